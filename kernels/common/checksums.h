@@ -1,0 +1,79 @@
+#pragma once
+
+#include "kernels/common/gemm_view.h"
+
+// Every sum here is fp64, so a deviation shows the GEMM's own round-off and none of the checker's.
+// Vectors of length K (αW, Xαᵀ) are stored tap by tap, channels innermost.
+// `Math` supplies the inner loops: PlainMath on the device, SIMD on the CPU.
+namespace abft {
+
+struct PlainMath {
+  template <class A, class B>
+  ABFT_HD static double dot(const A* a, Index a_step, const B* b, Index b_step, int length) {
+    double total = 0;
+    for (int i = 0; i < length; ++i) total += static_cast<double>(a[i * a_step]) * b[i * b_step];
+    return total;
+  }
+
+  template <class T>
+  ABFT_HD static double sum(const T* values, Index step, int length) {
+    double total = 0;
+    for (int i = 0; i < length; ++i) total += values[i * step];
+    return total;
+  }
+};
+
+// Calls visit(tap, pixel) for each tap of a column's patch that is not padding.
+template <class Visit>
+ABFT_HD void for_each_tap(const Gemm& gemm, int column, Visit visit) {
+  const Axis& down = gemm.shape.vertical;
+  const Axis& across = gemm.shape.horizontal;
+  const int output_row = column / across.outputs;
+  const int output_column = column % across.outputs;
+  for (int i = 0; i < down.kernel; ++i) {
+    const int v = down.input_at(output_row, i);
+    if (!down.contains(v)) continue;
+    for (int j = 0; j < across.kernel; ++j) {
+      const int h = across.input_at(output_column, j);
+      if (!across.contains(h)) continue;
+      visit(i * across.kernel + j, gemm.x.data + v * gemm.x.vertical + h * gemm.x.horizontal);
+    }
+  }
+}
+
+// What a row of a tile should add up to: W(row, ·) · Xαᵀ.
+template <class Math>
+ABFT_HD double row_checksum(const Gemm& gemm, int row, const double* x_sums) {
+  const int channels = gemm.shape.channels;
+  if (gemm.w.tap == channels * gemm.w.channel) {
+    return Math::dot(gemm.weights(row, 0), gemm.w.channel, x_sums, 1, gemm.shape.k());
+  }
+  double total = 0;
+  for (int tap = 0; tap < gemm.shape.taps(); ++tap) {
+    total += Math::dot(gemm.weights(row, tap), gemm.w.channel, x_sums + Index{tap} * channels, 1, channels);
+  }
+  return total;
+}
+
+// What a column of a tile should add up to: αW · X(·, column).
+template <class Math>
+ABFT_HD double column_checksum(const Gemm& gemm, int column, const double* w_sums) {
+  const int channels = gemm.shape.channels;
+  double total = 0;
+  for_each_tap(gemm, column, [&](int tap, const float* pixel) {
+    total += Math::dot(pixel, gemm.x.channel, w_sums + Index{tap} * channels, 1, channels);
+  });
+  return total;
+}
+
+template <class Math>
+ABFT_HD double row_sum(const Gemm& gemm, int row, Span columns) {
+  return columns.size() > 0 ? Math::sum(&gemm.output(row, columns.begin), gemm.y.column, columns.size()) : 0;
+}
+
+template <class Math>
+ABFT_HD double column_sum(const Gemm& gemm, Span rows, int column) {
+  return rows.size() > 0 ? Math::sum(&gemm.output(rows.begin, column), gemm.y.row, rows.size()) : 0;
+}
+
+}  // namespace abft

@@ -1,0 +1,146 @@
+#include "kernels/cpu/simd.h"
+
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace abft::simd::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::ScalableTag<double> kDoubles;
+constexpr hn::ScalableTag<float> kFloats;
+using Doubles = hn::Vec<hn::ScalableTag<double>>;
+
+HWY_INLINE Index width() { return static_cast<Index>(hn::Lanes(kDoubles)); }
+HWY_INLINE Doubles load(const double* values) { return hn::LoadU(kDoubles, values); }
+HWY_INLINE Doubles load(const float* values) {
+  return hn::PromoteTo(kDoubles, hn::LoadU(hn::Rebind<float, hn::ScalableTag<double>>(), values));
+}
+HWY_INLINE double total(Doubles lanes) { return hn::GetLane(hn::SumOfLanes(kDoubles, lanes)); }
+
+template <class A, class B>
+HWY_INLINE double dot_any(const A* a, const B* b, int length) {
+  const Index step = width();
+  Doubles even = hn::Zero(kDoubles);
+  Doubles odd = even;
+  Index i = 0;
+  for (; i + 2 * step <= length; i += 2 * step) {
+    even = hn::MulAdd(load(a + i), load(b + i), even);
+    odd = hn::MulAdd(load(a + i + step), load(b + i + step), odd);
+  }
+  if (i + step <= length) {
+    even = hn::MulAdd(load(a + i), load(b + i), even);
+    i += step;
+  }
+  return total(hn::Add(even, odd)) + PlainMath::dot(a + i, 1, b + i, 1, static_cast<int>(length - i));
+}
+
+double dot_floats(const float* a, const float* b, int length) { return dot_any(a, b, length); }
+double dot_mixed(const float* a, const double* b, int length) { return dot_any(a, b, length); }
+double dot_doubles(const double* a, const double* b, int length) { return dot_any(a, b, length); }
+
+HWY_INLINE Doubles sum_vectors(const float* values, Strided terms) {
+  Doubles even = hn::Zero(kDoubles);
+  Doubles odd = even;
+  int term = 0;
+  for (; term + 2 <= terms.count; term += 2) {
+    even = hn::Add(even, load(values + term * terms.step));
+    odd = hn::Add(odd, load(values + (term + 1) * terms.step));
+  }
+  if (term < terms.count) even = hn::Add(even, load(values + term * terms.step));
+  return hn::Add(even, odd);
+}
+
+double sum_floats(const float* values, int length) {
+  const int vectors = static_cast<int>(length / width());
+  const Index done = vectors * width();
+  return total(sum_vectors(values, {vectors, width()})) +
+         PlainMath::sum(values + done, 1, static_cast<int>(length - done));
+}
+
+double largest_of(const double* values, int length) {
+  Doubles largest = hn::Zero(kDoubles);
+  auto any_nan = hn::IsNaN(largest);
+  Index i = 0;
+  for (; i + width() <= length; i += width()) {
+    const Doubles next = load(values + i);
+    largest = hn::Max(largest, hn::Abs(next));
+    any_nan = hn::Or(any_nan, hn::IsNaN(next));
+  }
+  if (!hn::AllFalse(kDoubles, any_nan)) return NAN;
+  double result = hn::GetLane(hn::MaxOfLanes(kDoubles, largest));
+  for (; i < length; ++i) raise_to(result, values[i]);
+  return result;
+}
+
+void add_terms_to(const float* values, Strided terms, Strided lanes, double* sums) {
+  if (lanes.step != 1 && terms.step == 1) {
+    for (int lane = 0; lane < lanes.count; ++lane) sums[lane] += sum_floats(values + lane * lanes.step, terms.count);
+    return;
+  }
+  // A few terms at a time, so that each cache line is fetched once however far apart the terms lie.
+  constexpr int kTermsPerSweep = 16;
+  for (int first = 0; first < terms.count; first += kTermsPerSweep) {
+    const float* from = values + first * terms.step;
+    const Strided some{smaller(kTermsPerSweep, terms.count - first), terms.step};
+    Index lane = 0;
+    for (; lanes.step == 1 && lane + width() <= lanes.count; lane += width()) {
+      hn::StoreU(hn::Add(load(sums + lane), sum_vectors(from + lane, some)), kDoubles, sums + lane);
+    }
+    for (; lane < lanes.count; ++lane) sums[lane] += PlainMath::sum(from + lane * lanes.step, some.step, some.count);
+  }
+}
+
+template <class Tag>
+HWY_INLINE void finish_lanes(Tag tag, float* y, Index at, Index channel, const Finish& steps) {
+  auto value = hn::MulAdd(hn::LoadU(tag, y + at), hn::LoadU(tag, steps.scale + channel),
+                          hn::LoadU(tag, steps.shift + channel));
+  if (steps.residual) value = hn::Add(value, hn::LoadU(tag, steps.residual + at));
+  // Not Max: as in PyTorch, the ReLU of NaN is NaN.
+  if (steps.relu) value = hn::IfThenZeroElse(hn::Lt(value, hn::Zero(tag)), value);
+  hn::StoreU(value, tag, y + at);
+}
+
+void finish_pixels(float* y, Index pixels, int channels, Finish steps) {
+  const auto step = static_cast<Index>(hn::Lanes(kFloats));
+  for (Index start = 0; start < pixels * channels; start += channels) {
+    Index channel = 0;
+    for (; channel + step <= channels; channel += step) finish_lanes(kFloats, y, start + channel, channel, steps);
+    for (; channel < channels; ++channel) finish_lanes(hn::CappedTag<float, 1>(), y, start + channel, channel, steps);
+  }
+}
+
+}  // namespace abft::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace abft::simd {
+
+HWY_EXPORT(dot_floats);
+HWY_EXPORT(dot_mixed);
+HWY_EXPORT(dot_doubles);
+HWY_EXPORT(sum_floats);
+HWY_EXPORT(largest_of);
+HWY_EXPORT(add_terms_to);
+HWY_EXPORT(finish_pixels);
+
+double dot(const float* a, const float* b, int length) { return HWY_DYNAMIC_DISPATCH(dot_floats)(a, b, length); }
+double dot(const float* a, const double* b, int length) { return HWY_DYNAMIC_DISPATCH(dot_mixed)(a, b, length); }
+double dot(const double* a, const double* b, int length) { return HWY_DYNAMIC_DISPATCH(dot_doubles)(a, b, length); }
+double sum(const float* values, int length) { return HWY_DYNAMIC_DISPATCH(sum_floats)(values, length); }
+double largest_magnitude(const double* values, int length) { return HWY_DYNAMIC_DISPATCH(largest_of)(values, length); }
+
+void add_terms(const float* values, Strided terms, Strided lanes, double* sums) {
+  HWY_DYNAMIC_DISPATCH(add_terms_to)(values, terms, lanes, sums);
+}
+
+void finish(float* y, Index pixels, int channels, const Finish& steps) {
+  HWY_DYNAMIC_DISPATCH(finish_pixels)(y, pixels, channels, steps);
+}
+
+}  // namespace abft::simd
+#endif

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "kernels/common/checksums.h"
+
+// The CPU's inner loops, compiled for each instruction set and chosen at run time.
+namespace abft::simd {
+
+double dot(const float* a, const float* b, int length);
+double dot(const float* a, const double* b, int length);
+double dot(const double* a, const double* b, int length);
+double sum(const float* values, int length);
+
+// NaN if any value is NaN.
+double largest_magnitude(const double* values, int length);
+
+struct Strided {
+  int count;
+  Index step;
+};
+
+// sums[lane] += Σ over the terms of values[term × terms.step + lane × lanes.step].
+void add_terms(const float* values, Strided terms, Strided lanes, double* sums);
+
+// What follows a GEMM in most networks: y = relu(y × scale + shift + residual), per channel.
+struct Finish {
+  const float* scale = nullptr;
+  const float* shift = nullptr;
+  const float* residual = nullptr;  // Optional; laid out like y.
+  bool relu = false;
+};
+
+void finish(float* y, Index pixels, int channels, const Finish& steps);
+
+struct Math {
+  template <class A, class B>
+  static double dot(const A* a, Index a_step, const B* b, Index b_step, int length) {
+    const bool dense = a_step == 1 && b_step == 1 && length >= kShortest;
+    return dense ? simd::dot(a, b, length) : PlainMath::dot(a, a_step, b, b_step, length);
+  }
+  static double sum(const float* values, Index step, int length) {
+    return step == 1 && length >= kShortest ? simd::sum(values, length) : PlainMath::sum(values, step, length);
+  }
+
+ private:
+  static constexpr int kShortest = 8;  // Below one vector, the call costs more than the loop.
+};
+
+}  // namespace abft::simd
