@@ -1,0 +1,22 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "engine/common/files.h"
+
+namespace abft {
+
+using Json = nlohmann::json;
+using OrderedJson = nlohmann::ordered_json;  // For output. Its lookups are linear.
+
+// Allows comments. Refuses repeated keys and nesting deeper than 64.
+Json parse_json(std::string_view text);
+Json read_json(const Path& path);
+
+// Indented, with bytes that are not UTF-8 replaced.
+std::string json_text(const OrderedJson& json);
+
+// A library error without its "[json.exception…]" tag.
+std::string cause_of(const Json::exception& error);
+
+}  // namespace abft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace abft {
+
+std::string lower_case(std::string_view text);
+std::string_view trim(std::string_view text);
+
+// The whole text as one number, or nothing.
+std::optional<double> to_number(std::string_view text);
+
+// The shortest text that reads back as the same number, with "1e-8" for "1e-08".
+std::string exact_text(double value);
+std::string rounded_text(double value, int digits = 3);
+std::string percent_text(double fraction, int decimals = 2);
+std::string grouped_text(unsigned long long count);  // "12,345"
+std::string size_text(std::span<const std::int64_t> sizes);  // "3×32×32"
+
+// User text for a message: in quotes, cut short, and without control characters.
+std::string in_quotes(std::string_view text);
+std::string printable(std::string_view text);
+std::string shell_word(std::string_view text);
+
+}  // namespace abft

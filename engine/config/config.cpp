@@ -1,0 +1,105 @@
+#include "engine/config/config.h"
+
+#include <algorithm>
+#include <set>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+
+namespace abft {
+
+std::string name_of(Field field) {
+  constexpr std::array kNames{"method", "ber", "t1", "t2", "block", "uncorrectable"};
+  return kNames.at(static_cast<std::size_t>(field));
+}
+
+std::string get(const LayerSettings& settings, Field field) {
+  switch (field) {
+    case Field::method: return text_of(settings.method);
+    case Field::ber: return exact_text(settings.ber);
+    case Field::t1: return text_of(settings.t1);
+    case Field::t2: return text_of(settings.t2);
+    case Field::block: return std::to_string(settings.block);
+    case Field::uncorrectable: break;
+  }
+  return settings.uncorrectable ? text_of(*settings.uncorrectable) : "";
+}
+
+void set(LayerSettings& settings, Field field, std::string_view text) {
+  switch (field) {
+    case Field::method: settings.method = parse_method(text); break;
+    case Field::ber: settings.ber = parse_ber(text); break;
+    case Field::t1: settings.t1 = parse_threshold(text); break;
+    case Field::t2: settings.t2 = parse_threshold(text); break;
+    case Field::block: settings.block = parse_block(text); break;
+    case Field::uncorrectable:
+      settings.uncorrectable = text.empty() ? std::nullopt : std::optional(parse_uncorrectable(text));
+  }
+}
+
+LayerSettings Config::settings_of(const std::string& layer) const {
+  LayerSettings settings = defaults;
+  if (const auto own = layers.find(layer); own != layers.end()) {
+    for (const auto& [field, text] : own->second) set(settings, field, text);
+  }
+  return settings;
+}
+
+bool Config::overrides(const std::string& layer, Field field) const {
+  return layers.contains(layer) && layers.at(layer).contains(field);
+}
+
+void Config::override_with(const std::string& layer, Field field, std::string_view text) {
+  LayerSettings parsed;
+  set(parsed, field, text);
+  layers[layer][field] = get(parsed, field);
+}
+
+void Config::inherit(const std::string& layer, Field field) {
+  layers[layer].erase(field);
+  if (layers[layer].empty()) layers.erase(layer);
+}
+
+Config Config::with_method(Method method) const {
+  Config uniform = *this;
+  uniform.defaults.method = method;
+  for (const auto& [layer, own] : layers) uniform.inherit(layer, Field::method);
+  return uniform;
+}
+
+double Config::highest_ber(std::span<const std::string> layer_names) const {
+  double highest = 0;
+  for (const std::string& layer : layer_names) highest = std::max(highest, settings_of(layer).ber);
+  return highest;
+}
+
+Config Config::with_highest_ber(double ber, std::span<const std::string> layer_names) const {
+  const double highest = highest_ber(layer_names);
+  if (highest == ber) return *this;
+  const auto scaled = [&](double own) { return highest == 0 ? ber : ber * (own / highest); };
+  Config result = *this;
+  result.defaults.ber = scaled(defaults.ber);
+  for (const auto& [layer, own] : layers) {
+    if (own.contains(Field::ber)) result.override_with(layer, Field::ber, exact_text(scaled(settings_of(layer).ber)));
+  }
+  return result;
+}
+
+std::optional<Method> Config::common_method(std::span<const std::string> layer_names) const {
+  std::set<Method> methods;
+  for (const std::string& layer : layer_names) methods.insert(settings_of(layer).method);
+  return methods.size() == 1 ? std::optional(*methods.begin()) : std::nullopt;
+}
+
+void Config::check_layers(std::span<const std::string> layer_names) const {
+  const std::set<std::string> known(layer_names.begin(), layer_names.end());
+  for (const auto& [layer, own] : layers) {
+    if (known.contains(layer)) continue;
+    throw InputError("has settings for the layer " + in_quotes(layer) +
+                     ", which this model lacks. Open the model that it was made for, or correct the name "
+                     "(`abft layers` lists them).");
+  }
+}
+
+}  // namespace abft

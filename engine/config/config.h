@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "engine/abft/settings.h"
+
+namespace abft {
+
+enum class Field : std::uint8_t { method, ber, t1, t2, block, uncorrectable };
+
+inline constexpr std::array kFields{Field::method, Field::ber,   Field::t1,
+                                    Field::t2,     Field::block, Field::uncorrectable};
+
+// The key in a config file, and with "--" in front the option.
+std::string name_of(Field field);
+
+// Settings pass through their text form, which is exact. An unset `uncorrectable` is "".
+std::string get(const LayerSettings& settings, Field field);
+void set(LayerSettings& settings, Field field, std::string_view text);
+
+using Overrides = std::map<Field, std::string>;
+
+struct Config {
+  NumberFormat format;
+  std::uint64_t seed = 1;
+  LayerSettings defaults;
+  std::map<std::string, Overrides> layers;
+
+  LayerSettings settings_of(const std::string& layer) const;
+  bool overrides(const std::string& layer, Field field) const;
+  void override_with(const std::string& layer, Field field, std::string_view text);
+  void inherit(const std::string& layer, Field field);
+
+  // The same, with one method for every layer.
+  Config with_method(Method method) const;
+
+  // The same, with the layers' BERs in proportion and the highest at `ber`. If all are 0, all get it.
+  Config with_highest_ber(double ber, std::span<const std::string> layer_names) const;
+  double highest_ber(std::span<const std::string> layer_names) const;
+
+  // Unset where layers differ.
+  std::optional<Method> common_method(std::span<const std::string> layer_names) const;
+
+  // Throws if it has settings for a layer that the model lacks.
+  void check_layers(std::span<const std::string> layer_names) const;
+
+  bool operator==(const Config&) const = default;
+};
+
+}  // namespace abft

@@ -1,0 +1,146 @@
+#include "engine/config/config_file.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/common/error.h"
+#include "engine/common/json.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+
+namespace abft {
+namespace {
+
+constexpr int kVersion = 1;
+
+constexpr std::array kModelKeys{std::pair{"model", &ModelSource::name},
+                                std::pair{"architecture", &ModelSource::architecture},
+                                std::pair{"mean", &ModelSource::mean}, std::pair{"std", &ModelSource::deviation},
+                                std::pair{"size", &ModelSource::size}};
+
+using Readers = std::map<std::string, std::function<void(const Json&)>>;
+
+void require_object(const Json& json) {
+  if (!json.is_object()) throw InputError(fmt::format("is of type {}. Write it as {{\"key\": value, …}}.", json.type_name()));
+}
+
+// Hands each value to the reader for its key, in any case.
+void read_object(const Json& json, const Readers& readers) {
+  require_object(json);
+  Readers unused = readers;
+  for (const auto& item : json.items()) {
+    const std::string key = lower_case(trim(item.key()));
+    if (!readers.contains(key)) {
+      std::vector<std::string> known;
+      for (const auto& reader : readers) known.push_back(reader.first);
+      throw InputError(fmt::format("{} is not a known key. Use {}.", in_quotes(item.key()), fmt::join(known, ", ")));
+    }
+    if (unused.erase(key) == 0) throw InputError("has the key " + in_quotes(key) + " twice. Keep one.");
+    within(key, [&] { readers.at(key)(item.value()); });
+  }
+}
+
+std::string as_text(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
+
+void read_fields(const Json& json, const std::function<void(Field, const std::string&)>& store) {
+  Readers readers;
+  for (const Field field : kFields) {
+    readers[name_of(field)] = [&store, field](const Json& value) { store(field, as_text(value)); };
+  }
+  read_object(json, readers);
+}
+
+void read_layers(const Json& json, Config& config) {
+  require_object(json);
+  for (const auto& layer : json.items()) {
+    within(in_quotes(layer.key()), [&] {
+      read_fields(layer.value(), [&](Field field, const std::string& text) {
+        config.override_with(layer.key(), field, text);
+      });
+    });
+  }
+}
+
+Provenance read_provenance(const Json& json) {
+  Provenance from;
+  Selection& selection = from.selection;
+  const auto count = [](const Json& value, Index lowest, Index highest = Selection::kMostImages) {
+    return parse_whole_number(as_text(value), lowest, highest);
+  };
+  // The result and the absolute thresholds are for the reader; the settings determine them.
+  const auto pass_over = [](const Json& /*value*/) {};
+  Readers readers{
+      {"model_sha256", [&](const Json& value) { from.model_sha256 = lower_case(as_text(value)); }},
+      {"data", [&](const Json& value) { from.data = as_text(value); }},
+      {"skip", [&](const Json& value) { selection.skip = count(value, 0); }},
+      {"images", [&](const Json& value) { selection.images = count(value, 1); }},
+      {"trials", [&](const Json& value) { selection.trials = static_cast<int>(count(value, 1, Selection::kMostTrials)); }},
+      {"result", pass_over},
+      {"thresholds", pass_over}};
+  for (const auto& key : kModelKeys) {
+    readers[key.first] = [&](const Json& value) { from.model.*key.second = as_text(value); };
+  }
+  read_object(json, readers);
+  return from;
+}
+
+void check_version(const Json& value) {
+  if (to_number(as_text(value)) == kVersion) return;
+  throw InputError(fmt::format("is {}, but this release reads version {}. Update ABFT Explorer.",
+                               in_quotes(as_text(value)), kVersion));
+}
+
+OrderedJson field_value(Field field, const std::string& text) {
+  if (field == Field::block) return parse_block(text);
+  const auto number = to_number(text);
+  return number ? OrderedJson(*number) : OrderedJson(text);
+}
+
+}  // namespace
+
+ConfigFile read_config(const Path& path) {
+  return within(path, [&] {
+    const Json json = read_json(path);
+    // First, so that a later version is not reported as an unknown key.
+    if (json.contains("version")) within("version", [&] { check_version(json["version"]); });
+    ConfigFile file;
+    Config& config = file.config;
+    const auto store_default = [&](Field field, const std::string& text) { set(config.defaults, field, text); };
+    read_object(json, {{"version", check_version},
+                       {"format", [&](const Json& value) { config.format = parse_format(as_text(value)); }},
+                       {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},
+                       {"defaults", [&](const Json& value) { read_fields(value, store_default); }},
+                       {"layers", [&](const Json& value) { read_layers(value, config); }},
+                       {"export", [&](const Json& value) { file.provenance = read_provenance(value); }}});
+    return file;
+  });
+}
+
+OrderedJson to_json(const ConfigFile& file) {
+  const Config& config = file.config;
+  OrderedJson json{{"version", kVersion}, {"format", text_of(config.format)}, {"seed", config.seed}};
+  for (const Field field : kFields) {
+    const std::string text = get(config.defaults, field);
+    if (!text.empty()) json["defaults"][name_of(field)] = field_value(field, text);
+  }
+  json["layers"] = OrderedJson::object();
+  for (const auto& [layer, own] : config.layers) {
+    for (const auto& [field, text] : own) json["layers"][layer][name_of(field)] = field_value(field, text);
+  }
+  if (!file.provenance) return json;
+
+  const Provenance& from = *file.provenance;
+  OrderedJson& section = json["export"];
+  for (const auto& [key, member] : kModelKeys) {
+    if (!(from.model.*member).empty()) section[key] = from.model.*member;
+  }
+  section["model_sha256"] = from.model_sha256;
+  section["data"] = from.data;
+  section["skip"] = from.selection.skip;
+  if (from.selection.images) section["images"] = *from.selection.images;
+  section["trials"] = from.selection.trials;
+  return json;
+}
+
+}  // namespace abft

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "engine/common/files.h"
+#include "engine/config/config.h"
+#include "engine/config/sources.h"
+
+namespace abft {
+
+struct ConfigFile {
+  Config config;
+  std::optional<Provenance> provenance;  // Only in an export.
+};
+
+ConfigFile read_config(const Path& path);
+nlohmann::ordered_json to_json(const ConfigFile& file);
+
+}  // namespace abft

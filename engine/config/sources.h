@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace abft {
+
+// A model as the user names it. The options are in their command-line form; empty means not given.
+struct ModelSource {
+  std::string name;  // A path, "hf:OWNER/NAME", "demo:cnn" or "demo:vit".
+  std::string architecture;
+  std::string mean;
+  std::string deviation;
+  std::string size;
+
+  bool operator==(const ModelSource&) const = default;
+};
+
+inline constexpr const char* kDemoModel = "demo:cnn";
+inline constexpr const char* kDemoData = "demo";
+
+// Which images are run, and how often.
+struct Selection {
+  static constexpr std::int64_t kMostImages = 100'000'000;
+  static constexpr int kMostTrials = 100'000;
+
+  std::int64_t skip = 0;
+  std::optional<std::int64_t> images;  // Unset: all that follow.
+  int trials = 1;
+
+  bool operator==(const Selection&) const = default;
+};
+
+// What an exported config was measured on.
+struct Provenance {
+  ModelSource model;
+  std::string model_sha256;
+  std::string data;
+  Selection selection;
+};
+
+// Paths become absolute; hub and demo names stay as they are.
+std::string portable_name(const std::string& name);
+
+}  // namespace abft

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/common/files.h"
+#include "engine/data/dataset.h"
+
+namespace abft {
+
+// Numbers in a file, row by row.
+struct Array {
+  std::shared_ptr<const InputFile> file;
+  std::uint64_t offset = 0;
+  std::string type = "u1";  // As NumPy names it.
+  std::vector<std::int64_t> shape;
+
+  // Throws unless the type is known and the file holds exactly this many numbers.
+  void check() const;
+  std::vector<float> read(std::int64_t first, std::int64_t count) const;
+};
+
+// Images are N×H×W, N×H×W×C or N×C×H×W. Labels are N, N×1 or one-hot.
+Dataset from_arrays(const Array& images, const std::optional<Array>& labels);
+
+// The first of some renamings of a file that exists beside it. Each replaces a pattern, in any case.
+std::optional<Path> companion_of(const Path& path, const std::vector<std::pair<std::string, std::string>>& renamings);
+
+}  // namespace abft

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace abft {
+
+// Yields the rows that are not empty, with their cells unquoted and trimmed.
+class CsvReader {
+ public:
+  struct Row {
+    int line = 0;
+    std::vector<std::string> cells;
+
+    std::string cell(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
+  };
+
+  CsvReader(std::string_view text, char separator) : text_(text), separator_(separator) {}
+
+  // False at the end.
+  bool next(Row& row);
+
+ private:
+  std::string next_cell();
+  std::string quoted_part();
+
+  std::string_view text_;
+  char separator_;
+  int line_ = 1;
+};
+
+}  // namespace abft

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "engine/common/progress.h"
+#include "engine/data/image.h"
+#include "engine/data/labels.h"
+
+namespace abft {
+
+// Images in one fixed order, read when they are asked for.
+struct Dataset {
+  std::string name;
+  std::int64_t size = 0;
+  Labels labels;                           // No values where the data have no labels.
+  std::optional<ImageSize> image_size;     // Where all images share one, as in an array.
+  std::vector<std::int64_t> listed_order;  // Each image's place in its table or folder. Empty: the same.
+  std::vector<std::string> notes;
+
+  // Thread-safe. Image files are converted to `channels`; arrays come as they are.
+  std::function<Image(std::int64_t index, int channels)> load;
+};
+
+// Opens a path, or "demo".
+Dataset open_dataset(const std::string& name, const Monitor& monitor = {});
+
+}  // namespace abft

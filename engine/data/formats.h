@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/common/files.h"
+#include "engine/data/dataset.h"
+
+namespace abft {
+
+Dataset open_cifar(const Path& path);
+Dataset open_idx(const Path& path);
+Dataset open_npy(const Path& path);
+Dataset open_npz(const Path& path);
+Dataset open_image_folder(const Path& folder, const Monitor& monitor);
+Dataset open_label_table(const Path& path, const Monitor& monitor);
+
+// `label_names` is empty, or has one entry for each file.
+Dataset from_image_files(std::vector<Path> files, const std::vector<std::string>& label_names);
+
+}  // namespace abft

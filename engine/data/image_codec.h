@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "engine/common/files.h"
+#include "engine/data/image.h"
+
+namespace abft {
+
+// By the first 8 bytes.
+bool is_image(std::string_view head);
+bool has_image_extension(const Path& path);
+
+// A JPEG or PNG as grey (1 channel) or RGB (3), converted as Pillow does it: alpha is dropped.
+Image decode_image(std::string_view bytes, int channels);
+
+}  // namespace abft

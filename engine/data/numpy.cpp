@@ -1,0 +1,149 @@
+#include "engine/data/numpy.h"
+
+#include <fmt/format.h>
+#include <zip.h>
+
+#include <cstring>
+#include <regex>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/data/array.h"
+#include "engine/data/formats.h"
+
+namespace abft {
+namespace {
+
+constexpr std::size_t kLongestHeader = 1024;
+
+// Reads the type, shape and offset. The type of anything but plain numbers is left for Array::check to refuse.
+Array parse_header(const std::string& head) {
+  const std::size_t start = head.size() > 6 && head[6] == 1 ? 10 : 12;
+  const std::size_t end = head.find('\n', start);
+  const std::string header = end == std::string::npos ? "" : head.substr(start, end - start);
+  std::smatch type;
+  std::smatch shape;
+  if (!head.starts_with("\x93NUMPY") || !std::regex_search(header, type, std::regex(R"('descr': *'[<|=]?([^']*)')")) ||
+      !std::regex_search(header, shape, std::regex(R"('shape': *\(([\d, ]*)\))"))) {
+    throw InputError("has no readable NumPy header. Save it again with numpy.save, as a plain array.");
+  }
+  if (header.find("True") != std::string::npos) {
+    throw InputError("is in Fortran order. Save numpy.ascontiguousarray of it.");
+  }
+  Array array{.file = nullptr, .offset = end + 1, .type = type[1], .shape = {}};
+  const std::regex number(R"(\d{1,15})");
+  for (std::sregex_iterator side(shape[1].first, shape[1].second, number); side != std::sregex_iterator(); ++side) {
+    array.shape.push_back(std::stoll(side->str()));
+  }
+  return array;
+}
+
+Array read_npy(InputFile file) {
+  Array array = parse_header(file.head(kLongestHeader));
+  array.file = std::make_shared<InputFile>(std::move(file));
+  array.check();
+  return array;
+}
+
+class Npz {
+ public:
+  struct Entry {
+    std::string name;
+    std::vector<std::int64_t> shape;
+  };
+
+  explicit Npz(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
+    if (!archive_) throw InputError("is cut short or is not a .npz archive. Copy or save it again.");
+  }
+
+  std::vector<Entry> entries() const {
+    std::vector<Entry> all;
+    for (zip_int64_t index = 0; index < zip_get_num_entries(archive_.get(), 0); ++index) {
+      const std::string name = zip_get_name(archive_.get(), index, 0);
+      if (!name.ends_with(".npy")) continue;
+      std::string head(kLongestHeader, '\0');
+      within(in_quotes(name), [&] {
+        head.resize(stream(name)(head));
+        all.push_back({name, parse_header(head).shape});
+      });
+    }
+    return all;
+  }
+
+  Array read(const std::string& name) const {
+    return within(in_quotes(name), [&] { return read_npy(InputFile::spool(stream(name))); });
+  }
+
+ private:
+  std::function<std::size_t(std::span<char>)> stream(const std::string& name) const {
+    const std::shared_ptr<zip_file_t> file(zip_fopen(archive_.get(), name.c_str(), 0), [](zip_file_t* open) {
+      if (open) zip_fclose(open);
+    });
+    return [file](std::span<char> chunk) {
+      const zip_int64_t bytes = file ? zip_fread(file.get(), chunk.data(), chunk.size()) : -1;
+      if (bytes < 0) throw InputError("is damaged. Copy or save the archive again.");
+      return static_cast<std::size_t>(bytes);
+    };
+  }
+
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_;
+};
+
+// Narrows several candidates by each pattern in turn, where that leaves any.
+std::optional<Npz::Entry> choose(std::vector<Npz::Entry> entries, const std::vector<std::string>& patterns) {
+  for (const std::string& pattern : patterns) {
+    std::vector<Npz::Entry> matching = entries;
+    const std::regex wanted(pattern, std::regex::icase);
+    std::erase_if(matching, [&](const Npz::Entry& entry) { return !std::regex_search(entry.name, wanted); });
+    if (!matching.empty()) entries = matching;
+  }
+  if (entries.size() > 1) {
+    throw InputError(fmt::format("holds both {} and {}, and either could be meant. Name the arrays images and labels.",
+                                 in_quotes(entries[0].name), in_quotes(entries[1].name)));
+  }
+  return entries.empty() ? std::nullopt : std::optional(entries[0]);
+}
+
+}  // namespace
+
+Dataset open_npy(const Path& path) {
+  const Array images = read_npy(InputFile(path));
+  const auto labels = companion_of(path, {{"images|data", "labels"},
+                                          {R"((^|_)x(?=[_.]))", "$1y"},
+                                          {R"((^|_)x(?=[_.]))", "$1Y"},
+                                          {R"(\.npy$)", "_labels.npy"},
+                                          {"^.+$", "labels.npy"}});
+  if (!labels) return from_arrays(images, std::nullopt);
+  Dataset data = from_arrays(images, within(labels->filename(), [&] { return read_npy(InputFile(*labels)); }));
+  data.notes.push_back("Labels are from " + in_quotes(labels->filename().string()) + ".");
+  return data;
+}
+
+Dataset open_npz(const Path& path) {
+  const Npz archive(path);
+  std::vector<Npz::Entry> stacks = archive.entries();
+  std::vector<Npz::Entry> lists = stacks;
+  std::erase_if(stacks, [](const Npz::Entry& entry) { return entry.shape.size() < 3; });
+  const auto images = choose(stacks, {"test", "val", "image|^x|data"});
+  if (!images) throw InputError("holds no array of images. Give them as N×H×W, N×H×W×C or N×C×H×W.");
+  const std::regex label_name("label|target|(^|_)y[_.]", std::regex::icase);
+  // One that is named as labels stays whatever its length, so that a mismatch is reported.
+  std::erase_if(lists, [&](const Npz::Entry& entry) {
+    return entry.shape.empty() || entry.shape.size() > 2 ||
+           (entry.shape[0] != images->shape[0] && !std::regex_search(entry.name, label_name));
+  });
+  const auto labels = choose(lists, {"test", "val", "label|target|(^|_)y[_.]", R"((labels?|targets?|y)\.npy)"});
+  Dataset data = from_arrays(archive.read(images->name), labels ? std::optional(archive.read(labels->name)) : std::nullopt);
+  if (stacks.size() > 1) data.notes.push_back("Images are from " + in_quotes(images->name) + ".");
+  return data;
+}
+
+std::string to_npy(std::span<const float> values, std::int64_t columns) {
+  // Version 1.0, with a header of 118 bytes so that the values are aligned.
+  std::string bytes("\x93NUMPY\x01\x00\x76\x00", 10);
+  bytes += fmt::format("{:117}\n", fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}",
+                                               std::ssize(values) / columns, columns));
+  return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
+}
+
+}  // namespace abft

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+namespace abft {
+
+// The bytes of a .npy file that holds a float32 matrix.
+std::string to_npy(std::span<const float> values, std::int64_t columns);
+
+}  // namespace abft
