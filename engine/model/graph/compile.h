@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/model/graph/runner.h"
+#include "engine/model/program.h"
+
+namespace abft {
+
+struct Compiled {
+  Runner runner;
+  int batch;
+  int classes;
+  std::vector<Uncovered> uncovered;
+};
+
+// Traces a program at the first batch size that it accepts, and proves the graph on other images.
+Compiled compile(const Program& program, at::Device device, const Monitor& monitor);
+
+}  // namespace abft

@@ -1,0 +1,164 @@
+#include "engine/model/graph/graph.h"
+
+#include <map>
+
+namespace abft {
+namespace {
+
+// The steps of Site's finish, in their order.
+enum class Step : std::uint8_t { norm, residual, relu, none };
+
+bool is_one_of(const Call& call, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, call.name()) != names.end();
+}
+
+bool fuse_batch_norm(Site& site, const Call& call, const Graph& graph) {
+  const bool in_channels = site.kind == SiteKind::convolution || site.y_sizes.size() == 2;
+  if (!in_channels || !is_one_of(call, {"aten::batch_norm", "aten::_native_batch_norm_legit_no_training"})) return false;
+  std::array<at::Tensor, 4> tensors;
+  for (std::size_t index = 0; index < tensors.size(); ++index) {
+    const Argument& argument = call.arguments[1 + index];
+    if (argument.slots.empty()) continue;
+    const at::Tensor& constant = graph.values[argument.slots.front()].constant;
+    if (!constant.defined()) return false;
+    tensors.at(index) = constant.to(at::kDouble);
+  }
+  const auto& [weight, bias, mean, variance] = tensors;
+  if (!mean.defined() || !variance.defined()) return false;
+  const double epsilon = call.arguments[call.op.schema().argumentIndexWithName("eps").value_or(0)].value.toDouble();
+  const at::Tensor scale = weight.defined() ? weight * at::rsqrt(variance + epsilon) : at::rsqrt(variance + epsilon);
+  const at::Tensor shift = (site.shift - mean) * scale;
+  site.scale = scale.to(at::kFloat);
+  site.shift = (bias.defined() ? shift + bias : shift).to(at::kFloat);
+  return true;
+}
+
+class Fusion {
+ public:
+  explicit Fusion(Graph& graph) : graph_(graph), readers_(graph.values.size()), made_at_(graph.values.size(), -1) {
+    for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+      for (const Slot slot : graph.nodes[index].inputs()) readers_[slot].push_back(index);
+      for (const Slot slot : graph.nodes[index].outputs) made_at_[slot] = index;
+    }
+  }
+
+  void extend(int index) {
+    Node& node = graph_.nodes[index];
+    auto* site = std::get_if<Site>(&node.work);
+    if (!site || site->kind == SiteKind::product) return;
+    for (Step next = Step::norm; next != Step::none;) {
+      const Slot y = node.outputs.front();
+      if (y == graph_.output || readers_[y].size() != 1) return;
+      Node& reader = graph_.nodes[readers_[y].front()];
+      const auto* call = std::get_if<Call>(&reader.work);
+      if (!call || reader.outputs.empty()) return;
+      if (next == Step::norm && fuse_batch_norm(*site, *call, graph_)) {
+        next = Step::residual;
+      } else if (next <= Step::residual && fuse_residual(*site, *call, y, index)) {
+        next = Step::relu;
+      } else if (is_one_of(*call, {"aten::relu", "aten::relu_"})) {
+        site->relu = true;
+        next = Step::none;
+      } else {
+        return;
+      }
+      node.outputs = {reader.outputs.front()};
+      made_at_[node.outputs.front()] = index;
+      reader.outputs.clear();
+    }
+  }
+
+ private:
+  bool fuse_residual(Site& site, const Call& call, Slot y, int index) const {
+    const bool adds_tensors = is_one_of(call, {"aten::add", "aten::add_"}) && call.op.operator_name().overload_name == "Tensor";
+    if (!adds_tensors || !call.arguments[2].value.toScalar().equal(1) || site.run != 0) return false;
+    const Slot first = call.arguments[0].slots.front();
+    const Slot other = first == y ? call.arguments[1].slots.front() : first;
+    const Value& value = graph_.values[other];
+    if (made_at_[other] >= index || value.sizes != site.y_sizes || value.type != at::kFloat) return false;
+    site.residual = other;
+    return true;
+  }
+
+  Graph& graph_;
+  std::vector<std::vector<int>> readers_;
+  std::vector<int> made_at_;
+};
+
+std::string sibling_of(const std::string& name, const std::string& leaf) {
+  return name.substr(0, name.rfind('.') + 1) + leaf;
+}
+
+// The latest product that a value comes from, and whether a softmax lies between them.
+struct Origin {
+  int product = -1;
+  bool softmax = false;
+  auto operator<=>(const Origin&) const = default;
+};
+
+}  // namespace
+
+std::vector<Slot> Node::inputs() const {
+  std::vector<Slot> slots;
+  if (const auto* site = std::get_if<Site>(&work)) {
+    slots = {site->x, site->w, site->residual};
+  } else {
+    for (const Argument& argument : std::get<Call>(work).arguments) {
+      slots.insert(slots.end(), argument.slots.begin(), argument.slots.end());
+    }
+  }
+  std::erase(slots, kNoSlot);
+  return slots;
+}
+
+void remove_unused_nodes(Graph& graph) {
+  std::vector<bool> used(graph.values.size());
+  used[graph.output] = true;
+  std::vector<Node> kept;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (std::ranges::none_of(node->outputs, [&](Slot slot) { return used[slot]; })) continue;
+    for (const Slot slot : node->inputs()) used[slot] = true;
+    kept.push_back(std::move(*node));
+  }
+  std::ranges::reverse(kept);
+  graph.nodes = std::move(kept);
+}
+
+void fuse_into_sites(Graph& graph) {
+  Fusion fusion(graph);
+  for (int index = 0; index < std::ssize(graph.nodes); ++index) fusion.extend(index);
+  remove_unused_nodes(graph);
+}
+
+void name_sites(Graph& graph) {
+  std::vector<Origin> origins(graph.values.size());
+  const auto name_at = [&](int index) -> std::string& { return std::get<Site>(graph.nodes[index].work).name; };
+  std::string last_weight;
+  for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+    Node& node = graph.nodes[index];
+    Origin origin;
+    for (const Slot slot : node.inputs()) origin = std::max(origin, origins[slot]);
+    auto* site = std::get_if<Site>(&node.work);
+    if (!site) {
+      const bool softmax = is_one_of(std::get<Call>(node.work), {"aten::softmax", "aten::_softmax", "aten::_safe_softmax"});
+      if (softmax && origin.product >= 0 && name_at(origin.product).ends_with("matmul")) {
+        name_at(origin.product) = sibling_of(name_at(origin.product), "qk");
+        origin.softmax = true;
+      }
+    } else if (site->kind == SiteKind::product) {
+      site->name = origin.softmax ? sibling_of(name_at(origin.product), "av") : sibling_of(last_weight, "matmul");
+      origin = {index, false};
+    } else {
+      if (site->name.empty()) site->name = site->kind == SiteKind::linear ? "linear" : "conv";
+      last_weight = site->name;
+    }
+    for (const Slot slot : node.outputs) origins[slot] = origin;
+  }
+  std::map<std::string, int> uses;
+  for (Node& node : graph.nodes) {
+    auto* site = std::get_if<Site>(&node.work);
+    if (site && ++uses[site->name] > 1) site->name += c10::str('#', uses[site->name]);
+  }
+}
+
+}  // namespace abft

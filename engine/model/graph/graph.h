@@ -1,0 +1,69 @@
+#pragma once
+
+#include <variant>
+
+#include "engine/model/graph/site.h"
+#include "engine/model/model_info.h"
+
+namespace abft {
+
+// A value, or tensors from slots. In a list, kNoSlot stands for None.
+struct Argument {
+  enum class Form : std::uint8_t { value, tensor, tensors, optional_tensors };
+
+  Form form = Form::value;
+  c10::IValue value;
+  std::vector<Slot> slots;
+  bool written = false;  // The operator works in place on it, so it gets a copy where others still read it.
+};
+
+struct Call {
+  c10::OperatorHandle op;
+  std::vector<Argument> arguments;
+
+  const std::string& name() const { return op.operator_name().name; }
+};
+
+// No node changes its inputs, so a pass can resume from the slots that are alive at any point.
+struct Node {
+  std::variant<Call, Site> work;
+  std::vector<Slot> outputs;
+
+  std::vector<Slot> inputs() const;
+};
+
+struct Value {
+  std::vector<std::int64_t> sizes;
+  at::ScalarType type = at::kFloat;
+  at::Tensor constant;  // Undefined where it depends on the images.
+};
+
+struct Graph {
+  static constexpr Slot kInput = 0;
+
+  int batch = 1;
+  std::vector<Value> values;  // By slot.
+  std::vector<Node> nodes;
+  Slot output = kNoSlot;
+  std::vector<Uncovered> uncovered;
+};
+
+// Visits the tensors in a value or a list of them, in order.
+template <class Visit>
+void for_each_tensor(const c10::IValue& value, Visit&& visit) {
+  if (value.isTensor() && value.toTensor().defined()) visit(value.toTensor());
+  if (!value.isList()) return;
+  for (const c10::IValue& item : value.toListRef()) {
+    if (item.isTensor() && item.toTensor().defined()) visit(item.toTensor());
+  }
+}
+
+void remove_unused_nodes(Graph& graph);
+
+// Moves batch norm, residual addition and ReLU into the site whose output only they read.
+void fuse_into_sites(Graph& graph);
+
+// Names attention's two products after their module, and numbers repeated names.
+void name_sites(Graph& graph);
+
+}  // namespace abft

@@ -1,0 +1,215 @@
+#include "engine/model/graph/runner.h"
+
+namespace abft {
+namespace {
+
+// Zeroed reports in the device's memory, which the host reads only when the pass is over.
+template <class T>
+class Reports {
+ public:
+  Reports(std::size_t count, at::Device device)
+      : bytes_(at::zeros({static_cast<std::int64_t>(count), sizeof(T)}, at::device(device).dtype(at::kByte))) {}
+
+  T* operator[](std::size_t index) const { return static_cast<T*>(bytes_.data_ptr()) + index; }
+  at::Tensor doubles(std::size_t index) const { return bytes_[static_cast<std::int64_t>(index)].view(at::kDouble); }
+  std::vector<T> to_host() const {
+    const at::Tensor host = bytes_.cpu();
+    const auto* first = static_cast<const T*>(host.const_data_ptr());
+    return {first, first + host.size(0)};
+  }
+
+ private:
+  at::Tensor bytes_;
+};
+
+bool surveys(const LayerTask& task) { return task.survey_lines_every > 0; }
+
+bool is_exclusive(const at::Tensor& tensor) {
+  return tensor.use_count() == 1 && tensor.storage().use_count() == 1 && tensor.is_non_overlapping_and_dense();
+}
+
+}  // namespace
+
+class Runner::Execution {
+ public:
+  Execution(const Runner& runner, const Pass& pass, Backend& backend)
+      : runner_(runner),
+        pass_(pass),
+        backend_(backend),
+        slots_(runner.constants_.size()),
+        tallies_(pass.tasks.size(), runner.device_),
+        surveys_(std::ranges::any_of(pass.tasks, surveys) ? pass.tasks.size() : 0, runner.device_),
+        moments_(pass.tasks.size(), runner.device_) {
+    for (const auto& [slot, tensor] : pass.from.slots->alive) slots_[slot] = tensor;
+  }
+
+  PassResult run() {
+    PassResult result;
+    const int start = pass_.from.layer;
+    for (const Step& step : std::span(runner_.steps_).subspan(start == Activations::kInput ? 0 : runner_.step_of_layer_[start])) {
+      if (const auto* call = std::get_if<Call>(&step.work)) {
+        run_call(*call, step);
+      } else {
+        pass_.monitor.check();
+        if (step.layer > start && std::ranges::count(pass_.keep, step.layer) > 0) result.kept.push_back(snapshot(step.layer));
+        run_site(*std::get<std::unique_ptr<SiteKernel>>(step.work), step);
+      }
+      for (const Slot slot : step.released) slots_[slot].reset();
+    }
+    const at::Tensor logits = of_images(read(runner_.output_)).to(at::kCPU, at::kFloat).contiguous();
+    result.logits.assign(logits.const_data_ptr<float>(), logits.const_data_ptr<float>() + logits.numel());
+    result.tallies = tallies_.to_host();
+    result.surveys = surveys_.to_host();
+    result.moments = moments_.to_host();
+    return result;
+  }
+
+ private:
+  at::Tensor read(Slot slot) const {
+    if (slot == kNoSlot) return {};
+    return slots_[slot].defined() ? slots_[slot] : runner_.constants_[slot];
+  }
+
+  at::Tensor of_images(const at::Tensor& batch) const {
+    return batch.unflatten(0, {runner_.batch_, -1}).slice(0, pass_.images.begin, pass_.images.end);
+  }
+
+  Activations snapshot(int layer) const {
+    auto kept = std::make_shared<Slots>();
+    std::size_t bytes = 0;
+    for (Slot slot = 0; slot < std::ssize(slots_); ++slot) {
+      if (!slots_[slot].defined()) continue;
+      kept->alive.emplace_back(slot, slots_[slot]);
+      bytes += slots_[slot].storage().nbytes();
+    }
+    return {layer, kept, bytes};
+  }
+
+  c10::IValue value_of(const Argument& argument, const Step& step) const {
+    switch (argument.form) {
+      case Argument::Form::value: return argument.value;
+      case Argument::Form::tensor: {
+        const Slot slot = argument.slots.front();
+        const bool needs_copy = argument.written && (std::ranges::count(step.released, slot) == 0 ||
+                                                     !slots_[slot].defined() || !is_exclusive(slots_[slot]));
+        return needs_copy ? read(slot).clone() : read(slot);
+      }
+      case Argument::Form::tensors: {
+        c10::List<at::Tensor> list;
+        for (const Slot slot : argument.slots) list.push_back(read(slot));
+        return list;
+      }
+      case Argument::Form::optional_tensors: break;
+    }
+    c10::List<std::optional<at::Tensor>> list;
+    for (const Slot slot : argument.slots) list.push_back(slot == kNoSlot ? std::nullopt : std::optional(read(slot)));
+    return list;
+  }
+
+  void run_call(const Call& call, const Step& step) {
+    stack_.clear();
+    for (const Argument& argument : call.arguments) stack_.push_back(value_of(argument, step));
+    call.op.callBoxed(stack_);
+    auto output = step.outputs.begin();
+    for (const c10::IValue& result : stack_) {
+      for_each_tensor(result, [&](const at::Tensor& tensor) {
+        if (output != step.outputs.end()) slots_[*output++] = tensor;
+      });
+    }
+    stack_.clear();
+  }
+
+  void run_site(const SiteKernel& kernel, const Step& step) {
+    const Site& site = kernel.site();
+    Product product = kernel.multiply(read(site.x), read(site.w));
+    for (const LayerTask& task : std::ranges::equal_range(pass_.tasks, step.layer, {}, &LayerTask::layer)) {
+      run_task(kernel, product, &task - pass_.tasks.data());
+    }
+    slots_[step.outputs.front()] = kernel.finish(std::move(product.y), read(site.residual));
+  }
+
+  void run_task(const SiteKernel& kernel, const Product& product, std::size_t index) {
+    const LayerTask& task = pass_.tasks[index];
+    if (task.moments) {
+      const at::Tensor y = of_images(product.y).to(at::kDouble);
+      moments_.doubles(index).copy_(at::stack({at::full({}, y.numel(), y.options()), y.sum(), y.square().sum()}));
+    }
+    const Gemm first = GemmBatch{product.gemm}[Index{pass_.images.begin} * product.gemm.shape.gemms];
+    LayerJob job{.batch = {first, pass_.images.size(), pass_.first_image + pass_.images.begin},
+                 .faults = task.faults,
+                 .protection = task.protection,
+                 .weight_sums = {},
+                 .tally = tallies_[index],
+                 .survey = surveys(task) ? surveys_[index] : nullptr,
+                 .survey_lines_every = task.survey_lines_every};
+    job.faults.trial = pass_.trial;
+    at::Tensor whole;
+    at::Tensor by_block;
+    if (job.needs_checksums() && kernel.site().kind != SiteKind::product) {
+      whole = kernel.weight_sums(first, 0, backend_);
+      by_block = kernel.weight_sums(first, task.protection.block, backend_);
+      job.weight_sums = {whole.const_data_ptr<double>(), by_block.const_data_ptr<double>()};
+    }
+    backend_.run(job);
+  }
+
+  const Runner& runner_;
+  const Pass& pass_;
+  Backend& backend_;
+  std::vector<at::Tensor> slots_;
+  std::vector<c10::IValue> stack_;
+  Reports<Tally> tallies_;
+  Reports<Survey> surveys_;
+  Reports<Moments> moments_;
+};
+
+Runner::Runner(Graph graph, at::Device device)
+    : batch_(graph.batch), device_(device), output_(graph.output), constants_(graph.values.size()) {
+  if (device.is_cuda()) cuda_backend_ = make_torch_cuda_backend();
+  std::vector<int> last_use(graph.values.size(), -1);
+  for (Node& node : graph.nodes) {
+    for (const std::vector<Slot>& slots : {node.inputs(), node.outputs}) {
+      for (const Slot slot : slots) last_use[slot] = static_cast<int>(steps_.size());
+    }
+    if (auto* call = std::get_if<Call>(&node.work)) {
+      for (Argument& argument : call->arguments) {
+        if (argument.value.isDevice()) argument.value = device;
+      }
+      steps_.push_back({std::move(*call), node.outputs, {}});
+      continue;
+    }
+    steps_.push_back({std::make_unique<SiteKernel>(std::get<Site>(std::move(node.work)), batch_, device), node.outputs, {},
+                      static_cast<int>(step_of_layer_.size())});
+    step_of_layer_.push_back(steps_.size() - 1);
+  }
+  for (Slot slot = 0; slot < std::ssize(last_use); ++slot) {
+    if (last_use[slot] < 0) continue;
+    const at::Tensor& constant = graph.values[slot].constant;
+    // A number that stands in for a tensor stays on the host, where every device's operators expect it.
+    if (constant.defined()) constants_[slot] = constant.unsafeGetTensorImpl()->is_wrapped_number() ? constant : constant.to(device);
+    if (slot != output_) steps_[last_use[slot]].released.push_back(slot);
+  }
+}
+
+std::vector<Layer> Runner::layers() const {
+  std::vector<Layer> layers;
+  for (const std::size_t step : step_of_layer_) {
+    const Site& site = std::get<std::unique_ptr<SiteKernel>>(steps_[step].work)->site();
+    const char* product = site.name.find("matmul") == std::string::npos ? "attention" : "matmul";
+    const char* kind = site.kind == SiteKind::product ? product : site.kind == SiteKind::linear ? "linear" : "convolution";
+    layers.push_back({site.name, kind, site.shape(batch_), site.kind != SiteKind::product});
+  }
+  return layers;
+}
+
+Activations Runner::input(const at::Tensor& images) const {
+  return {Activations::kInput, std::make_shared<Slots>(Slots{{{Graph::kInput, images.to(device_)}}}), images.nbytes()};
+}
+
+PassResult Runner::run(const Pass& pass) const {
+  if (cuda_backend_) return Execution(*this, pass, *cuda_backend_).run();
+  thread_local const std::unique_ptr<Backend> cpu_backend = make_cpu_backend();
+  return Execution(*this, pass, *cpu_backend).run();
+}
+
+}  // namespace abft

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/model/graph/graph.h"
+#include "engine/model/pass.h"
+
+namespace abft {
+
+struct Slots {
+  std::vector<std::pair<Slot, at::Tensor>> alive;
+};
+
+// Runs a graph on one device, and hands each GEMM to the back end before anything else reads it.
+class Runner {
+ public:
+  Runner(Graph graph, at::Device device);
+
+  std::vector<Layer> layers() const;
+  Activations input(const at::Tensor& images) const;
+  PassResult run(const Pass& pass) const;
+
+ private:
+  class Execution;
+
+  struct Step {
+    std::variant<Call, std::unique_ptr<SiteKernel>> work;
+    std::vector<Slot> outputs;
+    std::vector<Slot> released;  // Read here for the last time, or never read.
+    int layer = -1;
+  };
+
+  int batch_;
+  at::Device device_;
+  Slot output_;
+  std::vector<at::Tensor> constants_;  // By slot.
+  std::vector<Step> steps_;
+  std::vector<std::size_t> step_of_layer_;
+  std::unique_ptr<Backend> cuda_backend_;
+};
+
+// Our kernels, queued on LibTorch's current stream. Null in a build without them or without CUDA in LibTorch.
+std::unique_ptr<Backend> make_torch_cuda_backend();
+
+}  // namespace abft

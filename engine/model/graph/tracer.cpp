@@ -1,0 +1,268 @@
+#include "engine/model/graph/tracer.h"
+
+#include <torch/library.h>
+
+#include "engine/common/error.h"
+
+namespace abft {
+namespace {
+
+using Stack = std::vector<c10::IValue>;
+
+constexpr int kMostOperators = 1'000'000;
+
+thread_local Tracer* active_tracer = nullptr;
+
+struct Untraced {
+  c10::impl::ExcludeDispatchKeyGuard guard{kTracingKey};
+};
+
+c10::OperatorHandle aten(const char* name, const char* overload = "") {
+  return c10::Dispatcher::singleton().findSchemaOrThrow(name, overload);
+}
+
+void intercept(const c10::OperatorHandle& op, Stack* stack) {
+  // An interpreter keeps its own values below the arguments.
+  const auto first = stack->end() - std::ssize(op.schema().arguments());
+  Stack own(std::make_move_iterator(first), std::make_move_iterator(stack->end()));
+  stack->erase(first, stack->end());
+  try {
+    active_tracer->dispatch(op, own);
+  } catch (...) {
+    if (!active_tracer->failure) active_tracer->failure = std::current_exception();
+    throw;
+  }
+  std::ranges::move(own, std::back_inserter(*stack));
+}
+
+// Whatever the model was saved for, it is traced on the CPU and in fp32.
+void retarget(const c10::FunctionSchema& schema, Stack& stack) {
+  for (std::size_t index = 0; index < stack.size(); ++index) {
+    c10::IValue& value = stack[index];
+    if (value.isDevice()) value = at::Device(at::kCPU);
+    const bool is_type = value.isInt() && schema.arguments()[index].name().ends_with("dtype");
+    if (is_type && at::isFloatingType(value.toScalarType())) value = at::kFloat;
+  }
+}
+
+bool is_written(const c10::Argument& argument) { return argument.alias_info() && argument.alias_info()->isWrite(); }
+
+// "fc.weight" is the layer "fc", and "attention.in_proj_weight" is "attention.in_proj".
+std::string layer_name(std::string weight) {
+  if (weight.ends_with(".weight") || weight.ends_with("_weight")) weight.resize(weight.size() - std::strlen(".weight"));
+  return weight;
+}
+
+at::Tensor row_sums(const at::Tensor& operand, std::int64_t rows) {
+  return operand.reshape({rows, -1}).to(at::kDouble).square().sum(1);
+}
+
+}  // namespace
+
+TORCH_LIBRARY_IMPL(_, DeferredInit, library) { library.fallback(torch::CppFunction::makeFromBoxedFunction<&intercept>()); }
+
+Tracer::Tracer(const Program& program, const at::Tensor& images, const Monitor& monitor)
+    : monitor_(monitor), fingerprints_(!program.built_in && images.size(0) > 1) {
+  trace_.graph.batch = static_cast<int>(images.size(0));
+  define(images);
+  for (const auto& [name, weight] : program.weights) {
+    std::string& own = known(weight).name;
+    if (own.empty()) own = layer_name(name);
+  }
+}
+
+Tracer::Known& Tracer::known(const at::Tensor& tensor) {
+  using Weak = decltype(Known::tensor);
+  return tensors_.try_emplace(tensor.unsafeGetTensorImpl(), Known{Weak(tensor.getIntrusivePtr()), kNoSlot, 0, {}}).first->second;
+}
+
+std::span<const Tracer::Write> Tracer::writes_to(const at::Tensor& tensor) const {
+  const auto found = memory_.find(tensor.storage().unsafeGetStorageImpl());
+  return found == memory_.end() ? std::span<const Write>() : found->second.writes;
+}
+
+bool Tracer::varies(const c10::IValue& value) const {
+  bool result = false;
+  for_each_tensor(value, [&](const at::Tensor& tensor) {
+    const auto found = tensors_.find(tensor.unsafeGetTensorImpl());
+    const bool has_slot = found != tensors_.end() && found->second.slot != kNoSlot;
+    result |= (has_slot && !trace_.graph.values[found->second.slot].constant.defined()) || !writes_to(tensor).empty();
+  });
+  return result;
+}
+
+Slot Tracer::add_value(const at::Tensor& tensor, bool constant) {
+  trace_.graph.values.push_back({tensor.sizes().vec(), tensor.scalar_type(), constant ? tensor : at::Tensor()});
+  return static_cast<Slot>(trace_.graph.values.size() - 1);
+}
+
+Slot Tracer::define(const at::Tensor& tensor) {
+  Known& entry = known(tensor);
+  entry.writes_seen = writes_to(tensor).size();
+  return entry.slot = add_value(tensor, false);
+}
+
+// A tensor's present value: its last one, with whatever was written since through other views of its memory.
+Slot Tracer::read(const at::Tensor& tensor) {
+  Known& entry = known(tensor);
+  if (entry.slot == kNoSlot) entry.slot = add_value(tensor, true);
+  const std::span<const Write> writes = writes_to(tensor);
+  while (entry.writes_seen < writes.size()) entry.slot = overlay(entry.slot, tensor, writes[entry.writes_seen++]);
+  return entry.slot;
+}
+
+Slot Tracer::overlay(Slot old, const at::Tensor& tensor, const Write& write) {
+  const auto length = static_cast<std::int64_t>(tensor.storage().nbytes() / tensor.itemsize());
+  const at::Tensor sources = at::full({length}, -1, at::kLong);
+  sources.as_strided(write.place.sizes(), write.place.strides(), write.place.storage_offset())
+      .copy_(at::arange(write.place.numel()).view(write.place.sizes()));
+  const at::Tensor source = sources.as_strided(tensor.sizes(), tensor.strides(), tensor.storage_offset());
+  const auto add_call = [&](const c10::OperatorHandle& op, std::initializer_list<Slot> inputs) {
+    Call call{op, {}};
+    for (const Slot slot : inputs) call.arguments.push_back({Argument::Form::tensor, {}, {slot}});
+    const Slot output = add_value(tensor, false);
+    trace_.graph.nodes.push_back({std::move(call), {output}});
+    return output;
+  };
+  const Slot written = add_call(aten("aten::take"), {write.slot, add_value(source.clamp_min(0), true)});
+  return add_call(aten("aten::where", "self"), {add_value(source.ge(0), true), written, old});
+}
+
+Argument Tracer::argument_for(const c10::IValue& value) {
+  if (value.isTensor() && value.toTensor().defined()) return {Argument::Form::tensor, {}, {read(value.toTensor())}};
+  if (!value.isTensorList() && !value.isOptionalTensorList()) return {Argument::Form::value, value.deepcopy(), {}};
+  Argument list{value.isTensorList() ? Argument::Form::tensors : Argument::Form::optional_tensors, {}, {}};
+  for (const c10::IValue& item : value.toListRef()) {
+    list.slots.push_back(item.isTensor() && item.toTensor().defined() ? read(item.toTensor()) : kNoSlot);
+  }
+  return list;
+}
+
+// Earlier nodes must go on seeing what a constant held before it is written to.
+void Tracer::preserve_constants_in(const at::Tensor& tensor) {
+  for (Value& value : trace_.graph.values) {
+    if (!value.constant.defined() || !value.constant.is_alias_of(tensor)) continue;
+    if (!varies(value.constant)) known(value.constant).slot = kNoSlot;
+    value.constant = value.constant.clone();
+  }
+}
+
+void Tracer::fold(const c10::OperatorHandle& op, Stack& stack) {
+  std::string name;
+  for (std::size_t index = 0; index < stack.size(); ++index) {
+    for_each_tensor(stack[index], [&](const at::Tensor& tensor) {
+      if (name.empty()) name = known(tensor).name;
+      if (is_written(op.schema().arguments()[index])) preserve_constants_in(tensor);
+    });
+  }
+  op.callBoxed(stack);
+  for (const c10::IValue& result : stack) {
+    for_each_tensor(result, [&](const at::Tensor& tensor) { known(tensor).name = name; });
+  }
+}
+
+void Tracer::record(const c10::OperatorHandle& op, Stack& stack) {
+  const Untraced untraced;
+  const std::string& name = op.operator_name().name;
+  const bool takes_shape_only = name.starts_with("aten::new_") || name.ends_with("_like");
+  if (takes_shape_only || std::ranges::none_of(stack, [&](const c10::IValue& value) { return varies(value); })) {
+    return fold(op, stack);
+  }
+
+  // A site may lay its output out otherwise than the model did, so a view may need a copy.
+  const bool is_view = (name == "aten::view" || name == "aten::_unsafe_view") && op.operator_name().overload_name.empty();
+  Call call{is_view ? aten("aten::reshape") : op, {}};
+  for (const c10::IValue& value : stack) call.arguments.push_back(argument_for(value));
+  at::Tensor written;
+  for (std::size_t index = 0; index < stack.size(); ++index) {
+    if (!is_written(op.schema().arguments()[index])) continue;
+    if (written.defined() || !stack[index].isTensor()) {
+      throw InputError("uses " + name + ", which writes to several tensors. Use an operator that returns its results.");
+    }
+    written = stack[index].toTensor();
+    call.arguments[index].written = true;
+    preserve_constants_in(written);
+  }
+  const c10::IValue first = stack.front();
+  op.callBoxed(stack);
+  if (!written.defined() && stack.size() == 1 && stack.front().isTensor() && stack.front().is(first)) return;
+
+  Node node{std::move(call), {}};
+  for (const c10::IValue& result : stack) {
+    for_each_tensor(result, [&](const at::Tensor& tensor) { node.outputs.push_back(define(tensor)); });
+  }
+  if (written.defined() && !op.hasTag(at::Tag::inplace_view)) {
+    const auto storage = written.storage().getWeakStorageImpl();
+    auto& writes = memory_.try_emplace(written.storage().unsafeGetStorageImpl(), Memory{storage, {}}).first->second.writes;
+    writes.push_back({known(written).slot, at::TensorGeometry(written)});
+    known(written).writes_seen = writes.size();
+  }
+  trace_.graph.nodes.push_back(std::move(node));
+}
+
+at::Tensor Tracer::add_site(Site site, const at::Tensor& w, const at::Tensor& x, const at::Tensor& bias) {
+  const Untraced untraced;
+  at::Tensor y;
+  switch (site.kind) {
+    case SiteKind::convolution: y = at::conv2d(x, w, bias, site.stride, site.padding, site.dilation, site.groups); break;
+    case SiteKind::linear: y = at::linear(x, w, bias); break;
+    case SiteKind::product: y = at::matmul(w, x);
+  }
+  site.x = read(x);
+  site.x_sizes = x.sizes().vec();
+  site.y_sizes = y.sizes().vec();
+  if (site.kind == SiteKind::product) {
+    site.w = read(w);
+  } else {
+    site.name = known(w).name;
+    site.weight = w;
+    site.scale = at::ones({w.size(0)});
+    site.shift = bias.defined() ? bias.expand({w.size(0)}) : at::zeros({w.size(0)});
+  }
+  if (fingerprints_) {
+    trace_.row_sums.push_back(row_sums(x, site.rows()));
+    if (site.kind == SiteKind::product) trace_.row_sums.back() += row_sums(w, site.rows());
+  }
+  trace_.graph.nodes.push_back({std::move(site), {define(y)}});
+  return y;
+}
+
+void Tracer::note_uncovered(const std::string& operation, const std::string& reason) {
+  std::vector<Uncovered>& all = trace_.graph.uncovered;
+  auto same = std::ranges::find_if(all, [&](const Uncovered& one) { return one.operation == operation && one.reason == reason; });
+  if (same == all.end()) same = all.insert(same, {operation, reason});
+  ++same->calls;
+}
+
+void Tracer::dispatch(const c10::OperatorHandle& op, Stack& stack) {
+  monitor_.check();
+  if (++operators_ > kMostOperators) {
+    throw InputError("calls more than 1,000,000 operators for one batch. Check it for an endless loop.");
+  }
+  retarget(op.schema(), stack);
+  if (lower(*this, op, stack)) return;
+  vet(*this, op, stack);
+  record(op, stack);
+}
+
+Trace Tracer::finish(const at::Tensor& logits) {
+  trace_.graph.output = read(logits);
+  trace_.logits = logits;
+  return std::move(trace_);
+}
+
+Trace trace(const Program& program, const at::Tensor& images, const Monitor& monitor) {
+  const at::Tensor input = images.clone();  // The model may work in place on it.
+  Tracer tracer(program, input, monitor);
+  active_tracer = &tracer;
+  at::Tensor logits;
+  try {
+    const c10::impl::IncludeDispatchKeyGuard tracing(kTracingKey);
+    logits = program(input);
+  } catch (...) {
+    std::rethrow_exception(tracer.failure ? tracer.failure : std::current_exception());
+  }
+  return tracer.finish(logits);
+}
+
+}  // namespace abft

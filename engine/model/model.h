@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+
+#include "engine/model/model_info.h"
+#include "engine/model/pass.h"
+
+namespace abft {
+
+// How plain LibTorch runs a model, for comparison.
+enum class Baseline : std::uint8_t { eager, channels_last };
+
+// A network ready to run. Any number of threads may use it at once on the CPU, and one on a GPU.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  virtual const ModelInfo& info() const = 0;
+
+  // Preprocesses images into the slots of one batch from `first_slot` on. The other slots are padding.
+  virtual Activations prepare(std::span<const Image> images, int first_slot = 0) const = 0;
+  virtual PassResult run(const Pass& pass) const = 0;
+
+  // The logits of a whole batch from the model as it was opened, on the CPU, with none of our graph.
+  virtual std::vector<float> run_baseline(const Activations& input, Baseline baseline) const = 0;
+};
+
+// `data_size` stands in for the input size of a model file that states none.
+std::shared_ptr<const Model> open_model(const ModelSource& source, Device device = Device::automatic,
+                                        std::optional<ImageSize> data_size = {}, const Monitor& monitor = {});
+
+}  // namespace abft

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/config/sources.h"
+#include "engine/data/image.h"
+#include "engine/data/labels.h"
+#include "kernels/common/gemm_view.h"
+
+namespace abft {
+
+enum class Device : std::uint8_t { automatic, cpu, cuda };
+
+// One GEMM site.
+struct Layer {
+  std::string name;
+  std::string kind;  // "convolution", "linear", "attention" or "matmul".
+  GemmShape shape;
+  bool fixed_weight = true;
+
+  double multiply_adds() const { return static_cast<double>(shape.multiply_adds()) * shape.gemms; }
+};
+
+// A multiplying operator that gets neither faults nor checks.
+struct Uncovered {
+  std::string operation;
+  std::string reason;
+  int calls = 0;
+};
+
+struct ModelInfo {
+  ModelSource source;
+  std::string sha256;
+  ImageSize input;
+  Classes classes;
+  std::vector<Layer> layers;
+  std::vector<Uncovered> uncovered;
+  std::vector<std::string> notes;
+  int batch = 1;  // Images in each pass.
+  Device device = Device::cpu;
+
+  std::vector<std::string> layer_names() const {
+    std::vector<std::string> names;
+    names.reserve(layers.size());
+    for (const Layer& layer : layers) names.push_back(layer.name);
+    return names;
+  }
+  double multiply_adds() const {
+    double total = 0;
+    for (const Layer& layer : layers) total += layer.multiply_adds();
+    return total;
+  }
+};
+
+}  // namespace abft

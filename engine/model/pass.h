@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/common/progress.h"
+#include "kernels/common/layer_job.h"
+
+namespace abft {
+
+struct Slots;
+
+// All that a batch needs in order to go on from just before a layer. Never changed once made.
+struct Activations {
+  static constexpr int kInput = -1;
+
+  int layer = kInput;
+  std::shared_ptr<const Slots> slots;
+  std::size_t bytes = 0;
+};
+
+// What to do with a layer's output. A layer may have several tasks, or none.
+struct LayerTask {
+  int layer = 0;
+  FaultSettings faults;
+  Protection protection;
+  int survey_lines_every = 0;  // 0: no survey.
+  bool moments = false;
+};
+
+// Of a layer's outputs.
+struct Moments {
+  double count = 0;
+  double sum = 0;
+  double squares = 0;
+};
+
+// One batch on its way through the model.
+struct Pass {
+  Activations from;
+  Index first_image = 0;  // The data set's index of the image in slot 0.
+  Span images;            // The slots that hold images rather than padding.
+  std::span<const LayerTask> tasks;  // In the order of their layers.
+  std::uint32_t trial = 0;
+  std::span<const int> keep;  // The layers before which activations are kept.
+  Monitor monitor;
+};
+
+// The reports have one entry for each task, which stays zero where the pass began after its layer.
+struct PassResult {
+  std::vector<float> logits;  // A row for each image.
+  std::vector<Tally> tallies;
+  std::vector<Survey> surveys;  // Empty if no task asks for one.
+  std::vector<Moments> moments;
+  std::vector<Activations> kept;
+};
+
+}  // namespace abft

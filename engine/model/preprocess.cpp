@@ -1,0 +1,78 @@
+#include "engine/model/preprocess.h"
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+
+namespace abft {
+namespace {
+
+constexpr std::int64_t kMostResizedValues = std::int64_t{1} << 28;
+
+at::Tensor as_tensor(const Image& image) {
+  const ImageSize& size = image.size;
+  return std::visit(
+      [&]<class T>(const std::vector<T>& pixels) {
+        const auto type = c10::CppTypeToScalarType<T>::value;
+        auto* data = const_cast<T*>(pixels.data());  // Only read.
+        if (image.planar) return at::from_blob(data, {1, size.channels, size.height, size.width}, type);
+        return at::from_blob(data, {1, size.height, size.width, size.channels}, type).permute({0, 3, 1, 2});
+      },
+      image.pixels);
+}
+
+std::array<std::int64_t, 2> resized_size(const ImageSize& from, const Preprocessing& steps) {
+  const double crop = steps.crop.value_or(0.875);
+  const auto height = static_cast<std::int64_t>(steps.size.height / crop);
+  const auto width = static_cast<std::int64_t>(steps.size.width / crop);
+  if (steps.squash) return {height, width};
+  if (height * from.width >= width * from.height) return {height, height * from.width / from.height};
+  return {width * from.height / from.width, width};
+}
+
+at::Tensor centre_crop(const at::Tensor& pixels, int axis, std::int64_t length) {
+  const std::int64_t excess = pixels.size(axis) - length;
+  if (excess >= 0) return pixels.narrow(axis, std::llrint(static_cast<double>(excess) / 2), length);
+  std::array<std::int64_t, 4> padding{};
+  const int side = axis == 3 ? 0 : 2;
+  padding.at(side) = -excess / 2;
+  padding.at(side + 1) = (1 - excess) / 2;
+  return at::constant_pad_nd(pixels, padding);
+}
+
+at::Tensor fitted(const Image& image, const Preprocessing& steps) {
+  at::Tensor pixels = as_tensor(image);
+  if (image.size == steps.size && (!steps.crop || image.range == PixelRange::normalised)) return pixels;
+  const auto size = resized_size(image.size, steps);
+  if (size[0] * size[1] * image.size.channels > kMostResizedValues) {
+    throw InputError("has an image of " + size_text(image.size.list()) + ", too narrow to resize. Remove or crop it.");
+  }
+  if (size[0] != image.size.height || size[1] != image.size.width) {
+    pixels = steps.bicubic ? at::_upsample_bicubic2d_aa(pixels, size, false) : at::_upsample_bilinear2d_aa(pixels, size, false);
+  }
+  return centre_crop(centre_crop(pixels, 2, steps.size.height), 3, steps.size.width);
+}
+
+template <class T>
+void normalise(const at::Tensor& pixels, PixelRange range, const Preprocessing& steps, const at::Tensor& into) {
+  const auto from = pixels.accessor<T, 4>()[0];
+  auto to = into.accessor<float, 3>();
+  const float top = range == PixelRange::to_255 ? 255 : 1;
+  for (int channel = 0; channel < steps.size.channels; ++channel) {
+    const float mean = range == PixelRange::normalised ? 0 : steps.mean[channel];
+    const float deviation = range == PixelRange::normalised ? 1 : steps.deviation[channel];
+    for (int y = 0; y < steps.size.height; ++y) {
+      const auto source = from[channel][y];
+      auto target = to[channel][y];
+      for (int x = 0; x < steps.size.width; ++x) target[x] = (static_cast<float>(source[x]) / top - mean) / deviation;
+    }
+  }
+}
+
+}  // namespace
+
+void preprocess(const Image& image, const Preprocessing& steps, const at::Tensor& into) {
+  const at::Tensor pixels = fitted(image, steps);
+  (pixels.is_floating_point() ? normalise<float> : normalise<std::uint8_t>)(pixels, image.range, steps, into);
+}
+
+}  // namespace abft
