@@ -1,13 +1,13 @@
 #include "engine/data/numpy.h"
 
 #include <fmt/format.h>
-#include <zip.h>
 
 #include <cstring>
 #include <regex>
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/common/zip_archive.h"
 #include "engine/data/array.h"
 #include "engine/data/formats.h"
 
@@ -52,18 +52,15 @@ class Npz {
     std::vector<std::int64_t> shape;
   };
 
-  explicit Npz(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
-    if (!archive_) throw InputError("is cut short or is not a .npz archive. Copy or save it again.");
-  }
+  explicit Npz(const Path& path) : archive_(path) {}
 
   std::vector<Entry> entries() const {
     std::vector<Entry> all;
-    for (zip_int64_t index = 0; index < zip_get_num_entries(archive_.get(), 0); ++index) {
-      const std::string name = zip_get_name(archive_.get(), index, 0);
+    for (const std::string& name : archive_.names()) {
       if (!name.ends_with(".npy")) continue;
       std::string head(kLongestHeader, '\0');
       within(in_quotes(name), [&] {
-        head.resize(stream(name)(head));
+        head.resize(archive_.stream(name)(head));
         all.push_back({name, parse_header(head).shape});
       });
     }
@@ -71,22 +68,11 @@ class Npz {
   }
 
   Array read(const std::string& name) const {
-    return within(in_quotes(name), [&] { return read_npy(InputFile::spool(stream(name))); });
+    return within(in_quotes(name), [&] { return read_npy(InputFile::spool(archive_.stream(name))); });
   }
 
  private:
-  std::function<std::size_t(std::span<char>)> stream(const std::string& name) const {
-    const std::shared_ptr<zip_file_t> file(zip_fopen(archive_.get(), name.c_str(), 0), [](zip_file_t* open) {
-      if (open) zip_fclose(open);
-    });
-    return [file](std::span<char> chunk) {
-      const zip_int64_t bytes = file ? zip_fread(file.get(), chunk.data(), chunk.size()) : -1;
-      if (bytes < 0) throw InputError("is damaged. Copy or save the archive again.");
-      return static_cast<std::size_t>(bytes);
-    };
-  }
-
-  std::unique_ptr<zip_t, decltype(&zip_discard)> archive_;
+  ZipArchive archive_;
 };
 
 // Narrows several candidates by each pattern in turn, where that leaves any.

@@ -1,0 +1,43 @@
+find_package(CURL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libturbojpeg spng libzip zlib)
+
+# All that needs no LibTorch.
+add_library(abft_core STATIC
+  abft/overhead.cpp abft/settings.cpp
+  common/files.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
+  config/config.cpp config/config_file.cpp config/sources.cpp config/values.cpp
+  data/array.cpp data/cifar.cpp data/csv.cpp data/dataset.cpp data/idx.cpp data/image_codec.cpp
+  data/image_files.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
+  model/card.cpp model/import/hub.cpp model/import/locate.cpp)
+target_link_libraries(abft_core
+  PUBLIC abft_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::Codecs)
+
+add_library(abft_model STATIC
+  model/architectures/built_in.cpp model/architectures/resnet.cpp model/architectures/vgg.cpp
+  model/architectures/vision_transformer.cpp
+  model/graph/compile.cpp model/graph/graph.cpp model/graph/lowering.cpp model/graph/runner.cpp
+  model/graph/site.cpp model/graph/tracer.cpp model/graph/vetting.cpp
+  model/import/exported_graph.cpp model/import/exported_program.cpp model/import/safetensors.cpp
+  model/import/torchscript.cpp
+  model/model.cpp model/preprocess.cpp)
+target_link_libraries(abft_model PUBLIC abft_core PRIVATE LibTorch::LibTorch)
+target_precompile_headers(abft_model PRIVATE model/torch.h)
+
+if(TARGET abft_cuda)
+  # Compiled with any LibTorch, so that it cannot rot where there is no GPU. A CPU build of LibTorch lacks
+  # one generated header, which only matters on Windows.
+  add_library(abft_cuda_bridge OBJECT model/graph/cuda_bridge.cpp)
+  target_compile_definitions(abft_cuda_bridge PRIVATE C10_CUDA_NO_CMAKE_CONFIGURE_FILE)
+  target_link_libraries(abft_cuda_bridge PRIVATE LibTorch::LibTorch CUDA::toolkit)
+endif()
+if(TARGET abft_cuda AND TORCH_CUDA)
+  target_link_libraries(abft_model PRIVATE abft_cuda_bridge abft_cuda)
+else()
+  target_sources(abft_model PRIVATE model/graph/no_cuda_bridge.cpp)
+endif()

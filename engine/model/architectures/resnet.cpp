@@ -1,0 +1,69 @@
+#include <regex>
+
+#include "engine/model/architectures/scope.h"
+
+namespace abft {
+namespace {
+
+struct Form {
+  std::vector<int> blocks;  // In each stage.
+  bool bottleneck = false;
+  bool cifar = false;
+};
+
+at::Tensor convolve_and_norm(const Scope& block, int number, const at::Tensor& x, std::int64_t outputs,
+                             std::int64_t kernel, std::int64_t stride = 1) {
+  const std::string suffix = std::to_string(number);
+  return (block / ("bn" + suffix)).batch_norm((block / ("conv" + suffix)).convolution(x, outputs, {kernel, stride, kernel / 2}));
+}
+
+at::Tensor shortcut(const Scope& block, const at::Tensor& x, std::int64_t outputs, std::int64_t stride, bool cifar) {
+  if (stride == 1 && outputs == x.size(1)) return x;
+  const Scope downsample = block / "downsample";
+  if (!cifar || downsample.has("0.weight")) return (downsample / 1).batch_norm((downsample / 0).convolution(x, outputs, {1, stride}));
+  return at::constant_pad_nd(x.slice(2, 0, {}, 2).slice(3, 0, {}, 2), {0, 0, 0, 0, outputs / 4, outputs / 4});
+}
+
+at::Tensor residual_block(const Scope& block, const at::Tensor& x, std::int64_t width, std::int64_t stride, const Form& form) {
+  // The weightless shortcut comes first, so that the last convolution can add it as it finishes.
+  const at::Tensor early = form.cifar ? shortcut(block, x, width, stride, true) : at::Tensor();
+  at::Tensor y = convolve_and_norm(block, 1, x, width, form.bottleneck ? 1 : 3, form.bottleneck ? 1 : stride).relu();
+  y = convolve_and_norm(block, 2, y, width, 3, form.bottleneck ? stride : 1);
+  if (form.bottleneck) y = convolve_and_norm(block, 3, y.relu(), 4 * width, 1);
+  return (y + (form.cifar ? early : shortcut(block, x, y.size(1), stride, false))).relu();
+}
+
+std::optional<Form> form_of(const std::string& name) {
+  static const std::map<std::string, Form> kForms{{"resnet18", {{2, 2, 2, 2}}},
+                                                  {"resnet34", {{3, 4, 6, 3}}},
+                                                  {"resnet50", {{3, 4, 6, 3}, true}},
+                                                  {"resnet101", {{3, 4, 23, 3}, true}},
+                                                  {"resnet152", {{3, 8, 36, 3}, true}}};
+  if (kForms.contains(name)) return kForms.at(name);
+  std::smatch match;
+  if (!std::regex_match(name, match, std::regex(R"(cifar_resnet(\d{1,4}))"))) return std::nullopt;
+  const int depth = std::stoi(match[1]);
+  if (depth < 8 || depth % 6 != 2) return std::nullopt;
+  return Form{std::vector(3, depth / 6), false, true};
+}
+
+}  // namespace
+
+Architecture resnet(const Card& card) {
+  const std::optional<Form> known = form_of(card.architecture);
+  if (!known) return {};
+  return [form = *known, classes = card.classes.count](const Scope& model, const at::Tensor& images) {
+    std::int64_t width = form.cifar ? 16 : 64;
+    at::Tensor x = convolve_and_norm(model, 1, images, width, form.cifar ? 3 : 7, form.cifar ? 1 : 2).relu();
+    if (!form.cifar) x = at::max_pool2d(x, 3, 2, 1);
+    for (std::size_t stage = 0; stage < form.blocks.size(); ++stage, width *= 2) {
+      const Scope layer = model / ("layer" + std::to_string(stage + 1));
+      for (int block = 0; block < form.blocks[stage]; ++block) {
+        x = residual_block(layer / block, x, width, stage > 0 && block == 0 ? 2 : 1, form);
+      }
+    }
+    return (model / (form.cifar && !model.has("fc.weight") ? "linear" : "fc")).linear(at::adaptive_avg_pool2d(x, 1).flatten(1), classes);
+  };
+}
+
+}  // namespace abft

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/common/files.h"
+#include "engine/common/progress.h"
+
+namespace abft {
+
+// The folder of "OWNER/NAME[@REVISION]" in the Hugging Face cache, downloaded first unless it is there.
+Path fetch_from_hub(const std::string& name, const Monitor& monitor);
+
+}  // namespace abft

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/model/program.h"
+
+namespace abft {
+
+NamedTensors read_safetensors(const Path& path);
+void write_safetensors(const Path& path, const NamedTensors& tensors);  // As fp32.
+
+}  // namespace abft

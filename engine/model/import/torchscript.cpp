@@ -1,0 +1,98 @@
+#include <torch/csrc/jit/passes/inliner.h>
+#include <torch/csrc/jit/runtime/interpreter.h>
+#include <torch/csrc/jit/serialization/import.h>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/common/zip_archive.h"
+#include "engine/model/program.h"
+
+namespace abft {
+namespace {
+
+namespace jit = torch::jit;
+
+// Loading runs __setstate__ and builds custom classes, so the source is read first.
+void inspect_source(const Path& path) {
+  const ZipArchive archive(path);
+  for (const std::string& name : archive.names()) {
+    if (!name.ends_with(".py") || name.find("/extra/") != std::string::npos) continue;
+    const std::string source = archive.text(name, 64);
+    if (source.find("ops.quantized") != std::string::npos || source.find("classes.quantized") != std::string::npos) {
+      throw InputError("is a quantised model (" + in_quotes(name) + "). Save it in floating point, and use --format qI.F.");
+    }
+    if (source.find("__setstate__") != std::string::npos || source.find("__torch__.torch.classes") != std::string::npos) {
+      throw InputError("would run code while it loads (__setstate__ or a custom class in " + in_quotes(name) + "). Save it with torch.export.");
+    }
+  }
+}
+
+// Operators that the interpreter runs by itself never reach the tracer, so they are vetted here.
+void vet_block(jit::Graph& graph, jit::Block& block) {
+  static const std::set<std::string> kRefused{"aten::save", "aten::from_file", "aten::manual_seed", "aten::backward", "aten::wait",
+                                              "prim::PythonOp", "prim::fork", "prim::awaitable", "prim::CallMethod", "prim::CallFunction",
+                                              "prim::Enter", "prim::AddStatValue"};
+  for (auto cursor = block.nodes().begin(); cursor != block.nodes().end(); ++cursor) {
+    jit::Node* node = *cursor;
+    const std::string name = node->kind().toQualString();
+    const bool own = node->kind().is_aten() || node->kind().is_prim();
+    // `with torch.no_grad()` enters and leaves a scope, which changes nothing here.
+    const bool grad_scope = (name == "prim::Enter" || name == "prim::Exit") &&
+                            node->input(0)->type()->str().find("autograd.grad_mode") != std::string::npos;
+    if (grad_scope || name == "prim::Print" || name == "aten::warn" || name == "aten::set_grad_enabled") {
+      if (!node->hasUses()) {
+        cursor.destroyCurrent();
+        continue;
+      }
+    }
+    if (!own || kRefused.contains(name) || name.starts_with("prim::rpc_")) {
+      throw InputError("uses " + name + ", which is not a tensor operator of PyTorch's own, or touches files or processes. Save the model without it.");
+    }
+    for (jit::Block* inner : node->blocks()) vet_block(graph, *inner);
+    if (node->kind() != jit::prim::Loop) continue;
+    // A call in each turn lets the tracer end an endless loop.
+    const jit::WithInsertPoint inside(node->blocks().front());
+    graph.insert(jit::aten::zeros, {std::vector<std::int64_t>{0}});
+  }
+}
+
+at::Tensor first_tensor(const c10::IValue& value) {
+  if (value.isTuple()) return first_tensor(value.toTupleRef().elements().at(0));
+  if (value.isList()) return first_tensor(value.toListRef().at(0));
+  if (value.isGenericDict() && !value.toGenericDict().empty()) return first_tensor(value.toGenericDict().begin()->value());
+  if (!value.isTensor()) throw InputError("does not return a tensor. An image classifier returns its logits.");
+  return value.toTensor();
+}
+
+}  // namespace
+
+Program import_torchscript(const Path& path) {
+  inspect_source(path);
+  jit::ExtraFilesMap extra{{"config.json", ""}};
+  jit::Module module = jit::load(path.string(), at::kCPU, extra);
+  Program program;
+  if (!extra["config.json"].empty()) program.card = within("config.json", [&] { return read_card(parse_json(extra["config.json"])); });
+  for (jit::Module part : module.modules()) {
+    if (part.hasattr("training")) part.setattr("training", false);
+  }
+  for (const auto& [name, value] : module.named_attributes()) {
+    if (!value.isTensor() || !value.toTensor().defined()) continue;
+    const at::Tensor& tensor = value.toTensor();
+    if (tensor.is_floating_point() && tensor.scalar_type() != at::kFloat) tensor.set_data(tensor.to(at::kFloat));
+    program.weights[name] = tensor;
+  }
+
+  const jit::Method forward = module.get_method("forward");
+  const std::shared_ptr<jit::Graph> graph = forward.graph()->copy();
+  jit::Inline(*graph);
+  vet_block(*graph, *graph->block());
+  program.forward = [module, schema = forward.function().getSchema(), code = jit::Code(graph, "forward")](const Program& /*self*/, const at::Tensor& images) {
+    jit::Stack stack{module._ivalue(), images};
+    schema.checkAndNormalizeInputs(stack);
+    jit::InterpreterState(code).run(stack);
+    return first_tensor(stack.at(0));
+  };
+  return program;
+}
+
+}  // namespace abft

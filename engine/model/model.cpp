@@ -1,0 +1,160 @@
+#include "engine/model/model.h"
+
+#include <ATen/Parallel.h>
+#include <malloc.h>
+
+#include <future>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/model/graph/compile.h"
+#include "engine/model/import/locate.h"
+#include "engine/model/preprocess.h"
+
+namespace abft {
+namespace {
+
+void configure_process() {
+  // Otherwise every large activation is mapped, faulted in and unmapped again.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  mallopt(M_TOP_PAD, 64 << 20);
+  at::set_num_threads(1);
+  at::globalContext().setAllowTF32CuDNN(false);
+  at::globalContext().setAllowTF32CuBLAS(false);
+  at::globalContext().setDeterministicCuDNN(true);
+}
+
+// Each batch runs on one thread, which keeps results the same at any thread count.
+class TorchScope {
+ public:
+  TorchScope() {
+    static std::once_flag configured;
+    std::call_once(configured, configure_process);
+    at::internal::lazy_init_num_threads();
+  }
+
+ private:
+  c10::InferenceMode inference_;
+};
+
+at::Device choose(Device wanted) {
+  if (wanted == Device::cpu) return at::kCPU;
+  const bool has_gpu = at::hasCUDA() && at::getNumGPUs() > 0;
+  if (has_gpu && make_torch_cuda_backend()) return {at::kCUDA, 0};
+  if (wanted == Device::automatic) return at::kCPU;
+  throw InputError(has_gpu ? "--device cuda: this build has no CUDA kernels. Install nvcc and run ./run again, or use --device cpu."
+                           : "--device cuda: LibTorch finds no GPU, or is a CPU build. Use --device cpu.");
+}
+
+// The last line of an interpreter's report is the cause.
+std::string last_line(std::string_view report) {
+  const std::string_view text = trim(report);
+  return printable(text.substr(text.rfind('\n') + 1, 400));
+}
+
+template <class Step>
+auto with_plain_errors(const std::string& what_failed, const std::string& remedy, Step step) {
+  try {
+    return step();
+  } catch (const InputError&) {
+    throw;
+  } catch (const Stopped&) {
+    throw;
+  } catch (const c10::Error& error) {
+    const std::string_view message = trim(error.what_without_backtrace());
+    throw InputError(c10::str(what_failed, " (", last_line(message.substr(0, message.find('\n'))), "). ", remedy));
+  } catch (const Json::exception& error) {
+    throw InputError(c10::str(what_failed, " (", cause_of(error), "). ", remedy));
+  } catch (const std::exception& error) {
+    const std::string_view message = trim(error.what());
+    const bool unknown_operator = message.starts_with("Unknown builtin op");
+    throw InputError(c10::str(what_failed, " (", last_line(unknown_operator ? message.substr(0, message.find('\n')) : message), "). ", remedy));
+  }
+}
+
+Program import_file(const ModelFile& file) {
+  return with_plain_errors("cannot be loaded", "Copy or save it again.", [&] {
+    if (file.format == ModelFormat::exported_program) return import_exported_program(file.path);
+    if (file.format == ModelFormat::torchscript) return import_torchscript(file.path);
+    Program program = import_safetensors(file.path);
+    program.card = file.card.value_or(Card());
+    return program;
+  });
+}
+
+class TorchModel final : public Model {
+ public:
+  TorchModel(ModelInfo info, Program program, Runner runner)
+      : info_(std::move(info)), program_(std::move(program)), runner_(std::move(runner)) {}
+
+  const ModelInfo& info() const override { return info_; }
+
+  Activations prepare(std::span<const Image> images, int first_slot) const override {
+    const TorchScope scope;
+    const ImageSize& size = info_.input;
+    const at::Tensor batch = at::zeros({info_.batch, size.height, size.width, size.channels}).permute({0, 3, 1, 2});
+    for (int slot = first_slot; const Image& image : images) preprocess(image, program_.card.preprocessing, batch[slot++]);
+    return runner_.input(batch);
+  }
+
+  PassResult run(const Pass& pass) const override {
+    const TorchScope scope;
+    return runner_.run(pass);
+  }
+
+  std::vector<float> run_baseline(const Activations& input, Baseline baseline) const override {
+    const TorchScope scope;
+    const at::Tensor images = input.slots->alive.front().second.cpu();
+    const at::Tensor logits = (baseline == Baseline::eager ? program_(images.contiguous()) : channels_last()(images.clone())).contiguous();
+    return {logits.const_data_ptr<float>(), logits.const_data_ptr<float>() + logits.numel()};
+  }
+
+ private:
+  const Program& channels_last() const {
+    std::call_once(converted_, [this] {
+      channels_last_ = program_;
+      for (auto& [name, weight] : channels_last_.weights) {
+        if (weight.dim() == 4) weight = weight.contiguous(at::MemoryFormat::ChannelsLast);
+      }
+    });
+    return channels_last_;
+  }
+
+  ModelInfo info_;
+  Program program_;
+  Runner runner_;
+  mutable std::once_flag converted_;
+  mutable Program channels_last_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Model> open_model(const ModelSource& source, Device device, std::optional<ImageSize> data_size,
+                                        const Monitor& monitor) {
+  const TorchScope scope;
+  const at::Device chosen = choose(device);
+  return within(source.name, [&] {
+    const ModelFile file = with_plain_errors("cannot be opened", "Check the path.", [&] { return locate_model(source.name, monitor); });
+    monitor.report("Opening the model");
+    auto hash = std::async(std::launch::async, [&] { return InputFile(file.path).sha256(); });
+    Program program = import_file(file);
+    ModelInfo info;
+    Card& card = program.card;
+    apply_options(card, source);
+    complete(card.preprocessing, data_size, info.notes);
+    info.input = card.preprocessing.size;
+    Compiled compiled = with_plain_errors("cannot run on images of " + size_text(info.input.list()),
+                                          "Check the input size, which --size sets.", [&] { return compile(program, chosen, monitor); });
+    info.source = source;
+    info.sha256 = hash.get();
+    info.classes = {compiled.classes, std::ssize(card.classes.names) == compiled.classes ? card.classes.names : std::vector<std::string>()};
+    info.layers = compiled.runner.layers();
+    info.uncovered = compiled.uncovered;
+    info.batch = compiled.batch;
+    info.device = chosen.is_cuda() ? Device::cuda : Device::cpu;
+    return std::make_shared<const TorchModel>(std::move(info), std::move(program), std::move(compiled.runner));
+  });
+}
+
+}  // namespace abft
