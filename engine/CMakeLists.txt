@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libturbojpeg spng libzip zlib)
+pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libturbojpeg spng libzip)
 
 # All that needs no LibTorch.
 add_library(abft_core STATIC
@@ -16,7 +16,7 @@ add_library(abft_core STATIC
   model/card.cpp model/import/hub.cpp model/import/locate.cpp)
 target_link_libraries(abft_core
   PUBLIC abft_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::Codecs)
+  PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::Codecs z)
 
 add_library(abft_model STATIC
   model/architectures/built_in.cpp model/architectures/resnet.cpp model/architectures/vgg.cpp

@@ -79,7 +79,8 @@ Config Config::with_highest_ber(double ber, std::span<const std::string> layer_n
   if (highest == ber) return *this;
   const auto scaled = [&](double own) { return highest == 0 ? ber : ber * (own / highest); };
   Config result = *this;
-  result.defaults.ber = scaled(defaults.ber);
+  // A default above every layer's BER is in use nowhere, and must stay within the limit.
+  result.defaults.ber = std::min(scaled(defaults.ber), ber);
   for (const auto& [layer, own] : layers) {
     if (own.contains(Field::ber)) result.override_with(layer, Field::ber, exact_text(scaled(settings_of(layer).ber)));
   }

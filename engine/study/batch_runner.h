@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "engine/study/point.h"
+#include "engine/study/subject.h"
+
+namespace abft {
+
+// Bytes. Each cache keeps the first batches that fit, since estimates start from those.
+struct MemoryBudget {
+  std::size_t inputs = std::size_t{1} << 30;
+  std::size_t activations = std::size_t{1} << 30;
+};
+
+// A point's tasks, one for each layer.
+struct Plan {
+  std::shared_ptr<const PointKey> key;
+  std::vector<LayerTask> tasks;
+};
+
+// Runs plans on the batches of a range of images, from the latest cached activations that still hold.
+// Image i always sits in slot i mod the batch size, so its result does not depend on the range.
+class BatchRunner {
+ public:
+  BatchRunner(const Subject& subject, Index first_image, Index images, MemoryBudget budget);
+
+  Index batches() const { return batches_for(end_ - begin_); }
+  Index batches_for(Index images) const;
+  Index images_before(Index batch) const;
+
+  // Thread-safe.
+  PassResult run(const Plan& plan, Index batch, int trial, const Monitor& monitor);
+
+  // Frees the inputs of a batch that is over the budget, once its passes are done.
+  void release(Index batch);
+
+  // The GEMM sites that passes have run so far; those skipped by resuming do not count.
+  Count layers_run() const { return layers_run_; }
+
+ private:
+  struct Input {
+    std::mutex mutex;
+    Activations activations;
+  };
+  // The last pass of a point in focus over one batch, with its kept activations.
+  struct Trail {
+    std::shared_ptr<const PointKey> key;
+    PassResult pass;
+    std::size_t bytes = 0;
+  };
+  using TrailPlace = std::pair<Index, int>;
+
+  Activations input(Index batch, const Pass& pass);
+  std::shared_ptr<const Trail> trail_at(TrailPlace place);
+  void keep(TrailPlace place, Trail trail);
+
+  const Subject& subject_;
+  Index begin_;
+  Index end_;
+  Index batch_size_;
+  MemoryBudget budget_;
+  std::vector<int> checkpoints_;
+  std::atomic<Count> layers_run_ = 0;
+
+  std::mutex mutex_;
+  std::map<Index, std::shared_ptr<Input>> inputs_;
+  std::map<TrailPlace, std::shared_ptr<const Trail>> trails_;
+  std::size_t trail_bytes_ = 0;
+};
+
+}  // namespace abft

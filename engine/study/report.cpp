@@ -1,0 +1,168 @@
+#include "engine/study/report.h"
+
+#include <fmt/format.h>
+
+#include "engine/config/values.h"
+
+namespace abft {
+namespace {
+
+void add_estimate(OrderedJson& json, const std::string& name, const Estimate& estimate) {
+  json[name] = estimate.value;
+  json[name + "_low"] = estimate.low;
+  json[name + "_high"] = estimate.high;
+}
+
+void add_counts(OrderedJson& json, const Tally& tally) {
+  json.update({{"flips", tally.flips},
+               {"checked", tally.checked},
+               {"alarms", tally.alarms},
+               {"poisoned", tally.poisoned},
+               {"corrected", tally.corrected},
+               {"zeroed", tally.zeroed},
+               {"ignored", tally.ignored}});
+}
+
+OrderedJson layer_json(const Layer& layer) {
+  const GemmShape& shape = layer.shape;
+  return {{"name", layer.name}, {"kind", layer.kind}, {"m", shape.m}, {"n", shape.n()}, {"k", shape.k()}, {"gemms", shape.gemms}};
+}
+
+OrderedJson uncovered_json(const ModelInfo& model) {
+  OrderedJson list = OrderedJson::array();
+  for (const Uncovered& one : model.uncovered) list.push_back({{"operator", one.operation}, {"calls", one.calls}, {"reason", one.reason}});
+  return list;
+}
+
+OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer, const Calibration& calibration) {
+  const EffectiveSettings in_force = effective(settings, layer.shape);
+  return {{"sigma", calibration.sigma},
+          {"t1", in_force.t1.absolute(calibration.sigma)},
+          {"t2", in_force.t2.absolute(calibration.sigma)},
+          {"t1_floor", calibration.gemm_floor()},
+          {"t1_tile_floor", calibration.tile_floor()},
+          {"t2_floor", calibration.line_floor()},
+          {"block", in_force.block},
+          {"uncorrectable", text_of(in_force.uncorrectable)}};
+}
+
+}  // namespace
+
+std::string name_of(Part part) {
+  constexpr std::array kNames{"total", "multiplications", "additions", "detection", "recovery"};
+  return kNames.at(static_cast<std::size_t>(part));
+}
+
+double overhead_of(const Cost& cost, Part part) {
+  const Operations extra = cost.extra();
+  const std::array operations{extra.total(), extra.multiplications, extra.additions, cost.detection.total(), cost.recovery.total()};
+  return cost.share(operations.at(static_cast<std::size_t>(part)));
+}
+
+std::optional<double> relative_overhead(const Cost& cost, const Cost& accurate, Part part) {
+  const double whole = overhead_of(accurate, part);
+  return whole > 0 ? std::optional(overhead_of(cost, part) / whole) : std::nullopt;
+}
+
+std::string method_text(const Config& config, const ModelInfo& model) {
+  const std::optional<Method> method = config.common_method(model.layer_names());
+  return method ? text_of(*method) : "mixed";
+}
+
+const Result* accurate_twin(const Result& result, std::span<const Result> results, const ModelInfo& model) {
+  const Config twin = result.config.with_method(Method::accurate);
+  const auto found = std::ranges::find_if(results, [&](const Result& other) {
+    return other.config.with_method(Method::accurate) == twin && other.config.common_method(model.layer_names()) == Method::accurate;
+  });
+  return found == results.end() ? nullptr : &*found;
+}
+
+OrderedJson model_json(const ModelInfo& model) {
+  OrderedJson json{{"model", model.source.name},
+                   {"sha256", model.sha256},
+                   {"input_size", model.input.list()},
+                   {"classes", model.classes.count},
+                   {"multiply_adds", static_cast<Count>(model.multiply_adds())}};
+  for (const Layer& layer : model.layers) {
+    json["layers"].push_back(layer_json(layer));
+    json["layers"].back()["share"] = layer.multiply_adds() / model.multiply_adds();
+  }
+  json["unprotected"] = uncovered_json(model);
+  json["notes"] = model.notes;
+  return json;
+}
+
+OrderedJson summary_json(const Result& result, const ModelInfo& model, const Result* accurate) {
+  OrderedJson json{{"method", method_text(result.config, model)},
+                   {"ber", result.config.highest_ber(model.layer_names())},
+                   {"format", text_of(result.config.format)},
+                   {"seed", result.config.seed},
+                   {"images", result.images},
+                   {"trials", result.trials}};
+  add_estimate(json, "accuracy", result.accuracy);
+  add_estimate(json, "clean_accuracy", result.clean_accuracy);
+  add_estimate(json, "drop", result.drop);
+  add_estimate(json, "sdc_rate", result.sdc_rate);
+  add_estimate(json, "overhead", result.overhead);
+  for (const Part part : std::span(kParts).subspan(1)) json["overhead_" + name_of(part)] = overhead_of(result.cost, part);
+  for (const Part part : accurate ? std::span(kParts) : std::span<const Part>()) {
+    const std::optional<double> ratio = relative_overhead(result.cost, accurate->cost, part);
+    json["relative_" + name_of(part)] = ratio ? OrderedJson(*ratio) : OrderedJson();
+  }
+  add_counts(json, result.tally);
+  json["seconds"] = result.seconds;
+  return json;
+}
+
+OrderedJson result_json(const Study& study, const Result& result, const Result* accurate) {
+  const ModelInfo& model = study.subject().info();
+  OrderedJson json = summary_json(result, model, accurate);
+  json["device"] = model.device == Device::cuda ? "cuda" : "cpu";
+  json["labels"] = study.subject().labels.empty() ? "clean predictions" : "data";
+  json["notes"] = study.notes(result);
+  json["unprotected"] = uncovered_json(model);
+  for (std::size_t index = 0; index < model.layers.size(); ++index) {
+    OrderedJson layer = layer_json(model.layers[index]);
+    add_counts(layer, result.layers[index].tally);
+    layer["overhead"] = result.layers[index].cost.overhead();
+    json["layers"].push_back(std::move(layer));
+  }
+  return json;
+}
+
+std::string sweep_csv(std::span<const Result> results, const ModelInfo& model) {
+  std::string text;
+  for (const Result& result : results) {
+    const OrderedJson row = summary_json(result, model, accurate_twin(result, results, model));
+    std::vector<std::string> names;
+    std::vector<std::string> cells;
+    for (const auto& item : row.items()) {
+      names.push_back(item.key());
+      const OrderedJson& value = item.value();
+      cells.push_back(value.is_null() ? "" : value.is_string() ? value.get<std::string>() : value.dump());
+    }
+    if (text.empty()) text = fmt::format("{}\n", fmt::join(names, ","));
+    text += fmt::format("{}\n", fmt::join(cells, ","));
+  }
+  return text;
+}
+
+OrderedJson export_json(const Subject& subject, Selection selection, const Result& result) {
+  const ModelInfo& model = subject.info();
+  ModelSource source = model.source;
+  source.name = portable_name(source.name);
+  selection.images = result.images;
+  OrderedJson json = to_json({result.config, Provenance{source, model.sha256, portable_name(subject.data->name), selection}});
+  OrderedJson& section = json["export"];
+  section["result"] = summary_json(result, model);
+  section["thresholds"] = OrderedJson::object();
+  for (std::size_t index = 0; index < model.layers.size(); ++index) {
+    const Layer& layer = model.layers[index];
+    const LayerSettings settings = result.config.settings_of(layer.name);
+    const std::optional<Calibration>& calibration = result.layers[index].calibration;
+    if (calibration && settings.method != Method::none) section["thresholds"][layer.name] = thresholds_json(settings, layer, *calibration);
+  }
+  return json;
+}
+
+}  // namespace abft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/common/json.h"
+#include "engine/config/config_file.h"
+#include "engine/study/study.h"
+
+namespace abft {
+
+// The parts of the overhead that are reported apart.
+enum class Part : std::uint8_t { total, multiplications, additions, detection, recovery };
+
+inline constexpr std::array kParts{Part::total, Part::multiplications, Part::additions, Part::detection, Part::recovery};
+
+std::string name_of(Part part);
+double overhead_of(const Cost& cost, Part part);
+
+// Unset where `accurate` spends nothing on this part.
+std::optional<double> relative_overhead(const Cost& cost, const Cost& accurate, Part part);
+
+// "mixed" where the layers' methods differ.
+std::string method_text(const Config& config, const ModelInfo& model);
+
+// Among `results`, the one of `accurate` at the same BER, if any.
+const Result* accurate_twin(const Result& result, std::span<const Result> results, const ModelInfo& model);
+
+OrderedJson model_json(const ModelInfo& model);
+OrderedJson summary_json(const Result& result, const ModelInfo& model, const Result* accurate = nullptr);
+OrderedJson result_json(const Study& study, const Result& result, const Result* accurate = nullptr);
+std::string sweep_csv(std::span<const Result> results, const ModelInfo& model);
+
+// The config with what it was measured on, the result, and each layer's absolute thresholds and floors.
+OrderedJson export_json(const Subject& subject, Selection selection, const Result& result);
+
+}  // namespace abft

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "engine/study/batch_runner.h"
+#include "engine/study/calibrator.h"
+#include "engine/study/totals.h"
+
+namespace abft {
+
+struct StudyOptions {
+  int threads = 0;  // 0: all cores.
+  bool keep_logits = false;
+  MemoryBudget memory;
+};
+
+struct Request {
+  Config config;
+  bool focus = false;  // Survey its deviations, and keep its activations for the next edit.
+};
+
+// Measures configs on one selection of images, and remembers what it has measured. One thread calls it at a time.
+class Study {
+ public:
+  Study(Subject subject, const Selection& selection, const StudyOptions& options = {});
+  Study(const Study&) = delete;
+  Study& operator=(const Study&) = delete;
+
+  const Subject& subject() const { return subject_; }
+  const Selection& selection() const { return selection_; }  // With `images` set.
+  int threads() const { return threads_; }
+  Count layers_run() const { return runner_.layers_run(); }
+
+  // Brings each request up to at least `images`, and returns all that is known of it. A stop loses only the
+  // passes that were running. With 0 images nothing runs.
+  std::vector<Result> advance(std::span<const Request> requests, Index images, const Monitor& monitor = {});
+  Result evaluate(const Config& config, const Monitor& monitor = {});
+
+  // The first trial's logits so far, in the order in which the data list their images.
+  std::vector<float> logits(const Config& config) const;
+
+  // What the user should know in order to read a result.
+  std::vector<std::string> notes(const Result& result) const;
+
+ private:
+  struct Point {
+    Plan plan;
+    Totals totals;
+    Count last_used = 0;
+  };
+
+  Point& point_for(PointKey key);
+  void forget_old_points();
+  void plan(std::span<Point* const> points, const Monitor& monitor);
+  void run(std::span<Point* const> points, Index batches, const Monitor& monitor);
+  Result result_of(const Point& point, const Config& config) const;
+
+  Subject subject_;
+  Selection selection_;
+  StudyOptions options_;
+  int threads_;
+  BatchRunner runner_;
+  Calibrator calibrator_;
+  Reference reference_;
+  std::map<PointKey, Point> points_;
+  Count calls_ = 0;
+};
+
+// A request for each method at each BER, method by method.
+std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model, std::span<const double> bers,
+                                    std::span<const std::optional<Method>> methods);
+
+}  // namespace abft

@@ -1,0 +1,34 @@
+#include "engine/study/subject.h"
+
+#include <fmt/format.h>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+
+namespace abft {
+
+Subject::Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data)
+    : model(std::move(opened_model)), data(std::move(opened_data)) {
+  within(data->name, [&] {
+    if (data->image_size && data->image_size->channels != info().input.channels) {
+      throw InputError(fmt::format("has images of {}, but {} takes {}. Give a model and data that belong together.",
+                                   size_text(data->image_size->list()), printable(info().source.name), size_text(info().input.list())));
+    }
+    labels = resolve_labels(data->labels, info().classes);
+  });
+}
+
+Subject Subject::open(const ModelSource& model, const std::string& data, Device device, const Monitor& monitor) {
+  const auto images = std::make_shared<const Dataset>(open_dataset(data, monitor));
+  return {open_model(model, device, images->image_size, monitor), images};
+}
+
+Activations Subject::prepare(std::span<const Index> images, int first_slot) const {
+  return within(data->name, [&] {
+    std::vector<Image> loaded;
+    for (const Index image : images) loaded.push_back(data->load(image, info().input.channels));
+    return model->prepare(loaded, first_slot);
+  });
+}
+
+}  // namespace abft

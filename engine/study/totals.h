@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+
+#include "engine/model/pass.h"
+#include "engine/study/point.h"
+
+namespace abft {
+
+inline constexpr int kNoPrediction = -1;
+
+// The class with the highest logit in each row, or kNoPrediction where a logit is not finite.
+std::vector<int> predictions_of(std::span<const float> logits, int classes);
+
+// What is known of the images so far, in the selection's order.
+struct Reference {
+  std::span<const int> labels;  // Empty: the clean predictions stand in.
+  std::vector<int> clean;
+
+  bool is_right(Index image, int prediction) const {
+    return prediction != kNoPrediction && prediction == (labels.empty() ? clean[image] : labels[image]);
+  }
+};
+
+// Gathers one point's passes as they come, and adds them up in the order of their batches, so that no
+// figure depends on the number of threads.
+class Totals {
+ public:
+  Totals(const ModelInfo& model, int trials, bool keep_logits) : model_(model), trials_(trials), keep_logits_(keep_logits) {}
+
+  void add(Index batch, int trial, PassResult pass);
+  bool has(Index batch, int trial) const;
+  Index batches() const { return batches_; }
+  std::span<const float> logits() const { return logits_; }
+
+  // Takes in each next batch that has all its trials and its clean predictions. The clean run supplies those.
+  void settle(Reference& reference, bool is_clean);
+  Result result() const;
+
+  double seconds = 0;
+
+ private:
+  struct Pending {
+    std::map<int, std::vector<int>> predictions;  // By trial.
+    std::vector<Tally> tallies;
+    std::vector<Survey> surveys;
+    std::vector<float> logits;
+  };
+
+  Cost cost_of_layer(std::size_t layer, const Tally& tally, Index images) const;
+  void take_in(const Pending& batch, const Reference& reference);
+
+  const ModelInfo& model_;
+  int trials_;
+  bool keep_logits_;
+  std::map<Index, Pending> pending_;
+  Index batches_ = 0;
+  Index images_ = 0;
+  Scores right_;
+  Scores clean_right_;
+  Scores lost_;
+  Scores changed_;
+  Ratio overhead_;
+  std::vector<Tally> tallies_;
+  std::vector<Survey> surveys_;
+  std::vector<float> logits_;
+};
+
+}  // namespace abft
