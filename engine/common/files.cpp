@@ -141,7 +141,8 @@ void OutputFile::write(std::string_view bytes) {
   if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) fail_to_write();
 }
 
-void OutputFile::commit() {
+void OutputFile::commit(std::string_view last_bytes) {
+  write(last_bytes);
   if (std::fflush(file_.get()) != 0 || fsync(fileno(file_.get())) != 0 ||
       std::rename(draft_.c_str(), path_.c_str()) != 0) {
     fail_to_write();
@@ -150,9 +151,7 @@ void OutputFile::commit() {
 }
 
 void write_file(const Path& path, std::string_view bytes) {
-  OutputFile file(path);
-  file.write(bytes);
-  file.commit();
+  OutputFile(path).commit(bytes);
 }
 
 std::string read_text(const Path& path, std::uint64_t limit_in_mib) {

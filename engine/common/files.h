@@ -49,7 +49,7 @@ class OutputFile {
   ~OutputFile();
 
   void write(std::string_view bytes);
-  void commit();
+  void commit(std::string_view last_bytes = {});
 
  private:
   Path path_;

@@ -54,6 +54,8 @@ std::string percent_text(double fraction, int decimals) {
   return fmt::format("{:.{}f}%", 100 * fraction, decimals);
 }
 
+std::string interval_text(double low, double high) { return percent_text(low) + " to " + percent_text(high); }
+
 std::string grouped_text(unsigned long long count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string size_text(std::span<const std::int64_t> sizes) {

@@ -14,11 +14,6 @@ namespace {
 
 constexpr int kVersion = 1;
 
-constexpr std::array kModelKeys{std::pair{"model", &ModelSource::name},
-                                std::pair{"architecture", &ModelSource::architecture},
-                                std::pair{"mean", &ModelSource::mean}, std::pair{"std", &ModelSource::deviation},
-                                std::pair{"size", &ModelSource::size}};
-
 using Readers = std::map<std::string, std::function<void(const Json&)>>;
 
 void require_object(const Json& json) {
@@ -71,6 +66,7 @@ Provenance read_provenance(const Json& json) {
   // The result and the absolute thresholds are for the reader; the settings determine them.
   const auto pass_over = [](const Json& /*value*/) {};
   Readers readers{
+      {"model", [&](const Json& value) { from.model.name = as_text(value); }},
       {"model_sha256", [&](const Json& value) { from.model_sha256 = lower_case(as_text(value)); }},
       {"data", [&](const Json& value) { from.data = as_text(value); }},
       {"skip", [&](const Json& value) { selection.skip = count(value, 0); }},
@@ -78,7 +74,7 @@ Provenance read_provenance(const Json& json) {
       {"trials", [&](const Json& value) { selection.trials = static_cast<int>(count(value, 1, Selection::kMostTrials)); }},
       {"result", pass_over},
       {"thresholds", pass_over}};
-  for (const auto& key : kModelKeys) {
+  for (const auto& key : kModelOptions) {
     readers[key.first] = [&](const Json& value) { from.model.*key.second = as_text(value); };
   }
   read_object(json, readers);
@@ -132,7 +128,8 @@ OrderedJson to_json(const ConfigFile& file) {
 
   const Provenance& from = *file.provenance;
   OrderedJson& section = json["export"];
-  for (const auto& [key, member] : kModelKeys) {
+  section["model"] = from.model.name;
+  for (const auto& [key, member] : kModelOptions) {
     if (!(from.model.*member).empty()) section[key] = from.model.*member;
   }
   section["model_sha256"] = from.model_sha256;

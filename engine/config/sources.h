@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -16,6 +17,10 @@ struct ModelSource {
 
   bool operator==(const ModelSource&) const = default;
 };
+
+// The options by their names on the command line and in an export.
+inline constexpr std::array kModelOptions{std::pair{"architecture", &ModelSource::architecture}, std::pair{"mean", &ModelSource::mean},
+  std::pair{"std", &ModelSource::deviation}, std::pair{"size", &ModelSource::size}};
 
 inline constexpr const char* kDemoModel = "demo:cnn";
 inline constexpr const char* kDemoData = "demo";

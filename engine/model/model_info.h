@@ -20,6 +20,7 @@ struct Layer {
   bool fixed_weight = true;
 
   double multiply_adds() const { return static_cast<double>(shape.multiply_adds()) * shape.gemms; }
+  std::vector<std::int64_t> sizes() const { return {shape.m, shape.k(), shape.n()}; }
 };
 
 // A multiplying operator that gets neither faults nor checks.

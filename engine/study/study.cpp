@@ -3,22 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <numeric>
 
 #include "engine/common/error.h"
+#include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
 #include "engine/study/workers.h"
 
 namespace abft {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr int kSurveyLinesEvery = 8;
 constexpr std::size_t kResultBytes = 256 << 20;
-
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
 Selection within_data(Selection selection, const Dataset& data) {
   if (selection.skip >= data.size) {
@@ -94,7 +90,7 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
   std::map<Index, Index> finished;
   Index done = 0;
   std::vector<double> busy(points.size());
-  const Clock::time_point start = Clock::now();
+  const Stopwatch whole;
   parallel_for((batches - first) * per_batch, threads_, [&](Index item) {
     const Index batch = first + item / per_batch;
     const Index which = item % per_batch / trials;
@@ -103,10 +99,10 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
     std::unique_lock lock(mutex);
     if (!point.totals.has(batch, trial)) {
       lock.unlock();
-      const Clock::time_point begun = Clock::now();
+      const Stopwatch watch;
       PassResult pass = runner_.run(point.plan, batch, trial, monitor);
       lock.lock();
-      busy[which] += seconds_since(begun);
+      busy[which] += watch.seconds();
       point.totals.add(batch, trial, std::move(pass));
       for (Point* waiting : which == 0 ? points : points.subspan(which, 1)) waiting->totals.settle(reference_, waiting == points[0]);
     }
@@ -115,7 +111,7 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
   });
   // Passes of all points run side by side, so each point gets its share of the time on the clock.
   const double all_busy = std::reduce(busy.begin(), busy.end());
-  const double elapsed = seconds_since(start);
+  const double elapsed = whole.seconds();
   for (std::size_t which = 0; which < points.size() && all_busy > 0; ++which) points[which]->totals.seconds += elapsed * busy[which] / all_busy;
 }
 
@@ -166,8 +162,7 @@ std::vector<float> Study::logits(const Config& config) const {
 }
 
 std::vector<std::string> Study::notes(const Result& result) const {
-  std::vector<std::string> notes = subject_.info().notes;
-  notes.insert(notes.end(), subject_.data->notes.begin(), subject_.data->notes.end());
+  std::vector<std::string> notes = subject_.notes;
   const double chance = 1.0 / subject_.info().classes.count;
   if (subject_.labels.empty()) {
     notes.emplace_back("The data have no labels, so the clean predictions stand in: accuracy is agreement with the clean run.");

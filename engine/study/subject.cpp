@@ -8,7 +8,8 @@
 namespace abft {
 
 Subject::Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data)
-    : model(std::move(opened_model)), data(std::move(opened_data)) {
+    : model(std::move(opened_model)), data(std::move(opened_data)), notes(info().notes) {
+  notes.insert(notes.end(), data->notes.begin(), data->notes.end());
   within(data->name, [&] {
     if (data->image_size && data->image_size->channels != info().input.channels) {
       throw InputError(fmt::format("has images of {}, but {} takes {}. Give a model and data that belong together.",
@@ -16,11 +17,6 @@ Subject::Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<cons
     }
     labels = resolve_labels(data->labels, info().classes);
   });
-}
-
-Subject Subject::open(const ModelSource& model, const std::string& data, Device device, const Monitor& monitor) {
-  const auto images = std::make_shared<const Dataset>(open_dataset(data, monitor));
-  return {open_model(model, device, images->image_size, monitor), images};
 }
 
 Activations Subject::prepare(std::span<const Index> images, int first_slot) const {

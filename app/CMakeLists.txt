@@ -1,0 +1,9 @@
+find_package(CLI11 REQUIRED)
+
+add_library(abft_options STATIC options.cpp)
+target_compile_definitions(abft_options PRIVATE ABFT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(abft_options PUBLIC abft_study CLI11::CLI11)
+
+add_executable(abft cli/bench.cpp cli/commands.cpp cli/eval.cpp cli/layers.cpp cli/main.cpp cli/sweep.cpp
+                    cli/terminal.cpp)
+target_link_libraries(abft PRIVATE abft_options)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "app/cli/terminal.h"
+#include "app/options.h"
+#include "engine/study/report.h"
+
+namespace abft {
+
+struct Invocation {
+  Options options;
+  bool json = false;
+  bool relative = false;
+};
+
+void run_layers(const Invocation& invocation);
+void run_eval(const Invocation& invocation);
+void run_sweep(const Invocation& invocation);
+void run_bench(const Invocation& invocation);
+
+// Opens the model and the data, and checks the config against them.
+std::unique_ptr<Study> open_study(const Setup& setup, const Monitor& monitor, bool keep_logits = false);
+
+// Opened before the work starts, so that a bad path is reported at once. Refuses to replace an input.
+std::unique_ptr<OutputFile> open_output(const Options& options, const std::string& name);
+
+std::string heading_of(const Study& study);
+void print_coverage(const ModelInfo& model);
+
+}  // namespace abft

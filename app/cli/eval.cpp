@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include "app/cli/commands.h"
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+#include "engine/data/numpy.h"
+
+namespace abft {
+namespace {
+
+void print_layers(const ModelInfo& model, const Result& result) {
+  std::vector<Row> rows{{"Layer", "M×K×N", "Flips", "Alarms", "Corrected", "Zeroed", "Overhead"}};
+  const auto add = [&](const std::string& name, const std::string& sizes, const Tally& tally, const Cost& cost) {
+    rows.push_back({name, sizes, grouped_text(tally.flips), grouped_text(tally.alarms), grouped_text(tally.corrected),
+                    grouped_text(tally.zeroed), percent_text(cost.overhead())});
+  };
+  for (std::size_t index = 0; index < model.layers.size(); ++index) {
+    add(model.layers[index].name, size_text(model.layers[index].sizes()), result.layers[index].tally, result.layers[index].cost);
+  }
+  add("All layers", "", result.tally, result.cost);
+  print_table(rows);
+}
+
+void print_summary(const Result& result, const Result* accurate) {
+  std::vector<Row> rows{{"", "Value", "95% interval"}};
+  const auto add = [&](const std::string& name, const Estimate& estimate) {
+    rows.push_back({name, percent_text(estimate.value), interval_text(estimate.low, estimate.high)});
+  };
+  add("Accuracy", result.accuracy);
+  add("Clean accuracy", result.clean_accuracy);
+  add("Drop", result.drop);
+  add("SDC rate", result.sdc_rate);
+  add("Overhead", result.overhead);
+  for (const Part part : kParts) {
+    if (part != Part::total) rows.push_back({"  " + name_of(part), percent_text(overhead_of(result.cost, part), 3), ""});
+    const std::optional<double> ratio = accurate ? relative_overhead(result.cost, accurate->cost, part) : std::nullopt;
+    if (ratio) rows.back().push_back(rounded_text(*ratio) + "× accurate");
+  }
+  rows.push_back({"Time", fmt::format("{:.2f} s", result.seconds)});
+  print_table(rows);
+}
+
+}  // namespace
+
+void run_eval(const Invocation& invocation) {
+  const Setup setup = invocation.options.setup();
+  const std::unique_ptr<OutputFile> logits = open_output(invocation.options, "logits");
+  const std::unique_ptr<OutputFile> exported = open_output(invocation.options, "export");
+  ProgressBar progress;
+  const std::unique_ptr<Study> study = open_study(setup, progress.monitor(), logits != nullptr);
+  const ModelInfo& model = study->subject().info();
+  std::vector<Request> requests{{setup.config}};
+  if (invocation.relative) requests.push_back({setup.config.with_method(Method::accurate)});
+  const std::vector<Result> results = study->advance(requests, Selection::kMostImages, progress.monitor());
+  progress.clear();
+
+  const Result& result = results.front();
+  const Result* accurate = invocation.relative ? &results.back() : nullptr;
+  if (invocation.json) {
+    fmt::print("{}", json_text(result_json(*study, result, accurate)));
+  } else {
+    fmt::print("{}\n{} at BER {} in {}, seed {}\n\n", heading_of(*study), method_text(setup.config, model),
+               exact_text(setup.config.highest_ber(model.layer_names())), text_of(setup.config.format), setup.config.seed);
+    print_layers(model, result);
+    print_coverage(model);
+    fmt::print("\n");
+    print_summary(result, accurate);
+    print_notes(study->notes(result));
+  }
+  if (logits) within("--logits", [&] { logits->commit(to_npy(study->logits(setup.config), model.classes.count)); });
+  if (exported) within("--export", [&] { exported->commit(json_text(export_json(study->subject(), study->selection(), result))); });
+}
+
+}  // namespace abft

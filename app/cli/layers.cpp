@@ -1,0 +1,29 @@
+#include <fmt/format.h>
+
+#include "app/cli/commands.h"
+#include "engine/common/text.h"
+
+namespace abft {
+
+void run_layers(const Invocation& invocation) {
+  const Setup setup = invocation.options.setup();
+  ProgressBar progress;
+  const std::shared_ptr<const Model> opened = invocation.options.given("data") ? setup.open(progress.monitor()).model
+                                                                               : open_model(setup.model, setup.device, {}, progress.monitor());
+  progress.clear();
+  const ModelInfo& model = opened->info();
+  if (invocation.json) return fmt::print("{}", json_text(model_json(model)));
+
+  fmt::print("{} takes {} images, and has {} classes, {} layers and {} multiply-adds per image.\n\n", printable(model.source.name),
+             size_text(model.input.list()), model.classes.count, model.layers.size(), grouped_text(std::llround(model.multiply_adds())));
+  std::vector<Row> rows{{"Layer", "Kind", "M×K×N", "GEMMs", "Work"}};
+  for (const Layer& layer : model.layers) {
+    rows.push_back({layer.name, layer.kind, size_text(layer.sizes()), grouped_text(layer.shape.gemms),
+                    percent_text(layer.multiply_adds() / model.multiply_adds())});
+  }
+  print_table(rows, 2);
+  print_coverage(model);
+  print_notes(model.notes);
+}
+
+}  // namespace abft

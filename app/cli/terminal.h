@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/common/progress.h"
+
+namespace abft {
+
+using Row = std::vector<std::string>;
+
+// The first `text_columns` are set to the left, and the others to the right.
+void print_table(const std::vector<Row>& rows, std::size_t text_columns = 1);
+void print_notes(std::span<const std::string> notes);
+
+// Draws on standard error where that is a terminal, and wipes itself when it goes.
+class ProgressBar {
+ public:
+  ProgressBar() = default;
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { clear(); }
+
+  Monitor monitor();
+  void clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  void draw(std::string_view task, std::uint64_t done, std::uint64_t total);
+
+  std::mutex mutex_;
+  std::string task_;
+  Clock::time_point started_;
+  Clock::time_point drawn_;
+};
+
+}  // namespace abft

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "engine/common/files.h"
+#include "engine/config/config.h"
+#include "engine/study/subject.h"
+
+namespace abft {
+
+// What to open, and with which settings, before any of it is opened.
+struct Setup {
+  ModelSource model{kDemoModel};
+  std::string data;  // Empty: the demo's, for a demo model.
+  Selection selection;
+  Config config;
+  std::string config_path;
+  std::string exported_sha256;  // Of the model that the config was exported for.
+  Device device = Device::automatic;
+  int threads = 0;
+
+  // An export also brings what it was measured on.
+  static Setup from_config(const Path& path);
+
+  // Another model drops the options of the last one, and other data drop the selection.
+  void use_model(const std::string& name);
+  void use_data(const std::string& name);
+
+  bool has_data() const { return !data.empty() || model.name.starts_with("demo:"); }
+  std::string data_name() const;
+  Subject open(const Monitor& monitor) const;
+
+  // Throws unless the config fits the model. Returns a note if it was exported for other weights.
+  std::optional<std::string> check_config(const ModelInfo& opened) const;
+};
+
+}  // namespace abft
