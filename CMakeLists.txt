@@ -30,4 +30,8 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/resources ${PROJECT_BINARY_DIR}/share/abf
 include(packaging/Cuda.cmake)
 add_subdirectory(kernels)
 add_subdirectory(engine)
+if(ABFT_GUI)
+  add_subdirectory(ui)
+endif()
+add_subdirectory(app)
 add_subdirectory(resources/trainer)

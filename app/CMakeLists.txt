@@ -7,3 +7,8 @@ target_link_libraries(abft_options PUBLIC abft_study CLI11::CLI11)
 add_executable(abft cli/bench.cpp cli/commands.cpp cli/eval.cpp cli/layers.cpp cli/main.cpp cli/sweep.cpp
                     cli/terminal.cpp)
 target_link_libraries(abft PRIVATE abft_options)
+
+if(ABFT_GUI)
+  add_executable(abft-explorer explorer.cpp)
+  target_link_libraries(abft-explorer PRIVATE abft_options abft_ui)
+endif()

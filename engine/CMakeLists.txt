@@ -1,3 +1,4 @@
+find_package(Boost REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -41,3 +42,8 @@ if(TARGET abft_cuda AND TORCH_CUDA)
 else()
   target_sources(abft_model PRIVATE model/graph/no_cuda_bridge.cpp)
 endif()
+
+add_library(abft_study STATIC
+  study/batch_runner.cpp study/calibrator.cpp study/exploration.cpp study/point.cpp study/report.cpp
+  study/setup.cpp study/statistics.cpp study/study.cpp study/subject.cpp study/totals.cpp study/workers.cpp)
+target_link_libraries(abft_study PUBLIC abft_model PRIVATE Boost::headers)

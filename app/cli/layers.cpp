@@ -8,8 +8,7 @@ namespace abft {
 void run_layers(const Invocation& invocation) {
   const Setup setup = invocation.options.setup();
   ProgressBar progress;
-  const std::shared_ptr<const Model> opened = invocation.options.given("data") ? setup.open(progress.monitor()).model
-                                                                               : open_model(setup.model, setup.device, {}, progress.monitor());
+  const std::shared_ptr<const Model> opened = setup.open_parts(progress.monitor()).first;
   progress.clear();
   const ModelInfo& model = opened->info();
   if (invocation.json) return fmt::print("{}", json_text(model_json(model)));

@@ -93,10 +93,17 @@ std::optional<Method> Config::common_method(std::span<const std::string> layer_n
   return methods.size() == 1 ? std::optional(*methods.begin()) : std::nullopt;
 }
 
-void Config::check_layers(std::span<const std::string> layer_names) const {
+Config Config::only_for(std::span<const std::string> layer_names) const {
   const std::set<std::string> known(layer_names.begin(), layer_names.end());
+  Config result = *this;
+  std::erase_if(result.layers, [&](const auto& entry) { return !known.contains(entry.first); });
+  return result;
+}
+
+void Config::check_layers(std::span<const std::string> layer_names) const {
+  const Config fitting = only_for(layer_names);
   for (const auto& [layer, own] : layers) {
-    if (known.contains(layer)) continue;
+    if (fitting.layers.contains(layer)) continue;
     throw InputError("has settings for the layer " + in_quotes(layer) +
                      ", which this model lacks. Open the model that it was made for, or correct the name "
                      "(`abft layers` lists them).");

@@ -44,6 +44,9 @@ struct Config {
   // Unset where layers differ.
   std::optional<Method> common_method(std::span<const std::string> layer_names) const;
 
+  // The same, without settings for any other layer.
+  Config only_for(std::span<const std::string> layer_names) const;
+
   // Throws if it has settings for a layer that the model lacks.
   void check_layers(std::span<const std::string> layer_names) const;
 

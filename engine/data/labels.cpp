@@ -36,8 +36,8 @@ std::optional<int> as_index(const std::string& name) {
 }
 
 std::optional<int> as_synset(const std::string& name) {
-  const auto offset = name.starts_with('n') ? as_index(name.substr(1)) : std::nullopt;
-  const auto* found = std::ranges::lower_bound(kImagenetSynsets, offset.value_or(0));
+  const int offset = name.starts_with('n') ? as_index(name.substr(1)).value_or(0) : 0;
+  const auto* found = std::ranges::lower_bound(kImagenetSynsets, offset);
   if (found == kImagenetSynsets.end() || *found != offset) return std::nullopt;
   return static_cast<int>(found - kImagenetSynsets.begin());
 }
@@ -48,7 +48,7 @@ std::vector<int> classes_of(const std::vector<std::string>& names, const Classes
   const auto as_own = [&](const std::string& name) { return own.contains(name) ? std::optional(own[name]) : std::nullopt; };
   if (const Mapping mapping = map_all(names, as_own)) return *mapping;
   if (const Mapping mapping = map_all(names, as_index)) return *mapping;
-  if (const Mapping mapping = map_all(names, as_synset); mapping && classes.count == kImagenetSynsets.size()) {
+  if (const Mapping mapping = map_all(names, as_synset); mapping && classes.count == std::ssize(kImagenetSynsets)) {
     return *mapping;
   }
   // A stray word among numbers is a mistake, not one more class.

@@ -151,8 +151,9 @@ OrderedJson export_json(const Subject& subject, Selection selection, const Resul
   const ModelInfo& model = subject.info();
   ModelSource source = model.source;
   source.name = portable_name(source.name);
-  selection.images = result.images;
+  if (result.images > 0) selection.images = result.images;
   OrderedJson json = to_json({result.config, Provenance{source, model.sha256, portable_name(subject.data->name), selection}});
+  if (result.images == 0) return json;
   OrderedJson& section = json["export"];
   section["result"] = summary_json(result, model);
   section["thresholds"] = OrderedJson::object();

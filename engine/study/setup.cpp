@@ -26,17 +26,13 @@ void Setup::use_data(const std::string& name) {
   data = name;
 }
 
-std::string Setup::data_name() const {
-  if (!has_data()) throw InputError("--data: is needed with a model of your own. Give the images to run it on.");
-  return data.empty() ? kDemoData : data;
+std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> Setup::open_parts(const Monitor& monitor) const {
+  const std::string name = data.empty() && model.name.starts_with("demo:") ? kDemoData : data;
+  const auto images = name.empty() ? nullptr : std::make_shared<const Dataset>(open_dataset(name, monitor));
+  return {open_model(model, device, images ? images->image_size : std::nullopt, monitor), images};
 }
 
-Subject Setup::open(const Monitor& monitor) const {
-  // Opened first, so that a mistake in the model's name is not reported as missing data.
-  if (!has_data()) open_model(model, device, {}, monitor);
-  const auto images = std::make_shared<const Dataset>(open_dataset(data_name(), monitor));
-  return {open_model(model, device, images->image_size, monitor), images};
-}
+Subject Setup::open(const Monitor& monitor) const { return std::make_from_tuple<Subject>(open_parts(monitor)); }
 
 std::optional<std::string> Setup::check_config(const ModelInfo& opened) const {
   within(config_path, [&] { config.check_layers(opened.layer_names()); });

@@ -24,9 +24,10 @@ struct Setup {
   void use_model(const std::string& name);
   void use_data(const std::string& name);
 
-  bool has_data() const { return !data.empty() || model.name.starts_with("demo:"); }
-  std::string data_name() const;
   Subject open(const Monitor& monitor) const;
+
+  // Each by itself, whether or not they fit each other. The data are null where none are named.
+  std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> open_parts(const Monitor& monitor) const;
 
   // Throws unless the config fits the model. Returns a note if it was exported for other weights.
   std::optional<std::string> check_config(const ModelInfo& opened) const;

@@ -9,6 +9,7 @@ namespace abft {
 
 Subject::Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data)
     : model(std::move(opened_model)), data(std::move(opened_data)), notes(info().notes) {
+  if (!data) throw InputError(info().source.name + ": has no data to run on. Give --data, or open some in the window.");
   notes.insert(notes.end(), data->notes.begin(), data->notes.end());
   within(data->name, [&] {
     if (data->image_size && data->image_size->channels != info().input.channels) {

@@ -41,7 +41,7 @@ c10::IValue compute_size(const std::string& target, const Values& operands) {
       {"_operator.add", [](Whole a, Whole b) -> c10::IValue { return a + b; }},
       {"_operator.sub", [](Whole a, Whole b) -> c10::IValue { return a - b; }},
       {"_operator.mul", [](Whole a, Whole b) -> c10::IValue { return a * b; }},
-      {"_operator.floordiv", [](Whole a, Whole b) -> c10::IValue { return std::llround(std::floor(static_cast<double>(a) / static_cast<double>(b))); }},
+      {"_operator.floordiv", [](Whole a, Whole b) -> c10::IValue { return std::lround(std::floor(static_cast<double>(a) / static_cast<double>(b))); }},
       {"_operator.mod", [](Whole a, Whole b) -> c10::IValue { return b > 0 ? (a % b + b) % b : 0; }},
       {"_operator.eq", [](Whole a, Whole b) -> c10::IValue { return a == b; }},
       {"_operator.ne", [](Whole a, Whole b) -> c10::IValue { return a != b; }},

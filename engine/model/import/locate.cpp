@@ -48,6 +48,13 @@ std::optional<Card> card_in(const Path& folder) {
 
 }  // namespace
 
+bool looks_like_model(const Path& path) {
+  constexpr std::array kExtensions{".safetensors", ".pt2", ".pt", ".pth", ".ts", ".jit", ".ckpt", ".onnx"};
+  std::error_code unreadable;
+  const Path folder = path.filename() == "config.json" ? path.parent_path() : path;
+  return fs::exists(folder / "model.safetensors", unreadable) || std::ranges::count(kExtensions, extension_of(path)) > 0;
+}
+
 ModelFile locate_model(const std::string& name, const Monitor& monitor) {
   Path path = name;
   if (name.starts_with("hf:")) path = fetch_from_hub(name.substr(3), monitor);

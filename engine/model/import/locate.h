@@ -13,6 +13,9 @@ struct ModelFile {
   std::optional<Card> card;  // From the config.json of a model folder.
 };
 
+// By its name alone, to tell a dropped model from dropped data.
+bool looks_like_model(const Path& path);
+
 // Finds the file behind a model's name, downloading it if need be, and tells its format by its content.
 ModelFile locate_model(const std::string& name, const Monitor& monitor);
 

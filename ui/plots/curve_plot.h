@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/study/report.h"
+#include "ui/plots/plot.h"
+
+namespace abft {
+
+struct SeriesStyle {
+  QString name;
+  QColor colour;
+  QCPScatterStyle::ScatterShape shape;
+};
+
+SeriesStyle style_of(std::optional<Method> method);
+
+// Accuracy or overhead against BER, with a series for each method and a marker at the current settings.
+class CurvePlot : public Plot {
+  Q_OBJECT
+
+ public:
+  enum class Quantity : std::uint8_t { accuracy, overhead };
+
+  CurvePlot(Session& session, Quantity quantity);
+
+  void set_series_visible(std::optional<Method> method, bool visible);
+  void show_overhead(Part part, bool relative);
+
+ private:
+  void rebuild() override;
+  std::optional<Estimate> percent_at(const CurvePoint& point) const;
+  void add_curve(const Curve& curve);
+  void add_marker();
+  void fit_axes();
+
+  Quantity quantity_;
+  Part part_ = Part::total;
+  bool relative_ = false;
+  std::set<std::optional<Method>> hidden_;
+};
+
+}  // namespace abft

@@ -1,0 +1,73 @@
+#include "ui/plots/curves_view.h"
+
+#include "ui/plots/curve_plot.h"
+#include "ui/text.h"
+
+namespace abft {
+namespace {
+
+QCheckBox* legend_entry(std::optional<Method> method) {
+  const SeriesStyle style = style_of(method);
+  const QSize size(22, 12);
+  QPixmap sample(2 * size);
+  sample.setDevicePixelRatio(2);
+  sample.fill(Qt::transparent);
+  {
+    QCPPainter painter(&sample);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(style.colour, 1.6));
+    painter.drawLine(QLineF(0, 6, 22, 6));
+    QCPScatterStyle(style.shape, 7).drawShape(&painter, 11, 6);
+  }
+  auto* entry = new QCheckBox(style.name);
+  entry->setIcon(sample);
+  entry->setIconSize(size);
+  entry->setChecked(true);
+  return entry;
+}
+
+}  // namespace
+
+QWidget* make_curves_view(Session& session) {
+  auto* view = new QWidget;
+  auto* accuracy = new CurvePlot(session, CurvePlot::Quantity::accuracy);
+  auto* overhead = new CurvePlot(session, CurvePlot::Quantity::overhead);
+  auto* legend = new QHBoxLayout;
+  const auto add_series = [&](std::optional<Method> method) {
+    QCheckBox* entry = legend_entry(method);
+    legend->addWidget(entry);
+    for (CurvePlot* plot : {accuracy, overhead}) {
+      QObject::connect(entry, &QCheckBox::toggled, plot, [plot, method](bool shown) { plot->set_series_visible(method, shown); });
+    }
+    return entry;
+  };
+  for (const Method method : kMethods) add_series(method);
+  QCheckBox* mix = add_series(std::nullopt);
+  mix->hide();
+  mix->setToolTip("Each layer with its own method");
+  QObject::connect(&session, &Session::results_changed, mix, [mix, &session] { mix->setVisible(session.results().curves.size() > kMethods.size()); });
+
+  auto* parts = new QComboBox;
+  parts->setObjectName("overhead_part");
+  parts->setToolTip("Which part of the overhead to plot");
+  for (const Part part : kParts) parts->addItem(qt(name_of(part)));
+  auto* relative = new QCheckBox("relative");
+  relative->setToolTip("Plot overhead as a share of the accurate method's");
+  const auto choose = [=] { overhead->show_overhead(kParts.at(parts->currentIndex()), relative->isChecked()); };
+  QObject::connect(parts, &QComboBox::currentIndexChanged, overhead, choose);
+  QObject::connect(relative, &QCheckBox::toggled, overhead, choose);
+  legend->addStretch();
+  legend->addWidget(parts);
+  legend->addWidget(relative);
+
+  auto* grid = new QGridLayout(view);
+  grid->setContentsMargins({});
+  grid->setVerticalSpacing(3);
+  grid->addLayout(legend, 0, 0, 1, 2);
+  grid->addWidget(accuracy, 1, 0);
+  grid->addWidget(overhead, 1, 1);
+  grid->setRowStretch(1, 1);
+  return view;
+}
+
+}  // namespace abft

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <qcustomplot.h>
+
+#include "ui/session/session.h"
+
+namespace abft {
+
+// QCustomPlot in the window's colours. It redraws from the session, at most once in 40 ms.
+class Plot : public QCustomPlot {
+  Q_OBJECT
+
+ public:
+  void redraw_soon();
+
+ protected:
+  Plot(Session& session, const QString& x_title, const QString& y_title);
+
+  virtual void rebuild() = 0;
+  QCPItemStraightLine* add_line(Qt::Orientation orientation, double at, const QPen& pen);
+
+  // Its x is on the axis, and its y a share of the height from the top.
+  QCPItemText* add_label(const QString& text, QPointF at, Qt::Alignment alignment, const QColor& colour);
+  QColor ink(int opacity = 255) const;
+  static void use_log_scale(QCPAxis& axis);
+
+  Session& session_;
+
+ private:
+  bool waiting_ = false;
+};
+
+}  // namespace abft

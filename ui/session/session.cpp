@@ -1,0 +1,241 @@
+#include "ui/session/session.h"
+
+#include <QElapsedTimer>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/study/report.h"
+#include "ui/text.h"
+
+namespace abft {
+namespace {
+
+QString first_line(const std::exception& error) {
+  return dynamic_cast<const InputError*>(&error) ? QString(error.what()) : "Failed: " + QString(error.what()).section('\n', 0, 0);
+}
+
+std::shared_ptr<Study> make_study(Subject subject, Selection selection, int threads) {
+  if (!selection.images) selection.images = Session::kUsualImages;
+  return std::make_shared<Study>(std::move(subject), selection, StudyOptions{.threads = threads});
+}
+
+}  // namespace
+
+class Session::Change final : public QUndoCommand {
+ public:
+  Change(Session& session, Config after, const QString& description, int gesture)
+      : QUndoCommand(description), session_(session), before_(session.config_), after_(std::move(after)), gesture_(gesture) {}
+
+  void undo() override { session_.apply(before_); }
+  void redo() override { session_.apply(after_); }
+  int id() const override { return gesture_ == 0 ? -1 : gesture_; }
+  bool mergeWith(const QUndoCommand* later) override {
+    after_ = static_cast<const Change*>(later)->after_;
+    return true;
+  }
+
+ private:
+  Session& session_;
+  Config before_;
+  Config after_;
+  int gesture_;
+};
+
+Session::Session(const Setup& start) : setup_(start), config_(start.config) {}
+
+std::span<const Layer> Session::layers() const { return study_ ? study_->subject().info().layers : std::span<const Layer>(); }
+
+LayerSettings Session::settings_of(const Targets& targets) const {
+  return targets.empty() ? config_.defaults : config_.settings_of(layers()[targets.front()].name);
+}
+
+double Session::highest_ber() const { return study_ ? config_.highest_ber(study_->subject().info().layer_names()) : config_.defaults.ber; }
+
+Config Session::active_config() const { return config_.only_for(study_->subject().info().layer_names()); }
+
+bool Session::attempt(const std::function<void()>& step) {
+  try {
+    step();
+    return true;
+  } catch (const std::exception& error) {
+    Q_EMIT failed(first_line(error));
+    return false;
+  }
+}
+
+void Session::post(const std::stop_token& stop, std::function<void()> step) {
+  QMetaObject::invokeMethod(this, [stop, step = std::move(step)] {
+    if (!stop.stop_requested()) step();
+  }, Qt::QueuedConnection);
+}
+
+Monitor Session::monitor_for(const std::stop_token& stop, bool opening) {
+  constexpr int kMillisecondsApart = 100;
+  const auto last = std::make_shared<std::atomic<qint64>>(0);
+  QElapsedTimer clock;
+  clock.start();
+  return {stop, [=, this](std::string_view task, std::uint64_t done, std::uint64_t total) {
+            // Rounds of evaluation show as one whole, through the snapshots.
+            if (task == "Evaluating" || (total > 0 && clock.elapsed() - *last < kMillisecondsApart)) return;
+            *last = clock.elapsed();
+            const double share = total > 0 ? static_cast<double>(done) / static_cast<double>(total) : -1;
+            post(stop, [=, this, name = qt(std::string(task))] {
+              if (opening == opening_) Q_EMIT activity_changed(name, share);
+            });
+          }};
+}
+
+void Session::open(const Setup& setup) {
+  opening_ = true;
+  Q_EMIT activity_changed("Opening", -1);
+  opener_.submit([this, setup](const std::stop_token& stop) {
+    bool both_opened = false;
+    try {
+      const Monitor monitor = monitor_for(stop, true);
+      const auto [model, data] = setup.open_parts(monitor);
+      both_opened = true;
+      Subject subject(model, data);
+      both_opened = false;
+      const auto note = setup.config_path.empty() ? std::nullopt : setup.check_config(subject.info());
+      if (note) subject.notes.push_back(*note);
+      post(stop, [this, setup, study = make_study(std::move(subject), setup.selection, setup.threads)] { adopt(setup, study); });
+    } catch (const std::exception& error) {
+      post(stop, [this, setup, both_opened, message = first_line(error)] {
+        opening_ = false;
+        Q_EMIT open_failed(message, setup, both_opened);
+        Q_EMIT results_changed();
+      });
+    }
+  });
+}
+
+void Session::adopt(const Setup& setup, std::shared_ptr<Study> study) {
+  Q_EMIT about_to_open();
+  explorer_.stop();
+  opening_ = false;
+  setup_ = setup;
+  setup_.data = study->subject().data->name;
+  setup_.config_path.clear();
+  study_.swap(study);
+  // Freeing the old caches takes a moment, which the window should not wait for.
+  opener_.submit([old = std::move(study)](const std::stop_token& /*stop*/) {});
+  shown_ = {};
+  Q_EMIT opened();
+  if (!setup.config_path.empty() && setup.config != config_) return change(setup.config, "import");
+  resume();
+}
+
+void Session::select_images(const Selection& selection) {
+  if (!study_ || selection == study_->selection()) return;
+  attempt([&] {
+    study_ = make_study(study_->subject(), selection, setup_.threads);
+    setup_.selection = selection;
+    resume();
+  });
+  Q_EMIT config_changed();
+}
+
+void Session::resume() {
+  if (!study_) return;
+  exploring_ = true;
+  current_stale_ = true;
+  fresh_curves_.clear();
+  progress_ = 0;
+  explorer_.submit([this, study = study_, config = active_config()](const std::stop_token& stop) {
+    try {
+      explore(*study, config, monitor_for(stop, false), [&](const Snapshot& snapshot) { post(stop, [this, snapshot] { take(snapshot); }); });
+    } catch (const std::exception& error) {
+      post(stop, [this, message = first_line(error)] {
+        exploring_ = false;
+        Q_EMIT failed(message);
+        Q_EMIT results_changed();
+      });
+    }
+  });
+  Q_EMIT results_changed();
+}
+
+void Session::stop() {
+  (opening_ ? opener_ : explorer_).stop();
+  (opening_ ? opening_ : exploring_) = false;
+  Q_EMIT results_changed();
+}
+
+void Session::take(Snapshot snapshot) {
+  progress_ = snapshot.progress();
+  exploring_ = !is_complete();
+  current_stale_ = snapshot.current.images == 0;
+  if (current_stale_) snapshot.current = std::move(shown_.current);
+  for (Curve& curve : snapshot.curves) {
+    const bool mostly_known = 2 * std::ranges::count(curve.points, 0, &CurvePoint::images) < std::ssize(curve.points);
+    if (mostly_known) fresh_curves_.insert(curve.method);
+    const auto old = std::ranges::find(shown_.curves, curve.method, &Curve::method);
+    if (!mostly_known && old != shown_.curves.end()) curve = std::move(*old);
+  }
+  shown_ = std::move(snapshot);
+  Q_EMIT results_changed();
+}
+
+void Session::apply(const Config& config) {
+  config_ = config;
+  resume();
+  Q_EMIT config_changed();
+}
+
+void Session::change(const Config& config, const QString& description, int gesture) {
+  if (config != config_) history_.push(new Change(*this, config, description, gesture));
+}
+
+void Session::edit(const Targets& targets, Field field, const QString& text, int gesture) {
+  attempt([&] {
+    Config edited = config_;
+    within(title_of(field).toStdString(), [&] {
+      if (targets.empty()) set(edited.defaults, field, text.toStdString());
+      for (const int layer : targets) {
+        const std::string& name = layers()[layer].name;
+        text.trimmed().isEmpty() ? edited.inherit(name, field) : edited.override_with(name, field, text.toStdString());
+      }
+    });
+    if (study_) PointKey::of(edited, study_->subject().info(), false);  // Refuses too many flips.
+    change(edited, title_of(field), gesture);
+  });
+}
+
+void Session::reset(const Targets& targets) {
+  Config edited = config_;
+  for (const int layer : targets) edited.layers.erase(layers()[layer].name);
+  change(edited, "reset");
+}
+
+void Session::import_config(const Path& path) {
+  attempt([&] {
+    Setup exported = Setup::from_config(path);
+    exported.device = setup_.device;
+    exported.threads = setup_.threads;
+    const bool names_sources = !exported.exported_sha256.empty();
+    if (names_sources && !study_) return open(exported);
+    const bool same_sources = names_sources && exported.exported_sha256 == study_->subject().info().sha256 &&
+                              portable_name(exported.data) == portable_name(setup_.data);
+    const bool fits = !study_ || attempt([&] { exported.check_config(study_->subject().info()); });
+    if (fits) {
+      change(exported.config, "import");
+      history_.setClean();
+      if (same_sources) select_images(exported.selection);
+      Q_EMIT informed("Imported " + qt(path.string()));
+    }
+    if (names_sources && !same_sources) Q_EMIT imported_for_other(exported, fits);
+  });
+}
+
+bool Session::export_config(const Path& path) {
+  return attempt([&] {
+    const Config config = study_ ? active_config() : config_;
+    const Result result = current_stale_ ? Result{.config = config} : shown_.current;
+    const OrderedJson json = study_ ? export_json(study_->subject(), study_->selection(), result) : to_json({config, {}});
+    within(path, [&] { write_file(path, json_text(json)); });
+    history_.setClean();
+    Q_EMIT informed("Exported " + qt(path.string()) + (result.images > 0 ? ", measured on " + qt(grouped_text(result.images)) + " images" : ", not yet measured"));
+  });
+}
+
+}  // namespace abft

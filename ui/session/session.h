@@ -1,0 +1,97 @@
+#pragma once
+
+#include <QObject>
+#include <QUndoStack>
+
+#include "engine/study/exploration.h"
+#include "engine/study/setup.h"
+#include "ui/session/job_thread.h"
+
+namespace abft {
+
+// What the window shows and edits: the open model and data, the config with its history, and the results.
+// All engine work runs on other threads, and failures arrive as signals and change nothing.
+class Session : public QObject {
+  Q_OBJECT
+
+ public:
+  static constexpr Index kUsualImages = 2000;
+
+  // Layers by their index. None means the defaults.
+  using Targets = std::vector<int>;
+
+  explicit Session(const Setup& start);
+
+  const Setup& setup() const { return setup_; }  // Of what is open.
+  const Study* study() const { return study_.get(); }
+  std::span<const Layer> layers() const;
+  const Config& config() const { return config_; }
+  LayerSettings settings_of(const Targets& targets) const;  // Of the first.
+  double highest_ber() const;
+  QUndoStack& history() { return history_; }
+
+  // Until an edit has its first estimates, the last ones stay, marked as stale.
+  const Snapshot& results() const { return shown_; }
+  bool current_is_stale() const { return current_stale_; }
+  bool is_stale(const Curve& curve) const { return !fresh_curves_.contains(curve.method); }
+  bool is_busy() const { return exploring_ || opening_; }
+  bool is_opening() const { return opening_; }
+  bool is_complete() const { return progress_ == 1; }
+  double progress() const { return progress_; }
+
+  // A setup that names a config file also brings its settings.
+  void open(const Setup& setup);
+  void select_images(const Selection& selection);
+  void stop();
+  void resume();
+
+  // Edits with the same `gesture`, other than 0, are one step of undo.
+  void edit(const Targets& targets, Field field, const QString& text, int gesture = 0);
+  void reset(const Targets& targets);
+  void change(const Config& config, const QString& description, int gesture = 0);
+  int begin_gesture() { return ++gestures_; }
+  void import_config(const Path& path);
+  bool export_config(const Path& path);
+
+  // Runs a step, and turns bad input into the `failed` signal.
+  bool attempt(const std::function<void()>& step);
+
+ Q_SIGNALS:
+  void about_to_open();
+  void opened();
+  void config_changed();
+  void results_changed();
+  void activity_changed(const QString& task, double share);  // A negative share is unknown.
+  void failed(const QString& message);
+  void informed(const QString& message);
+  void open_failed(const QString& message, const abft::Setup& tried, bool mismatch);
+  void imported_for_other(const abft::Setup& exported, bool applied);
+
+ private:
+  class Change;
+
+  Config active_config() const;
+  void apply(const Config& config);
+  void adopt(const Setup& setup, std::shared_ptr<Study> study);
+  void take(Snapshot snapshot);
+  Monitor monitor_for(const std::stop_token& stop, bool opening);
+
+  // Runs a step on the window's thread, unless its job has been stopped by then.
+  void post(const std::stop_token& stop, std::function<void()> step);
+
+  Setup setup_;
+  Config config_;  // Keeps settings for layers of earlier models, so that opening another loses nothing.
+  QUndoStack history_;
+  int gestures_ = 0;
+  std::shared_ptr<Study> study_;
+  Snapshot shown_;
+  bool current_stale_ = true;
+  std::set<std::optional<Method>> fresh_curves_;
+  double progress_ = 0;
+  bool exploring_ = false;
+  bool opening_ = false;
+  JobThread explorer_;
+  JobThread opener_;
+};
+
+}  // namespace abft

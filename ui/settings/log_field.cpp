@@ -1,0 +1,70 @@
+#include "ui/settings/log_field.h"
+
+#include <QHBoxLayout>
+
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+#include "ui/text.h"
+
+namespace abft {
+namespace {
+
+std::vector<double> stops_for(Field field) {
+  if (field == Field::block) return {0, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, 1024};
+  const auto [lowest, highest] = field == Field::ber ? std::pair{-13, -4} : std::pair{-3, 5};
+  std::vector<double> stops{0};
+  for (int exponent = lowest; exponent < highest; ++exponent) {
+    for (const char* digits : {"1", "1.5", "2", "3", "4", "5", "6", "8"}) stops.push_back(QString("%1e%2").arg(digits).arg(exponent).toDouble());
+  }
+  stops.push_back(QString("1e%1").arg(highest).toDouble());
+  return stops;
+}
+
+}  // namespace
+
+std::optional<QString> common_text(const Session& session, const Session::Targets& targets, Field field) {
+  const QString first = setting_text(session.settings_of(targets), field);
+  const auto agrees = [&](int layer) { return setting_text(session.settings_of({layer}), field) == first; };
+  return std::ranges::all_of(targets, agrees) ? std::optional(first) : std::nullopt;
+}
+
+LogField::LogField(Session& session, Field field)
+    : session_(session), field_(field), stops_(stops_for(field)), slider_(new QSlider(Qt::Horizontal)), text_(new QLineEdit) {
+  slider_->setObjectName(qt(name_of(field)) + "_slider");
+  slider_->setAccessibleName(title_of(field));
+  slider_->setRange(0, static_cast<int>(stops_.size()) - 1);
+  slider_->setPageStep(field == Field::block ? 2 : 8);
+  text_->setObjectName(qt(name_of(field)));
+  text_->setAccessibleName(title_of(field));
+  text_->setFixedWidth(fontMetrics().horizontalAdvance("0.00015σ") + 14);
+  text_->setAlignment(Qt::AlignRight);
+  text_->setPlaceholderText("mixed");
+  auto* row = new QHBoxLayout(this);
+  row->setContentsMargins({});
+  row->addWidget(slider_);
+  row->addWidget(text_);
+
+  connect(slider_, &QSlider::sliderPressed, this, [this] { gesture_ = session_.begin_gesture(); });
+  connect(slider_, &QSlider::valueChanged, this, &LogField::slide);
+  connect(text_, &QLineEdit::editingFinished, this, [this] {
+    if (!text_->isModified()) return;
+    session_.edit(targets_, field_, text_->text());
+    show_settings(targets_);
+  });
+}
+
+void LogField::slide(int position) {
+  const bool in_sigma = get(session_.settings_of(targets_), field_).ends_with("sigma");
+  session_.edit(targets_, field_, qt(text_of(Threshold{stops_[position], in_sigma})), slider_->isSliderDown() ? gesture_ : 0);
+  show_settings(targets_);
+}
+
+void LogField::show_settings(const Session::Targets& targets) {
+  targets_ = targets;
+  text_->setText(common_text(session_, targets, field_).value_or(""));
+  const double value = parse_threshold(get(session_.settings_of(targets), field_)).value;
+  const QSignalBlocker silent(slider_);
+  if (!slider_->isSliderDown()) slider_->setValue(static_cast<int>(std::ranges::lower_bound(stops_, value) - stops_.begin()));
+}
+
+}  // namespace abft

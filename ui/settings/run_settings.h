@@ -1,0 +1,12 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/session/session.h"
+
+namespace abft {
+
+// The number format, the images, the trials and the seed, in one row.
+QWidget* make_run_settings(Session& session);
+
+}  // namespace abft

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QLabel>
+#include <QString>
+#include <QTextDocument>
+#include <string>
+
+#include "engine/config/config.h"
+
+namespace abft {
+
+inline QString qt(const std::string& text) { return QString::fromStdString(text); }
+
+// Qt takes anything that looks like markup for markup, and names come from users' files.
+inline QString plain_tooltip(const QString& text) { return Qt::convertFromPlainText(text, Qt::WhiteSpaceNormal); }
+
+inline QLabel* plain_label(const QString& text = {}) {
+  auto* label = new QLabel(text);
+  label->setTextFormat(Qt::PlainText);
+  return label;
+}
+
+inline QFont bold(QFont font) {
+  font.setBold(true);
+  return font;
+}
+
+inline QString setting_text(const LayerSettings& settings, Field field) { return qt(get(settings, field)).replace("sigma", "σ"); }
+
+QString title_of(Field field);
+QString help_for(Field field);
+bool applies(Field field, Method method);
+
+}  // namespace abft
