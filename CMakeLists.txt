@@ -16,9 +16,9 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
-# g++ 12 reports impossible overlaps in std::string's operators under -Wrestrict.
+# g++ 12 raises the last two falsely, inside std::string and std::map.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
-                    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>")
+                    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(packaging/LibTorch.cmake)

@@ -9,5 +9,5 @@ add_library(abft_ui STATIC
   window/banner.cpp window/main_window.cpp window/open_dialog.cpp window/recent_menu.cpp window/summary.cpp
   text.cpp)
 set_target_properties(abft_ui PROPERTIES AUTOMOC ON)
-target_link_libraries(abft_ui PUBLIC abft_study Qt6::Widgets Qt6::PrintSupport QCustomPlotQt6)
+target_link_libraries(abft_ui PUBLIC abft_study QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(abft_ui PRIVATE <qcustomplot.h> session/session.h)

@@ -19,7 +19,7 @@ std::unique_ptr<OutputFile> open_output(const Options& options, const std::strin
   if (!path) return nullptr;
   return within("--" + name + ' ' + *path, [&] {
     const Setup setup = options.setup();
-    for (const Path input : {Path(setup.model.name), Path(setup.data), Path(setup.data) / "labels.csv", Path(setup.config_path)}) {
+    for (const Path& input : {Path(setup.model.name), Path(setup.data), Path(setup.data) / "labels.csv", Path(setup.config_path)}) {
       std::error_code missing;
       if (std::filesystem::equivalent(*path, input, missing)) throw InputError("is also an input of this run. Give another name.");
     }

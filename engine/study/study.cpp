@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/common/error.h"
+#include "engine/common/files.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
 #include "engine/study/workers.h"

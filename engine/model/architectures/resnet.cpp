@@ -62,7 +62,7 @@ Architecture resnet(const Card& card) {
         x = residual_block(layer / block, x, width, stage > 0 && block == 0 ? 2 : 1, form);
       }
     }
-    return (model / (form.cifar && !model.has("fc.weight") ? "linear" : "fc")).linear(at::adaptive_avg_pool2d(x, 1).flatten(1), classes);
+    return (model / (form.cifar && !model.has("fc.weight") ? "linear" : "fc")).linear(at::adaptive_avg_pool2d(x, {1, 1}).flatten(1), classes);
   };
 }
 

@@ -41,7 +41,7 @@ Architecture vgg(const Card& card) {
   return [cifar = match[1].matched, stages = kStages.at(match[2]), batch_norm = match[3].matched,
           classes = card.classes.count](const Scope& model, const at::Tensor& images) {
     at::Tensor x = features(model / "features", images, stages, batch_norm);
-    if (!cifar && (x.size(2) < 7 || !model.has("head.fc.weight"))) x = at::adaptive_avg_pool2d(x, 7);
+    if (!cifar && (x.size(2) < 7 || !model.has("head.fc.weight"))) x = at::adaptive_avg_pool2d(x, {7, 7});
     if (model.has("head.fc.weight")) return timm_head(model, x, classes);
     return classifier(model / "classifier", x.flatten(1), cifar ? 512 : 4096, classes);
   };

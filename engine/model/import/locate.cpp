@@ -13,8 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse_checkpoint(const Path& path) {
-  throw InputError("is a PyTorch checkpoint, which holds weights but no network. Convert it, with your architecture's timm or "
-                   "torchvision name in place of resnet50:\n  python3 " +
+  throw InputError("is a PyTorch checkpoint, which holds weights but no network. Convert it, with your architecture's timm name or "
+                   "torchvision:NAME in place of resnet50:\n  python3 " +
                    shell_word(resource_path("export_model.py").string()) + " resnet50 --weights " + shell_word(path.string()) +
                    " --out " + shell_word(Path(path).replace_extension(".pt2").string()));
 }

@@ -1,0 +1,46 @@
+find_package(GTest REQUIRED)
+
+add_library(abft_test_support STATIC support/files.cpp)
+target_link_libraries(abft_test_support PUBLIC abft_core GTest::gmock)
+target_compile_definitions(abft_test_support PUBLIC ABFT_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
+
+# Tests are quick to run and slow to compile, so they are barely optimised.
+function(abft_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;WRAPPER")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE abft_test_support ${arg_LIBRARIES})
+  target_compile_options(${name} PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${arg_WRAPPER} $<TARGET_FILE:${name}>)
+  # Shows in ctest's summary, and only where nothing has failed.
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "\\[  PASSED  \\] 0 tests.\n\\[  SKIPPED \\][^F]*$")
+endfunction()
+
+abft_test(conformance_tests LIBRARIES GTest::gmock_main
+          SOURCES conformance/bench.cpp conformance/injection_test.cpp conformance/protection_test.cpp
+                  conformance/reference.cpp)
+target_compile_options(conformance_tests PRIVATE -O1)
+if(TARGET abft_cuda)
+  target_link_libraries(conformance_tests PRIVATE abft_cuda)
+  target_compile_definitions(conformance_tests PRIVATE ABFT_CUDA)
+endif()
+
+abft_test(unit_tests LIBRARIES abft_study GTest::gmock_main
+          SOURCES unit/config_test.cpp unit/data_test.cpp unit/measures_test.cpp unit/study_test.cpp)
+abft_test(shared_data_tests LIBRARIES abft_study GTest::gmock_main SOURCES conformance/shared_data_test.cpp)
+abft_test(cli_tests LIBRARIES GTest::gmock_main SOURCES cli/cli_test.cpp)
+add_dependencies(cli_tests abft)
+
+if(ABFT_GUI)
+  find_package(Qt6 REQUIRED COMPONENTS Test)
+  abft_test(gui_tests LIBRARIES abft_ui Qt6::Test SOURCES gui/window_test.cpp
+            WRAPPER xvfb-run -a -s "-screen 0 1600x1000x24")
+  add_dependencies(gui_tests abft)
+  add_executable(window_latency bench/window_latency.cpp)
+  target_link_libraries(window_latency PRIVATE abft_ui Qt6::Test)
+endif()
+
+foreach(name architectures imports images hub)
+  add_test(NAME oracle_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND sh -c "\"\${ABFT_TEST_PYTHON:-python3}\" -B -m pytest -q tests/oracle/test_${name}.py")
+  set_tests_properties(oracle_${name} PROPERTIES ENVIRONMENT "ABFT=$<TARGET_FILE:abft>;OMP_NUM_THREADS=1" COST 100)
+endforeach()

@@ -1,0 +1,171 @@
+#include "tests/conformance/bench.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/cuda/launch_sequence.h"
+
+#ifdef ABFT_CUDA
+#include <cuda_runtime.h>
+#endif
+
+namespace abft::test {
+namespace {
+
+// As unkind as a GPU may be: memory starts as garbage, and threads run in any order.
+class HostLauncher {
+ public:
+  template <class T>
+  T* allocate(Index count) {
+    return reinterpret_cast<T*>(blocks_.emplace_back(count * sizeof(T), 0xFF).data());
+  }
+  void release() { blocks_.clear(); }
+
+  template <class Function>
+  void for_each(Index count, Function function) {
+    ASSERT_GT(count, 0) << "CUDA refuses an empty grid";
+    std::vector<Index> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::shuffle(order, random_);
+    for (const Index index : order) function(index);
+  }
+  static void exclusive_sum(const Count* from, Count* to, Index count) { std::exclusive_scan(from, from + count, to, Count{0}); }
+  static void sort(const Count* from, Count* to, Index count) { std::sort(to, std::copy_n(from, count, to)); }
+
+ private:
+  std::vector<std::vector<unsigned char>> blocks_;
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): tests have to repeat.
+};
+
+#ifdef ABFT_CUDA
+class ManagedMemory final : public std::pmr::memory_resource {
+  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    void* memory = nullptr;
+    if (cudaMallocManaged(&memory, bytes) != cudaSuccess) throw std::bad_alloc();
+    return memory;
+  }
+  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override { cudaFree(memory); }
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
+#endif
+
+}  // namespace
+
+Problem::Problem(const Form& wanted, unsigned seed, std::pmr::memory_resource* memory)
+    : form(wanted), weights(memory), inputs(memory), outputs(memory) {
+  const GemmShape& shape = form.shape;
+  const Index m = shape.m;
+  const Index k = shape.k();
+  const Index n = shape.n();
+  const Index channels = shape.channels;
+  const Index gemms = shape.gemms;
+  const Index width = shape.horizontal.size;
+  const Index pixels = shape.vertical.size * width;
+  weights.resize((form.fixed_weight ? 1 : form.images) * gemms * m * k);
+  inputs.resize(form.images * gemms * channels * pixels);
+  outputs.resize(form.images * gemms * m * n);
+  std::mt19937 random(seed);
+  std::normal_distribution<float> normal;
+  for (auto* operand : {&weights, &inputs}) {
+    for (float& value : *operand) value = form.values == Values::normal ? normal(random) : std::round(8 * normal(random)) / 8;
+  }
+  const Index w_image = form.fixed_weight ? 0 : gemms * m * k;
+  const Index x_image = gemms * channels * pixels;
+  batch.images = form.images;
+  batch.first = form.channels_last ? Gemm{shape,
+                                          {weights.data(), w_image, m * k, k, channels, 1},
+                                          {inputs.data(), x_image, channels, 1, gemms * channels * width, gemms * channels},
+                                          {outputs.data(), gemms * m * n, m, 1, gemms * m}}
+                                   : Gemm{shape,
+                                          {weights.data(), w_image, m * k, k, 1, shape.taps()},
+                                          {inputs.data(), x_image, channels * pixels, pixels, width, 1},
+                                          {outputs.data(), gemms * m * n, m * n, n, 1}};
+  multiply();
+}
+
+float Problem::w(Index gemm, int row, int k) const {
+  const GemmShape& shape = form.shape;
+  const int within_row = form.channels_last ? k % shape.taps() * shape.channels + k / shape.taps() : k;
+  return weights[((form.fixed_weight ? gemm % shape.gemms : gemm) * shape.m + row) * shape.k() + within_row];
+}
+
+float Problem::x(Index gemm, int k, int column) const {
+  const GemmShape& shape = form.shape;
+  const Axis& down = shape.vertical;
+  const Axis& across = shape.horizontal;
+  const int v = column / across.outputs * down.stride - down.padding + k / across.kernel % down.kernel * down.dilation;
+  const int h = column % across.outputs * across.stride - across.padding + k % across.kernel * across.dilation;
+  if (v < 0 || v >= down.size || h < 0 || h >= across.size) return 0;
+  const Index channels = Index{shape.gemms} * shape.channels;
+  const Index channel = gemm % shape.gemms * shape.channels + k / shape.taps();
+  const Index image = gemm / shape.gemms;
+  return inputs[form.channels_last ? ((image * down.size + v) * across.size + h) * channels + channel
+                                   : ((image * channels + channel) * down.size + v) * across.size + h];
+}
+
+void Problem::multiply() const {
+  for (Index gemm = 0; gemm < batch.size(); ++gemm) {
+    for (int row = 0; row < form.shape.m; ++row) {
+      for (int column = 0; column < form.shape.n(); ++column) {
+        float sum = 0;
+        for (int k = 0; k < form.shape.k(); ++k) sum += w(gemm, row, k) * x(gemm, k, column);
+        y(gemm, row, column) = sum;
+      }
+    }
+  }
+}
+
+Problem::Form random_form(std::mt19937& random) {
+  const auto from = [&](int lowest, int highest) { return std::uniform_int_distribution(lowest, highest)(random); };
+  const auto axis = [&] {
+    const int kernel = from(1, 3);
+    const int dilation = from(1, 2);
+    return Axis::of(from(dilation * (kernel - 1) + 1, 9), kernel, from(1, 3), from(0, 3), dilation);
+  };
+  const GemmShape shape = from(0, 2) == 0 ? GemmShape::plain(from(1, 40), from(1, 80), from(1, 80), from(1, 3))
+                                          : GemmShape{from(1, 36), from(1, 20), axis(), axis(), from(1, 3)};
+  return {shape, from(1, 3), from(0, 1) == 0, from(0, 1) == 0};
+}
+
+void Bench::SetUp() {
+  if (GetParam() == Target::cpu) backend_ = make_cpu_backend();
+  if (GetParam() == Target::cuda_launches_on_host) backend_ = std::make_unique<launches::LaunchingBackend<HostLauncher>>();
+#ifdef ABFT_CUDA
+  if (int gpus = 0; GetParam() == Target::cuda && cudaGetDeviceCount(&gpus) == cudaSuccess && gpus > 0) {
+    static ManagedMemory managed;
+    memory_ = &managed;
+    backend_ = make_cuda_backend(nullptr);
+  }
+#endif
+  if (!backend_) GTEST_SKIP() << "There is no GPU.";
+}
+
+Bench::Report Bench::run(const Problem& problem, const FaultSettings& faults, const Protection& protection, bool survey) {
+  const GemmShape& shape = problem.form.shape;
+  std::pmr::vector<Report> report(1, memory_);
+  std::pmr::vector<double> whole(Index{shape.gemms} * shape.k(), memory_);
+  std::pmr::vector<double> by_block(whole.size() * Blocks(shape.m, protection.block).count, memory_);
+  LayerJob job{problem.batch, faults, protection, {}, &report[0].tally, survey ? &report[0].survey : nullptr};
+  if (problem.form.fixed_weight) {
+    backend_->sum_weights(problem.batch.first, 0, whole.data());
+    backend_->sum_weights(problem.batch.first, protection.block, by_block.data());
+    job.weight_sums = {whole.data(), by_block.data()};
+  }
+  backend_->run(job);
+#ifdef ABFT_CUDA
+  if (GetParam() == Target::cuda) {
+    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+  }
+#endif
+  return report[0];
+}
+
+testing::AssertionResult matches(double found, double expected, double tolerance) {
+  if (std::isfinite(expected) ? std::fabs(found - expected) <= tolerance : !std::isfinite(found)) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << found << " is not within " << tolerance << " of " << expected;
+}
+
+INSTANTIATE_TEST_SUITE_P(Backends, Bench, testing::Values(Target::cpu, Target::cuda_launches_on_host, Target::cuda),
+                         [](const auto& one) { return std::array{"cpu", "cuda_launches_on_host", "cuda"}.at(one.index); });
+
+}  // namespace abft::test

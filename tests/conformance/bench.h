@@ -1,0 +1,63 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory_resource>
+#include <random>
+
+#include "kernels/backend.h"
+
+namespace abft::test {
+
+enum class Target : std::uint8_t { cpu, cuda_launches_on_host, cuda };
+
+// A batch of GEMMs with random operands, laid out channels first or channels last.
+class Problem {
+ public:
+  enum class Values : std::uint8_t { eighths, normal };  // Sums of eighths are exact in fp32.
+  struct Form {
+    GemmShape shape;
+    int images = 1;
+    bool channels_last = true;
+    bool fixed_weight = true;
+    Values values = Values::eighths;
+  };
+
+  Problem(const Form& form, unsigned seed, std::pmr::memory_resource* memory);
+
+  // Written without the kernels' views of X, as im2col would have it. k is in the weight's own order.
+  float w(Index gemm, int row, int k) const;
+  float x(Index gemm, int k, int column) const;
+  float& y(Index gemm, int row, int column) const { return batch[gemm].output(row, column); }
+  void multiply() const;
+
+  const Form form;
+  std::pmr::vector<float> weights;
+  std::pmr::vector<float> inputs;
+  std::pmr::vector<float> outputs;
+  GemmBatch batch;
+};
+
+Problem::Form random_form(std::mt19937& random);
+
+// Runs each test on every back end.
+class Bench : public testing::TestWithParam<Target> {
+ protected:
+  struct Report {
+    Tally tally;
+    Survey survey;
+  };
+
+  void SetUp() override;
+  Problem make(const Problem::Form& form, unsigned seed = 1) const { return {form, seed, memory_}; }
+  Report run(const Problem& problem, const FaultSettings& faults, const Protection& protection = {}, bool survey = false);
+
+ private:
+  std::pmr::memory_resource* memory_ = std::pmr::new_delete_resource();
+  std::unique_ptr<Backend> backend_;
+};
+
+// Within `tolerance`, or both not finite. A NaN never passes for a number.
+testing::AssertionResult matches(double found, double expected, double tolerance);
+
+}  // namespace abft::test
