@@ -27,15 +27,19 @@ Device parse_device(std::string_view text) {
 
 void Options::add(CLI::App& app, const std::string& name, const std::string& form, const std::string& help) {
   const auto store = [this, name](const std::string& text) {
-    if (trim(text).empty()) throw InputError("--" + name + ": is empty. Give a value, or leave the option out.");
+    if (trim(text).empty())
+      throw InputError("--" + name + ": is empty. Give a value, or leave the option out.");
     given_[name] = text;
   };
   app.add_option_function<std::string>("--" + name, store, help)->type_name(form);
 }
 
 void Options::add_model_options(CLI::App& app) {
-  add(app, "model", "M", "A model folder, hf:OWNER/NAME, a .safetensors, .pt2 or TorchScript file, demo:cnn (default) or demo:vit");
-  add(app, "data", "D", "CIFAR binary, IDX, .npy, .npz, a folder of images, a CSV of paths and labels, or demo");
+  add(app, "model", "M",
+      "A model folder, hf:OWNER/NAME, a .safetensors, .pt2 or TorchScript file, demo:cnn (default) or "
+      "demo:vit");
+  add(app, "data", "D",
+      "CIFAR binary, IDX, .npy, .npz, a folder of images, a CSV of paths and labels, or demo");
   add(app, "config", "FILE", "Settings as JSON. An export also brings its model, data and images");
   add(app, "architecture", "NAME", "For a bare .safetensors file, such as resnet50");
   add(app, "mean", "R,G,B", "What preprocessing subtracts from pixels in 0 to 1");
@@ -52,12 +56,14 @@ void Options::add_study_options(CLI::App& app) {
   add(app, "trials", "N", "Runs of each image, with new faults each time (default 1)");
   add(app, "seed", "N", "Of the faults (default 1)");
   add(app, "format", "F", "What flips: fp32 (default), or fixed point such as q8.8");
-  for (const Field field : {Field::t1, Field::t2, Field::block, Field::uncorrectable}) add_setting(app, field);
+  for (const Field field : {Field::t1, Field::t2, Field::block, Field::uncorrectable})
+    add_setting(app, field);
 }
 
 void Options::add_setting(CLI::App& app, Field field) {
   static const std::map<Field, std::pair<std::string, std::string>> kHelp{
-      {Field::method, {"NAME", "none, accurate, block-accurate, approx or block-approx (default), for every layer"}},
+      {Field::method,
+       {"NAME", "none, accurate, block-accurate, approx or block-approx (default), for every layer"}},
       {Field::ber, {"X", "The chance that a bit of a product or a sum flips (default 1e-8)"}},
       {Field::t1, {"T", "The threshold for a GEMM's or tile's sum, such as 12.5 or 8sigma (default)"}},
       {Field::t2, {"T", "The threshold for a row's or column's sum (default 8sigma)"}},
@@ -78,19 +84,24 @@ Setup Options::setup() const {
   if (const auto path = given("config")) setup = Setup::from_config(*path);
   if (const auto model = given("model")) setup.use_model(*model);
   if (const auto data = given("data")) setup.use_data(*data);
-  for (const auto& key : kModelOptions) read(key.first, [&](const std::string& text) { setup.model.*key.second = text; });
+  for (const auto& key : kModelOptions)
+    read(key.first, [&](const std::string& text) { setup.model.*key.second = text; });
 
   Selection& selection = setup.selection;
   Config& config = setup.config;
   using Text = const std::string&;
   read("device", [&](Text text) { setup.device = parse_device(text); });
-  read("threads", [&](Text text) { setup.threads = static_cast<int>(parse_whole_number(text, 1, kMostThreads)); });
+  read("threads",
+       [&](Text text) { setup.threads = static_cast<int>(parse_whole_number(text, 1, kMostThreads)); });
   read("images", [&](Text text) { selection.images = parse_whole_number(text, 1, Selection::kMostImages); });
   read("skip", [&](Text text) { selection.skip = parse_whole_number(text, 0, Selection::kMostImages); });
-  read("trials", [&](Text text) { selection.trials = static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials)); });
+  read("trials", [&](Text text) {
+    selection.trials = static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials));
+  });
   read("seed", [&](Text text) { config.seed = parse_seed(text); });
   read("format", [&](Text text) { config.format = parse_format(text); });
-  for (const Field field : kFields) read(name_of(field), [&](Text text) { set(config.defaults, field, text); });
+  for (const Field field : kFields)
+    read(name_of(field), [&](Text text) { set(config.defaults, field, text); });
   if (given_.contains("method")) config = config.with_method(config.defaults.method);
   return setup;
 }

@@ -54,7 +54,9 @@ def read_checkpoint(path: Path) -> Weights:
 
 
 def classes_in(weights: Weights | None) -> dict[str, int]:
-    matrices = [value for name, value in (weights or {}).items() if name.endswith("weight") and value.dim() > 1]
+    matrices = [
+        value for name, value in (weights or {}).items() if name.endswith("weight") and value.dim() > 1
+    ]
     return {"num_classes": matrices[-1].shape[0]} if matrices else {}
 
 
@@ -102,7 +104,9 @@ def input_size(text: str) -> list[int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("model", help="a timm name, torchvision:NAME, or FILE.py:NAME for a module or its maker")
+    parser.add_argument(
+        "model", help="a timm name, torchvision:NAME, or FILE.py:NAME for a module or its maker"
+    )
     parser.add_argument("--weights", type=Path, help="a checkpoint with a state dict")
     parser.add_argument("--size", dest="input_size", type=input_size, metavar="CxHxW")
     parser.add_argument("--mean", type=numbers, metavar="R,G,B")

@@ -2,7 +2,8 @@ find_package(GTest REQUIRED)
 
 add_library(abft_test_support STATIC support/files.cpp)
 target_link_libraries(abft_test_support PUBLIC abft_core GTest::gmock)
-target_compile_definitions(abft_test_support PUBLIC ABFT_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
+target_compile_definitions(abft_test_support PUBLIC ABFT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
+                           ABFT_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
 
 # Tests are quick to run and slow to compile, so they are barely optimised.
 function(abft_test name)
@@ -16,7 +17,7 @@ function(abft_test name)
 endfunction()
 
 abft_test(conformance_tests LIBRARIES GTest::gmock_main
-          SOURCES conformance/bench.cpp conformance/injection_test.cpp conformance/protection_test.cpp
+          SOURCES conformance/fixture.cpp conformance/injection_test.cpp conformance/protection_test.cpp
                   conformance/reference.cpp)
 target_compile_options(conformance_tests PRIVATE -O1)
 if(TARGET abft_cuda)

@@ -12,7 +12,9 @@ namespace abft {
 inline QString qt(const std::string& text) { return QString::fromStdString(text); }
 
 // Qt takes anything that looks like markup for markup, and names come from users' files.
-inline QString plain_tooltip(const QString& text) { return Qt::convertFromPlainText(text, Qt::WhiteSpaceNormal); }
+inline QString plain_tooltip(const QString& text) {
+  return Qt::convertFromPlainText(text, Qt::WhiteSpaceNormal);
+}
 
 inline QLabel* plain_label(const QString& text = {}) {
   auto* label = new QLabel(text);
@@ -25,7 +27,9 @@ inline QFont bold(QFont font) {
   return font;
 }
 
-inline QString setting_text(const LayerSettings& settings, Field field) { return qt(get(settings, field)).replace("sigma", "σ"); }
+inline QString setting_text(const LayerSettings& settings, Field field) {
+  return qt(get(settings, field)).replace("sigma", "σ");
+}
 
 QString title_of(Field field);
 QString help_for(Field field);

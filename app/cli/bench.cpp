@@ -40,14 +40,20 @@ std::vector<Activations> prepare_batches(const Subject& subject, Index images) {
 
 void validate(const std::vector<float>& found, const std::vector<float>& expected) {
   const auto [lowest, highest] = std::ranges::minmax(expected);
-  const auto close = [range = highest - lowest](float a, float b) { return std::fabs(a - b) <= 1e-3 * range; };
-  if (!std::ranges::equal(found, expected, close)) throw std::runtime_error("the graph's logits differ from LibTorch's");
+  const auto close = [range = highest - lowest](float a, float b) {
+    return std::fabs(a - b) <= 1e-3 * range;
+  };
+  if (!std::ranges::equal(found, expected, close))
+    throw std::runtime_error("the graph's logits differ from LibTorch's");
 }
 
 Index images_to_time(const Setup& setup, const Subject& subject) {
   const Index batch = subject.info().batch;
-  const Index wanted = setup.selection.images.value_or(std::max<Index>(std::llround(kMultiplyAddsPerPass / subject.info().multiply_adds()), 8));
-  if (subject.data->size < batch) throw InputError(fmt::format("{}: has too few images to time. Give at least {}.", subject.data->name, batch));
+  const Index wanted = setup.selection.images.value_or(
+      std::max<Index>(std::llround(kMultiplyAddsPerPass / subject.info().multiply_adds()), 8));
+  if (subject.data->size < batch)
+    throw InputError(
+        fmt::format("{}: has too few images to time. Give at least {}.", subject.data->name, batch));
   return std::max(std::min(wanted, subject.data->size) / batch, Index{1}) * batch;
 }
 
@@ -64,23 +70,34 @@ void run_bench(const Invocation& invocation) {
   Study study(subject, {.images = images}, {.threads = setup.threads});
   const std::vector<Activations> inputs = prepare_batches(subject, images);
 
-  const auto clean = [&](const Activations& input) { return model.run({.from = input, .images = {0, model.info().batch}}).logits; };
+  const auto clean = [&](const Activations& input) {
+    return model.run({.from = input, .images = {0, model.info().batch}}).logits;
+  };
   const auto over_batches = [&](const std::function<std::vector<float>(const Activations&)>& run) {
     validate(run(inputs.front()), model.run_baseline(inputs.front(), Baseline::eager));
-    return [&, run] { parallel_for(std::ssize(inputs), study.threads(), [&](Index batch) { run(inputs[batch]); }); };
+    return [&, run] {
+      parallel_for(std::ssize(inputs), study.threads(), [&](Index batch) { run(inputs[batch]); });
+    };
   };
-  const auto baseline = [&](Baseline kind) { return over_batches([&, kind](const Activations& input) { return model.run_baseline(input, kind); }); };
+  const auto baseline = [&](Baseline kind) {
+    return over_batches([&, kind](const Activations& input) { return model.run_baseline(input, kind); });
+  };
   std::vector<Contender> contenders;
   if (model.info().device == Device::cpu) {
-    contenders = {{"libtorch", "LibTorch, clean", baseline(Baseline::eager)},
-                  {"libtorch_channels_last", "LibTorch, clean, channels last", baseline(Baseline::channels_last)}};
+    contenders = {
+        {"libtorch", "LibTorch, clean", baseline(Baseline::eager)},
+        {"libtorch_channels_last", "LibTorch, clean, channels last", baseline(Baseline::channels_last)}};
   }
   contenders.push_back({"clean", "LibTorch, clean, packed and fused by our graph", over_batches(clean)});
   Config config = setup.config;
-  contenders.push_back({"faulty", fmt::format("With faults at {} and {}", exact_text(config.highest_ber(model.info().layer_names())), method_text(config, model.info())), [&] {
-                          ++config.seed;  // Or the study would answer from memory.
-                          study.evaluate(config);
-                        }});
+  contenders.push_back(
+      {"faulty",
+       fmt::format("With faults at {} and {}", exact_text(config.highest_ber(model.info().layer_names())),
+                   method_text(config, model.info())),
+       [&] {
+         ++config.seed;  // Or the study would answer from memory.
+         study.evaluate(config);
+       }});
 
   // The contenders take turns, so that a slow spell hits them all. Round 0 warms up and calibrates.
   for (int round = 0; round <= kRounds; ++round) {
@@ -102,7 +119,8 @@ void run_bench(const Invocation& invocation) {
     rows.push_back({contender.description, fmt::format("{:.1f}", rate), percent_text(ratio, 0)});
   }
   if (invocation.json) return fmt::print("{}", json_text(json));
-  fmt::print("{}\n{} thread(s), batches of {}, median of {} rounds\n\n", heading_of(study), study.threads(), model.info().batch, kRounds);
+  fmt::print("{}\n{} thread(s), batches of {}, median of {} rounds\n\n", heading_of(study), study.threads(),
+             model.info().batch, kRounds);
   print_table(rows);
 }
 

@@ -11,7 +11,8 @@ std::unique_ptr<Study> open_study(const Setup& setup, const Monitor& monitor, bo
   Subject subject = setup.open(monitor);
   if (const auto note = setup.check_config(subject.info())) subject.notes.push_back(*note);
   // One pass over the images has no use for them afterwards.
-  return std::make_unique<Study>(std::move(subject), setup.selection, StudyOptions{setup.threads, keep_logits, {.inputs = 0}});
+  return std::make_unique<Study>(std::move(subject), setup.selection,
+                                 StudyOptions{setup.threads, keep_logits, {.inputs = 0}});
 }
 
 std::unique_ptr<OutputFile> open_output(const Options& options, const std::string& name) {
@@ -19,9 +20,11 @@ std::unique_ptr<OutputFile> open_output(const Options& options, const std::strin
   if (!path) return nullptr;
   return within("--" + name + ' ' + *path, [&] {
     const Setup setup = options.setup();
-    for (const Path& input : {Path(setup.model.name), Path(setup.data), Path(setup.data) / "labels.csv", Path(setup.config_path)}) {
+    for (const Path& input : {Path(setup.model.name), Path(setup.data), Path(setup.data) / "labels.csv",
+                              Path(setup.config_path)}) {
       std::error_code missing;
-      if (std::filesystem::equivalent(*path, input, missing)) throw InputError("is also an input of this run. Give another name.");
+      if (std::filesystem::equivalent(*path, input, missing))
+        throw InputError("is also an input of this run. Give another name.");
     }
     return std::make_unique<OutputFile>(*path);
   });
@@ -30,8 +33,9 @@ std::unique_ptr<OutputFile> open_output(const Options& options, const std::strin
 std::string heading_of(const Study& study) {
   const Subject& subject = study.subject();
   const Selection& selection = study.selection();
-  return fmt::format("{} on {} images of {}{}, on the {}", printable(subject.info().source.name), grouped_text(selection.images.value_or(0)),
-                     printable(subject.data->name), selection.trials > 1 ? fmt::format(", {} trials each", selection.trials) : "",
+  return fmt::format("{} on {} images of {}{}, on the {}", printable(subject.info().source.name),
+                     grouped_text(selection.images.value_or(0)), printable(subject.data->name),
+                     selection.trials > 1 ? fmt::format(", {} trials each", selection.trials) : "",
                      subject.info().device == Device::cuda ? "GPU" : "CPU");
 }
 
@@ -39,7 +43,8 @@ void print_coverage(const ModelInfo& model) {
   if (model.uncovered.empty()) return;
   fmt::print("\nThese operators multiply too, but get neither faults nor checks:\n");
   std::vector<Row> rows;
-  for (const Uncovered& one : model.uncovered) rows.push_back({fmt::format("  {} × {}", one.calls, one.operation), one.reason});
+  for (const Uncovered& one : model.uncovered)
+    rows.push_back({fmt::format("  {} × {}", one.calls, one.operation), one.reason});
   print_table(rows, 2);
 }
 

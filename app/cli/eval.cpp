@@ -11,12 +11,15 @@ namespace {
 
 void print_layers(const ModelInfo& model, const Result& result) {
   std::vector<Row> rows{{"Layer", "M×K×N", "Flips", "Alarms", "Corrected", "Zeroed", "Overhead"}};
-  const auto add = [&](const std::string& name, const std::string& sizes, const Tally& tally, const Cost& cost) {
-    rows.push_back({name, sizes, grouped_text(tally.flips), grouped_text(tally.alarms), grouped_text(tally.corrected),
-                    grouped_text(tally.zeroed), percent_text(cost.overhead())});
+  const auto add = [&](const std::string& name, const std::string& sizes, const Tally& tally,
+                       const Cost& cost) {
+    rows.push_back({name, sizes, grouped_text(tally.flips), grouped_text(tally.alarms),
+                    grouped_text(tally.corrected), grouped_text(tally.zeroed),
+                    percent_text(cost.overhead())});
   };
   for (std::size_t index = 0; index < model.layers.size(); ++index) {
-    add(model.layers[index].name, size_text(model.layers[index].sizes()), result.layers[index].tally, result.layers[index].cost);
+    add(model.layers[index].name, size_text(model.layers[index].sizes()), result.layers[index].tally,
+        result.layers[index].cost);
   }
   add("All layers", "", result.tally, result.cost);
   print_table(rows);
@@ -33,8 +36,10 @@ void print_summary(const Result& result, const Result* accurate) {
   add("SDC rate", result.sdc_rate);
   add("Overhead", result.overhead);
   for (const Part part : kParts) {
-    if (part != Part::total) rows.push_back({"  " + name_of(part), percent_text(overhead_of(result.cost, part), 3), ""});
-    const std::optional<double> ratio = accurate ? relative_overhead(result.cost, accurate->cost, part) : std::nullopt;
+    if (part != Part::total)
+      rows.push_back({"  " + name_of(part), percent_text(overhead_of(result.cost, part), 3), ""});
+    const std::optional<double> ratio =
+        accurate ? relative_overhead(result.cost, accurate->cost, part) : std::nullopt;
     if (ratio) rows.back().push_back(rounded_text(*ratio) + "× accurate");
   }
   rows.push_back({"Time", fmt::format("{:.2f} s", result.seconds)});
@@ -61,15 +66,19 @@ void run_eval(const Invocation& invocation) {
     fmt::print("{}", json_text(result_json(*study, result, accurate)));
   } else {
     fmt::print("{}\n{} at BER {} in {}, seed {}\n\n", heading_of(*study), method_text(setup.config, model),
-               exact_text(setup.config.highest_ber(model.layer_names())), text_of(setup.config.format), setup.config.seed);
+               exact_text(setup.config.highest_ber(model.layer_names())), text_of(setup.config.format),
+               setup.config.seed);
     print_layers(model, result);
     print_coverage(model);
     fmt::print("\n");
     print_summary(result, accurate);
     print_notes(study->notes(result));
   }
-  if (logits) within("--logits", [&] { logits->commit(to_npy(study->logits(setup.config), model.classes.count)); });
-  if (exported) within("--export", [&] { exported->commit(json_text(export_json(study->subject(), study->selection(), result))); });
+  if (logits)
+    within("--logits", [&] { logits->commit(to_npy(study->logits(setup.config), model.classes.count)); });
+  if (exported)
+    within("--export",
+           [&] { exported->commit(json_text(export_json(study->subject(), study->selection(), result))); });
 }
 
 }  // namespace abft

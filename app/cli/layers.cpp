@@ -13,8 +13,9 @@ void run_layers(const Invocation& invocation) {
   const ModelInfo& model = opened->info();
   if (invocation.json) return fmt::print("{}", json_text(model_json(model)));
 
-  fmt::print("{} takes {} images, and has {} classes, {} layers and {} multiply-adds per image.\n\n", printable(model.source.name),
-             size_text(model.input.list()), model.classes.count, model.layers.size(), grouped_text(std::llround(model.multiply_adds())));
+  fmt::print("{} takes {} images, and has {} classes, {} layers and {} multiply-adds per image.\n\n",
+             printable(model.source.name), size_text(model.input.list()), model.classes.count,
+             model.layers.size(), grouped_text(std::llround(model.multiply_adds())));
   std::vector<Row> rows{{"Layer", "Kind", "M×K×N", "GEMMs", "Work"}};
   for (const Layer& layer : model.layers) {
     rows.push_back({layer.name, layer.kind, size_text(layer.sizes()), grouped_text(layer.shape.gemms),

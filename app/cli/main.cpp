@@ -4,7 +4,8 @@
 
 int main(int argc, char** argv) try {
   using namespace abft;
-  CLI::App app("Flips bits in a network's matrix products, and protects them with approximate checksums.", "abft");
+  CLI::App app("Flips bits in a network's matrix products, and protects them with approximate checksums.",
+               "abft");
   app.require_subcommand(1);
   Invocation invocation;
   Options& options = invocation.options;
@@ -26,10 +27,12 @@ int main(int argc, char** argv) try {
     options.add_setting(*at_one_setting, Field::method);
     options.add_setting(*at_one_setting, Field::ber);
   }
-  eval.add_flag("--relative", invocation.relative, "Also run `accurate`, and give each overhead relative to it");
+  eval.add_flag("--relative", invocation.relative,
+                "Also run `accurate`, and give each overhead relative to it");
   options.add(eval, "logits", "FILE.npy", "Write the first trial's logits, a row for each image");
   options.add(eval, "export", "FILE.json", "Write the config with its result and absolute thresholds");
-  options.add(sweep, "ber", "X,X,...", "The highest layer's BER at each point (default: each decade from 1e-11 to 1e-6)");
+  options.add(sweep, "ber", "X,X,...",
+              "The highest layer's BER at each point (default: each decade from 1e-11 to 1e-6)");
   options.add(sweep, "methods", "NAME,...", "Default: all five. `config` keeps each layer's own method");
   options.add(sweep, "csv", "FILE", "Write a row for each point");
 

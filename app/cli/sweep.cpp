@@ -18,7 +18,8 @@ auto list_option(const Options& options, const std::string& name, const std::str
   return within("--" + name, [&] {
     const std::string text = options.given(name).value_or(otherwise);
     std::vector<decltype(parse(text))> values;
-    for (const auto word : std::views::split(text, ',')) values.push_back(parse(std::string_view(word.begin(), word.end())));
+    for (const auto word : std::views::split(text, ','))
+      values.push_back(parse(std::string_view(word.begin(), word.end())));
     if (values.size() > kLongestList) throw InputError("has more than 1,000 entries. Give fewer.");
     return values;
   });
@@ -30,17 +31,20 @@ std::optional<Method> parse_series(std::string_view text) {
 
 void print_points(const Study& study, const std::vector<Result>& results) {
   const ModelInfo& model = study.subject().info();
-  fmt::print("{}\nClean accuracy {}, in {}, seed {}\n\n", heading_of(study), percent_text(results.front().clean_accuracy.value),
-             text_of(results.front().config.format), results.front().config.seed);
+  fmt::print("{}\nClean accuracy {}, in {}, seed {}\n\n", heading_of(study),
+             percent_text(results.front().clean_accuracy.value), text_of(results.front().config.format),
+             results.front().config.seed);
   std::vector<Row> rows{{"Method", "BER", "Accuracy", "95% interval", "SDC rate", "Overhead"}};
   for (const Result& result : results) {
-    rows.push_back({method_text(result.config, model), exact_text(result.config.highest_ber(model.layer_names())),
-                    percent_text(result.accuracy.value), interval_text(result.accuracy.low, result.accuracy.high),
-                    percent_text(result.sdc_rate.value), percent_text(result.overhead.value)});
+    rows.push_back(
+        {method_text(result.config, model), exact_text(result.config.highest_ber(model.layer_names())),
+         percent_text(result.accuracy.value), interval_text(result.accuracy.low, result.accuracy.high),
+         percent_text(result.sdc_rate.value), percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
     if (!accurate) continue;
     if (rows.size() == 2) rows.front().emplace_back("Of accurate's");
-    rows.back().push_back(percent_text(relative_overhead(result.cost, accurate->cost, Part::total).value_or(0), 1));
+    rows.back().push_back(
+        percent_text(relative_overhead(result.cost, accurate->cost, Part::total).value_or(0), 1));
   }
   print_table(rows);
   print_coverage(model);
@@ -52,7 +56,8 @@ void print_points(const Study& study, const std::vector<Result>& results) {
 void run_sweep(const Invocation& invocation) {
   Options options = invocation.options;
   const auto bers = list_option(options, "ber", "1e-11,1e-10,1e-9,1e-8,1e-7,1e-6", parse_ber);
-  const auto methods = list_option(options, "methods", "none,accurate,block-accurate,approx,block-approx", parse_series);
+  const auto methods =
+      list_option(options, "methods", "none,accurate,block-accurate,approx,block-approx", parse_series);
   options.forget("ber");
   const Setup setup = options.setup();
   const std::unique_ptr<OutputFile> csv = open_output(options, "csv");
@@ -60,12 +65,14 @@ void run_sweep(const Invocation& invocation) {
   const std::unique_ptr<Study> study = open_study(setup, progress.monitor());
   const ModelInfo& model = study->subject().info();
   const Stopwatch watch;
-  const std::vector<Result> results = study->advance(sweep_requests(setup.config, model, bers, methods), Selection::kMostImages, progress.monitor());
+  const std::vector<Result> results = study->advance(sweep_requests(setup.config, model, bers, methods),
+                                                     Selection::kMostImages, progress.monitor());
   progress.clear();
 
   if (invocation.json) {
     OrderedJson json{{"seconds", watch.seconds()}};
-    for (const Result& result : results) json["points"].push_back(result_json(*study, result, accurate_twin(result, results, model)));
+    for (const Result& result : results)
+      json["points"].push_back(result_json(*study, result, accurate_twin(result, results, model)));
     fmt::print("{}", json_text(json));
   } else {
     print_points(*study, results);

@@ -22,12 +22,14 @@ void print_table(const std::vector<Row>& rows, std::size_t text_columns) {
   std::vector<std::size_t> widths;
   for (const Row& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], width_of(printable(row[column])));
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(printable(row[column])));
   }
   for (const Row& row : rows) {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
-      line += fmt::format(fmt::runtime(column < text_columns ? "{:<{}}  " : "{:>{}}  "), printable(row[column]), widths[column]);
+      line += fmt::format(fmt::runtime(column < text_columns ? "{:<{}}  " : "{:>{}}  "),
+                          printable(row[column]), widths[column]);
     }
     fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
   }
@@ -40,7 +42,9 @@ void print_notes(std::span<const std::string> notes) {
 
 Monitor ProgressBar::monitor() {
   if (isatty(STDERR_FILENO) == 0) return {};
-  return {{}, [this](std::string_view task, std::uint64_t done, std::uint64_t total) { draw(task, done, total); }};
+  return {{}, [this](std::string_view task, std::uint64_t done, std::uint64_t total) {
+            draw(task, done, total);
+          }};
 }
 
 void ProgressBar::clear() {
@@ -60,7 +64,8 @@ void ProgressBar::draw(std::string_view task, std::uint64_t done, std::uint64_t 
     constexpr int kWidth = 24;
     const double share = static_cast<double>(done) / static_cast<double>(total);
     const double left = std::chrono::duration<double>(now - started_).count() * (1 / share - 1);
-    line = fmt::format("{} [{:<{}}] {:3.0f}%, {:.0f} s left", task_, std::string(std::lround(share * kWidth), '#'), kWidth, 100 * share, left);
+    line = fmt::format("{} [{:<{}}] {:3.0f}%, {:.0f} s left", task_,
+                       std::string(std::lround(share * kWidth), '#'), kWidth, 100 * share, left);
   }
   fmt::print(stderr, "{}{}", kWipeLine, line);
 }

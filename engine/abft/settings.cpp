@@ -14,7 +14,8 @@ EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shap
     result.t2 = settings.t2;
     result.uncorrectable = Uncorrectable::zero;
   }
-  if (uses_blocks(settings.method) && Tiling(shape, settings.block).count() > 1) result.block = settings.block;
+  if (uses_blocks(settings.method) && Tiling(shape, settings.block).count() > 1)
+    result.block = settings.block;
   result.uncorrectable = settings.uncorrectable.value_or(result.uncorrectable);
   return result;
 }

@@ -12,7 +12,9 @@ enum class Method : std::uint8_t { none, accurate, block_accurate, approx, block
 inline constexpr std::array kMethods{Method::none, Method::accurate, Method::block_accurate, Method::approx,
                                      Method::block_approx};
 
-constexpr bool uses_thresholds(Method method) { return method == Method::approx || method == Method::block_approx; }
+constexpr bool uses_thresholds(Method method) {
+  return method == Method::approx || method == Method::block_approx;
+}
 constexpr bool uses_blocks(Method method) {
   return method == Method::block_accurate || method == Method::block_approx;
 }

@@ -21,10 +21,13 @@ namespace fs = std::filesystem;
 constexpr std::uint64_t kMiB = 1 << 20;
 
 [[noreturn]] void fail(std::string_view action, std::string_view remedy) {
-  throw InputError(fmt::format("cannot be {}: {}. {}", action, std::generic_category().message(errno), remedy));
+  throw InputError(
+      fmt::format("cannot be {}: {}. {}", action, std::generic_category().message(errno), remedy));
 }
 
-[[noreturn]] void fail_to_write() { fail("written", "Check the folder, its permissions and the free space."); }
+[[noreturn]] void fail_to_write() {
+  fail("written", "Check the folder, its permissions and the free space.");
+}
 
 class Sha256 {
  public:
@@ -101,7 +104,8 @@ std::string InputFile::read(std::uint64_t offset, std::uint64_t bytes) const {
 
 std::string InputFile::whole(std::uint64_t limit_in_mib) const {
   if (size_ > limit_in_mib * kMiB) {
-    throw InputError(fmt::format("is over the limit of {} MiB. Check that it is the right file.", limit_in_mib));
+    throw InputError(
+        fmt::format("is over the limit of {} MiB. Check that it is the right file.", limit_in_mib));
   }
   return read(0, size_);
 }
@@ -150,9 +154,7 @@ void OutputFile::commit(std::string_view last_bytes) {
   file_.reset();
 }
 
-void write_file(const Path& path, std::string_view bytes) {
-  OutputFile(path).commit(bytes);
-}
+void write_file(const Path& path, std::string_view bytes) { OutputFile(path).commit(bytes); }
 
 std::string read_text(const Path& path, std::uint64_t limit_in_mib) {
   std::string text = InputFile(path).whole(limit_in_mib);

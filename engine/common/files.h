@@ -23,7 +23,8 @@ class InputFile {
  public:
   explicit InputFile(const Path& path);
 
-  // Copies a stream, such as a decompressor's output, to an unnamed temporary file. `read` returns 0 at the end.
+  // Copies a stream, such as a decompressor's output, to an unnamed temporary file. `read` returns 0 at the
+  // end.
   static InputFile spool(const std::function<std::size_t(std::span<char>)>& read);
 
   std::uint64_t size() const { return size_; }

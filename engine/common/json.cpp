@@ -17,10 +17,12 @@ class Checker final : public Json::json_sax_t {
   bool end_object() override { return ascend(); }
   bool end_array() override { return ascend(); }
   bool key(std::string& name) override {
-    if (!keys_.back().insert(name).second) throw InputError("has the key " + in_quotes(name) + " twice. Keep one.");
+    if (!keys_.back().insert(name).second)
+      throw InputError("has the key " + in_quotes(name) + " twice. Keep one.");
     return true;
   }
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& error) override {
     throw InputError("is not valid JSON (" + cause_of(error) + "). Correct it there.");
   }
   bool null() override { return true; }

@@ -75,7 +75,8 @@ std::string in_quotes(std::string_view text) {
 
 std::string shell_word(std::string_view text) {
   const auto plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("/._-+:").find(static_cast<char>(letter)) != std::string_view::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view("/._-+:").find(static_cast<char>(letter)) != std::string_view::npos;
   };
   if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
   std::string word = "'";

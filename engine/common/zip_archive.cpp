@@ -15,7 +15,8 @@ namespace {
 
 }  // namespace
 
-ZipArchive::ZipArchive(const Path& path) : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
+ZipArchive::ZipArchive(const Path& path)
+    : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
   if (!archive_) throw InputError("is cut short or damaged, or is not a zip archive. Copy or save it again.");
 }
 
@@ -46,7 +47,8 @@ std::function<std::size_t(std::span<char>)> ZipArchive::stream(const std::string
 std::string ZipArchive::text(const std::string& name, std::uint64_t limit_in_mib) const {
   const std::uint64_t size = size_of(name);
   if (size > limit_in_mib << 20) {
-    throw InputError(fmt::format("has a part, {}, over the limit of {} MiB. Check that it is the right file.", in_quotes(name), limit_in_mib));
+    throw InputError(fmt::format("has a part, {}, over the limit of {} MiB. Check that it is the right file.",
+                                 in_quotes(name), limit_in_mib));
   }
   // Reading past the end is what makes the library compare the checksum.
   std::string bytes(size + 1, '\0');

@@ -16,23 +16,39 @@ std::string name_of(Field field) {
 
 std::string get(const LayerSettings& settings, Field field) {
   switch (field) {
-    case Field::method: return text_of(settings.method);
-    case Field::ber: return exact_text(settings.ber);
-    case Field::t1: return text_of(settings.t1);
-    case Field::t2: return text_of(settings.t2);
-    case Field::block: return std::to_string(settings.block);
-    case Field::uncorrectable: break;
+    case Field::method:
+      return text_of(settings.method);
+    case Field::ber:
+      return exact_text(settings.ber);
+    case Field::t1:
+      return text_of(settings.t1);
+    case Field::t2:
+      return text_of(settings.t2);
+    case Field::block:
+      return std::to_string(settings.block);
+    case Field::uncorrectable:
+      break;
   }
   return settings.uncorrectable ? text_of(*settings.uncorrectable) : "";
 }
 
 void set(LayerSettings& settings, Field field, std::string_view text) {
   switch (field) {
-    case Field::method: settings.method = parse_method(text); break;
-    case Field::ber: settings.ber = parse_ber(text); break;
-    case Field::t1: settings.t1 = parse_threshold(text); break;
-    case Field::t2: settings.t2 = parse_threshold(text); break;
-    case Field::block: settings.block = parse_block(text); break;
+    case Field::method:
+      settings.method = parse_method(text);
+      break;
+    case Field::ber:
+      settings.ber = parse_ber(text);
+      break;
+    case Field::t1:
+      settings.t1 = parse_threshold(text);
+      break;
+    case Field::t2:
+      settings.t2 = parse_threshold(text);
+      break;
+    case Field::block:
+      settings.block = parse_block(text);
+      break;
     case Field::uncorrectable:
       settings.uncorrectable = text.empty() ? std::nullopt : std::optional(parse_uncorrectable(text));
   }
@@ -82,7 +98,8 @@ Config Config::with_highest_ber(double ber, std::span<const std::string> layer_n
   // A default above every layer's BER is in use nowhere, and must stay within the limit.
   result.defaults.ber = std::min(scaled(defaults.ber), ber);
   for (const auto& [layer, own] : layers) {
-    if (own.contains(Field::ber)) result.override_with(layer, Field::ber, exact_text(scaled(settings_of(layer).ber)));
+    if (own.contains(Field::ber))
+      result.override_with(layer, Field::ber, exact_text(scaled(settings_of(layer).ber)));
   }
   return result;
 }

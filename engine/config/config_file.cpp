@@ -17,7 +17,8 @@ constexpr int kVersion = 1;
 using Readers = std::map<std::string, std::function<void(const Json&)>>;
 
 void require_object(const Json& json) {
-  if (!json.is_object()) throw InputError(fmt::format("is of type {}. Write it as {{\"key\": value, …}}.", json.type_name()));
+  if (!json.is_object())
+    throw InputError(fmt::format("is of type {}. Write it as {{\"key\": value, …}}.", json.type_name()));
 }
 
 // Hands each value to the reader for its key, in any case.
@@ -29,7 +30,8 @@ void read_object(const Json& json, const Readers& readers) {
     if (!readers.contains(key)) {
       std::vector<std::string> known;
       for (const auto& reader : readers) known.push_back(reader.first);
-      throw InputError(fmt::format("{} is not a known key. Use {}.", in_quotes(item.key()), fmt::join(known, ", ")));
+      throw InputError(
+          fmt::format("{} is not a known key. Use {}.", in_quotes(item.key()), fmt::join(known, ", ")));
     }
     if (unused.erase(key) == 0) throw InputError("has the key " + in_quotes(key) + " twice. Keep one.");
     within(key, [&] { readers.at(key)(item.value()); });
@@ -71,7 +73,10 @@ Provenance read_provenance(const Json& json) {
       {"data", [&](const Json& value) { from.data = as_text(value); }},
       {"skip", [&](const Json& value) { selection.skip = count(value, 0); }},
       {"images", [&](const Json& value) { selection.images = count(value, 1); }},
-      {"trials", [&](const Json& value) { selection.trials = static_cast<int>(count(value, 1, Selection::kMostTrials)); }},
+      {"trials",
+       [&](const Json& value) {
+         selection.trials = static_cast<int>(count(value, 1, Selection::kMostTrials));
+       }},
       {"result", pass_over},
       {"thresholds", pass_over}};
   for (const auto& key : kModelOptions) {
@@ -102,7 +107,9 @@ ConfigFile read_config(const Path& path) {
     if (json.contains("version")) within("version", [&] { check_version(json["version"]); });
     ConfigFile file;
     Config& config = file.config;
-    const auto store_default = [&](Field field, const std::string& text) { set(config.defaults, field, text); };
+    const auto store_default = [&](Field field, const std::string& text) {
+      set(config.defaults, field, text);
+    };
     read_object(json, {{"version", check_version},
                        {"format", [&](const Json& value) { config.format = parse_format(as_text(value)); }},
                        {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},

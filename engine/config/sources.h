@@ -19,8 +19,9 @@ struct ModelSource {
 };
 
 // The options by their names on the command line and in an export.
-inline constexpr std::array kModelOptions{std::pair{"architecture", &ModelSource::architecture}, std::pair{"mean", &ModelSource::mean},
-  std::pair{"std", &ModelSource::deviation}, std::pair{"size", &ModelSource::size}};
+inline constexpr std::array kModelOptions{
+    std::pair{"architecture", &ModelSource::architecture}, std::pair{"mean", &ModelSource::mean},
+    std::pair{"std", &ModelSource::deviation}, std::pair{"size", &ModelSource::size}};
 
 inline constexpr const char* kDemoModel = "demo:cnn";
 inline constexpr const char* kDemoData = "demo";

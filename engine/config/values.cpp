@@ -43,7 +43,8 @@ std::uint64_t parse_seed(std::string_view text) {
   if (digits.ends_with(".0")) digits.remove_suffix(2);
   std::uint64_t seed = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), seed);
-  if (error != std::errc() || end != digits.end()) refuse(text, "a seed", "a whole number from 0 to 2^64 − 1");
+  if (error != std::errc() || end != digits.end())
+    refuse(text, "a seed", "a whole number from 0 to 2^64 − 1");
   return seed;
 }
 
@@ -63,7 +64,8 @@ Threshold parse_threshold(std::string_view text) {
     in_sigma = true;
   }
   const auto value = number_in(digits, 0, 1e100);
-  if (!value) refuse(text, "a threshold", "a number from 0 to 1e100, such as 12.5, or a multiple of σ, such as 8sigma");
+  if (!value)
+    refuse(text, "a threshold", "a number from 0 to 1e100, such as 12.5, or a multiple of σ, such as 8sigma");
   return {*value, in_sigma};
 }
 
@@ -95,7 +97,9 @@ NumberFormat parse_format(std::string_view text) {
   refuse(text, "a number format", "fp32, or qI.F with I ≥ 1 and 2 to 32 bits in all, such as q8.8");
 }
 
-std::string text_of(Threshold threshold) { return exact_text(threshold.value) + (threshold.in_sigma ? "sigma" : ""); }
+std::string text_of(Threshold threshold) {
+  return exact_text(threshold.value) + (threshold.in_sigma ? "sigma" : "");
+}
 
 std::string text_of(Method method) {
   constexpr std::array kNames{"none", "accurate", "block-accurate", "approx", "block-approx"};

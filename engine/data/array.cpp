@@ -30,8 +30,8 @@ std::vector<float> read_as(const Array& array, std::int64_t first, std::int64_t 
 
 Reader reader_for(const std::string& type) {
   static const std::map<std::string, Reader> readers{
-      {"b1", read_as<std::uint8_t>},  {"u1", read_as<std::uint8_t>}, {"i1", read_as<std::int8_t>},
-      {"u2", read_as<std::uint16_t>}, {"i2", read_as<std::int16_t>}, {"u4", read_as<std::uint32_t>},
+      {"b1", read_as<std::uint8_t>},  {"u1", read_as<std::uint8_t>},  {"i1", read_as<std::int8_t>},
+      {"u2", read_as<std::uint16_t>}, {"i2", read_as<std::int16_t>},  {"u4", read_as<std::uint32_t>},
       {"i4", read_as<std::int32_t>},  {"u8", read_as<std::uint64_t>}, {"i8", read_as<std::int64_t>},
       {"f4", read_as<float>},         {"f8", read_as<double>}};
   if (readers.contains(type)) return readers.at(type);
@@ -40,8 +40,8 @@ Reader reader_for(const std::string& type) {
 
 std::vector<int> read_labels(const Array& labels, std::int64_t images) {
   if (labels.shape.empty() || labels.shape.size() > 2 || labels.shape[0] != images) {
-    throw InputError(fmt::format("has {} images, but its labels have the shape {}. Give one label per image.", images,
-                                 size_text(labels.shape)));
+    throw InputError(fmt::format("has {} images, but its labels have the shape {}. Give one label per image.",
+                                 images, size_text(labels.shape)));
   }
   const std::int64_t width = labels.shape.size() == 2 ? labels.shape[1] : 1;
   const std::vector<float> numbers = labels.read(0, images * width);
@@ -50,7 +50,8 @@ std::vector<int> read_labels(const Array& labels, std::int64_t images) {
     const bool one_hot = width > 1 && std::count(row, row + width, 0.0F) == width - 1;
     const float label = one_hot ? static_cast<float>(std::find(row, row + width, 1.0F) - row) : *row;
     if ((width > 1 && !one_hot) || !(std::fabs(label) < 1e7) || label != std::floor(label)) {
-      throw InputError(fmt::format("the label of image {} is neither a whole number nor one-hot. Correct it.", values.size()));
+      throw InputError(fmt::format("the label of image {} is neither a whole number nor one-hot. Correct it.",
+                                   values.size()));
     }
     values.push_back(static_cast<int>(label));
   }
@@ -63,7 +64,8 @@ Image layout_of(const std::vector<std::int64_t>& shape) {
   if (shape.size() == 3) return {.size = {1, side(1), side(2)}, .pixels = {}};
   if (shape.size() == 4 && shape[3] < shape[1]) return {.size = {side(3), side(1), side(2)}, .pixels = {}};
   if (shape.size() == 4) return {.size = {side(1), side(2), side(3)}, .planar = true, .pixels = {}};
-  throw InputError(fmt::format("has the shape {}. Give images as N×H×W, N×H×W×C or N×C×H×W.", size_text(shape)));
+  throw InputError(
+      fmt::format("has the shape {}. Give images as N×H×W, N×H×W×C or N×C×H×W.", size_text(shape)));
 }
 
 PixelRange range_of(const Array& images, std::int64_t values_per_image) {
@@ -72,7 +74,8 @@ PixelRange range_of(const Array& images, std::int64_t values_per_image) {
   float lowest = 0;
   float highest = 0;
   for (std::int64_t sample = 0; sample < kSamples; ++sample) {
-    for (const float value : images.read(sample * images.shape[0] / kSamples * values_per_image, values_per_image)) {
+    for (const float value :
+         images.read(sample * images.shape[0] / kSamples * values_per_image, values_per_image)) {
       if (!std::isfinite(value)) throw InputError("has pixels that are not finite. Remove them.");
       lowest = std::min(lowest, value);
       highest = std::max(highest, value);
@@ -83,7 +86,8 @@ PixelRange range_of(const Array& images, std::int64_t values_per_image) {
   if (lowest >= 0 && highest > 32 && highest <= 255) return PixelRange::to_255;
   if (lowest <= -0.2F && highest <= 32) return PixelRange::normalised;
   throw InputError(fmt::format(
-      "has pixels from {} to {}, which is neither 0 to 1, 0 to 255 nor normalised. Save them as uint8.", lowest, highest));
+      "has pixels from {} to {}, which is neither 0 to 1, 0 to 255 nor normalised. Save them as uint8.",
+      lowest, highest));
 }
 
 }  // namespace
@@ -95,8 +99,9 @@ void Array::check() const {
   const double held = static_cast<double>(file->size()) - static_cast<double>(offset);
   if (bytes == 0) throw InputError("holds no values. Give at least one image.");
   if (bytes == held) return;
-  throw InputError(fmt::format("{}: its header says {} ({:.0f} bytes), but {:.0f} bytes follow. Copy or download it again.",
-                               held < bytes ? "is cut short" : "is too long", size_text(shape), bytes, held));
+  throw InputError(fmt::format(
+      "{}: its header says {} ({:.0f} bytes), but {:.0f} bytes follow. Copy or download it again.",
+      held < bytes ? "is cut short" : "is too long", size_text(shape), bytes, held));
 }
 
 std::vector<float> Array::read(std::int64_t first, std::int64_t count) const {
@@ -127,9 +132,11 @@ Dataset from_arrays(const Array& images, const std::optional<Array>& labels) {
   return data;
 }
 
-std::optional<Path> companion_of(const Path& path, const std::vector<std::pair<std::string, std::string>>& renamings) {
+std::optional<Path> companion_of(const Path& path,
+                                 const std::vector<std::pair<std::string, std::string>>& renamings) {
   for (const auto& [pattern, replacement] : renamings) {
-    const std::string name = std::regex_replace(path.filename().string(), std::regex(pattern, std::regex::icase), replacement);
+    const std::string name =
+        std::regex_replace(path.filename().string(), std::regex(pattern, std::regex::icase), replacement);
     if (name != path.filename() && exists(path.parent_path() / name)) return path.parent_path() / name;
   }
   return std::nullopt;

@@ -23,6 +23,7 @@ struct Array {
 Dataset from_arrays(const Array& images, const std::optional<Array>& labels);
 
 // The first of some renamings of a file that exists beside it. Each replaces a pattern, in any case.
-std::optional<Path> companion_of(const Path& path, const std::vector<std::pair<std::string, std::string>>& renamings);
+std::optional<Path> companion_of(const Path& path,
+                                 const std::vector<std::pair<std::string, std::string>>& renamings);
 
 }  // namespace abft

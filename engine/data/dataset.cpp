@@ -23,8 +23,10 @@ std::optional<Path> file_for(const Path& folder) {
   for (const auto& entry : fs::directory_iterator(folder)) {
     const std::string name = lower_case(entry.path().filename().string());
     if (name.starts_with('.') || entry.is_directory()) continue;
-    if (name == "labels.csv" || name == "test_batch.bin" || name == "test.bin") ranked.emplace_back(0, entry.path());
-    if (is_idx_images(name)) ranked.emplace_back(name.find("train") == std::string::npos ? 1 : 2, entry.path());
+    if (name == "labels.csv" || name == "test_batch.bin" || name == "test.bin")
+      ranked.emplace_back(0, entry.path());
+    if (is_idx_images(name))
+      ranked.emplace_back(name.find("train") == std::string::npos ? 1 : 2, entry.path());
   }
   return ranked.empty() ? std::nullopt : std::optional(std::ranges::min(ranked).second);
 }
@@ -36,7 +38,8 @@ Dataset open_file(const Path& path, const Monitor& monitor) {
   if (extension == ".bin") return open_cifar(path);
   if (head.starts_with("\x93NUMPY")) return open_npy(path);
   if (extension == ".npz") return open_npz(path);
-  if (extension == ".csv" || extension == ".tsv" || extension == ".txt") return open_label_table(path, monitor);
+  if (extension == ".csv" || extension == ".tsv" || extension == ".txt")
+    return open_label_table(path, monitor);
   if (head.starts_with(std::string(2, '\0')) || head.starts_with("\x1f\x8b")) return open_idx(path);
   if (is_image(head)) return from_image_files({path}, {});
   throw InputError(
@@ -61,7 +64,8 @@ Dataset open_dataset(const std::string& name, const Monitor& monitor) {
       data.name = name;
       return data;
     } catch (const fs::filesystem_error& error) {
-      throw InputError(error.path1().string() + " cannot be read: " + error.code().message() + ". Check the path.");
+      throw InputError(error.path1().string() + " cannot be read: " + error.code().message() +
+                       ". Check the path.");
     }
   });
 }

@@ -43,7 +43,8 @@ Array read_idx(const Path& path) {
 
 Dataset open_idx(const Path& path) {
   const std::string images = R"(images(.*idx)\d(.*?)(\.gz)?$)";
-  const auto labels = companion_of(path, {{images, "labels$011$2"}, {images, "labels$011$2.gz"}, {"images", "labels"}});
+  const auto labels =
+      companion_of(path, {{images, "labels$011$2"}, {images, "labels$011$2.gz"}, {"images", "labels"}});
   if (!labels) return from_arrays(read_idx(path), std::nullopt);
   return from_arrays(read_idx(path), within(labels->filename(), [&] { return read_idx(*labels); }));
 }

@@ -18,7 +18,8 @@ constexpr std::string_view kPngMark = "\x89PNG\r\n\x1a\n";
 }
 
 ImageSize rgb_size(std::int64_t height, std::int64_t width) {
-  if (height * width > 100'000'000) throw InputError("is over the limit of 100 million pixels. Scale it down.");
+  if (height * width > 100'000'000)
+    throw InputError("is over the limit of 100 million pixels. Scale it down.");
   return {3, static_cast<int>(height), static_cast<int>(width)};
 }
 
@@ -37,7 +38,8 @@ Image decode_jpeg(std::string_view bytes) {
   const auto check = [&](int status) {
     const std::string cause = tjGetErrorStr2(decoder.get());
     // Photos often have harmless flaws, such as stray bytes between markers. Lost pixels are not harmless.
-    const bool lost_pixels = cause.find("remature") != std::string::npos || cause.find("bad ") != std::string::npos;
+    const bool lost_pixels =
+        cause.find("remature") != std::string::npos || cause.find("bad ") != std::string::npos;
     if (status != 0 && (tjGetErrorCode(decoder.get()) == TJERR_FATAL || lost_pixels)) refuse(cause);
   };
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());

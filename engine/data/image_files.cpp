@@ -26,7 +26,8 @@ std::vector<std::int64_t> spread_order(const Labels& labels, std::size_t images)
   std::size_t runs = 0;
   for (std::size_t image = 0; image < labels.values.size(); ++image) {
     const bool continues = image > 0 && labels.values[image] == labels.values[image - 1];
-    turn.push_back(continues ? turn.back() + 1 : std::fmod(static_cast<double>(runs++) * std::numbers::phi, 1.0));
+    turn.push_back(continues ? turn.back() + 1
+                             : std::fmod(static_cast<double>(runs++) * std::numbers::phi, 1.0));
   }
   if (runs > 0 && runs == labels.names.size()) {
     std::ranges::stable_sort(order, {}, [&](std::int64_t image) { return turn[image]; });
@@ -45,8 +46,9 @@ struct Listing {
 
   void add(const Path& folder, int depth, const Monitor& monitor) {
     if (depth > kDeepestFolder) {
-      throw InputError(fmt::format("nests folders deeper than {}, at {}. Give the folder that holds the classes.",
-                                   kDeepestFolder, in_quotes(folder.string())));
+      throw InputError(
+          fmt::format("nests folders deeper than {}, at {}. Give the folder that holds the classes.",
+                      kDeepestFolder, in_quotes(folder.string())));
     }
     monitor.check();
     for (const auto& entry : fs::directory_iterator(folder)) {
@@ -56,8 +58,9 @@ struct Listing {
         add(path, depth + 1, monitor);
         continue;
       }
-      const bool image = has_image_extension(path) ||
-                         (entry.is_regular_file() && within(path, [&] { return is_image(InputFile(path).head(8)); }));
+      const bool image =
+          has_image_extension(path) ||
+          (entry.is_regular_file() && within(path, [&] { return is_image(InputFile(path).head(8)); }));
       (image ? images : others).push_back(path);
     }
   }
@@ -86,7 +89,8 @@ Dataset from_image_files(std::vector<Path> files, const std::vector<std::string>
 Dataset open_image_folder(const Path& folder, const Monitor& monitor) {
   Listing listing;
   listing.add(folder, 0, monitor);
-  if (listing.images.empty()) throw InputError("holds no JPEG or PNG images. Give a folder of images, or a data file.");
+  if (listing.images.empty())
+    throw InputError("holds no JPEG or PNG images. Give a folder of images, or a data file.");
   std::ranges::sort(listing.images);
 
   std::vector<Path> in_classes;
@@ -100,8 +104,9 @@ Dataset open_image_folder(const Path& folder, const Monitor& monitor) {
   if (!in_classes.empty()) listing.others.insert(listing.others.end(), loose.begin(), loose.end());
   Dataset data = from_image_files(in_classes.empty() ? loose : in_classes, classes);
   if (!listing.others.empty()) {
-    data.notes.push_back(fmt::format("Passed over {} file(s) that are not JPEG or PNG images in a class, such as {}.",
-                                     listing.others.size(), in_quotes(std::ranges::min(listing.others).filename().string())));
+    data.notes.push_back(
+        fmt::format("Passed over {} file(s) that are not JPEG or PNG images in a class, such as {}.",
+                    listing.others.size(), in_quotes(std::ranges::min(listing.others).filename().string())));
   }
   return data;
 }

@@ -45,22 +45,28 @@ std::optional<int> as_synset(const std::string& name) {
 std::vector<int> classes_of(const std::vector<std::string>& names, const Classes& classes) {
   std::map<std::string, int> own;
   for (int index = 0; const std::string& name : classes.names) own.emplace(lower_case(name), index++);
-  const auto as_own = [&](const std::string& name) { return own.contains(name) ? std::optional(own[name]) : std::nullopt; };
+  const auto as_own = [&](const std::string& name) {
+    return own.contains(name) ? std::optional(own[name]) : std::nullopt;
+  };
   if (const Mapping mapping = map_all(names, as_own)) return *mapping;
   if (const Mapping mapping = map_all(names, as_index)) return *mapping;
-  if (const Mapping mapping = map_all(names, as_synset); mapping && classes.count == std::ssize(kImagenetSynsets)) {
+  if (const Mapping mapping = map_all(names, as_synset);
+      mapping && classes.count == std::ssize(kImagenetSynsets)) {
     return *mapping;
   }
   // A stray word among numbers is a mistake, not one more class.
-  const auto word = std::ranges::find_if_not(names, [](const std::string& name) { return as_index(name).has_value(); });
-  if (std::ranges::count_if(names, [](const std::string& name) { return as_index(name).has_value(); }) * 2 > std::ssize(names)) {
+  const auto word =
+      std::ranges::find_if_not(names, [](const std::string& name) { return as_index(name).has_value(); });
+  if (std::ranges::count_if(names, [](const std::string& name) { return as_index(name).has_value(); }) * 2 >
+      std::ssize(names)) {
     throw InputError("has the label " + in_quotes(*word) + " among numbers. Give it a class number.");
   }
   if (std::ssize(names) != classes.count) {
-    throw InputError(fmt::format(
-        "names {} classes (the first is {}), but the model has {}, so the names cannot be matched to it. Name "
-        "the classes by their numbers, from 0.",
-        names.size(), in_quotes(names.front()), classes.count));
+    throw InputError(
+        fmt::format("names {} classes (the first is {}), but the model has {}, so the names cannot be "
+                    "matched to it. Name "
+                    "the classes by their numbers, from 0.",
+                    names.size(), in_quotes(names.front()), classes.count));
   }
   std::vector<int> sorted(names.size());
   std::iota(sorted.begin(), sorted.end(), 0);
@@ -73,7 +79,8 @@ Labels Labels::from_names(const std::vector<std::string>& name_of_each_image) {
   const std::set<std::string> distinct(name_of_each_image.begin(), name_of_each_image.end());
   Labels labels{{}, {distinct.begin(), distinct.end()}};
   for (const std::string& name : name_of_each_image) {
-    labels.values.push_back(static_cast<int>(std::ranges::lower_bound(labels.names, name) - labels.names.begin()));
+    labels.values.push_back(
+        static_cast<int>(std::ranges::lower_bound(labels.names, name) - labels.names.begin()));
   }
   return labels;
 }

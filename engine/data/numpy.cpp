@@ -16,14 +16,16 @@ namespace {
 
 constexpr std::size_t kLongestHeader = 1024;
 
-// Reads the type, shape and offset. The type of anything but plain numbers is left for Array::check to refuse.
+// Reads the type, shape and offset. The type of anything but plain numbers is left for Array::check to
+// refuse.
 Array parse_header(const std::string& head) {
   const std::size_t start = head.size() > 6 && head[6] == 1 ? 10 : 12;
   const std::size_t end = head.find('\n', start);
   const std::string header = end == std::string::npos ? "" : head.substr(start, end - start);
   std::smatch type;
   std::smatch shape;
-  if (!head.starts_with("\x93NUMPY") || !std::regex_search(header, type, std::regex(R"('descr': *'[<|=]?([^']*)')")) ||
+  if (!head.starts_with("\x93NUMPY") ||
+      !std::regex_search(header, type, std::regex(R"('descr': *'[<|=]?([^']*)')")) ||
       !std::regex_search(header, shape, std::regex(R"('shape': *\(([\d, ]*)\))"))) {
     throw InputError("has no readable NumPy header. Save it again with numpy.save, as a plain array.");
   }
@@ -32,7 +34,8 @@ Array parse_header(const std::string& head) {
   }
   Array array{.file = nullptr, .offset = end + 1, .type = type[1], .shape = {}};
   const std::regex number(R"(\d{1,15})");
-  for (std::sregex_iterator side(shape[1].first, shape[1].second, number); side != std::sregex_iterator(); ++side) {
+  for (std::sregex_iterator side(shape[1].first, shape[1].second, number); side != std::sregex_iterator();
+       ++side) {
     array.shape.push_back(std::stoll(side->str()));
   }
   return array;
@@ -84,8 +87,9 @@ std::optional<Npz::Entry> choose(std::vector<Npz::Entry> entries, const std::vec
     if (!matching.empty()) entries = matching;
   }
   if (entries.size() > 1) {
-    throw InputError(fmt::format("holds both {} and {}, and either could be meant. Name the arrays images and labels.",
-                                 in_quotes(entries[0].name), in_quotes(entries[1].name)));
+    throw InputError(
+        fmt::format("holds both {} and {}, and either could be meant. Name the arrays images and labels.",
+                    in_quotes(entries[0].name), in_quotes(entries[1].name)));
   }
   return entries.empty() ? std::nullopt : std::optional(entries[0]);
 }
@@ -100,7 +104,8 @@ Dataset open_npy(const Path& path) {
                                           {R"(\.npy$)", "_labels.npy"},
                                           {"^.+$", "labels.npy"}});
   if (!labels) return from_arrays(images, std::nullopt);
-  Dataset data = from_arrays(images, within(labels->filename(), [&] { return read_npy(InputFile(*labels)); }));
+  Dataset data =
+      from_arrays(images, within(labels->filename(), [&] { return read_npy(InputFile(*labels)); }));
   data.notes.push_back("Labels are from " + in_quotes(labels->filename().string()) + ".");
   return data;
 }
@@ -118,8 +123,10 @@ Dataset open_npz(const Path& path) {
     return entry.shape.empty() || entry.shape.size() > 2 ||
            (entry.shape[0] != images->shape[0] && !std::regex_search(entry.name, label_name));
   });
-  const auto labels = choose(lists, {"test", "val", "label|target|(^|_)y[_.]", R"((labels?|targets?|y)\.npy)"});
-  Dataset data = from_arrays(archive.read(images->name), labels ? std::optional(archive.read(labels->name)) : std::nullopt);
+  const auto labels =
+      choose(lists, {"test", "val", "label|target|(^|_)y[_.]", R"((labels?|targets?|y)\.npy)"});
+  Dataset data = from_arrays(archive.read(images->name),
+                             labels ? std::optional(archive.read(labels->name)) : std::nullopt);
   if (stacks.size() > 1) data.notes.push_back("Images are from " + in_quotes(images->name) + ".");
   return data;
 }
@@ -127,8 +134,9 @@ Dataset open_npz(const Path& path) {
 std::string to_npy(std::span<const float> values, std::int64_t columns) {
   // Version 1.0, with a header of 118 bytes so that the values are aligned.
   std::string bytes("\x93NUMPY\x01\x00\x76\x00", 10);
-  bytes += fmt::format("{:117}\n", fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}",
-                                               std::ssize(values) / columns, columns));
+  bytes +=
+      fmt::format("{:117}\n", fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}",
+                                          std::ssize(values) / columns, columns));
   return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 

@@ -28,10 +28,14 @@ T value_of(const Json& json, const std::string& key, T otherwise) {
 
 ImageSize size_from(const std::vector<int>& sides, int channels) {
   switch (sides.size()) {
-    case 1: return {channels, sides[0], sides[0]};
-    case 2: return {channels, sides[0], sides[1]};
-    case 3: return {sides[0], sides[1], sides[2]};
-    default: throw InputError("the input size needs 1 to 3 numbers, such as 224x224 or 1x28x28.");
+    case 1:
+      return {channels, sides[0], sides[0]};
+    case 2:
+      return {channels, sides[0], sides[1]};
+    case 3:
+      return {sides[0], sides[1], sides[2]};
+    default:
+      throw InputError("the input size needs 1 to 3 numbers, such as 224x224 or 1x28x28.");
   }
 }
 
@@ -43,13 +47,16 @@ Card read_timm(const Json& config) {
   card.classes.count = value_of(config, "num_classes", value_of(pretrained, "num_classes", 0));
   card.classes.names = value_of<std::vector<std::string>>(config, "label_names", {});
   Preprocessing& steps = card.preprocessing;
-  if (pretrained.contains("input_size")) steps.size = size_from(value_of<std::vector<int>>(pretrained, "input_size", {}), 0);
+  if (pretrained.contains("input_size"))
+    steps.size = size_from(value_of<std::vector<int>>(pretrained, "input_size", {}), 0);
   steps.mean = value_of<std::vector<float>>(pretrained, "mean", {});
   steps.deviation = value_of<std::vector<float>>(pretrained, "std", {});
-  const std::string interpolation = lower_case(value_of<std::string>(pretrained, "interpolation", "bilinear"));
+  const std::string interpolation =
+      lower_case(value_of<std::string>(pretrained, "interpolation", "bilinear"));
   const std::string crop_mode = lower_case(value_of<std::string>(pretrained, "crop_mode", "center"));
   if (interpolation != "bilinear" && interpolation != "bicubic") {
-    throw InputError("interpolation: " + in_quotes(interpolation) + " is not supported. Use bilinear or bicubic.");
+    throw InputError("interpolation: " + in_quotes(interpolation) +
+                     " is not supported. Use bilinear or bicubic.");
   }
   if (crop_mode != "center" && crop_mode != "squash") {
     throw InputError("crop_mode: " + in_quotes(crop_mode) + " is not supported. Use center or squash.");
@@ -80,12 +87,13 @@ Card read_transformers(const Json& config, const Json& preprocessor) {
   }
   card.classes.count = static_cast<int>(card.classes.names.size());
   constexpr int kPillowBicubic = 3;
-  card.preprocessing = {.size = size_from({value_of(config, "image_size", 224)}, value_of(config, "num_channels", 3)),
-                        .mean = value_of<std::vector<float>>(preprocessor, "image_mean", {0.5}),
-                        .deviation = value_of<std::vector<float>>(preprocessor, "image_std", {0.5}),
-                        .bicubic = value_of(preprocessor, "resample", 0) == kPillowBicubic,
-                        .squash = true,
-                        .crop = 1};
+  card.preprocessing = {
+      .size = size_from({value_of(config, "image_size", 224)}, value_of(config, "num_channels", 3)),
+      .mean = value_of<std::vector<float>>(preprocessor, "image_mean", {0.5}),
+      .deviation = value_of<std::vector<float>>(preprocessor, "image_std", {0.5}),
+      .bicubic = value_of(preprocessor, "resample", 0) == kPillowBicubic,
+      .squash = true,
+      .crop = 1};
   if (!value_of(preprocessor, "do_normalize", true)) {
     card.preprocessing.mean = {0};
     card.preprocessing.deviation = {1};
@@ -106,7 +114,8 @@ auto parse_list(const std::string& text, Parse parse) {
 
 float parse_level(const std::string& text) {
   const auto number = to_number(text);
-  if (!number) throw InputError(in_quotes(text) + " is not a number. Give one for each channel, such as 0.5,0.5,0.5.");
+  if (!number)
+    throw InputError(in_quotes(text) + " is not a number. Give one for each channel, such as 0.5,0.5,0.5.");
   return static_cast<float>(*number);
 }
 
@@ -129,22 +138,30 @@ Card read_card(const Json& config, const Json& preprocessor) {
 void apply_options(Card& card, const ModelSource& source) {
   Preprocessing& steps = card.preprocessing;
   if (!source.architecture.empty()) card.architecture = lower_case(trim(source.architecture));
-  if (!source.mean.empty()) steps.mean = within("--mean", [&] { return parse_list(source.mean, parse_level); });
-  if (!source.deviation.empty()) steps.deviation = within("--std", [&] { return parse_list(source.deviation, parse_level); });
+  if (!source.mean.empty())
+    steps.mean = within("--mean", [&] { return parse_list(source.mean, parse_level); });
+  if (!source.deviation.empty())
+    steps.deviation = within("--std", [&] { return parse_list(source.deviation, parse_level); });
   if (source.size.empty()) return;
   within("--size", [&] {
-    const auto side = [](const std::string& text) { return static_cast<int>(parse_whole_number(text, 1, kLongestSide)); };
+    const auto side = [](const std::string& text) {
+      return static_cast<int>(parse_whole_number(text, 1, kLongestSide));
+    };
     steps.size = size_from(parse_list(source.size, side), steps.size.channels);
   });
 }
 
-void complete(Preprocessing& preprocessing, std::optional<ImageSize> data_size, std::vector<std::string>& notes) {
+void complete(Preprocessing& preprocessing, std::optional<ImageSize> data_size,
+              std::vector<std::string>& notes) {
   ImageSize& size = preprocessing.size;
   const ImageSize usual = data_size.value_or(ImageSize{3, 224, 224});
-  if (size.channels == 0) size.channels = preprocessing.mean.size() > 1 ? static_cast<int>(preprocessing.mean.size()) : usual.channels;
+  if (size.channels == 0)
+    size.channels =
+        preprocessing.mean.size() > 1 ? static_cast<int>(preprocessing.mean.size()) : usual.channels;
   if (size.height == 0) {
     size = {size.channels, usual.height, usual.width};
-    if (!data_size) notes.emplace_back("The model states no input size, so 224×224 is used. Set it with --size.");
+    if (!data_size)
+      notes.emplace_back("The model states no input size, so 224×224 is used. Set it with --size.");
   }
   if (size.channels < 1 || size.channels > kMostChannels || std::min(size.height, size.width) < 1 ||
       std::max(size.height, size.width) > kLongestSide) {
@@ -153,15 +170,19 @@ void complete(Preprocessing& preprocessing, std::optional<ImageSize> data_size, 
   }
   const bool colour = size.channels == 3;
   if (preprocessing.mean.empty() || preprocessing.deviation.empty()) {
-    notes.push_back(fmt::format("The model states no mean or std, so {} used. Set them with --mean and --std.",
-                                colour ? "ImageNet's are" : "0 and 1 are"));
+    notes.push_back(
+        fmt::format("The model states no mean or std, so {} used. Set them with --mean and --std.",
+                    colour ? "ImageNet's are" : "0 and 1 are"));
   }
-  if (preprocessing.mean.empty()) preprocessing.mean = colour ? std::vector{0.485F, 0.456F, 0.406F} : std::vector{0.0F};
-  if (preprocessing.deviation.empty()) preprocessing.deviation = colour ? std::vector{0.229F, 0.224F, 0.225F} : std::vector{1.0F};
+  if (preprocessing.mean.empty())
+    preprocessing.mean = colour ? std::vector{0.485F, 0.456F, 0.406F} : std::vector{0.0F};
+  if (preprocessing.deviation.empty())
+    preprocessing.deviation = colour ? std::vector{0.229F, 0.224F, 0.225F} : std::vector{1.0F};
   fit_to_channels(preprocessing.mean, size.channels, "mean", false);
   fit_to_channels(preprocessing.deviation, size.channels, "std", true);
   const double crop = preprocessing.crop.value_or(1);
-  if (!(crop >= 0.1 && crop <= 2)) throw InputError(fmt::format("crop_pct is {}. Give a share from 0.1 to 2.", crop));
+  if (!(crop >= 0.1 && crop <= 2))
+    throw InputError(fmt::format("crop_pct is {}. Give a share from 0.1 to 2.", crop));
 }
 
 }  // namespace abft

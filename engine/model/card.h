@@ -34,6 +34,7 @@ Card read_card(const Json& config, const Json& preprocessor = Json::object());
 void apply_options(Card& card, const ModelSource& source);
 
 // Fills what is still missing, with a note for each guess, and checks the whole.
-void complete(Preprocessing& preprocessing, std::optional<ImageSize> data_size, std::vector<std::string>& notes);
+void complete(Preprocessing& preprocessing, std::optional<ImageSize> data_size,
+              std::vector<std::string>& notes);
 
 }  // namespace abft

@@ -43,7 +43,8 @@ at::Device choose(Device wanted) {
   const bool has_gpu = at::hasCUDA() && at::getNumGPUs() > 0;
   if (has_gpu && make_torch_cuda_backend()) return {at::kCUDA, 0};
   if (wanted == Device::automatic) return at::kCPU;
-  throw InputError(has_gpu ? "--device cuda: this build has no CUDA kernels. Install nvcc and run ./run again, or use --device cpu."
+  throw InputError(has_gpu ? "--device cuda: this build has no CUDA kernels. Install nvcc and run ./run "
+                             "again, or use --device cpu."
                            : "--device cuda: LibTorch finds no GPU, or is a CPU build. Use --device cpu.");
 }
 
@@ -63,13 +64,16 @@ auto with_plain_errors(const std::string& what_failed, const std::string& remedy
     throw;
   } catch (const c10::Error& error) {
     const std::string_view message = trim(error.what_without_backtrace());
-    throw InputError(c10::str(what_failed, " (", last_line(message.substr(0, message.find('\n'))), "). ", remedy));
+    throw InputError(
+        c10::str(what_failed, " (", last_line(message.substr(0, message.find('\n'))), "). ", remedy));
   } catch (const Json::exception& error) {
     throw InputError(c10::str(what_failed, " (", cause_of(error), "). ", remedy));
   } catch (const std::exception& error) {
     const std::string_view message = trim(error.what());
     const bool unknown_operator = message.starts_with("Unknown builtin op");
-    throw InputError(c10::str(what_failed, " (", last_line(unknown_operator ? message.substr(0, message.find('\n')) : message), "). ", remedy));
+    throw InputError(c10::str(what_failed, " (",
+                              last_line(unknown_operator ? message.substr(0, message.find('\n')) : message),
+                              "). ", remedy));
   }
 }
 
@@ -93,8 +97,10 @@ class TorchModel final : public Model {
   Activations prepare(std::span<const Image> images, int first_slot) const override {
     const TorchScope scope;
     const ImageSize& size = info_.input;
-    const at::Tensor batch = at::zeros({info_.batch, size.height, size.width, size.channels}).permute({0, 3, 1, 2});
-    for (int slot = first_slot; const Image& image : images) preprocess(image, program_.card.preprocessing, batch[slot++]);
+    const at::Tensor batch =
+        at::zeros({info_.batch, size.height, size.width, size.channels}).permute({0, 3, 1, 2});
+    for (int slot = first_slot; const Image& image : images)
+      preprocess(image, program_.card.preprocessing, batch[slot++]);
     return runner_.input(batch);
   }
 
@@ -105,8 +111,10 @@ class TorchModel final : public Model {
 
   std::vector<float> run_baseline(const Activations& input, Baseline baseline) const override {
     const TorchScope scope;
-    const at::Tensor images = input.slots->alive.front().second.cpu();
-    const at::Tensor logits = (baseline == Baseline::eager ? program_(images.contiguous()) : channels_last()(images.clone())).contiguous();
+    const at::Tensor images = input.tensors->alive.front().second.cpu();
+    const at::Tensor logits =
+        (baseline == Baseline::eager ? program_(images.contiguous()) : channels_last()(images.clone()))
+            .contiguous();
     return {logits.const_data_ptr<float>(), logits.const_data_ptr<float>() + logits.numel()};
   }
 
@@ -130,12 +138,13 @@ class TorchModel final : public Model {
 
 }  // namespace
 
-std::shared_ptr<const Model> open_model(const ModelSource& source, Device device, std::optional<ImageSize> data_size,
-                                        const Monitor& monitor) {
+std::shared_ptr<const Model> open_model(const ModelSource& source, Device device,
+                                        std::optional<ImageSize> data_size, const Monitor& monitor) {
   const TorchScope scope;
   const at::Device chosen = choose(device);
   return within(source.name, [&] {
-    const ModelFile file = with_plain_errors("cannot be opened", "Check the path.", [&] { return locate_model(source.name, monitor); });
+    const ModelFile file = with_plain_errors("cannot be opened", "Check the path.",
+                                             [&] { return locate_model(source.name, monitor); });
     monitor.report("Opening the model");
     auto hash = std::async(std::launch::async, [&] { return InputFile(file.path).sha256(); });
     Program program = import_file(file);
@@ -145,15 +154,19 @@ std::shared_ptr<const Model> open_model(const ModelSource& source, Device device
     complete(card.preprocessing, data_size, info.notes);
     info.input = card.preprocessing.size;
     Compiled compiled = with_plain_errors("cannot run on images of " + size_text(info.input.list()),
-                                          "Check the input size, which --size sets.", [&] { return compile(program, chosen, monitor); });
+                                          "Check the input size, which --size sets.",
+                                          [&] { return compile(program, chosen, monitor); });
     info.source = source;
     info.sha256 = hash.get();
-    info.classes = {compiled.classes, std::ssize(card.classes.names) == compiled.classes ? card.classes.names : std::vector<std::string>()};
+    info.classes = {compiled.classes, std::ssize(card.classes.names) == compiled.classes
+                                          ? card.classes.names
+                                          : std::vector<std::string>()};
     info.layers = compiled.runner.layers();
     info.uncovered = compiled.uncovered;
     info.batch = compiled.batch;
     info.device = chosen.is_cuda() ? Device::cuda : Device::cpu;
-    return std::make_shared<const TorchModel>(std::move(info), std::move(program), std::move(compiled.runner));
+    return std::make_shared<const TorchModel>(std::move(info), std::move(program),
+                                              std::move(compiled.runner));
   });
 }
 

@@ -16,7 +16,7 @@ struct Activations {
   static constexpr int kInput = -1;
 
   int layer = kInput;
-  std::shared_ptr<const Slots> slots;
+  std::shared_ptr<const Slots> tensors;
   std::size_t bytes = 0;
 };
 
@@ -39,8 +39,8 @@ struct Moments {
 // One batch on its way through the model.
 struct Pass {
   Activations from;
-  Index first_image = 0;  // The data set's index of the image in slot 0.
-  Span images;            // The slots that hold images rather than padding.
+  Index first_image = 0;             // The data set's index of the image in slot 0.
+  Span images;                       // The slots that hold images rather than padding.
   std::span<const LayerTask> tasks;  // In the order of their layers.
   std::uint32_t trial = 0;
   std::span<const int> keep;  // The layers before which activations are kept.

@@ -44,16 +44,19 @@ at::Tensor fitted(const Image& image, const Preprocessing& steps) {
   if (image.size == steps.size && (!steps.crop || image.range == PixelRange::normalised)) return pixels;
   const auto size = resized_size(image.size, steps);
   if (size[0] * size[1] * image.size.channels > kMostResizedValues) {
-    throw InputError("has an image of " + size_text(image.size.list()) + ", too narrow to resize. Remove or crop it.");
+    throw InputError("has an image of " + size_text(image.size.list()) +
+                     ", too narrow to resize. Remove or crop it.");
   }
   if (size[0] != image.size.height || size[1] != image.size.width) {
-    pixels = steps.bicubic ? at::_upsample_bicubic2d_aa(pixels, size, false) : at::_upsample_bilinear2d_aa(pixels, size, false);
+    pixels = steps.bicubic ? at::_upsample_bicubic2d_aa(pixels, size, false)
+                           : at::_upsample_bilinear2d_aa(pixels, size, false);
   }
   return centre_crop(centre_crop(pixels, 2, steps.size.height), 3, steps.size.width);
 }
 
 template <class T>
-void normalise(const at::Tensor& pixels, PixelRange range, const Preprocessing& steps, const at::Tensor& into) {
+void normalise(const at::Tensor& pixels, PixelRange range, const Preprocessing& steps,
+               const at::Tensor& into) {
   const auto from = pixels.accessor<T, 4>()[0];
   auto to = into.accessor<float, 3>();
   const float top = range == PixelRange::to_255 ? 255 : 1;
@@ -63,7 +66,8 @@ void normalise(const at::Tensor& pixels, PixelRange range, const Preprocessing& 
     for (int y = 0; y < steps.size.height; ++y) {
       const auto source = from[channel][y];
       auto target = to[channel][y];
-      for (int x = 0; x < steps.size.width; ++x) target[x] = (static_cast<float>(source[x]) / top - mean) / deviation;
+      for (int x = 0; x < steps.size.width; ++x)
+        target[x] = (static_cast<float>(source[x]) / top - mean) / deviation;
     }
   }
 }

@@ -23,7 +23,9 @@ struct Program {
 };
 
 // Floating-point weights of any width run as fp32.
-inline at::Tensor as_fp32(const at::Tensor& tensor) { return tensor.is_floating_point() ? tensor.to(at::kFloat) : tensor; }
+inline at::Tensor as_fp32(const at::Tensor& tensor) {
+  return tensor.is_floating_point() ? tensor.to(at::kFloat) : tensor;
+}
 
 Program import_safetensors(const Path& path);
 Program import_exported_program(const Path& path);

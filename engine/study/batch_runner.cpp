@@ -47,7 +47,7 @@ Activations BatchRunner::input(Index batch, const Pass& pass) {
     entry = inputs_[batch];
   }
   const std::scoped_lock lock(entry->mutex);
-  if (!entry->activations.slots) {
+  if (!entry->activations.tensors) {
     std::vector<Index> images(pass.images.size());
     std::iota(images.begin(), images.end(), pass.first_image + pass.images.begin);
     entry->activations = subject_.prepare(images, pass.images.begin);
@@ -57,7 +57,8 @@ Activations BatchRunner::input(Index batch, const Pass& pass) {
 
 void BatchRunner::release(Index batch) {
   const std::scoped_lock lock(mutex_);
-  if ((batch + 1) * batch_size_ * subject_.info().input.values() * sizeof(float) > budget_.inputs) inputs_.erase(batch);
+  if ((batch + 1) * batch_size_ * subject_.info().input.values() * sizeof(float) > budget_.inputs)
+    inputs_.erase(batch);
 }
 
 std::shared_ptr<const BatchRunner::Trail> BatchRunner::trail_at(TrailPlace place) {
@@ -69,7 +70,8 @@ void BatchRunner::keep(TrailPlace place, Trail trail) {
   trail.bytes = trail.pass.surveys.size() * (sizeof(Survey) + sizeof(Tally) + sizeof(Moments));
   for (const Activations& activations : trail.pass.kept) trail.bytes += activations.bytes;
   const std::scoped_lock lock(mutex_);
-  const std::size_t total = trail_bytes_ + trail.bytes - (trails_.contains(place) ? trails_[place]->bytes : 0);
+  const std::size_t total =
+      trail_bytes_ + trail.bytes - (trails_.contains(place) ? trails_[place]->bytes : 0);
   if (total > budget_.activations) return;
   trail_bytes_ = total;
   trails_[place] = std::make_shared<const Trail>(std::move(trail));

@@ -15,7 +15,8 @@ void Calibrator::ensure(const Subject& subject, std::set<Key> keys, int threads,
   std::vector<LayerTask> tasks;
   for (const Key key : keys) {
     const bool first = !sigmas_.contains(key.layer) && (tasks.empty() || tasks.back().layer != key.layer);
-    tasks.push_back({.layer = key.layer, .protection = {.block = key.block}, .survey_lines_every = 1, .moments = first});
+    tasks.push_back(
+        {.layer = key.layer, .protection = {.block = key.block}, .survey_lines_every = 1, .moments = first});
   }
 
   const Index images = std::min(kImages, subject.data->size);
@@ -29,8 +30,11 @@ void Calibrator::ensure(const Subject& subject, std::set<Key> keys, int threads,
     for (Index place = batch * batch_size; place < std::min(images, (batch + 1) * batch_size); ++place) {
       chosen.push_back(place * subject.data->size / images);
     }
-    if (!inputs_[batch].slots) inputs_[batch] = subject.prepare(chosen, 0);
-    results[batch] = subject.model->run({.from = inputs_[batch], .images = {0, static_cast<int>(chosen.size())}, .tasks = tasks, .monitor = monitor});
+    if (!inputs_[batch].tensors) inputs_[batch] = subject.prepare(chosen, 0);
+    results[batch] = subject.model->run({.from = inputs_[batch],
+                                         .images = {0, static_cast<int>(chosen.size())},
+                                         .tasks = tasks,
+                                         .monitor = monitor});
     monitor.report("Calibrating", done += std::ssize(chosen), images);
   });
 
@@ -44,10 +48,12 @@ void Calibrator::ensure(const Subject& subject, std::set<Key> keys, int threads,
     }
     const int layer = tasks[index].layer;
     if (!std::isfinite(peaks.gemm_deviation)) {
-      throw InputError(subject.data->name + ": makes the layer " + in_quotes(subject.info().layers[layer].name) +
+      throw InputError(subject.data->name + ": makes the layer " +
+                       in_quotes(subject.info().layers[layer].name) +
                        " overflow even without faults. Check the images and the preprocessing.");
     }
-    if (tasks[index].moments) sigmas_[layer] = std::sqrt(std::max(0.0, all.squares / all.count - std::pow(all.sum / all.count, 2)));
+    if (tasks[index].moments)
+      sigmas_[layer] = std::sqrt(std::max(0.0, all.squares / all.count - std::pow(all.sum / all.count, 2)));
     known_[{layer, tasks[index].protection.block}] = {sigmas_.at(layer), peaks};
   }
 }

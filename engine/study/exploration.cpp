@@ -15,7 +15,9 @@ constexpr Index kLeadOfCurrent = 32;  // How many times more images it gets than
 
 }  // namespace
 
-Index Curve::images() const { return points.empty() ? 0 : std::ranges::min(points, {}, &CurvePoint::images).images; }
+Index Curve::images() const {
+  return points.empty() ? 0 : std::ranges::min(points, {}, &CurvePoint::images).images;
+}
 
 double Snapshot::progress() const {
   Index done = current.images;
@@ -34,7 +36,9 @@ std::vector<double> ber_grid(const Config& config, const ModelInfo& model) {
   const Config scaled = config.with_highest_ber(kHighestBer, names);
   double flips_per_ber = 0;
   for (const Layer& layer : model.layers) {
-    flips_per_ber += expected_flips(layer.shape, {scaled.settings_of(layer.name).ber / kHighestBer, config.format}) * layer.shape.gemms;
+    flips_per_ber +=
+        expected_flips(layer.shape, {scaled.settings_of(layer.name).ber / kHighestBer, config.format}) *
+        layer.shape.gemms;
   }
   const auto step_of = [](double ber) { return 2 * std::log10(std::min(ber, kHighestBer)); };
   const auto first = static_cast<int>(std::lround(step_of(kFewestFlips / flips_per_ber)));
@@ -48,7 +52,8 @@ std::vector<double> ber_grid(const Config& config, const ModelInfo& model) {
   return bers;
 }
 
-void explore(Study& study, const Config& config, const Monitor& monitor, const std::function<void(const Snapshot&)>& publish) {
+void explore(Study& study, const Config& config, const Monitor& monitor,
+             const std::function<void(const Snapshot&)>& publish) {
   const ModelInfo& model = study.subject().info();
   const Index total = study.selection().images.value_or(0);
   Snapshot snapshot{.total_images = total};
@@ -58,11 +63,15 @@ void explore(Study& study, const Config& config, const Monitor& monitor, const s
   std::ranges::stable_partition(snapshot.curves, [&](const Curve& curve) { return curve.method == own; });
 
   const std::vector<double> bers = ber_grid(config, model);
-  const auto advance_current = [&](Index images) { snapshot.current = study.advance(std::vector<Request>{{config, true}}, images, monitor).front(); };
+  const auto advance_current = [&](Index images) {
+    snapshot.current = study.advance(std::vector<Request>{{config, true}}, images, monitor).front();
+  };
   const auto advance_curve = [&](Curve& curve, Index images) {
     curve.points.clear();
-    for (const Result& result : study.advance(sweep_requests(config, model, bers, {&curve.method, 1}), images, monitor)) {
-      curve.points.push_back({bers[curve.points.size()], result.images, result.accuracy, result.overhead, result.cost});
+    for (const Result& result :
+         study.advance(sweep_requests(config, model, bers, {&curve.method, 1}), images, monitor)) {
+      curve.points.push_back(
+          {bers[curve.points.size()], result.images, result.accuracy, result.overhead, result.cost});
     }
   };
   advance_current(0);

@@ -31,7 +31,9 @@ struct Snapshot {
 // Half decades from a flip in every 30 images to 10,000 in each, stretched to reach the config's BER.
 std::vector<double> ber_grid(const Config& config, const ModelInfo& model);
 
-// Measures a config and its curves in rounds of doubling size, the config itself first, and publishes each gain.
-void explore(Study& study, const Config& config, const Monitor& monitor, const std::function<void(const Snapshot&)>& publish);
+// Measures a config and its curves in rounds of doubling size, the config itself first, and publishes each
+// gain.
+void explore(Study& study, const Config& config, const Monitor& monitor,
+             const std::function<void(const Snapshot&)>& publish);
 
 }  // namespace abft

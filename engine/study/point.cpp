@@ -15,15 +15,17 @@ constexpr double kMostFlipsPerGemm = 1 << 25;
 }  // namespace
 
 PointKey PointKey::of(const Config& config, const ModelInfo& model, bool focus) {
-  PointKey key{config.seed, config.format.bits, config.format.fraction_bits, config.format.fixed_point, focus, {}};
+  PointKey key{config.seed, config.format.bits, config.format.fraction_bits, config.format.fixed_point, focus,
+               {}};
   for (const Layer& layer : model.layers) {
     key.layers.push_back(effective(config.settings_of(layer.name), layer.shape));
     const double ber = key.layers.back().ber;
     const double flips = expected_flips(layer.shape, {ber, config.format});
     if (flips <= kMostFlipsPerGemm) continue;
-    throw InputError(fmt::format("A BER of {} flips {} bits in each GEMM of {}, and the limit is {}. Keep its BER under {}.",
-                                 exact_text(ber), rounded_text(flips), in_quotes(layer.name), rounded_text(kMostFlipsPerGemm),
-                                 rounded_text(0.99 * ber * kMostFlipsPerGemm / flips)));
+    throw InputError(fmt::format(
+        "A BER of {} flips {} bits in each GEMM of {}, and the limit is {}. Keep its BER under {}.",
+        exact_text(ber), rounded_text(flips), in_quotes(layer.name), rounded_text(kMostFlipsPerGemm),
+        rounded_text(0.99 * ber * kMostFlipsPerGemm / flips)));
   }
   return key;
 }

@@ -13,7 +13,7 @@ struct PointKey {
   int bits = 0;
   int fraction_bits = 0;
   bool fixed_point = false;
-  bool focus = false;  // Its deviations are surveyed, and its activations kept.
+  bool focus = false;                     // Its deviations are surveyed, and its activations kept.
   std::vector<EffectiveSettings> layers;  // Empty for the clean run.
 
   static PointKey of(const Config& config, const ModelInfo& model, bool focus);

@@ -25,16 +25,19 @@ void add_counts(OrderedJson& json, const Tally& tally) {
 
 OrderedJson layer_json(const Layer& layer) {
   const GemmShape& shape = layer.shape;
-  return {{"name", layer.name}, {"kind", layer.kind}, {"m", shape.m}, {"n", shape.n()}, {"k", shape.k()}, {"gemms", shape.gemms}};
+  return {{"name", layer.name}, {"kind", layer.kind}, {"m", shape.m},
+          {"n", shape.n()},     {"k", shape.k()},     {"gemms", shape.gemms}};
 }
 
 OrderedJson uncovered_json(const ModelInfo& model) {
   OrderedJson list = OrderedJson::array();
-  for (const Uncovered& one : model.uncovered) list.push_back({{"operator", one.operation}, {"calls", one.calls}, {"reason", one.reason}});
+  for (const Uncovered& one : model.uncovered)
+    list.push_back({{"operator", one.operation}, {"calls", one.calls}, {"reason", one.reason}});
   return list;
 }
 
-OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer, const Calibration& calibration) {
+OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
+                            const Calibration& calibration) {
   const EffectiveSettings in_force = effective(settings, layer.shape);
   return {{"sigma", calibration.sigma},
           {"t1", in_force.t1.absolute(calibration.sigma)},
@@ -55,7 +58,8 @@ std::string name_of(Part part) {
 
 double overhead_of(const Cost& cost, Part part) {
   const Operations extra = cost.extra();
-  const std::array operations{extra.total(), extra.multiplications, extra.additions, cost.detection.total(), cost.recovery.total()};
+  const std::array operations{extra.total(), extra.multiplications, extra.additions, cost.detection.total(),
+                              cost.recovery.total()};
   return cost.share(operations.at(static_cast<std::size_t>(part)));
 }
 
@@ -72,7 +76,8 @@ std::string method_text(const Config& config, const ModelInfo& model) {
 const Result* accurate_twin(const Result& result, std::span<const Result> results, const ModelInfo& model) {
   const Config twin = result.config.with_method(Method::accurate);
   const auto found = std::ranges::find_if(results, [&](const Result& other) {
-    return other.config.with_method(Method::accurate) == twin && other.config.common_method(model.layer_names()) == Method::accurate;
+    return other.config.with_method(Method::accurate) == twin &&
+           other.config.common_method(model.layer_names()) == Method::accurate;
   });
   return found == results.end() ? nullptr : &*found;
 }
@@ -104,7 +109,8 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   add_estimate(json, "drop", result.drop);
   add_estimate(json, "sdc_rate", result.sdc_rate);
   add_estimate(json, "overhead", result.overhead);
-  for (const Part part : std::span(kParts).subspan(1)) json["overhead_" + name_of(part)] = overhead_of(result.cost, part);
+  for (const Part part : std::span(kParts).subspan(1))
+    json["overhead_" + name_of(part)] = overhead_of(result.cost, part);
   for (const Part part : accurate ? std::span(kParts) : std::span<const Part>()) {
     const std::optional<double> ratio = relative_overhead(result.cost, accurate->cost, part);
     json["relative_" + name_of(part)] = ratio ? OrderedJson(*ratio) : OrderedJson();
@@ -152,7 +158,8 @@ OrderedJson export_json(const Subject& subject, Selection selection, const Resul
   ModelSource source = model.source;
   source.name = portable_name(source.name);
   if (result.images > 0) selection.images = result.images;
-  OrderedJson json = to_json({result.config, Provenance{source, model.sha256, portable_name(subject.data->name), selection}});
+  OrderedJson json = to_json(
+      {result.config, Provenance{source, model.sha256, portable_name(subject.data->name), selection}});
   if (result.images == 0) return json;
   OrderedJson& section = json["export"];
   section["result"] = summary_json(result, model);
@@ -161,7 +168,8 @@ OrderedJson export_json(const Subject& subject, Selection selection, const Resul
     const Layer& layer = model.layers[index];
     const LayerSettings settings = result.config.settings_of(layer.name);
     const std::optional<Calibration>& calibration = result.layers[index].calibration;
-    if (calibration && settings.method != Method::none) section["thresholds"][layer.name] = thresholds_json(settings, layer, *calibration);
+    if (calibration && settings.method != Method::none)
+      section["thresholds"][layer.name] = thresholds_json(settings, layer, *calibration);
   }
   return json;
 }

@@ -9,7 +9,8 @@ namespace abft {
 // The parts of the overhead that are reported apart.
 enum class Part : std::uint8_t { total, multiplications, additions, detection, recovery };
 
-inline constexpr std::array kParts{Part::total, Part::multiplications, Part::additions, Part::detection, Part::recovery};
+inline constexpr std::array kParts{Part::total, Part::multiplications, Part::additions, Part::detection,
+                                   Part::recovery};
 
 std::string name_of(Part part);
 double overhead_of(const Cost& cost, Part part);

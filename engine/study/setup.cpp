@@ -26,18 +26,22 @@ void Setup::use_data(const std::string& name) {
   data = name;
 }
 
-std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> Setup::open_parts(const Monitor& monitor) const {
+std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> Setup::open_parts(
+    const Monitor& monitor) const {
   const std::string name = data.empty() && model.name.starts_with("demo:") ? kDemoData : data;
   const auto images = name.empty() ? nullptr : std::make_shared<const Dataset>(open_dataset(name, monitor));
   return {open_model(model, device, images ? images->image_size : std::nullopt, monitor), images};
 }
 
-Subject Setup::open(const Monitor& monitor) const { return std::make_from_tuple<Subject>(open_parts(monitor)); }
+Subject Setup::open(const Monitor& monitor) const {
+  return std::make_from_tuple<Subject>(open_parts(monitor));
+}
 
 std::optional<std::string> Setup::check_config(const ModelInfo& opened) const {
   within(config_path, [&] { config.check_layers(opened.layer_names()); });
   if (exported_sha256.empty() || exported_sha256 == opened.sha256) return std::nullopt;
-  return "The config was exported for other weights, so its result and absolute thresholds may not hold here.";
+  return "The config was exported for other weights, so its result and absolute thresholds may not hold "
+         "here.";
 }
 
 }  // namespace abft

@@ -27,7 +27,8 @@ struct Setup {
   Subject open(const Monitor& monitor) const;
 
   // Each by itself, whether or not they fit each other. The data are null where none are named.
-  std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> open_parts(const Monitor& monitor) const;
+  std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> open_parts(
+      const Monitor& monitor) const;
 
   // Throws unless the config fits the model. Returns a note if it was exported for other weights.
   std::optional<std::string> check_config(const ModelInfo& opened) const;

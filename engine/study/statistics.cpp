@@ -42,8 +42,10 @@ void Ratio::add(double amount, double size) {
 Estimate Ratio::estimate() const {
   const double ratio = amounts_ / sizes_;
   if (batches_ < 2) return {ratio, ratio, ratio};
-  const double residuals = std::max(0.0, amount_squares_ - 2 * ratio * products_ + ratio * ratio * size_squares_);
-  const double half = quantile(boost::math::students_t(batches_ - 1), 0.975) * std::sqrt(residuals * batches_ / (batches_ - 1)) / sizes_;
+  const double residuals =
+      std::max(0.0, amount_squares_ - 2 * ratio * products_ + ratio * ratio * size_squares_);
+  const double half = quantile(boost::math::students_t(batches_ - 1), 0.975) *
+                      std::sqrt(residuals * batches_ / (batches_ - 1)) / sizes_;
   return {ratio, std::max(0.0, ratio - half), ratio + half};
 }
 

@@ -19,15 +19,20 @@ constexpr std::size_t kResultBytes = 256 << 20;
 
 Selection within_data(Selection selection, const Dataset& data) {
   if (selection.skip >= data.size) {
-    throw InputError(fmt::format("--skip: {} leaves none of the {} images in {}. Skip fewer.", selection.skip, data.size, printable(data.name)));
+    throw InputError(fmt::format("--skip: {} leaves none of the {} images in {}. Skip fewer.", selection.skip,
+                                 data.size, printable(data.name)));
   }
   selection.images = std::min(selection.images.value_or(data.size), data.size - selection.skip);
   return selection;
 }
 
-std::uint64_t key_of(const std::string& layer) { return std::stoull(sha256(layer).substr(0, 16), nullptr, 16); }
+std::uint64_t key_of(const std::string& layer) {
+  return std::stoull(sha256(layer).substr(0, 16), nullptr, 16);
+}
 
-bool needs_calibration(const PointKey& key, std::size_t layer) { return key.focus || key.layers[layer].checked; }
+bool needs_calibration(const PointKey& key, std::size_t layer) {
+  return key.focus || key.layers[layer].checked;
+}
 
 }  // namespace
 
@@ -35,7 +40,9 @@ Study::Study(Subject subject, const Selection& selection, const StudyOptions& op
     : subject_(std::move(subject)),
       selection_(within_data(selection, *subject_.data)),
       options_(options),
-      threads_(subject_.info().device == Device::cuda ? 1 : options.threads > 0 ? options.threads : available_threads()),
+      threads_(subject_.info().device == Device::cuda ? 1
+               : options.threads > 0                  ? options.threads
+                                                      : available_threads()),
       runner_(subject_, selection_.skip, selection_.images.value_or(0), options.memory) {
   if (!subject_.labels.empty()) reference_.labels = std::span(subject_.labels).subspan(selection_.skip);
 }
@@ -44,7 +51,8 @@ Study::Point& Study::point_for(PointKey key) {
   auto found = points_.find(key);
   if (found == points_.end()) {
     Point point{{std::make_shared<const PointKey>(key), {}},
-                Totals(subject_.info(), key.is_clean() ? 1 : selection_.trials, options_.keep_logits && !key.is_clean())};
+                Totals(subject_.info(), key.is_clean() ? 1 : selection_.trials,
+                       options_.keep_logits && !key.is_clean())};
     found = points_.emplace(std::move(key), std::move(point)).first;
   }
   found->second.last_used = calls_;
@@ -54,10 +62,15 @@ Study::Point& Study::point_for(PointKey key) {
 void Study::forget_old_points() {
   const std::size_t layers = subject_.info().layers.size();
   std::size_t bytes = 0;
-  for (const auto& [key, point] : points_) bytes += layers * (2 * sizeof(EffectiveSettings) + sizeof(LayerTask) + sizeof(Tally) + (key.focus ? sizeof(Survey) : 0));
+  for (const auto& [key, point] : points_)
+    bytes += layers * (2 * sizeof(EffectiveSettings) + sizeof(LayerTask) + sizeof(Tally) +
+                       (key.focus ? sizeof(Survey) : 0));
   if (bytes <= kResultBytes) return;
-  const Count oldest = std::ranges::min_element(points_, {}, [](const auto& entry) { return entry.second.last_used; })->second.last_used;
-  std::erase_if(points_, [&](const auto& entry) { return entry.second.last_used < oldest + (calls_ - oldest) / 2; });
+  const Count oldest = std::ranges::min_element(points_, {}, [](const auto& entry) {
+                         return entry.second.last_used;
+                       })->second.last_used;
+  std::erase_if(points_,
+                [&](const auto& entry) { return entry.second.last_used < oldest + (calls_ - oldest) / 2; });
 }
 
 void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
@@ -76,7 +89,9 @@ void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
       point->plan.tasks.push_back(
           {.layer = layer,
            .faults = {settings.ber, key.format(), key.seed, key_of(subject_.info().layers[layer].name)},
-           .protection = needs_calibration(key, layer) ? protection_for(settings, calibrator_.at({layer, settings.block})) : Protection(),
+           .protection = needs_calibration(key, layer)
+                             ? protection_for(settings, calibrator_.at({layer, settings.block}))
+                             : Protection(),
            .survey_lines_every = key.focus ? kSurveyLinesEvery : 0});
     }
   }
@@ -84,7 +99,9 @@ void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
 
 // Batch by batch, so that each image is decoded once for all points. The clean run is the first point.
 void Study::run(std::span<Point* const> points, Index batches, const Monitor& monitor) {
-  const Index first = std::ranges::min(points, {}, [](const Point* point) { return point->totals.batches(); })->totals.batches();
+  const Index first = std::ranges::min(points, {}, [](const Point* point) {
+                        return point->totals.batches();
+                      })->totals.batches();
   const Index trials = selection_.trials;
   const Index per_batch = std::ssize(points) * trials;
   std::mutex mutex;
@@ -105,7 +122,8 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
       lock.lock();
       busy[which] += watch.seconds();
       point.totals.add(batch, trial, std::move(pass));
-      for (Point* waiting : which == 0 ? points : points.subspan(which, 1)) waiting->totals.settle(reference_, waiting == points[0]);
+      for (Point* waiting : which == 0 ? points : points.subspan(which, 1))
+        waiting->totals.settle(reference_, waiting == points[0]);
     }
     if (++finished[batch] == per_batch) runner_.release(batch);
     monitor.report("Evaluating", ++done, (batches - first) * per_batch);
@@ -113,7 +131,8 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
   // Passes of all points run side by side, so each point gets its share of the time on the clock.
   const double all_busy = std::reduce(busy.begin(), busy.end());
   const double elapsed = whole.seconds();
-  for (std::size_t which = 0; which < points.size() && all_busy > 0; ++which) points[which]->totals.seconds += elapsed * busy[which] / all_busy;
+  for (std::size_t which = 0; which < points.size() && all_busy > 0; ++which)
+    points[which]->totals.seconds += elapsed * busy[which] / all_busy;
 }
 
 Result Study::result_of(const Point& point, const Config& config) const {
@@ -121,7 +140,8 @@ Result Study::result_of(const Point& point, const Config& config) const {
   result.config = config;
   const PointKey& key = *point.plan.key;
   for (int layer = 0; layer < std::ssize(result.layers); ++layer) {
-    if (needs_calibration(key, layer)) result.layers[layer].calibration = calibrator_.at({layer, key.layers[layer].block});
+    if (needs_calibration(key, layer))
+      result.layers[layer].calibration = calibrator_.at({layer, key.layers[layer].block});
   }
   return result;
 }
@@ -142,7 +162,8 @@ std::vector<Result> Study::advance(std::span<const Request> requests, Index imag
     run(distinct, runner_.batches_for(images), monitor);
   }
   std::vector<Result> results;
-  for (std::size_t index = 0; index < requests.size(); ++index) results.push_back(result_of(*asked[index], requests[index].config));
+  for (std::size_t index = 0; index < requests.size(); ++index)
+    results.push_back(result_of(*asked[index], requests[index].config));
   return results;
 }
 
@@ -151,14 +172,17 @@ Result Study::evaluate(const Config& config, const Monitor& monitor) {
 }
 
 std::vector<float> Study::logits(const Config& config) const {
-  const std::span<const float> rows = points_.at(PointKey::of(config, subject_.info(), false)).totals.logits();
+  const std::span<const float> rows =
+      points_.at(PointKey::of(config, subject_.info(), false)).totals.logits();
   const int classes = subject_.info().classes.count;
   std::vector<Index> order(rows.size() / classes);
   std::iota(order.begin(), order.end(), 0);
   const std::vector<Index>& listed = subject_.data->listed_order;
-  if (!listed.empty()) std::ranges::sort(order, {}, [&](Index image) { return listed[selection_.skip + image]; });
+  if (!listed.empty())
+    std::ranges::sort(order, {}, [&](Index image) { return listed[selection_.skip + image]; });
   std::vector<float> sorted;
-  for (const Index image : order) std::ranges::copy(rows.subspan(image * classes, classes), std::back_inserter(sorted));
+  for (const Index image : order)
+    std::ranges::copy(rows.subspan(image * classes, classes), std::back_inserter(sorted));
   return sorted;
 }
 
@@ -166,20 +190,25 @@ std::vector<std::string> Study::notes(const Result& result) const {
   std::vector<std::string> notes = subject_.notes;
   const double chance = 1.0 / subject_.info().classes.count;
   if (subject_.labels.empty()) {
-    notes.emplace_back("The data have no labels, so the clean predictions stand in: accuracy is agreement with the clean run.");
+    notes.emplace_back(
+        "The data have no labels, so the clean predictions stand in: accuracy is agreement with the clean "
+        "run.");
   } else if (result.images >= 16 && result.clean_accuracy.value < chance + std::min(0.1, 2 * chance + 0.02)) {
-    notes.push_back(fmt::format("Clean accuracy is {}, near chance ({}). The labels or the preprocessing are probably wrong.",
-                                percent_text(result.clean_accuracy.value, 1), percent_text(chance, 1)));
+    notes.push_back(fmt::format(
+        "Clean accuracy is {}, near chance ({}). The labels or the preprocessing are probably wrong.",
+        percent_text(result.clean_accuracy.value, 1), percent_text(chance, 1)));
   }
   return notes;
 }
 
-std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model, std::span<const double> bers,
+std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,
+                                    std::span<const double> bers,
                                     std::span<const std::optional<Method>> methods) {
   const std::vector<std::string> names = model.layer_names();
   std::vector<Request> requests;
   for (const std::optional<Method>& method : methods) {
-    for (const double ber : bers) requests.push_back({(method ? config.with_method(*method) : config).with_highest_ber(ber, names)});
+    for (const double ber : bers)
+      requests.push_back({(method ? config.with_method(*method) : config).with_highest_ber(ber, names)});
   }
   return requests;
 }

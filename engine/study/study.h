@@ -17,7 +17,8 @@ struct Request {
   bool focus = false;  // Survey its deviations, and keep its activations for the next edit.
 };
 
-// Measures configs on one selection of images, and remembers what it has measured. One thread calls it at a time.
+// Measures configs on one selection of images, and remembers what it has measured. One thread calls it at a
+// time.
 class Study {
  public:
   Study(Subject subject, const Selection& selection, const StudyOptions& options = {});
@@ -65,7 +66,8 @@ class Study {
 };
 
 // A request for each method at each BER, method by method.
-std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model, std::span<const double> bers,
+std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,
+                                    std::span<const double> bers,
                                     std::span<const std::optional<Method>> methods);
 
 }  // namespace abft

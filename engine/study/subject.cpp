@@ -9,12 +9,16 @@ namespace abft {
 
 Subject::Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data)
     : model(std::move(opened_model)), data(std::move(opened_data)), notes(info().notes) {
-  if (!data) throw InputError(info().source.name + ": has no data to run on. Give --data, or open some in the window.");
+  if (!data)
+    throw InputError(info().source.name +
+                     ": has no data to run on. Give --data, or open some in the window.");
   notes.insert(notes.end(), data->notes.begin(), data->notes.end());
   within(data->name, [&] {
     if (data->image_size && data->image_size->channels != info().input.channels) {
-      throw InputError(fmt::format("has images of {}, but {} takes {}. Give a model and data that belong together.",
-                                   size_text(data->image_size->list()), printable(info().source.name), size_text(info().input.list())));
+      throw InputError(
+          fmt::format("has images of {}, but {} takes {}. Give a model and data that belong together.",
+                      size_text(data->image_size->list()), printable(info().source.name),
+                      size_text(info().input.list())));
     }
     labels = resolve_labels(data->labels, info().classes);
   });

@@ -9,7 +9,7 @@ namespace abft {
 struct Subject {
   std::shared_ptr<const Model> model;
   std::shared_ptr<const Dataset> data;
-  std::vector<int> labels;  // The model's class for each image. Empty where the data have no labels.
+  std::vector<int> labels;         // The model's class for each image. Empty where the data have no labels.
   std::vector<std::string> notes;  // What the user should know of the two.
 
   Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data);

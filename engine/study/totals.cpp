@@ -19,7 +19,8 @@ std::vector<int> predictions_of(std::span<const float> logits, int classes) {
   for (std::size_t start = 0; start < logits.size(); start += classes) {
     const std::span<const float> row = logits.subspan(start, classes);
     const bool finite = std::ranges::all_of(row, [](float logit) { return std::isfinite(logit); });
-    predictions.push_back(finite ? static_cast<int>(std::ranges::max_element(row) - row.begin()) : kNoPrediction);
+    predictions.push_back(finite ? static_cast<int>(std::ranges::max_element(row) - row.begin())
+                                 : kNoPrediction);
   }
   return predictions;
 }
@@ -33,7 +34,8 @@ void Totals::add(Index batch, int trial, PassResult pass) {
 }
 
 bool Totals::has(Index batch, int trial) const {
-  return batch < batches_ || trial >= trials_ || (pending_.contains(batch) && pending_.at(batch).predictions.contains(trial));
+  return batch < batches_ || trial >= trials_ ||
+         (pending_.contains(batch) && pending_.at(batch).predictions.contains(trial));
 }
 
 void Totals::settle(Reference& reference, bool is_clean) {
@@ -67,7 +69,8 @@ void Totals::take_in(const Pending& batch, const Reference& reference) {
     changed_.add(changed / trials_);
   }
   Cost cost;
-  for (std::size_t layer = 0; layer < batch.tallies.size(); ++layer) cost += cost_of_layer(layer, batch.tallies[layer], images);
+  for (std::size_t layer = 0; layer < batch.tallies.size(); ++layer)
+    cost += cost_of_layer(layer, batch.tallies[layer], images);
   overhead_.add(cost.extra().total(), cost.gemm_operations);
   add_each(tallies_, batch.tallies);
   add_each(surveys_, batch.surveys);

@@ -26,7 +26,8 @@ struct Reference {
 // figure depends on the number of threads.
 class Totals {
  public:
-  Totals(const ModelInfo& model, int trials, bool keep_logits) : model_(model), trials_(trials), keep_logits_(keep_logits) {}
+  Totals(const ModelInfo& model, int trials, bool keep_logits)
+      : model_(model), trials_(trials), keep_logits_(keep_logits) {}
 
   void add(Index batch, int trial, PassResult pass);
   bool has(Index batch, int trial) const;

@@ -35,7 +35,8 @@ void parallel_for(std::int64_t count, int threads, const std::function<void(std:
   };
   {
     std::vector<std::jthread> helpers;
-    for (std::int64_t thread = 1; thread < std::min<std::int64_t>(threads, count); ++thread) helpers.emplace_back(take_work);
+    for (std::int64_t thread = 1; thread < std::min<std::int64_t>(threads, count); ++thread)
+      helpers.emplace_back(take_work);
     take_work();
   }
   if (failure) std::rethrow_exception(failure);

@@ -34,7 +34,7 @@ struct LayerJob {
   Protection protection;
   WeightSums weight_sums;
   Tally* tally = nullptr;
-  Survey* survey = nullptr;   // Optional.
+  Survey* survey = nullptr;    // Optional.
   int survey_lines_every = 1;  // Rows and columns are surveyed for images at multiples of this index.
 
   ABFT_HD bool needs_checksums() const { return protection.enabled || survey != nullptr; }

@@ -21,9 +21,9 @@ struct Tally {
   Count ignored = 0;
 
   Tally& operator+=(const Tally& other) {
-    for (auto field : {&Tally::flips, &Tally::checked, &Tally::alarms, &Tally::poisoned, &Tally::tiles_tested,
-                       &Tally::lines_located, &Tally::cells_located, &Tally::corrected, &Tally::zeroed,
-                       &Tally::ignored}) {
+    for (auto field :
+         {&Tally::flips, &Tally::checked, &Tally::alarms, &Tally::poisoned, &Tally::tiles_tested,
+          &Tally::lines_located, &Tally::cells_located, &Tally::corrected, &Tally::zeroed, &Tally::ignored}) {
       this->*field += other.*field;
     }
     return *this;

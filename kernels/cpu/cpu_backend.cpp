@@ -73,7 +73,8 @@ class CpuBackend final : public Backend {
     x_sums_.resize(shape.k());
     for (Index tap = 0; tap < shape.taps(); ++tap) {
       for (Index channel = 0; channel < shape.channels; ++channel) {
-        x_sums_[tap * shape.channels + channel] = all_x_sums_[(tap * together + member) * shape.channels + channel];
+        x_sums_[tap * shape.channels + channel] =
+            all_x_sums_[(tap * together + member) * shape.channels + channel];
       }
     }
     return x_sums_.data();
@@ -137,8 +138,8 @@ class CpuBackend final : public Backend {
     block_x_sums_.resize(gemm.shape.k());
     sum_input_columns(gemm, columns, block_x_sums_.data());
     block_row_sums_.assign(gemm.shape.m, 0.0);
-    simd::add_terms(&gemm.output(0, columns.begin), {columns.size(), gemm.y.column}, {gemm.shape.m, gemm.y.row},
-                    block_row_sums_.data());
+    simd::add_terms(&gemm.output(0, columns.begin), {columns.size(), gemm.y.column},
+                    {gemm.shape.m, gemm.y.row}, block_row_sums_.data());
   }
 
   void repair(const LayerJob& job, const Gemm& gemm, const Tile& tile) {

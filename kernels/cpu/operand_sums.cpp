@@ -59,7 +59,8 @@ std::vector<WindowSums::Run> WindowSums::runs_of(const Axis& axis) {
       taps.clear();
       for (int tap = 0; tap < axis.kernel; ++tap) {
         const int offset = input - axis.input_at(0, tap);
-        if (offset >= 0 && offset % axis.stride == 0 && offset / axis.stride < axis.outputs) taps.push_back(tap);
+        if (offset >= 0 && offset % axis.stride == 0 && offset / axis.stride < axis.outputs)
+          taps.push_back(tap);
       }
       if (continues && runs.back().taps == taps) {
         ++runs.back().count;

@@ -79,7 +79,8 @@ double largest_of(const double* values, int length) {
 
 void add_terms_to(const float* values, Strided terms, Strided lanes, double* sums) {
   if (lanes.step != 1 && terms.step == 1) {
-    for (int lane = 0; lane < lanes.count; ++lane) sums[lane] += sum_floats(values + lane * lanes.step, terms.count);
+    for (int lane = 0; lane < lanes.count; ++lane)
+      sums[lane] += sum_floats(values + lane * lanes.step, terms.count);
     return;
   }
   // A few terms at a time, so that each cache line is fetched once however far apart the terms lie.
@@ -91,7 +92,8 @@ void add_terms_to(const float* values, Strided terms, Strided lanes, double* sum
     for (; lanes.step == 1 && lane + width() <= lanes.count; lane += width()) {
       hn::StoreU(hn::Add(load(sums + lane), sum_vectors(from + lane, some)), kDoubles, sums + lane);
     }
-    for (; lane < lanes.count; ++lane) sums[lane] += PlainMath::sum(from + lane * lanes.step, some.step, some.count);
+    for (; lane < lanes.count; ++lane)
+      sums[lane] += PlainMath::sum(from + lane * lanes.step, some.step, some.count);
   }
 }
 
@@ -109,8 +111,10 @@ void finish_pixels(float* y, Index pixels, int channels, Finish steps) {
   const auto step = static_cast<Index>(hn::Lanes(kFloats));
   for (Index start = 0; start < pixels * channels; start += channels) {
     Index channel = 0;
-    for (; channel + step <= channels; channel += step) finish_lanes(kFloats, y, start + channel, channel, steps);
-    for (; channel < channels; ++channel) finish_lanes(hn::CappedTag<float, 1>(), y, start + channel, channel, steps);
+    for (; channel + step <= channels; channel += step)
+      finish_lanes(kFloats, y, start + channel, channel, steps);
+    for (; channel < channels; ++channel)
+      finish_lanes(hn::CappedTag<float, 1>(), y, start + channel, channel, steps);
   }
 }
 
@@ -128,11 +132,19 @@ HWY_EXPORT(largest_of);
 HWY_EXPORT(add_terms_to);
 HWY_EXPORT(finish_pixels);
 
-double dot(const float* a, const float* b, int length) { return HWY_DYNAMIC_DISPATCH(dot_floats)(a, b, length); }
-double dot(const float* a, const double* b, int length) { return HWY_DYNAMIC_DISPATCH(dot_mixed)(a, b, length); }
-double dot(const double* a, const double* b, int length) { return HWY_DYNAMIC_DISPATCH(dot_doubles)(a, b, length); }
+double dot(const float* a, const float* b, int length) {
+  return HWY_DYNAMIC_DISPATCH(dot_floats)(a, b, length);
+}
+double dot(const float* a, const double* b, int length) {
+  return HWY_DYNAMIC_DISPATCH(dot_mixed)(a, b, length);
+}
+double dot(const double* a, const double* b, int length) {
+  return HWY_DYNAMIC_DISPATCH(dot_doubles)(a, b, length);
+}
 double sum(const float* values, int length) { return HWY_DYNAMIC_DISPATCH(sum_floats)(values, length); }
-double largest_magnitude(const double* values, int length) { return HWY_DYNAMIC_DISPATCH(largest_of)(values, length); }
+double largest_magnitude(const double* values, int length) {
+  return HWY_DYNAMIC_DISPATCH(largest_of)(values, length);
+}
 
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums) {
   HWY_DYNAMIC_DISPATCH(add_terms_to)(values, terms, lanes, sums);

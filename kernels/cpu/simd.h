@@ -38,7 +38,8 @@ struct Math {
     return dense ? simd::dot(a, b, length) : PlainMath::dot(a, a_step, b, b_step, length);
   }
   static double sum(const float* values, Index step, int length) {
-    return step == 1 && length >= kShortest ? simd::sum(values, length) : PlainMath::sum(values, step, length);
+    return step == 1 && length >= kShortest ? simd::sum(values, length)
+                                            : PlainMath::sum(values, step, length);
   }
 
  private:

@@ -29,7 +29,9 @@ struct StoredTerms {
   const double* values;
   Index output_step;
   Index term_step;
-  ABFT_HD double operator()(Index output, int term) const { return values[output * output_step + term * term_step]; }
+  ABFT_HD double operator()(Index output, int term) const {
+    return values[output * output_step + term * term_step];
+  }
 };
 
 // Folds term(output, 0 ... terms − 1) for each output, as a tree of fixed shape: unlike atomics, that
@@ -69,7 +71,8 @@ struct Coordinates {
 
 // Skips the GEMMs that need no attention, where that is given.
 template <class Launcher>
-void sum_weight_blocks(Launcher& launcher, GemmBatch batch, Blocks rows, const Attention* attention, double* sums) {
+void sum_weight_blocks(Launcher& launcher, GemmBatch batch, Blocks rows, const Attention* attention,
+                       double* sums) {
   const int k = batch.first.shape.k();
   launcher.for_each(batch.size() * rows.count * k, [=] ABFT_HD(Index thread) {
     const Coordinates at(thread, rows.count, k);
@@ -95,7 +98,8 @@ void inject(Launcher& launcher, LayerJob job) {
 
   // The host does not know the total, so it launches for its upper bound. Spare slots sort to the end.
   const GemmShape shape = job.batch.first.shape;
-  const auto slots = static_cast<Index>(poisson_ceiling(expected_flips(shape, job.faults) * static_cast<double>(gemms)));
+  const auto slots =
+      static_cast<Index>(poisson_ceiling(expected_flips(shape, job.faults) * static_cast<double>(gemms)));
   const Count per_gemm = places_per_gemm(shape, job.faults.format);
   const Count spare = per_gemm * gemms;
   auto* drawn = launcher.template allocate<Count>(slots);
@@ -121,8 +125,8 @@ void inject(Launcher& launcher, LayerJob job) {
     const bool leads_element = slot == 0 || places[slot - 1] / per_element != place / per_element;
     if (place == spare || !leads_element) return;
     const Count gemm = place / per_gemm;
-    patch_element<PlainMath>(job.batch[static_cast<Index>(gemm)], job.faults.format, places + slot, places + slots,
-                             gemm * per_gemm);
+    patch_element<PlainMath>(job.batch[static_cast<Index>(gemm)], job.faults.format, places + slot,
+                             places + slots, gemm * per_gemm);
   });
 }
 
@@ -132,12 +136,14 @@ struct BlockSums {
   Index period;
   int blocks;
   int length;
-  ABFT_HD const double* of(Index gemm, int block) const { return values + (gemm % period * blocks + block) * length; }
+  ABFT_HD const double* of(Index gemm, int block) const {
+    return values + (gemm % period * blocks + block) * length;
+  }
 };
 
 struct Sums {
-  BlockSums w;    // αW
-  BlockSums x;    // Xαᵀ
+  BlockSums w;     // αW
+  BlockSums x;     // Xαᵀ
   BlockSums rows;  // Yαᵀ
 };
 
@@ -174,8 +180,9 @@ const Attention* detect_all(Launcher& launcher, LayerJob job, Sums sums) {
   });
   const double* totals = reduce<Add>(launcher, gemms, m, StoredTerms{sums.rows.values, m, 1});
   const double* largest_x = reduce<KeepLargest>(launcher, gemms, k, StoredTerms{sums.x.values, k, 1});
-  const double* largest_w =
-      job.weight_sums.whole ? nullptr : reduce<KeepLargest>(launcher, gemms, k, StoredTerms{sums.w.values, k, 1});
+  const double* largest_w = job.weight_sums.whole
+                                ? nullptr
+                                : reduce<KeepLargest>(launcher, gemms, k, StoredTerms{sums.w.values, k, 1});
   auto* attention = launcher.template allocate<Attention>(gemms);
   launcher.for_each(gemms, [=] ABFT_HD(Index gemm) {
     const Detection found{checksums[gemm], totals[gemm], largest_x[gemm], largest_w ? largest_w[gemm] : 0};
@@ -213,7 +220,8 @@ Sums sum_blocks(Launcher& launcher, LayerJob job, Tiling tiling, const Attention
   auto* rows = launcher.template allocate<double>(gemms * columns.count * m);
   launcher.for_each(gemms * columns.count * m, [=] ABFT_HD(Index thread) {
     const Coordinates at(thread, columns.count, m);
-    if (attention[at.gemm].any()) rows[thread] = row_sum<PlainMath>(batch[at.gemm], at.inner, columns[at.middle]);
+    if (attention[at.gemm].any())
+      rows[thread] = row_sum<PlainMath>(batch[at.gemm], at.inner, columns[at.middle]);
   });
   return {sums.w, {x, gemms, columns.count, k}, {rows, gemms, columns.count, m}};
 }
@@ -226,7 +234,9 @@ struct TileTables {
   Line* rows;            // [gemm][column block][M]
   Line* columns;         // [gemm][row block][N]
 
-  ABFT_HD Index index(Index gemm, int i, int j) const { return (gemm * tiling.rows.count + i) * tiling.columns.count + j; }
+  ABFT_HD Index index(Index gemm, int i, int j) const {
+    return (gemm * tiling.rows.count + i) * tiling.columns.count + j;
+  }
   ABFT_HD Tile tile(int i, int j) const { return {tiling.rows[i], tiling.columns[j]}; }
   ABFT_HD TileLines lines(Index gemm, int i, int j) const {
     return {rows + (gemm * tiling.columns.count + j) * tiling.rows.extent,
@@ -243,7 +253,8 @@ void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attent
   const Index column_count = job.batch.size() * rows.count * columns.extent;
   const TileTables tables{tiling, launcher.template allocate<Attention>(tile_count),
                           launcher.template allocate<Suspects>(tile_count),
-                          launcher.template allocate<Line>(row_count), launcher.template allocate<Line>(column_count)};
+                          launcher.template allocate<Line>(row_count),
+                          launcher.template allocate<Line>(column_count)};
 
   launcher.for_each(tile_count, [=] ABFT_HD(Index thread) {
     const Coordinates at(thread, rows.count, columns.count);
@@ -252,14 +263,16 @@ void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attent
     const Tile tile = tables.tile(at.middle, at.inner);
     const double checksum =
         PlainMath::dot(sums.w.of(at.gemm, at.middle), 1, sums.x.of(at.gemm, at.inner), 1, sums.x.length);
-    const double total = PlainMath::sum(sums.rows.of(at.gemm, at.inner) + tile.rows.begin, 1, tile.rows.size());
+    const double total =
+        PlainMath::sum(sums.rows.of(at.gemm, at.inner) + tile.rows.begin, 1, tile.rows.size());
     tables.attention[thread] = test_tile(job, attention[at.gemm], tables.tiling, tile, checksum, total);
   });
   launcher.for_each(row_count, [=] ABFT_HD(Index thread) {
     const Coordinates at(thread, columns.count, rows.extent);
     const Attention why = tables.attention[tables.index(at.gemm, at.inner / rows.size, at.middle)];
     if (!why.any()) return;
-    const double checksum = row_checksum<PlainMath>(job.batch[at.gemm], at.inner, sums.x.of(at.gemm, at.middle));
+    const double checksum =
+        row_checksum<PlainMath>(job.batch[at.gemm], at.inner, sums.x.of(at.gemm, at.middle));
     tables.rows[thread] = test_line(job, why, checksum, sums.rows.of(at.gemm, at.middle)[at.inner]);
   });
   launcher.for_each(column_count, [=] ABFT_HD(Index thread) {
@@ -268,22 +281,24 @@ void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attent
     if (!why.any()) return;
     const Gemm gemm = job.batch[at.gemm];
     const double checksum = column_checksum<PlainMath>(gemm, at.inner, sums.w.of(at.gemm, at.middle));
-    tables.columns[thread] = test_line(job, why, checksum, column_sum<PlainMath>(gemm, rows[at.middle], at.inner));
+    tables.columns[thread] =
+        test_line(job, why, checksum, column_sum<PlainMath>(gemm, rows[at.middle], at.inner));
   });
   if (!job.protection.enabled) return;
 
   launcher.for_each(tile_count, [=] ABFT_HD(Index thread) {
     if (!tables.attention[thread].alarm) return;
     const Coordinates at(thread, rows.count, columns.count);
-    tables.suspects[thread] = locate(tables.tile(at.middle, at.inner), tables.lines(at.gemm, at.middle, at.inner));
+    tables.suspects[thread] =
+        locate(tables.tile(at.middle, at.inner), tables.lines(at.gemm, at.middle, at.inner));
   });
   launcher.for_each(column_count, [=] ABFT_HD(Index thread) {
     const Coordinates at(thread, rows.count, columns.extent);
     const int j = at.inner / columns.size;
     const Index tile = tables.index(at.gemm, at.middle, j);
     if (!tables.attention[tile].alarm) return;
-    repair_column<PlainMath>(job, job.batch[at.gemm], tables.tile(at.middle, j), tables.lines(at.gemm, at.middle, j),
-                             tables.suspects[tile], at.inner);
+    repair_column<PlainMath>(job, job.batch[at.gemm], tables.tile(at.middle, j),
+                             tables.lines(at.gemm, at.middle, j), tables.suspects[tile], at.inner);
   });
 }
 

@@ -18,7 +18,9 @@ constexpr double kPeakRate = 3e-3;
 
 class GrowingWeights final : public Weights {
  public:
-  bool has(const std::string& name) const override { return name.ends_with("qkv.bias") || tensors.contains(name); }
+  bool has(const std::string& name) const override {
+    return name.ends_with("qkv.bias") || tensors.contains(name);
+  }
   bool training() const override { return true; }
 
   at::Tensor get(const std::string& name, at::IntArrayRef shape, Start start) override {
@@ -37,12 +39,15 @@ class GrowingWeights final : public Weights {
 
 at::Tensor load_images(const Dataset& data, const Preprocessing& steps) {
   const at::Tensor images = at::empty({data.size, steps.size.channels, steps.size.height, steps.size.width});
-  for (std::int64_t index = 0; index < data.size; ++index) preprocess(data.load(index, steps.size.channels), steps, images[index]);
+  for (std::int64_t index = 0; index < data.size; ++index)
+    preprocess(data.load(index, steps.size.channels), steps, images[index]);
   return images;
 }
 
 // A linear warm-up, then half a cosine.
-double rate_at(double progress) { return kPeakRate * std::min(progress / 0.1, (1 + std::cos(std::numbers::pi * progress)) / 2); }
+double rate_at(double progress) {
+  return kPeakRate * std::min(progress / 0.1, (1 + std::cos(std::numbers::pi * progress)) / 2);
+}
 
 void train(const std::string& data_name, const Path& folder, int epochs) {
   at::manual_seed(1);
@@ -62,9 +67,11 @@ void train(const std::string& data_name, const Path& folder, int epochs) {
     for (std::int64_t step = 0; step < steps; ++step) {
       const at::Tensor chosen = order.narrow(0, step * kBatch, kBatch);
       const at::Tensor batch = images.index_select(0, chosen);
-      optimiser.param_groups().front().options().set_lr(rate_at((epoch + static_cast<double>(step + 1) / static_cast<double>(steps)) / epochs));
+      optimiser.param_groups().front().options().set_lr(
+          rate_at((epoch + static_cast<double>(step + 1) / static_cast<double>(steps)) / epochs));
       optimiser.zero_grad();
-      const at::Tensor loss = at::cross_entropy_loss(network(Scope(weights), step % 2 == 0 ? batch : batch.flip(3)), labels.index_select(0, chosen));
+      const at::Tensor loss = at::cross_entropy_loss(
+          network(Scope(weights), step % 2 == 0 ? batch : batch.flip(3)), labels.index_select(0, chosen));
       loss.backward();
       optimiser.step();
       total_loss += loss.item<double>();

@@ -18,7 +18,7 @@ TEST(Comparator, LetsNoNanPassForANumber) {
   EXPECT_TRUE(matches(NAN, INFINITY, 0));
 }
 
-TEST_P(Bench, InjectsAsTheOperationByOperationReferenceDoes) {
+TEST_P(Conformance, InjectsAsTheOperationByOperationReferenceDoes) {
   int changed = 0;
   for (unsigned seed = 0; seed < 120; ++seed) {
     std::mt19937 random(seed);
@@ -27,7 +27,8 @@ TEST_P(Bench, InjectsAsTheOperationByOperationReferenceDoes) {
     const GemmShape& shape = problem.form.shape;
     const bool fixed = seed % 2 == 0;
     // Fixed point stays exact, so there several flips may pile up in each element.
-    const FaultSettings faults = flips_per_gemm(std::max(1.0, (fixed ? 3 : 0.03) * shape.m * shape.n()), shape, fixed ? kQ8 : kFp32, seed);
+    const FaultSettings faults = flips_per_gemm(std::max(1.0, (fixed ? 3 : 0.03) * shape.m * shape.n()),
+                                                shape, fixed ? kQ8 : kFp32, seed);
     const std::pmr::vector<float> clean = problem.outputs;
     const Count flips = run(problem, faults).tally.flips;
     changed += clean != problem.outputs ? 1 : 0;
@@ -37,7 +38,8 @@ TEST_P(Bench, InjectsAsTheOperationByOperationReferenceDoes) {
       expected_total += expected.flips;
       for (int row = 0; row < shape.m; ++row) {
         for (int column = 0; column < shape.n(); ++column) {
-          ASSERT_TRUE(matches(problem.y(gemm, row, column), expected.y[row][column], fixed ? 0 : 1e-5 * expected.largest[row][column]))
+          ASSERT_TRUE(matches(problem.y(gemm, row, column), expected.y[row][column],
+                              fixed ? 0 : 1e-5 * expected.largest[row][column]))
               << "seed " << seed << ", GEMM " << gemm << ", element " << row << ',' << column;
         }
       }
@@ -47,7 +49,7 @@ TEST_P(Bench, InjectsAsTheOperationByOperationReferenceDoes) {
   EXPECT_GT(changed, 110);
 }
 
-TEST_P(Bench, ReachesTheLastElementPastTwoToThe32ExposedBits) {
+TEST_P(Conformance, ReachesTheLastElementPastTwoToThe32ExposedBits) {
   const GemmShape shape = GemmShape::plain(32, 70'000, 32);
   ASSERT_GT(places_per_gemm(shape, kFp32), Count{1} << 32);
   const Problem problem = make({shape});
@@ -64,8 +66,9 @@ TEST_P(Bench, ReachesTheLastElementPastTwoToThe32ExposedBits) {
   EXPECT_TRUE(std::equal(clean.begin(), clean.end() - 1, problem.outputs.begin()));
 }
 
-// The README of xuexinghua/Operation-level-FI gives these errors, for an injector that makes 1.5 times our flips.
-TEST_P(Bench, MatchesThePublishedErrorOfAFixedPointConvolution) {
+// The README of xuexinghua/Operation-level-FI gives these errors, for an injector that makes 1.5 times our
+// flips.
+TEST_P(Conformance, MatchesThePublishedErrorOfAFixedPointConvolution) {
   const Axis side = Axis::of(32, 3, 1, 1);
   Problem problem = make({.shape = {64, 64, side, side}, .values = Problem::Values::normal});
   const std::pmr::vector<float> clean = problem.outputs;
@@ -75,7 +78,8 @@ TEST_P(Bench, MatchesThePublishedErrorOfAFixedPointConvolution) {
       std::ranges::copy(clean, problem.outputs.begin());
       run(problem, {ber, kQ8, seed});
       double squares = 0;
-      for (std::size_t index = 0; index < clean.size(); ++index) squares += std::pow(problem.outputs[index] - clean[index], 2);
+      for (std::size_t index = 0; index < clean.size(); ++index)
+        squares += std::pow(problem.outputs[index] - clean[index], 2);
       mean += std::sqrt(squares / static_cast<double>(clean.size())) / 20;
     }
     RecordProperty("rmse_for_" + std::to_string(published), std::to_string(mean));
@@ -90,7 +94,9 @@ TEST(FaultStream, CountsArePoissonAtEveryScale) {
     double sum = 0;
     double squares = 0;
     for (int image = 0; image < kImages; ++image) {
-      const double excess = static_cast<double>(FaultStream(flips_per_gemm(mean, shape, kFp32, 1), shape, image, 0).count()) - mean;
+      const double excess =
+          static_cast<double>(FaultStream(flips_per_gemm(mean, shape, kFp32, 1), shape, image, 0).count()) -
+          mean;
       sum += excess;
       squares += excess * excess;
     }
@@ -126,10 +132,12 @@ TEST(FaultStream, ALowerBerTakesASubsetOfTheSameFaults) {
 
 TEST(FaultStream, EveryPartOfTheKeyChangesIt) {
   const GemmShape shape = GemmShape::plain(64, 64, 64);
-  const auto first = [&](std::uint64_t seed, std::uint64_t layer, std::uint32_t trial, Index image, int gemm) {
+  const auto first = [&](std::uint64_t seed, std::uint64_t layer, std::uint32_t trial, Index image,
+                         int gemm) {
     return FaultStream({1e-6, kFp32, seed, layer, trial}, shape, image, gemm).place(0);
   };
-  const std::set places{first(0, 0, 0, 0, 0), first(1, 0, 0, 0, 0), first(0, 1, 0, 0, 0), first(0, 0, 1, 0, 0), first(0, 0, 0, 1, 0), first(0, 0, 0, 0, 1)};
+  const std::set places{first(0, 0, 0, 0, 0), first(1, 0, 0, 0, 0), first(0, 1, 0, 0, 0),
+                        first(0, 0, 1, 0, 0), first(0, 0, 0, 1, 0), first(0, 0, 0, 0, 1)};
   EXPECT_EQ(places.size(), 6);
 }
 

@@ -8,7 +8,8 @@ namespace abft::test {
 namespace {
 
 float flipped(float value, std::uint32_t mask, NumberFormat format) {
-  if (!format.fixed_point) return std::isfinite(value) ? std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) ^ mask) : value;
+  if (!format.fixed_point)
+    return std::isfinite(value) ? std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) ^ mask) : value;
   const auto code = static_cast<std::int16_t>(std::clamp(std::nearbyint(value * 256), -32768.0F, 32767.0F));
   return value + static_cast<float>(static_cast<std::int16_t>(code ^ mask) - code) / 256;
 }
@@ -16,20 +17,25 @@ float flipped(float value, std::uint32_t mask, NumberFormat format) {
 double error_sum(const Matrix& clean, const Matrix& faulty, Span rows, Span columns) {
   double sum = 0;
   for (int row = rows.begin; row < rows.end; ++row) {
-    for (int column = columns.begin; column < columns.end; ++column) sum += faulty[row][column] - clean[row][column];
+    for (int column = columns.begin; column < columns.end; ++column)
+      sum += faulty[row][column] - clean[row][column];
   }
   return sum;
 }
 
-void repair_tile(const Matrix& clean, Matrix& y, Span rows, Span columns, const Protection& protection, Tally& tally) {
+void repair_tile(const Matrix& clean, Matrix& y, Span rows, Span columns, const Protection& protection,
+                 Tally& tally) {
   tally.lines_located += rows.size() + columns.size();
   tally.cells_located += Count{1} * rows.size() * columns.size();
   std::map<int, double> bad_rows;
   std::map<int, double> bad_columns;
-  for (int row = rows.begin; row < rows.end; ++row) bad_rows[row] = error_sum(clean, y, {row, row + 1}, columns);
-  for (int column = columns.begin; column < columns.end; ++column) bad_columns[column] = error_sum(clean, y, rows, {column, column + 1});
+  for (int row = rows.begin; row < rows.end; ++row)
+    bad_rows[row] = error_sum(clean, y, {row, row + 1}, columns);
+  for (int column = columns.begin; column < columns.end; ++column)
+    bad_columns[column] = error_sum(clean, y, rows, {column, column + 1});
   for (auto* lines : {&bad_rows, &bad_columns}) {
-    std::erase_if(*lines, [&](const auto& line) { return std::fabs(line.second) <= protection.line_threshold; });
+    std::erase_if(*lines,
+                  [&](const auto& line) { return std::fabs(line.second) <= protection.line_threshold; });
   }
   for (const auto& [row, row_error] : bad_rows) {
     for (const auto& [column, column_error] : bad_columns) {
@@ -51,7 +57,8 @@ void repair_tile(const Matrix& clean, Matrix& y, Span rows, Span columns, const 
 Matrix outputs_of(const Problem& problem, Index gemm) {
   Matrix y(problem.form.shape.m);
   for (int row = 0; row < problem.form.shape.m; ++row) {
-    for (int column = 0; column < problem.form.shape.n(); ++column) y[row].push_back(problem.y(gemm, row, column));
+    for (int column = 0; column < problem.form.shape.n(); ++column)
+      y[row].push_back(problem.y(gemm, row, column));
   }
   return y;
 }
@@ -76,7 +83,8 @@ Injected inject_operation_by_operation(const Problem& problem, Index gemm, const
     for (int column = 0; column < shape.n(); ++column) {
       float sum = 0;
       largest = 0;
-      for (int k = 0; k < shape.k(); ++k) sum = perform(sum + perform(problem.w(gemm, row, k) * problem.x(gemm, k, column)));
+      for (int k = 0; k < shape.k(); ++k)
+        sum = perform(sum + perform(problem.w(gemm, row, k) * problem.x(gemm, k, column)));
       result.y[row].push_back(sum);
       result.largest[row].push_back(largest);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/conformance/bench.h"
+#include "tests/conformance/fixture.h"
 
 // Slow and plain, and sharing nothing with the kernels but the stream of places.
 namespace abft::test {

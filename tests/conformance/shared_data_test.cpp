@@ -28,11 +28,13 @@ std::vector<Cells> read_rows(const std::string& name) {
 class SharedData : public testing::Test {
  protected:
   void SetUp() override {
-    if (!std::filesystem::exists(ABFT_SHARED_DIR "/reference")) GTEST_SKIP() << "There is no ../shared folder.";
+    if (!std::filesystem::exists(ABFT_SHARED_DIR "/reference"))
+      GTEST_SKIP() << "There is no ../shared folder.";
   }
 
   static Subject open(const std::string& model) {
-    return abft::Setup{{ABFT_SHARED_DIR "/models/" + model}, ABFT_SHARED_DIR "/data/cifar10/test_batch.bin"}.open({});
+    return abft::Setup{{ABFT_SHARED_DIR "/models/" + model}, ABFT_SHARED_DIR "/data/cifar10/test_batch.bin"}
+        .open({});
   }
 
   static void check_rows(std::size_t every) {
@@ -43,15 +45,18 @@ class SharedData : public testing::Test {
       const Cells& row = rows[index];
       SCOPED_TRACE(fmt::format("{}", fmt::join(row, ",")));
       const std::string key = row[0] + row[1];
-      if (!studies.contains(key)) studies.try_emplace(key, open(row[0]), Selection{.images = std::stoi(row[1])});
+      if (!studies.contains(key))
+        studies.try_emplace(key, open(row[0]), Selection{.images = std::stoi(row[1])});
       Study& study = studies.at(key);
       const Threshold t = parse_threshold(row[5]);
       const Config config{.format = parse_format(row[2]),
-                          .defaults = {parse_method(row[4]), parse_ber(row[3]), t, t, parse_block(row[6]), parse_uncorrectable(row[7])}};
+                          .defaults = {parse_method(row[4]), parse_ber(row[3]), t, t, parse_block(row[6]),
+                                       parse_uncorrectable(row[7])}};
       const Result result = study.evaluate(config);
       const double n = std::stod(row[1]);
       const double p = std::stod(row[8]);
-      const double flips = config.defaults.ber * config.format.bits * 2 * (row[0] == "cifar10-resnet20" ? 40'551'040 : 398'136'320) * n;
+      const double flips = config.defaults.ber * config.format.bits * 2 *
+                           (row[0] == "cifar10-resnet20" ? 40'551'040 : 398'136'320) * n;
       fmt::print("{}: {:.4f} {:.4f}\n", fmt::join(row, ","), result.accuracy.value, result.overhead.value);
       EXPECT_NEAR(result.accuracy.value, p, 3.5 * std::sqrt(2 * p * (1 - p) / n) + 0.005);
       EXPECT_NEAR(result.overhead.value, std::stod(row[9]), 0.1 * std::stod(row[9]));
@@ -63,16 +68,21 @@ class SharedData : public testing::Test {
     Study study(open(model), {});
     for (const Method method : methods) {
       const Result result = study.evaluate({.defaults = {method, 0}});
-      fmt::print("{} {}: {:.0f} right, {} alarms in {} GEMMs\n", model, text_of(method), 1e4 * result.accuracy.value, result.tally.alarms, result.tally.checked);
+      fmt::print("{} {}: {:.0f} right, {} alarms in {} GEMMs\n", model, text_of(method),
+                 1e4 * result.accuracy.value, result.tally.alarms, result.tally.checked);
       EXPECT_NEAR(1e4 * result.accuracy.value, published, 2.001);
       EXPECT_LT(10'000 * result.tally.alarms, std::max<Count>(result.tally.checked, 1));
     }
   }
 };
 
-TEST_F(SharedData, ResNet20GetsItsPublishedAccuracyUnderEveryMethod) { check_clean("cifar10-resnet20", kMethods, 9173); }
+TEST_F(SharedData, ResNet20GetsItsPublishedAccuracyUnderEveryMethod) {
+  check_clean("cifar10-resnet20", kMethods, 9173);
+}
 
-TEST_F(SharedData, Vgg19GetsPyTorchsAccuracy) { check_clean("cifar10-vgg19", std::array{Method::block_accurate}, 9041); }
+TEST_F(SharedData, Vgg19GetsPyTorchsAccuracy) {
+  check_clean("cifar10-vgg19", std::array{Method::block_accurate}, 9041);
+}
 
 TEST_F(SharedData, ResNet20GivesPyTorchsLogitsUnderEveryMethod) {
   std::vector<float> expected;
@@ -82,7 +92,8 @@ TEST_F(SharedData, ResNet20GivesPyTorchsLogitsUnderEveryMethod) {
   Study study(open("cifar10-resnet20"), {.images = 16}, {.keep_logits = true});
   for (const Method method : kMethods) {
     study.evaluate({.defaults = {method, 0}});
-    EXPECT_THAT(study.logits({.defaults = {method, 0}}), testing::Pointwise(testing::FloatNear(1e-3), expected));
+    EXPECT_THAT(study.logits({.defaults = {method, 0}}),
+                testing::Pointwise(testing::FloatNear(1e-3), expected));
   }
 }
 

@@ -29,7 +29,8 @@ Outcome run_abft(const std::vector<std::string>& arguments) {
   std::string command = shell_word((fs::read_symlink("/proc/self/exe").parent_path() / "abft").string());
   for (const std::string& argument : arguments) command += ' ' + shell_word(argument);
   command += " >" + shell_word(scratch.path("out")) + " 2>" + shell_word(scratch.path("err"));
-  const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor): every word is quoted.
+  const int status =
+      std::system(command.c_str());  // NOLINT(bugprone-command-processor): every word is quoted.
   return {WEXITSTATUS(status), read_text(scratch.path("out"), 64), read_text(scratch.path("err"), 64)};
 }
 

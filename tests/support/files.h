@@ -32,6 +32,8 @@ struct Outcome {
 
 Outcome run_abft(const std::vector<std::string>& arguments);
 
-inline auto refuses(const std::string& cause) { return testing::ThrowsMessage<InputError>(testing::HasSubstr(cause)); }
+inline auto refuses(const std::string& cause) {
+  return testing::ThrowsMessage<InputError>(testing::HasSubstr(cause));
+}
 
 }  // namespace abft::test

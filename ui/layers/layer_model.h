@@ -11,12 +11,29 @@ class LayerModel : public QAbstractTableModel {
   Q_OBJECT
 
  public:
-  enum Column : std::uint8_t { name, sizes, work, method, ber, t1, t2, block, flips, alarms, corrected, zeroed, overhead, columns };
+  enum Column : std::uint8_t {
+    name,
+    sizes,
+    work,
+    method,
+    ber,
+    t1,
+    t2,
+    block,
+    flips,
+    alarms,
+    corrected,
+    zeroed,
+    overhead,
+    columns
+  };
   static constexpr int kShareRole = Qt::UserRole;
 
   LayerModel(Session& session, QObject* parent);
 
-  static Session::Targets targets_of(int row) { return row == 0 ? Session::Targets() : Session::Targets{row - 1}; }
+  static Session::Targets targets_of(int row) {
+    return row == 0 ? Session::Targets() : Session::Targets{row - 1};
+  }
 
   int rowCount(const QModelIndex& parent = {}) const override;
   int columnCount(const QModelIndex& parent = {}) const override;

@@ -26,7 +26,8 @@ class LayerDelegate final : public QStyledItemDelegate {
     painter->fillRect(bar, QColor(0, 114, 178, 50));
   }
 
-  QWidget* createEditor(QWidget* parent, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+  QWidget* createEditor(QWidget* parent, const QStyleOptionViewItem& option,
+                        const QModelIndex& index) const override {
     if (index.column() != LayerModel::method) return QStyledItemDelegate::createEditor(parent, option, index);
     auto* methods = new QComboBox(parent);
     for (const Method method : kMethods) methods->addItem(qt(text_of(method)));
@@ -52,7 +53,8 @@ LayerTable::LayerTable(Session& session) : session_(session) {
   verticalHeader()->hide();
   verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
   horizontalHeader()->setHighlightSections(false);
-  connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, [this] { Q_EMIT targets_changed(targets()); });
+  connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
+          [this] { Q_EMIT targets_changed(targets()); });
   connect(&session, &Session::about_to_open, this, &QTableView::clearSelection);
   connect(&session, &Session::opened, this, &LayerTable::fit_columns);
 }
@@ -72,17 +74,22 @@ void LayerTable::resizeEvent(QResizeEvent* event) {
 
 // From samples rather than contents, so that columns hold still while the counts grow.
 void LayerTable::fit_columns() {
-  QStringList samples{"Defaults, totals", "M×K×N", "00.0%", "block-accurate", "2.5e-10", "0.035σ", "0.035σ", "Block",
-                      "9,999,999", "999,999", "Corrected", "9,999,999", "Overhead"};
+  QStringList samples{"Defaults, totals", "M×K×N",     "00.0%",   "block-accurate", "2.5e-10",
+                      "0.035σ",           "0.035σ",    "Block",   "9,999,999",      "999,999",
+                      "Corrected",        "9,999,999", "Overhead"};
   for (const Layer& layer : session_.layers()) {
-    const auto widen = [&](int column, const QString& text) { samples[column] = std::ranges::max(samples[column], text, {}, &QString::size); };
+    const auto widen = [&](int column, const QString& text) {
+      samples[column] = std::ranges::max(samples[column], text, {}, &QString::size);
+    };
     widen(LayerModel::name, qt(layer.name).left(28));
     widen(LayerModel::sizes, qt(size_text(layer.sizes())));
   }
   int spare = viewport()->width();
   for (int column = LayerModel::columns - 1; column >= 0; --column) {
-    const bool may_be_bold = column == LayerModel::name || (column >= LayerModel::method && column <= LayerModel::block);
-    const int width = QFontMetrics(may_be_bold ? bold(font()) : font()).horizontalAdvance(samples[column]) + 10;
+    const bool may_be_bold =
+        column == LayerModel::name || (column >= LayerModel::method && column <= LayerModel::block);
+    const int width =
+        QFontMetrics(may_be_bold ? bold(font()) : font()).horizontalAdvance(samples[column]) + 10;
     setColumnWidth(column, column == LayerModel::name ? std::max(width, spare) : width);
     spare -= width;
   }

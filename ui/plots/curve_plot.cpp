@@ -18,13 +18,15 @@ QColor with_opacity(QColor colour, int opacity) {
 SeriesStyle style_of(std::optional<Method> method) {
   if (!method) return {"your mix", QColor(0xCC79A7), QCPScatterStyle::ssStar};
   constexpr std::array kColours{0x7F7F7F, 0xD55E00, 0xE69F00, 0x009E73, 0x0072B2};
-  constexpr std::array kShapes{QCPScatterStyle::ssCross, QCPScatterStyle::ssTriangle, QCPScatterStyle::ssDiamond,
-                               QCPScatterStyle::ssCircle, QCPScatterStyle::ssSquare};
+  constexpr std::array kShapes{QCPScatterStyle::ssCross, QCPScatterStyle::ssTriangle,
+                               QCPScatterStyle::ssDiamond, QCPScatterStyle::ssCircle,
+                               QCPScatterStyle::ssSquare};
   const auto index = static_cast<std::size_t>(*method);
   return {qt(text_of(*method)), QColor(kColours.at(index)), kShapes.at(index)};
 }
 
-CurvePlot::CurvePlot(Session& session, Quantity quantity) : Plot(session, "Bit error rate", "Top-1 accuracy (%)"), quantity_(quantity) {
+CurvePlot::CurvePlot(Session& session, Quantity quantity)
+    : Plot(session, "Bit error rate", "Top-1 accuracy (%)"), quantity_(quantity) {
   setObjectName(quantity == Quantity::accuracy ? "accuracy_plot" : "overhead_plot");
   use_log_scale(*xAxis);
   xAxis->setRange(1e-11, 1e-5);
@@ -93,16 +95,19 @@ void CurvePlot::add_marker() {
   if (quantity_ == Quantity::accuracy && current.images > 0) {
     const double clean = 100 * current.clean_accuracy.value;
     add_line(Qt::Horizontal, clean, QPen(ink(150), 1, Qt::DotLine));
-    add_label("clean " + qt(percent_text(current.clean_accuracy.value, 1)), {xAxis->range().upper, 1 - clean / yAxis->range().upper},
-              Qt::AlignRight | Qt::AlignBottom, ink(170));
+    add_label("clean " + qt(percent_text(current.clean_accuracy.value, 1)),
+              {xAxis->range().upper, 1 - clean / yAxis->range().upper}, Qt::AlignRight | Qt::AlignBottom,
+              ink(170));
   }
   const double ber = session_.highest_ber();
   if (ber == 0) return;
   add_line(Qt::Vertical, ber, QPen(ink(170), 1, Qt::DashLine));
   const bool near_right = ber * 30 > xAxis->range().upper;
   const bool low = quantity_ == Quantity::accuracy;
-  add_label("BER " + qt(rounded_text(ber)), {ber, low ? 0.99 : 0.01}, (near_right ? Qt::AlignRight : Qt::AlignLeft) | (low ? Qt::AlignBottom : Qt::AlignTop), ink(170));
-  const std::optional<Estimate> estimate = percent_at({ber, current.images, current.accuracy, current.overhead, current.cost});
+  add_label("BER " + qt(rounded_text(ber)), {ber, low ? 0.99 : 0.01},
+            (near_right ? Qt::AlignRight : Qt::AlignLeft) | (low ? Qt::AlignBottom : Qt::AlignTop), ink(170));
+  const std::optional<Estimate> estimate =
+      percent_at({ber, current.images, current.accuracy, current.overhead, current.cost});
   if (!estimate || session_.current_is_stale()) return;
   QCPGraph* marker = addGraph();
   marker->setName("current");

@@ -37,7 +37,8 @@ QWidget* make_curves_view(Session& session) {
     QCheckBox* entry = legend_entry(method);
     legend->addWidget(entry);
     for (CurvePlot* plot : {accuracy, overhead}) {
-      QObject::connect(entry, &QCheckBox::toggled, plot, [plot, method](bool shown) { plot->set_series_visible(method, shown); });
+      QObject::connect(entry, &QCheckBox::toggled, plot,
+                       [plot, method](bool shown) { plot->set_series_visible(method, shown); });
     }
     return entry;
   };
@@ -45,7 +46,8 @@ QWidget* make_curves_view(Session& session) {
   QCheckBox* mix = add_series(std::nullopt);
   mix->hide();
   mix->setToolTip("Each layer with its own method");
-  QObject::connect(&session, &Session::results_changed, mix, [mix, &session] { mix->setVisible(session.results().curves.size() > kMethods.size()); });
+  QObject::connect(&session, &Session::results_changed, mix,
+                   [mix, &session] { mix->setVisible(session.results().curves.size() > kMethods.size()); });
 
   auto* parts = new QComboBox;
   parts->setObjectName("overhead_part");
@@ -53,7 +55,9 @@ QWidget* make_curves_view(Session& session) {
   for (const Part part : kParts) parts->addItem(qt(name_of(part)));
   auto* relative = new QCheckBox("relative");
   relative->setToolTip("Plot overhead as a share of the accurate method's");
-  const auto choose = [=] { overhead->show_overhead(kParts.at(parts->currentIndex()), relative->isChecked()); };
+  const auto choose = [=] {
+    overhead->show_overhead(kParts.at(parts->currentIndex()), relative->isChecked());
+  };
   QObject::connect(parts, &QComboBox::currentIndexChanged, overhead, choose);
   QObject::connect(relative, &QCheckBox::toggled, overhead, choose);
   legend->addStretch();

@@ -19,13 +19,16 @@ double decade_of(double value) { return std::clamp(std::log10(value), kLowest, k
 }  // namespace
 
 HistogramPlot::HistogramPlot(Session& session, Field threshold)
-    : Plot(session, threshold == Field::t1 ? "MSD" : "R/CSD", threshold == Field::t1 ? "GEMMs" : "Rows, columns"), field_(threshold) {
+    : Plot(session, threshold == Field::t1 ? "MSD" : "R/CSD",
+           threshold == Field::t1 ? "GEMMs" : "Rows, columns"),
+      field_(threshold) {
   setObjectName(threshold == Field::t1 ? "msd_plot" : "rcsd_plot");
   use_log_scale(*yAxis);
   yAxis->ticker()->setTickCount(3);
   yAxis->setSubTicks(false);
   const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
-  for (int decade = Histogram::kLowestDecade; decade < kHighest; decade += 4) ticker->addTick(decade, decade == 0 ? "1" : QString("1e%1").arg(decade));
+  for (int decade = Histogram::kLowestDecade; decade < kHighest; decade += 4)
+    ticker->addTick(decade, decade == 0 ? "1" : QString("1e%1").arg(decade));
   ticker->addTick(kHighest, "≥1e12");
   ticker->addTick(kNonFinite, "Inf,\nNaN");
   ticker->setSubTickCount(0);
@@ -38,7 +41,9 @@ void HistogramPlot::set_targets(const Session::Targets& targets) {
   redraw_soon();
 }
 
-Threshold HistogramPlot::threshold() const { return parse_threshold(get(session_.settings_of({layer()}), field_)); }
+Threshold HistogramPlot::threshold() const {
+  return parse_threshold(get(session_.settings_of({layer()}), field_));
+}
 
 std::optional<Calibration> HistogramPlot::calibration() const {
   const Result& result = session_.results().current;
@@ -48,14 +53,16 @@ std::optional<Calibration> HistogramPlot::calibration() const {
 std::optional<double> HistogramPlot::threshold_pixel() const {
   const std::optional<Calibration> known = calibration();
   if (!known || !applies(field_, session_.settings_of({layer()}).method)) return std::nullopt;
-  return xAxis->coordToPixel(std::max(decade_of(threshold().absolute(known->sigma)), xAxis->range().lower + kBinWidth));
+  return xAxis->coordToPixel(
+      std::max(decade_of(threshold().absolute(known->sigma)), xAxis->range().lower + kBinWidth));
 }
 
 void HistogramPlot::fit_axes(const Histogram& histogram, double floor) {
   const Count tallest = std::max(std::ranges::max(histogram.finite), histogram.non_finite);
   // Room above the bars for the labels.
   yAxis->setRange(kLowestCount, 4 * std::pow(std::max(static_cast<double>(tallest), 10.0), 1.35));
-  if (gesture_ == 0) xAxis->setRange(std::max(kLowest - 2 * kBinWidth, std::floor(decade_of(floor)) - 6), kNonFinite + 1);
+  if (gesture_ == 0)
+    xAxis->setRange(std::max(kLowest - 2 * kBinWidth, std::floor(decade_of(floor)) - 6), kNonFinite + 1);
 }
 
 void HistogramPlot::add_bars(const Histogram& histogram) {
@@ -85,16 +92,20 @@ void HistogramPlot::add_bars(const Histogram& histogram) {
 void HistogramPlot::add_threshold() {
   const std::optional<double> pixel = threshold_pixel();
   if (!pixel) {
-    add_label(title_of(field_) + " is not used by this method", {xAxis->range().upper, 0}, Qt::AlignRight | Qt::AlignTop, ink(150));
+    add_label(title_of(field_) + " is not used by this method", {xAxis->range().upper, 0},
+              Qt::AlignRight | Qt::AlignTop, ink(150));
     return;
   }
   const double at = xAxis->pixelToCoord(*pixel);
   const Threshold shown = threshold();
   QString text = "◂ " + title_of(field_) + " = " + qt(rounded_text(shown.value));
-  if (shown.in_sigma) text += "σ = " + qt(rounded_text(shown.absolute(calibration().value_or(Calibration()).sigma)));
+  if (shown.in_sigma)
+    text += "σ = " + qt(rounded_text(shown.absolute(calibration().value_or(Calibration()).sigma)));
   add_line(Qt::Vertical, at, QPen(QColor(kThresholdColour), 2.5));
   const bool fits_right = *pixel + fontMetrics().horizontalAdvance(text + "    ") < axisRect()->right();
-  add_label(text + " ▸", {at, 0}, (fits_right ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignTop, QColor(kThresholdColour))->setBrush(palette().base());
+  add_label(text + " ▸", {at, 0}, (fits_right ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignTop,
+            QColor(kThresholdColour))
+      ->setBrush(palette().base());
 }
 
 void HistogramPlot::rebuild() {
@@ -104,7 +115,9 @@ void HistogramPlot::rebuild() {
   const bool msd = field_ == Field::t1;
   const Histogram& histogram = msd ? survey.msd : survey.rcsd;
   const double floor = msd ? known->gemm_floor() : known->line_floor();
-  xAxis->setLabel((msd ? "MSD of " : "R/CSD of ") + fontMetrics().elidedText(qt(session_.layers()[layer()].name), Qt::ElideMiddle, width() * 2 / 3));
+  xAxis->setLabel(
+      (msd ? "MSD of " : "R/CSD of ") +
+      fontMetrics().elidedText(qt(session_.layers()[layer()].name), Qt::ElideMiddle, width() * 2 / 3));
   fit_axes(histogram, floor);
   add_bars(histogram);
   add_line(Qt::Vertical, decade_of(floor), QPen(ink(150), 1, Qt::DashLine));
@@ -127,11 +140,14 @@ void HistogramPlot::mouseMoveEvent(QMouseEvent* event) {
   const std::optional<Calibration> known = calibration();
   if (gesture_ == 0 || !known) return;
   const bool in_sigma = threshold().in_sigma && known->sigma > 0;
-  const double absolute = std::pow(10, std::clamp(xAxis->pixelToCoord(event->position().x()), xAxis->range().lower, kHighest));
+  const double absolute =
+      std::pow(10, std::clamp(xAxis->pixelToCoord(event->position().x()), xAxis->range().lower, kHighest));
   // The line is the shown layer's, so the defaults are edited only while that layer follows them.
   const bool own = targets_.empty() && session_.config().overrides(session_.layers()[layer()].name, field_);
-  session_.edit(own ? Session::Targets{layer()} : targets_, field_,
-                qt(rounded_text(in_sigma ? absolute / known->sigma : absolute, 2)) + (in_sigma ? "sigma" : ""), gesture_);
+  session_.edit(
+      own ? Session::Targets{layer()} : targets_, field_,
+      qt(rounded_text(in_sigma ? absolute / known->sigma : absolute, 2)) + (in_sigma ? "sigma" : ""),
+      gesture_);
 }
 
 void HistogramPlot::mouseReleaseEvent(QMouseEvent* /*event*/) { gesture_ = 0; }

@@ -7,7 +7,9 @@ namespace abft {
 namespace {
 
 class PlainLogTicker final : public QCPAxisTickerLog {
-  QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int /*precision*/) override { return qt(rounded_text(tick)); }
+  QString getTickLabel(double tick, const QLocale& /*locale*/, QChar /*format*/, int /*precision*/) override {
+    return qt(rounded_text(tick));
+  }
 };
 
 // Plots take turns, one in each slot, so that no pass of the event loop pays for all four.

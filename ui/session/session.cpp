@@ -11,7 +11,8 @@ namespace abft {
 namespace {
 
 QString first_line(const std::exception& error) {
-  return dynamic_cast<const InputError*>(&error) ? QString(error.what()) : "Failed: " + QString(error.what()).section('\n', 0, 0);
+  return dynamic_cast<const InputError*>(&error) ? QString(error.what())
+                                                 : "Failed: " + QString(error.what()).section('\n', 0, 0);
 }
 
 std::shared_ptr<Study> make_study(Subject subject, Selection selection, int threads) {
@@ -24,7 +25,11 @@ std::shared_ptr<Study> make_study(Subject subject, Selection selection, int thre
 class Session::Change final : public QUndoCommand {
  public:
   Change(Session& session, Config after, const QString& description, int gesture)
-      : QUndoCommand(description), session_(session), before_(session.config_), after_(std::move(after)), gesture_(gesture) {}
+      : QUndoCommand(description),
+        session_(session),
+        before_(session.config_),
+        after_(std::move(after)),
+        gesture_(gesture) {}
 
   void undo() override { session_.apply(before_); }
   void redo() override { session_.apply(after_); }
@@ -43,13 +48,17 @@ class Session::Change final : public QUndoCommand {
 
 Session::Session(const Setup& start) : setup_(start), config_(start.config) {}
 
-std::span<const Layer> Session::layers() const { return study_ ? study_->subject().info().layers : std::span<const Layer>(); }
+std::span<const Layer> Session::layers() const {
+  return study_ ? study_->subject().info().layers : std::span<const Layer>();
+}
 
 LayerSettings Session::settings_of(const Targets& targets) const {
   return targets.empty() ? config_.defaults : config_.settings_of(layers()[targets.front()].name);
 }
 
-double Session::highest_ber() const { return study_ ? config_.highest_ber(study_->subject().info().layer_names()) : config_.defaults.ber; }
+double Session::highest_ber() const {
+  return study_ ? config_.highest_ber(study_->subject().info().layer_names()) : config_.defaults.ber;
+}
 
 Config Session::active_config() const { return config_.only_for(study_->subject().info().layer_names()); }
 
@@ -64,9 +73,12 @@ bool Session::attempt(const std::function<void()>& step) {
 }
 
 void Session::post(const std::stop_token& stop, std::function<void()> step) {
-  QMetaObject::invokeMethod(this, [stop, step = std::move(step)] {
-    if (!stop.stop_requested()) step();
-  }, Qt::QueuedConnection);
+  QMetaObject::invokeMethod(
+      this,
+      [stop, step = std::move(step)] {
+        if (!stop.stop_requested()) step();
+      },
+      Qt::QueuedConnection);
 }
 
 Monitor Session::monitor_for(const std::stop_token& stop, bool opening) {
@@ -98,7 +110,9 @@ void Session::open(const Setup& setup) {
       both_opened = false;
       const auto note = setup.config_path.empty() ? std::nullopt : setup.check_config(subject.info());
       if (note) subject.notes.push_back(*note);
-      post(stop, [this, setup, study = make_study(std::move(subject), setup.selection, setup.threads)] { adopt(setup, study); });
+      post(stop, [this, setup, study = make_study(std::move(subject), setup.selection, setup.threads)] {
+        adopt(setup, study);
+      });
     } catch (const std::exception& error) {
       post(stop, [this, setup, both_opened, message = first_line(error)] {
         opening_ = false;
@@ -143,7 +157,8 @@ void Session::resume() {
   progress_ = 0;
   explorer_.submit([this, study = study_, config = active_config()](const std::stop_token& stop) {
     try {
-      explore(*study, config, monitor_for(stop, false), [&](const Snapshot& snapshot) { post(stop, [this, snapshot] { take(snapshot); }); });
+      explore(*study, config, monitor_for(stop, false),
+              [&](const Snapshot& snapshot) { post(stop, [this, snapshot] { take(snapshot); }); });
     } catch (const std::exception& error) {
       post(stop, [this, message = first_line(error)] {
         exploring_ = false;
@@ -167,7 +182,8 @@ void Session::take(Snapshot snapshot) {
   current_stale_ = snapshot.current.images == 0;
   if (current_stale_) snapshot.current = std::move(shown_.current);
   for (Curve& curve : snapshot.curves) {
-    const bool mostly_known = 2 * std::ranges::count(curve.points, 0, &CurvePoint::images) < std::ssize(curve.points);
+    const bool mostly_known =
+        2 * std::ranges::count(curve.points, 0, &CurvePoint::images) < std::ssize(curve.points);
     if (mostly_known) fresh_curves_.insert(curve.method);
     const auto old = std::ranges::find(shown_.curves, curve.method, &Curve::method);
     if (!mostly_known && old != shown_.curves.end()) curve = std::move(*old);
@@ -193,7 +209,8 @@ void Session::edit(const Targets& targets, Field field, const QString& text, int
       if (targets.empty()) set(edited.defaults, field, text.toStdString());
       for (const int layer : targets) {
         const std::string& name = layers()[layer].name;
-        text.trimmed().isEmpty() ? edited.inherit(name, field) : edited.override_with(name, field, text.toStdString());
+        text.trimmed().isEmpty() ? edited.inherit(name, field)
+                                 : edited.override_with(name, field, text.toStdString());
       }
     });
     if (study_) PointKey::of(edited, study_->subject().info(), false);  // Refuses too many flips.
@@ -231,10 +248,13 @@ bool Session::export_config(const Path& path) {
   return attempt([&] {
     const Config config = study_ ? active_config() : config_;
     const Result result = current_stale_ ? Result{.config = config} : shown_.current;
-    const OrderedJson json = study_ ? export_json(study_->subject(), study_->selection(), result) : to_json({config, {}});
+    const OrderedJson json =
+        study_ ? export_json(study_->subject(), study_->selection(), result) : to_json({config, {}});
     within(path, [&] { write_file(path, json_text(json)); });
     history_.setClean();
-    Q_EMIT informed("Exported " + qt(path.string()) + (result.images > 0 ? ", measured on " + qt(grouped_text(result.images)) + " images" : ", not yet measured"));
+    Q_EMIT informed("Exported " + qt(path.string()) +
+                    (result.images > 0 ? ", measured on " + qt(grouped_text(result.images)) + " images"
+                                       : ", not yet measured"));
   });
 }
 

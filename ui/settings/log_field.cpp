@@ -14,7 +14,8 @@ std::vector<double> stops_for(Field field) {
   const auto [lowest, highest] = field == Field::ber ? std::pair{-13, -4} : std::pair{-3, 5};
   std::vector<double> stops{0};
   for (int exponent = lowest; exponent < highest; ++exponent) {
-    for (const char* digits : {"1", "1.5", "2", "3", "4", "5", "6", "8"}) stops.push_back(QString("%1e%2").arg(digits).arg(exponent).toDouble());
+    for (const char* digits : {"1", "1.5", "2", "3", "4", "5", "6", "8"})
+      stops.push_back(QString("%1e%2").arg(digits).arg(exponent).toDouble());
   }
   stops.push_back(QString("1e%1").arg(highest).toDouble());
   return stops;
@@ -29,7 +30,11 @@ std::optional<QString> common_text(const Session& session, const Session::Target
 }
 
 LogField::LogField(Session& session, Field field)
-    : session_(session), field_(field), stops_(stops_for(field)), slider_(new QSlider(Qt::Horizontal)), text_(new QLineEdit) {
+    : session_(session),
+      field_(field),
+      stops_(stops_for(field)),
+      slider_(new QSlider(Qt::Horizontal)),
+      text_(new QLineEdit) {
   slider_->setObjectName(qt(name_of(field)) + "_slider");
   slider_->setAccessibleName(title_of(field));
   slider_->setRange(0, static_cast<int>(stops_.size()) - 1);
@@ -55,7 +60,8 @@ LogField::LogField(Session& session, Field field)
 
 void LogField::slide(int position) {
   const bool in_sigma = get(session_.settings_of(targets_), field_).ends_with("sigma");
-  session_.edit(targets_, field_, qt(text_of(Threshold{stops_[position], in_sigma})), slider_->isSliderDown() ? gesture_ : 0);
+  session_.edit(targets_, field_, qt(text_of(Threshold{stops_[position], in_sigma})),
+                slider_->isSliderDown() ? gesture_ : 0);
   show_settings(targets_);
 }
 
@@ -64,7 +70,8 @@ void LogField::show_settings(const Session::Targets& targets) {
   text_->setText(common_text(session_, targets, field_).value_or(""));
   const double value = parse_threshold(get(session_.settings_of(targets), field_)).value;
   const QSignalBlocker silent(slider_);
-  if (!slider_->isSliderDown()) slider_->setValue(static_cast<int>(std::ranges::lower_bound(stops_, value) - stops_.begin()));
+  if (!slider_->isSliderDown())
+    slider_->setValue(static_cast<int>(std::ranges::lower_bound(stops_, value) - stops_.begin()));
 }
 
 }  // namespace abft

@@ -29,11 +29,13 @@ void add_entry(QHBoxLayout& row, Session& session, QWidget* editor, QLineEdit* t
   const auto refresh = [text, entry] { text->setText(qt(entry.read())); };
   const auto commit = [&session, text, entry, refresh] {
     const std::string typed = text->text().toStdString();
-    if (typed != entry.read()) session.attempt([&] { within(entry.title.toStdString(), [&] { entry.write(typed); }); });
+    if (typed != entry.read())
+      session.attempt([&] { within(entry.title.toStdString(), [&] { entry.write(typed); }); });
     refresh();
   };
   QObject::connect(text, &QLineEdit::editingFinished, editor, commit);
-  if (auto* box = qobject_cast<QComboBox*>(editor)) QObject::connect(box, &QComboBox::activated, editor, commit);
+  if (auto* box = qobject_cast<QComboBox*>(editor))
+    QObject::connect(box, &QComboBox::activated, editor, commit);
   QObject::connect(&session, &Session::config_changed, editor, refresh);
   QObject::connect(&session, &Session::opened, editor, refresh);
   refresh();
@@ -50,29 +52,38 @@ QWidget* make_run_settings(Session& session) {
     auto* text = new QLineEdit;
     add_entry(*row, session, text, text, entry);
   };
-  const auto selection = [&session] { return session.study() ? session.study()->selection() : session.setup().selection; };
+  const auto selection = [&session] {
+    return session.study() ? session.study()->selection() : session.setup().selection;
+  };
 
   auto* formats = new QComboBox;
   formats->setEditable(true);
   formats->setInsertPolicy(QComboBox::NoInsert);
   formats->addItems({"fp32", "q8.8", "q4.12", "q16.16"});
   add_entry(*row, session, formats, formats->lineEdit(),
-            {"Format", "What a flip hits: an fp32 result, or its fixed-point value with I integer and F fraction bits (qI.F).",
+            {"Format",
+             "What a flip hits: an fp32 result, or its fixed-point value with I integer and F fraction bits "
+             "(qI.F).",
              [&session] { return text_of(session.config().format); },
              [&session](const std::string& text) {
                Config config = session.config();
                config.format = parse_format(text);
                session.change(config, "format");
              }});
-  add_field({"Images", "How many images each point is measured on.", [selection] { return std::to_string(selection().images.value_or(Session::kUsualImages)); },
+  add_field({"Images", "How many images each point is measured on.",
+             [selection] { return std::to_string(selection().images.value_or(Session::kUsualImages)); },
              [&session, selection](const std::string& text) {
-               session.select_images({selection().skip, parse_whole_number(text, 1, Selection::kMostImages), selection().trials});
+               session.select_images({selection().skip, parse_whole_number(text, 1, Selection::kMostImages),
+                                      selection().trials});
              }});
-  add_field({"Trials", "Runs of each image, with new faults each time.", [selection] { return std::to_string(selection().trials); },
+  add_field({"Trials", "Runs of each image, with new faults each time.",
+             [selection] { return std::to_string(selection().trials); },
              [&session, selection](const std::string& text) {
-               session.select_images({selection().skip, selection().images, static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials))});
+               session.select_images({selection().skip, selection().images,
+                                      static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials))});
              }});
-  add_field({"Seed", "The same seed gives the same faults, whatever the method.", [&session] { return std::to_string(session.config().seed); },
+  add_field({"Seed", "The same seed gives the same faults, whatever the method.",
+             [&session] { return std::to_string(session.config().seed); },
              [&session](const std::string& text) {
                Config config = session.config();
                config.seed = parse_seed(text);

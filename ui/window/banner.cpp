@@ -8,7 +8,8 @@ namespace abft {
 
 Banner::Banner() : text_(plain_label()), offer_(new QPushButton) {
   setObjectName("banner");
-  setStyleSheet("#banner { background: rgba(213, 94, 0, 40); border: 1px solid #D55E00; border-radius: 3px; }");
+  setStyleSheet(
+      "#banner { background: rgba(213, 94, 0, 40); border: 1px solid #D55E00; border-radius: 3px; }");
   text_->setWordWrap(true);
   text_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   text_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);

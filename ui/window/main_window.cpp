@@ -40,7 +40,8 @@ QSplitter* split(Qt::Orientation orientation, QWidget* first, QWidget* second, c
 MainWindow::MainWindow(Session& session) : session_(session), banner_(new Banner) {
   setWindowTitle("ABFT Explorer[*]");
   setAcceptDrops(true);
-  QWidget* centre = stacked(QBoxLayout::TopToBottom, {{banner_, 0}, {make_summary(session), 0}, {make_panes(), 1}});
+  QWidget* centre =
+      stacked(QBoxLayout::TopToBottom, {{banner_, 0}, {make_summary(session), 0}, {make_panes(), 1}});
   centre->layout()->setContentsMargins(8, 4, 8, 0);
   setCentralWidget(centre);
   add_actions();
@@ -54,21 +55,26 @@ QWidget* MainWindow::make_panes() {
   auto* msd = new HistogramPlot(session_, Field::t1);
   auto* rcsd = new HistogramPlot(session_, Field::t2);
   connect(table, &LayerTable::targets_changed, settings, &SettingsPanel::set_targets);
-  for (HistogramPlot* plot : {msd, rcsd}) connect(table, &LayerTable::targets_changed, plot, &HistogramPlot::set_targets);
+  for (HistogramPlot* plot : {msd, rcsd})
+    connect(table, &LayerTable::targets_changed, plot, &HistogramPlot::set_targets);
   table->setFocus();
   QWidget* layers = stacked(QBoxLayout::TopToBottom, {{table, 1}, {make_coverage(session_), 0}});
   QWidget* histograms = stacked(QBoxLayout::TopToBottom, {{msd, 1}, {rcsd, 1}});
-  return split(Qt::Vertical, stacked(QBoxLayout::LeftToRight, {{settings, 0}, {make_curves_view(session_), 1}}),
+  return split(Qt::Vertical,
+               stacked(QBoxLayout::LeftToRight, {{settings, 0}, {make_curves_view(session_), 1}}),
                split(Qt::Horizontal, layers, histograms, {7000, 3000}), {4700, 5300});
 }
 
 void MainWindow::add_actions() {
   QMenu* file = menuBar()->addMenu("&File");
-  QAction* open = file->addAction("&Open model and data…", QKeySequence::Open, this, [this] { ask_what_to_open(session_.setup()); });
+  QAction* open = file->addAction("&Open model and data…", QKeySequence::Open, this,
+                                  [this] { ask_what_to_open(session_.setup()); });
   file->addMenu(make_recent_menu(session_, this));
   file->addSeparator();
-  QAction* import_config = file->addAction("&Import config…", QKeySequence("Ctrl+I"), this, &MainWindow::ask_what_to_import);
-  QAction* export_config = file->addAction("&Export config…", QKeySequence::Save, this, &MainWindow::ask_where_to_export);
+  QAction* import_config =
+      file->addAction("&Import config…", QKeySequence("Ctrl+I"), this, &MainWindow::ask_what_to_import);
+  QAction* export_config =
+      file->addAction("&Export config…", QKeySequence::Save, this, &MainWindow::ask_where_to_export);
   file->addSeparator();
   file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
@@ -81,7 +87,8 @@ void MainWindow::add_actions() {
   auto* stop = new QAction("Stop", this);
   stop->setObjectName("stop");
   stop->setShortcut(QKeySequence("Ctrl+."));
-  connect(stop, &QAction::triggered, this, [this] { session_.is_busy() ? session_.stop() : session_.resume(); });
+  connect(stop, &QAction::triggered, this,
+          [this] { session_.is_busy() ? session_.stop() : session_.resume(); });
   menuBar()->addMenu("&Edit")->addActions({undo, redo, stop});
 
   QToolBar* bar = addToolBar("Tools");
@@ -102,7 +109,8 @@ void MainWindow::add_status_bar(QAction& stop) {
   auto* button = new QToolButton;
   button->setDefaultAction(&stop);
   button->setMinimumWidth(fontMetrics().horizontalAdvance("Resume") + 20);
-  for (QWidget* part : std::initializer_list<QWidget*>{task, progress, button}) statusBar()->addPermanentWidget(part);
+  for (QWidget* part : std::initializer_list<QWidget*>{task, progress, button})
+    statusBar()->addPermanentWidget(part);
   const auto show_activity = [=, this, &stop](const QString& name, double share) {
     task->setText(name);
     progress->setMaximum(share < 0 ? 0 : kSteps);
@@ -112,29 +120,42 @@ void MainWindow::add_status_bar(QAction& stop) {
   };
   connect(&session_, &Session::activity_changed, this, show_activity);
   connect(&session_, &Session::results_changed, this, [this, show_activity] {
-    if (!session_.is_opening()) show_activity(session_.is_busy() ? "Measuring" : session_.is_complete() ? "Done" : "Stopped", session_.progress());
+    if (!session_.is_opening())
+      show_activity(session_.is_busy()       ? "Measuring"
+                    : session_.is_complete() ? "Done"
+                                             : "Stopped",
+                    session_.progress());
   });
 }
 
 void MainWindow::connect_messages() {
-  connect(&session_, &Session::failed, this, [this](const QString& message) { banner_->show_message(message); });
-  connect(&session_, &Session::informed, this, [this](const QString& message) { statusBar()->showMessage(message, 10'000); });
+  connect(&session_, &Session::failed, this,
+          [this](const QString& message) { banner_->show_message(message); });
+  connect(&session_, &Session::informed, this,
+          [this](const QString& message) { statusBar()->showMessage(message, 10'000); });
   connect(&session_.history(), &QUndoStack::indexChanged, banner_, &QWidget::hide);
-  connect(&session_.history(), &QUndoStack::cleanChanged, this, [this](bool clean) { setWindowModified(!clean); });
-  connect(&session_, &Session::open_failed, this, [this](const QString& message, const Setup& tried, bool mismatch) {
-    unmatched_ = mismatch ? std::optional(tried) : std::nullopt;
-    banner_->show_message(message, "Choose again…", [this, tried] { ask_what_to_open(tried); });
-  });
+  connect(&session_.history(), &QUndoStack::cleanChanged, this,
+          [this](bool clean) { setWindowModified(!clean); });
+  connect(&session_, &Session::open_failed, this,
+          [this](const QString& message, const Setup& tried, bool mismatch) {
+            unmatched_ = mismatch ? std::optional(tried) : std::nullopt;
+            banner_->show_message(message, "Choose again…", [this, tried] { ask_what_to_open(tried); });
+          });
   connect(&session_, &Session::imported_for_other, this, [this](const Setup& exported, bool applied) {
-    const QString origin = "It was exported for " + qt(exported.model.name) + " on " + qt(exported.data) + '.';
-    banner_->show_message((applied ? "The config is applied to the open model and data." : banner_->message()) + ' ' + origin, "Open those",
-                          [this, exported] { session_.open(exported); });
+    const QString origin =
+        "It was exported for " + qt(exported.model.name) + " on " + qt(exported.data) + '.';
+    banner_->show_message(
+        (applied ? "The config is applied to the open model and data." : banner_->message()) + ' ' + origin,
+        "Open those", [this, exported] { session_.open(exported); });
   });
   connect(&session_, &Session::opened, this, [this] {
     unmatched_.reset();
     banner_->hide();
-    const auto brief = [](const std::string& name) { return QFileInfo(qt(portable_name(name))).fileName().replace("[*]", "[*][*]"); };
-    setWindowTitle(brief(session_.setup().model.name) + " on " + brief(session_.setup().data) + "[*] – ABFT Explorer");
+    const auto brief = [](const std::string& name) {
+      return QFileInfo(qt(portable_name(name))).fileName().replace("[*]", "[*][*]");
+    };
+    setWindowTitle(brief(session_.setup().model.name) + " on " + brief(session_.setup().data) +
+                   "[*] – ABFT Explorer");
   });
 }
 
@@ -146,7 +167,8 @@ void MainWindow::ask_what_to_open(const Setup& start) {
 }
 
 void MainWindow::ask_what_to_import() {
-  const QString path = QFileDialog::getOpenFileName(this, "Import config", QFileInfo(config_path_).path(), kConfigFilter);
+  const QString path =
+      QFileDialog::getOpenFileName(this, "Import config", QFileInfo(config_path_).path(), kConfigFilter);
   if (path.isEmpty()) return;
   config_path_ = path;
   session_.import_config(path.toStdString());
@@ -167,7 +189,8 @@ void MainWindow::closeEvent(QCloseEvent* event) {
                        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, this);
   question.button(QMessageBox::Save)->setText("Export…");
   const int answer = question.exec();
-  event->setAccepted(answer == QMessageBox::Discard || (answer == QMessageBox::Save && ask_where_to_export()));
+  event->setAccepted(answer == QMessageBox::Discard ||
+                     (answer == QMessageBox::Save && ask_where_to_export()));
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

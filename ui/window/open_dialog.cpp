@@ -22,18 +22,22 @@ OpenDialog::OpenDialog(const Setup& start, QWidget* parent) : QDialog(parent), s
   setWindowTitle("Open a model and its data");
   setMinimumWidth(fontMetrics().averageCharWidth() * 110);
   auto* form = new QFormLayout(this);
-  model_ = add_source(*form, "Model", {"demo:cnn", "demo:vit", "hf:timm/resnet18.a1_in1k", "hf:timm/resnet50.a1_in1k", "hf:google/vit-base-patch16-224"},
+  model_ = add_source(*form, "Model",
+                      {"demo:cnn", "demo:vit", "hf:timm/resnet18.a1_in1k", "hf:timm/resnet50.a1_in1k",
+                       "hf:google/vit-base-patch16-224"},
                       "Models (*.safetensors *.pt2 *.pt *.pth *.ts config.json)");
   form->addRow("", plain_label("A model folder, hf:OWNER/NAME, or a safetensors, .pt2 or TorchScript file."));
   data_ = add_source(*form, "Data", {kDemoData}, "Data sets (*.bin *.npy *.npz *.csv *.tsv *ubyte *.gz)");
-  form->addRow("", plain_label("CIFAR binary, IDX, .npy, .npz, a folder with a folder for each class, or a CSV of paths and labels."));
+  form->addRow("", plain_label("CIFAR binary, IDX, .npy, .npz, a folder with a folder for each class, or a "
+                               "CSV of paths and labels."));
   model_->setCurrentText(qt(start.model.name));
   data_->setCurrentText(qt(start.data));
 
   auto* group = new QGroupBox("Only for a model file that does not state them");
   auto* options = new QFormLayout(group);
-  constexpr std::array kRows{std::pair{"Architecture", "such as resnet50"}, std::pair{"Mean", "such as 0.485,0.456,0.406"},
-                             std::pair{"Std", "such as 0.229,0.224,0.225"}, std::pair{"Size", "such as 224x224"}};
+  constexpr std::array kRows{
+      std::pair{"Architecture", "such as resnet50"}, std::pair{"Mean", "such as 0.485,0.456,0.406"},
+      std::pair{"Std", "such as 0.229,0.224,0.225"}, std::pair{"Size", "such as 224x224"}};
   for (std::size_t index = 0; index < options_.size(); ++index) {
     QLineEdit* option = options_.at(index) = new QLineEdit(qt(start.model.*kModelOptions.at(index).second));
     option->setPlaceholderText(kRows.at(index).second);
@@ -51,7 +55,8 @@ OpenDialog::OpenDialog(const Setup& start, QWidget* parent) : QDialog(parent), s
   });
 }
 
-QComboBox* OpenDialog::add_source(QFormLayout& form, const QString& title, const QStringList& offers, const QString& filter) {
+QComboBox* OpenDialog::add_source(QFormLayout& form, const QString& title, const QStringList& offers,
+                                  const QString& filter) {
   auto* box = new QComboBox;
   box->setObjectName(title.toLower());
   box->setEditable(true);
@@ -64,7 +69,9 @@ QComboBox* OpenDialog::add_source(QFormLayout& form, const QString& title, const
     row->addWidget(browse);
     connect(browse, &QPushButton::clicked, this, [=, this] {
       const QString near = QFileInfo(box->currentText()).path();
-      const QString path = folder ? QFileDialog::getExistingDirectory(this, title, near) : QFileDialog::getOpenFileName(this, title, near, filter + ";;All files (*)");
+      const QString path = folder
+                               ? QFileDialog::getExistingDirectory(this, title, near)
+                               : QFileDialog::getOpenFileName(this, title, near, filter + ";;All files (*)");
       if (!path.isEmpty()) box->setCurrentText(path);
     });
   }

@@ -18,7 +18,8 @@ class OpenDialog : public QDialog {
   Setup setup() const;
 
  private:
-  QComboBox* add_source(QFormLayout& form, const QString& title, const QStringList& offers, const QString& filter);
+  QComboBox* add_source(QFormLayout& form, const QString& title, const QStringList& offers,
+                        const QString& filter);
 
   Setup start_;
   QComboBox* model_;

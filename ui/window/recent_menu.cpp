@@ -37,8 +37,11 @@ QMenu* make_recent_menu(Session& session, QWidget* parent) {
     menu->clear();
     for (const QVariant& stored : QSettings().value(kKey).toList()) {
       const QVariantMap entry = stored.toMap();
-      const auto brief = [&](const char* key) { return menu->fontMetrics().elidedText(entry[key].toString(), Qt::ElideLeft, 300).replace("&", "&&"); };
-      menu->addAction(brief("model") + "  on  " + brief("data"), menu, [entry, &session] { session.open(recalled(session.setup(), entry)); });
+      const auto brief = [&](const char* key) {
+        return menu->fontMetrics().elidedText(entry[key].toString(), Qt::ElideLeft, 300).replace("&", "&&");
+      };
+      menu->addAction(brief("model") + "  on  " + brief("data"), menu,
+                      [entry, &session] { session.open(recalled(session.setup(), entry)); });
     }
   });
   return menu;

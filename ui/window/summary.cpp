@@ -13,7 +13,7 @@ namespace {
 struct Figure {
   const char* title;
   const char* help;
-  Estimate Result::*estimate;
+  Estimate Result::* estimate;
 };
 
 constexpr std::array kFigures{
@@ -55,14 +55,18 @@ QWidget* make_summary(Session& session) {
     const QString large = "<span style='font-size: x-large; font-weight: 600'>%1</span>";
     for (std::size_t index = 0; index < cells.size(); ++index) {
       const Estimate& estimate = result.*kFigures.at(index).estimate;
-      const QString value = result.images == 0 ? large.arg("–") : large.arg(qt(percent_text(estimate.value))) + "&nbsp; " + qt(interval_text(estimate.low, estimate.high));
+      const QString value = result.images == 0 ? large.arg("–")
+                                               : large.arg(qt(percent_text(estimate.value))) + "&nbsp; " +
+                                                     qt(interval_text(estimate.low, estimate.high));
       cells[index]->setText(QString(kFigures.at(index).title) + "&nbsp; " + value);
       cells[index]->setEnabled(!session.current_is_stale());
     }
     images->setText(large.arg(qt(grouped_text(result.images))) + " images");
     images->setEnabled(!session.current_is_stale());
     QStringList lines;
-    for (const std::string& note : session.study() ? session.study()->notes(result) : std::vector<std::string>()) lines.push_back("Note: " + qt(note));
+    for (const std::string& note :
+         session.study() ? session.study()->notes(result) : std::vector<std::string>())
+      lines.push_back("Note: " + qt(note));
     notes->setText(lines.join('\n'));
     notes->setVisible(!lines.empty());
   };
@@ -79,19 +83,24 @@ QWidget* make_coverage(Session& session) {
   button->setStyleSheet("text-align: left; padding: 2px");
   const auto listed = [&session](bool with_reasons) {
     QStringList lines;
-    for (const Uncovered& one : session.study() ? session.study()->subject().info().uncovered : std::vector<Uncovered>()) {
-      lines.push_back(QString("%1 × %2").arg(one.calls).arg(qt(one.operation)) + (with_reasons ? ": " + qt(one.reason) : ""));
+    for (const Uncovered& one :
+         session.study() ? session.study()->subject().info().uncovered : std::vector<Uncovered>()) {
+      lines.push_back(QString("%1 × %2").arg(one.calls).arg(qt(one.operation)) +
+                      (with_reasons ? ": " + qt(one.reason) : ""));
     }
     return lines;
   };
   QObject::connect(&session, &Session::opened, button, [=] {
     const QStringList names = listed(false);
-    button->setText(names.empty() ? "Every multiplying operator is listed above." : "Multiplied without faults or checks: " + names.join(", ") + ". Why…");
+    button->setText(names.empty() ? "Every multiplying operator is listed above."
+                                  : "Multiplied without faults or checks: " + names.join(", ") + ". Why…");
     button->setEnabled(!names.empty());
   });
   QObject::connect(button, &QPushButton::clicked, button, [=] {
-    auto* box = new QMessageBox(QMessageBox::Information, "Not protected",
-                                "These operators multiply too, but get neither faults nor checks.\n\n" + listed(true).join('\n'), QMessageBox::Close, button->window());
+    auto* box = new QMessageBox(
+        QMessageBox::Information, "Not protected",
+        "These operators multiply too, but get neither faults nor checks.\n\n" + listed(true).join('\n'),
+        QMessageBox::Close, button->window());
     box->setTextFormat(Qt::PlainText);
     box->setAttribute(Qt::WA_DeleteOnClose);
     box->open();

@@ -8,27 +8,32 @@ namespace {
 
 class Checkpoint final : public Weights {
  public:
-  Checkpoint(const NamedTensors& tensors, const std::string& architecture) : tensors_(tensors), architecture_(architecture) {}
+  Checkpoint(const NamedTensors& tensors, const std::string& architecture)
+      : tensors_(tensors), architecture_(architecture) {}
 
   bool has(const std::string& name) const override { return tensors_.contains(name); }
 
   at::Tensor get(const std::string& name, at::IntArrayRef shape, Start /*start*/) override {
     if (!has(name)) refuse("lacks the tensor " + in_quotes(name));
     const at::Tensor& tensor = tensors_.at(name);
-    if (tensor.sizes() != shape) refuse(c10::str("has ", in_quotes(name), " as ", size_text(tensor.sizes()), " rather than ", size_text(shape)));
+    if (tensor.sizes() != shape)
+      refuse(c10::str("has ", in_quotes(name), " as ", size_text(tensor.sizes()), " rather than ",
+                      size_text(shape)));
     used_.insert(name);
     return tensor;
   }
 
   void check_all_used() const {
     for (const auto& [name, tensor] : tensors_) {
-      if (!used_.contains(name) && !name.ends_with("num_batches_tracked")) refuse("has the extra tensor " + in_quotes(name));
+      if (!used_.contains(name) && !name.ends_with("num_batches_tracked"))
+        refuse("has the extra tensor " + in_quotes(name));
     }
   }
 
  private:
   [[noreturn]] void refuse(const std::string& cause) const {
-    throw InputError(c10::str(cause, ", so it does not match ", architecture_, ". Check the architecture, the number of classes and the input size."));
+    throw InputError(c10::str(cause, ", so it does not match ", architecture_,
+                              ". Check the architecture, the number of classes and the input size."));
   }
 
   const NamedTensors& tensors_;
@@ -38,7 +43,8 @@ class Checkpoint final : public Weights {
 
 NamedTensors without_wrapper(NamedTensors tensors) {
   for (const std::string prefix : {"module.", "_orig_mod."}) {
-    if (!std::ranges::all_of(tensors, [&](const auto& entry) { return entry.first.starts_with(prefix); })) continue;
+    if (!std::ranges::all_of(tensors, [&](const auto& entry) { return entry.first.starts_with(prefix); }))
+      continue;
     NamedTensors inner;
     for (const auto& [name, tensor] : tensors) inner[name.substr(prefix.size())] = tensor;
     tensors = std::move(inner);
@@ -58,16 +64,20 @@ int classes_in(const NamedTensors& tensors) {
 
 Architecture architecture_for(const Card& card) {
   if (card.architecture.empty()) {
-    throw InputError("does not say which architecture it is. Put a config.json beside it, or give --architecture, such as resnet50.");
+    throw InputError(
+        "does not say which architecture it is. Put a config.json beside it, or give --architecture, such as "
+        "resnet50.");
   }
   constexpr std::size_t kLongestName = 100;
   for (const auto family : {resnet, vgg, vision_transformer}) {
     if (card.architecture.size() > kLongestName) break;
     if (Architecture found = family(card)) return found;
   }
-  throw InputError("has the architecture " + in_quotes(card.architecture) +
-                   ", which is not built in (those are VGG, ResNet, CIFAR ResNet, ViT, DeiT, CaiT and DeepViT-S). Save it "
-                   "with torch.export, as " + shell_word(resource_path("export_model.py").string()) + " does.");
+  throw InputError(
+      "has the architecture " + in_quotes(card.architecture) +
+      ", which is not built in (those are VGG, ResNet, CIFAR ResNet, ViT, DeiT, CaiT and DeepViT-S). Save it "
+      "with torch.export, as " +
+      shell_word(resource_path("export_model.py").string()) + " does.");
 }
 
 Program import_safetensors(const Path& path) {

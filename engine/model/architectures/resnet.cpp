@@ -14,20 +14,25 @@ struct Form {
 at::Tensor convolve_and_norm(const Scope& block, int number, const at::Tensor& x, std::int64_t outputs,
                              std::int64_t kernel, std::int64_t stride = 1) {
   const std::string suffix = std::to_string(number);
-  return (block / ("bn" + suffix)).batch_norm((block / ("conv" + suffix)).convolution(x, outputs, {kernel, stride, kernel / 2}));
+  return (block / ("bn" + suffix))
+      .batch_norm((block / ("conv" + suffix)).convolution(x, outputs, {kernel, stride, kernel / 2}));
 }
 
-at::Tensor shortcut(const Scope& block, const at::Tensor& x, std::int64_t outputs, std::int64_t stride, bool cifar) {
+at::Tensor shortcut(const Scope& block, const at::Tensor& x, std::int64_t outputs, std::int64_t stride,
+                    bool cifar) {
   if (stride == 1 && outputs == x.size(1)) return x;
   const Scope downsample = block / "downsample";
-  if (!cifar || downsample.has("0.weight")) return (downsample / 1).batch_norm((downsample / 0).convolution(x, outputs, {1, stride}));
+  if (!cifar || downsample.has("0.weight"))
+    return (downsample / 1).batch_norm((downsample / 0).convolution(x, outputs, {1, stride}));
   return at::constant_pad_nd(x.slice(2, 0, {}, 2).slice(3, 0, {}, 2), {0, 0, 0, 0, outputs / 4, outputs / 4});
 }
 
-at::Tensor residual_block(const Scope& block, const at::Tensor& x, std::int64_t width, std::int64_t stride, const Form& form) {
+at::Tensor residual_block(const Scope& block, const at::Tensor& x, std::int64_t width, std::int64_t stride,
+                          const Form& form) {
   // The weightless shortcut comes first, so that the last convolution can add it as it finishes.
   const at::Tensor early = form.cifar ? shortcut(block, x, width, stride, true) : at::Tensor();
-  at::Tensor y = convolve_and_norm(block, 1, x, width, form.bottleneck ? 1 : 3, form.bottleneck ? 1 : stride).relu();
+  at::Tensor y =
+      convolve_and_norm(block, 1, x, width, form.bottleneck ? 1 : 3, form.bottleneck ? 1 : stride).relu();
   y = convolve_and_norm(block, 2, y, width, 3, form.bottleneck ? stride : 1);
   if (form.bottleneck) y = convolve_and_norm(block, 3, y.relu(), 4 * width, 1);
   return (y + (form.cifar ? early : shortcut(block, x, y.size(1), stride, false))).relu();
@@ -62,7 +67,8 @@ Architecture resnet(const Card& card) {
         x = residual_block(layer / block, x, width, stage > 0 && block == 0 ? 2 : 1, form);
       }
     }
-    return (model / (form.cifar && !model.has("fc.weight") ? "linear" : "fc")).linear(at::adaptive_avg_pool2d(x, {1, 1}).flatten(1), classes);
+    return (model / (form.cifar && !model.has("fc.weight") ? "linear" : "fc"))
+        .linear(at::adaptive_avg_pool2d(x, {1, 1}).flatten(1), classes);
   };
 }
 

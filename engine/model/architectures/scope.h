@@ -30,12 +30,15 @@ struct ConvolutionForm {
 // A module, by its place in the state dict.
 class Scope {
  public:
-  explicit Scope(Weights& weights, std::string prefix = "") : weights_(&weights), prefix_(std::move(prefix)) {}
+  explicit Scope(Weights& weights, std::string prefix = "")
+      : weights_(&weights), prefix_(std::move(prefix)) {}
 
   Scope operator/(const std::string& child) const { return Scope(*weights_, prefix_ + child + '.'); }
   Scope operator/(int child) const { return *this / std::to_string(child); }
   bool has(const std::string& name) const { return weights_->has(prefix_ + name); }
-  at::Tensor get(const std::string& name, at::IntArrayRef shape, Start start) const { return weights_->get(prefix_ + name, shape, start); }
+  at::Tensor get(const std::string& name, at::IntArrayRef shape, Start start) const {
+    return weights_->get(prefix_ + name, shape, start);
+  }
 
   at::Tensor convolution(const at::Tensor& x, std::int64_t outputs, const ConvolutionForm& form) const {
     const at::Tensor weight = get("weight", {outputs, x.size(1), form.kernel, form.kernel}, Start::fan_in);
@@ -47,11 +50,13 @@ class Scope {
   }
   at::Tensor batch_norm(const at::Tensor& x) const {
     const auto each = [&](const char* name, Start start) { return get(name, {x.size(1)}, start); };
-    return at::batch_norm(x, each("weight", Start::ones), each("bias", Start::zeros), each("running_mean", Start::running_mean),
-                          each("running_var", Start::running_variance), weights_->training(), 0.1, 1e-5, false);
+    return at::batch_norm(
+        x, each("weight", Start::ones), each("bias", Start::zeros), each("running_mean", Start::running_mean),
+        each("running_var", Start::running_variance), weights_->training(), 0.1, 1e-5, false);
   }
   at::Tensor layer_norm(const at::Tensor& x, double epsilon = 1e-6) const {
-    return at::layer_norm(x, {x.size(-1)}, get("weight", {x.size(-1)}, Start::ones), bias(x.size(-1), Bias::required), epsilon);
+    return at::layer_norm(x, {x.size(-1)}, get("weight", {x.size(-1)}, Start::ones),
+                          bias(x.size(-1), Bias::required), epsilon);
   }
 
  private:

@@ -5,7 +5,8 @@
 namespace abft {
 namespace {
 
-at::Tensor features(const Scope& layers, at::Tensor x, const std::array<int, 5>& convolutions, bool batch_norm) {
+at::Tensor features(const Scope& layers, at::Tensor x, const std::array<int, 5>& convolutions,
+                    bool batch_norm) {
   constexpr std::array kWidths{64, 128, 256, 512, 512};
   // Activations and pools have no weights, but take up numbers.
   int number = 0;
@@ -28,7 +29,8 @@ at::Tensor timm_head(const Scope& model, at::Tensor x, int classes) {
 
 at::Tensor classifier(const Scope& layers, const at::Tensor& x, std::int64_t hidden, int classes) {
   if (layers.has("weight")) return layers.linear(x, classes);
-  return (layers / 6).linear((layers / 3).linear((layers / 0).linear(x, hidden).relu(), hidden).relu(), classes);
+  return (layers / 6)
+      .linear((layers / 3).linear((layers / 0).linear(x, hidden).relu(), hidden).relu(), classes);
 }
 
 }  // namespace

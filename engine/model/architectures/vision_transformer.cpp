@@ -24,13 +24,17 @@ using Weighting = std::function<at::Tensor(const at::Tensor& scores)>;
 
 at::Tensor softmax(const at::Tensor& scores) { return scores.softmax(-1); }
 
-at::Tensor attend(const std::vector<at::Tensor>& query_key_value, const Form& form, const Weighting& weigh = softmax) {
-  const auto by_head = [&](int part) { return query_key_value[part].unflatten(-1, {form.heads, -1}).transpose(1, 2); };
+at::Tensor attend(const std::vector<at::Tensor>& query_key_value, const Form& form,
+                  const Weighting& weigh = softmax) {
+  const auto by_head = [&](int part) {
+    return query_key_value[part].unflatten(-1, {form.heads, -1}).transpose(1, 2);
+  };
   const at::Tensor scores = at::matmul(by_head(0), by_head(1).mT()).mul_(form.scale());
   return at::matmul(weigh(scores), by_head(2)).transpose(1, 2).flatten(2);
 }
 
-at::Tensor self_attention(const Scope& attention, const at::Tensor& x, const Form& form, const Weighting& weigh = softmax) {
+at::Tensor self_attention(const Scope& attention, const at::Tensor& x, const Form& form,
+                          const Weighting& weigh = softmax) {
   const at::Tensor packed = (attention / "qkv").linear(x, 3 * form.width, Bias::if_saved);
   return (attention / "proj").linear(attend(packed.chunk(3, -1), form, weigh), form.width);
 }
@@ -41,7 +45,9 @@ at::Tensor mlp(const Scope& block, const at::Tensor& x, const Form& form) {
 }
 
 at::Tensor patches(const Scope& projection, const at::Tensor& x, const Form& form) {
-  return projection.convolution(x, form.width, {form.patch, form.patch, 0, Bias::required}).flatten(2).transpose(1, 2);
+  return projection.convolution(x, form.width, {form.patch, form.patch, 0, Bias::required})
+      .flatten(2)
+      .transpose(1, 2);
 }
 
 at::Tensor token(const Scope& model, const std::string& name, const at::Tensor& x) {
@@ -62,7 +68,8 @@ at::Tensor vit(const Scope& model, const at::Tensor& images, const Form& form) {
     x = x + self_attention(block / "attn", (block / "norm1").layer_norm(x), form);
     x = x + mlp(block, x, form);
   }
-  if (model.has("fc_norm.weight")) return (model / "head").linear((model / "fc_norm").layer_norm(x.slice(1, 1).mean(1)), form.classes);
+  if (model.has("fc_norm.weight"))
+    return (model / "head").linear((model / "fc_norm").layer_norm(x.slice(1, 1).mean(1)), form.classes);
   const auto head = [&](const char* name, int place) {
     return (model / name).linear((model / "norm").layer_norm(x.select(1, place)), form.classes);
   };
@@ -77,12 +84,18 @@ at::Tensor transformers_vit(const Scope& model, const at::Tensor& images, const 
   for (int number = 0; number < form.depth; ++number) {
     const Scope block = model / "vit.encoder.layer" / number;
     const at::Tensor normed = (block / "layernorm_before").layer_norm(x, form.epsilon);
-    const auto part = [&](const char* name) { return (block / "attention.attention" / name).linear(normed, form.width, Bias::if_saved); };
-    x = x + (block / "attention.output.dense").linear(attend({part("query"), part("key"), part("value")}, form), form.width);
-    const at::Tensor hidden = (block / "intermediate.dense").linear((block / "layernorm_after").layer_norm(x, form.epsilon), form.hidden());
+    const auto part = [&](const char* name) {
+      return (block / "attention.attention" / name).linear(normed, form.width, Bias::if_saved);
+    };
+    x = x + (block / "attention.output.dense")
+                .linear(attend({part("query"), part("key"), part("value")}, form), form.width);
+    const at::Tensor hidden =
+        (block / "intermediate.dense")
+            .linear((block / "layernorm_after").layer_norm(x, form.epsilon), form.hidden());
     x = x + (block / "output.dense").linear(at::gelu(hidden), form.width);
   }
-  return (model / "classifier").linear((model / "vit.layernorm").layer_norm(x.select(1, 0), form.epsilon), form.classes);
+  return (model / "classifier")
+      .linear((model / "vit.layernorm").layer_norm(x.select(1, 0), form.epsilon), form.classes);
 }
 
 at::Tensor deepvit(const Scope& model, const at::Tensor& images, const Form& form) {
@@ -95,10 +108,12 @@ at::Tensor deepvit(const Scope& model, const at::Tensor& images, const Form& for
   for (int number = 0; number < form.depth; ++number) {
     const Scope block = model / "blocks" / number;
     const Weighting reattend = [&](const at::Tensor& scores) {
-      const at::Tensor mixed = (block / "attn.reatten_matrix").convolution(softmax(scores), form.heads, {1, 1, 0, Bias::if_saved});
+      const at::Tensor mixed =
+          (block / "attn.reatten_matrix").convolution(softmax(scores), form.heads, {1, 1, 0, Bias::if_saved});
       return (block / "attn.var_norm").batch_norm(mixed) * form.scale();
     };
-    x = x + 2 * self_attention(block / "attn", (block / "norm1").layer_norm(x / 2), form, number < kFirstReattention ? softmax : reattend);
+    x = x + 2 * self_attention(block / "attn", (block / "norm1").layer_norm(x / 2), form,
+                               number < kFirstReattention ? softmax : reattend);
     x = x + 2 * mlp(block, x / 2, form);
   }
   return (model / "head").linear((model / "norm").layer_norm(x.select(1, 0)), form.classes);
@@ -115,15 +130,22 @@ at::Tensor cait(const Scope& model, const at::Tensor& images, const Form& form) 
     const auto across_heads = [&](const char* name, const at::Tensor& map) {
       return (block / "attn" / name).linear(map.permute({0, 2, 3, 1}), form.heads).permute({0, 3, 1, 2});
     };
-    const Weighting talking_heads = [&](const at::Tensor& scores) { return across_heads("proj_w", softmax(across_heads("proj_l", scores))); };
-    x = update(block, x, self_attention(block / "attn", (block / "norm1").layer_norm(x), form, talking_heads));
+    const Weighting talking_heads = [&](const at::Tensor& scores) {
+      return across_heads("proj_w", softmax(across_heads("proj_l", scores)));
+    };
+    x = update(block, x,
+               self_attention(block / "attn", (block / "norm1").layer_norm(x), form, talking_heads));
   }
   at::Tensor summary = token(model, "cls_token", x);
   for (int number = 0; number < 2; ++number) {
     const Scope block = model / "blocks_token_only" / number;
     const at::Tensor all = (block / "norm1").layer_norm(at::cat({summary, x}, 1));
-    const auto part = [&](const char* name, const at::Tensor& from) { return (block / "attn" / name).linear(from, form.width); };
-    summary = update(block, summary, part("proj", attend({part("q", all.slice(1, 0, 1)), part("k", all), part("v", all)}, form)));
+    const auto part = [&](const char* name, const at::Tensor& from) {
+      return (block / "attn" / name).linear(from, form.width);
+    };
+    summary =
+        update(block, summary,
+               part("proj", attend({part("q", all.slice(1, 0, 1)), part("k", all), part("v", all)}, form)));
   }
   return (model / "head").linear((model / "norm").layer_norm(summary.select(1, 0)), form.classes);
 }
@@ -147,7 +169,8 @@ Form with_arguments(Form form, const Card& card) {
     } else if (name == "norm_eps" && value > 0) {
       form.epsilon = value;
     } else {
-      throw InputError("model_args: " + in_quotes(name) + " is not built in with this value. Save the model with torch.export.");
+      throw InputError("model_args: " + in_quotes(name) +
+                       " is not built in with this value. Save the model with torch.export.");
     }
   }
   form.classes = card.classes.count;
@@ -158,17 +181,21 @@ Form with_arguments(Form form, const Card& card) {
 
 Architecture vision_transformer(const Card& card) {
   static const std::map<std::string, Form> kSizes{
-      {"tiny", {192, 12, 3}},   {"small", {384, 12, 6}}, {"base", {768, 12, 12}}, {"large", {1024, 24, 16}},
-      {"huge", {1280, 32, 16}}, {"xxs", {192, 0, 4}},    {"xs", {288, 0, 6}},     {"s", {384, 0, 8}},
-      {"m", {768, 0, 16}}};
+      {"tiny", {192, 12, 3}},    {"small", {384, 12, 6}},  {"base", {768, 12, 12}},
+      {"large", {1024, 24, 16}}, {"huge", {1280, 32, 16}}, {"xxs", {192, 0, 4}},
+      {"xs", {288, 0, 6}},       {"s", {384, 0, 8}},       {"m", {768, 0, 16}}};
   const auto bound = [&](auto forward, const Form& form) -> Architecture {
-    return [forward, sized = with_arguments(form, card)](const Scope& model, const at::Tensor& images) { return forward(model, images, sized); };
+    return [forward, sized = with_arguments(form, card)](const Scope& model, const at::Tensor& images) {
+      return forward(model, images, sized);
+    };
   };
   const std::string& name = card.architecture;
   if (name == "transformers_vit") return bound(transformers_vit, kSizes.at("base"));
   if (name == "deepvit_s") return bound(deepvit, {396, 16, 12, 8, 3});
   std::smatch match;
-  if (std::regex_match(name, match, std::regex(R"((?:vit|deit)_(tiny|small|base|large|huge)(?:_distilled)?_patch([1-9]\d?)_\d+)"))) {
+  if (std::regex_match(
+          name, match,
+          std::regex(R"((?:vit|deit)_(tiny|small|base|large|huge)(?:_distilled)?_patch([1-9]\d?)_\d+)"))) {
     Form form = kSizes.at(match[1]);
     form.patch = std::stoi(match[2]);
     return bound(vit, form);

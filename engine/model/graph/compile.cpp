@@ -27,7 +27,9 @@ bool agree(const at::Tensor& found, const at::Tensor& expected) {
 }
 
 [[noreturn]] void refuse_mixing() {
-  throw InputError("mixes the images of a batch, so its GEMMs cannot be told apart by image. Export it with a batch of 1.");
+  throw InputError(
+      "mixes the images of a batch, so its GEMMs cannot be told apart by image. Export it with a batch of "
+      "1.");
 }
 
 // The rows that changed when only the last image did show how a site's rows are dealt out to the images.
@@ -35,7 +37,8 @@ std::int64_t run_length(const at::Tensor& changed_rows, std::int64_t rows, int b
   if (rows % batch != 0) refuse_mixing();
   for (std::int64_t run = rows / batch; run > 0; --run) {
     if (rows / batch % run != 0) continue;
-    if (changed_rows.floor_divide(run).remainder(batch).eq(batch - 1).all().item<bool>()) return run == rows / batch ? 0 : run;
+    if (changed_rows.floor_divide(run).remainder(batch).eq(batch - 1).all().item<bool>())
+      return run == rows / batch ? 0 : run;
   }
   refuse_mixing();
 }
@@ -45,7 +48,8 @@ void assign_rows(Trace& first, const Trace& second) {
   for (Node& node : first.graph.nodes) {
     auto* site = std::get_if<Site>(&node.work);
     if (!site || index >= second.row_sums.size()) continue;
-    const at::Tensor changed = first.row_sums[index].isclose(second.row_sums[index], 1e-9, 0, true).logical_not().nonzero();
+    const at::Tensor changed =
+        first.row_sums[index].isclose(second.row_sums[index], 1e-9, 0, true).logical_not().nonzero();
     site->run = run_length(changed, site->rows(), first.graph.batch);
     ++index;
   }
@@ -56,7 +60,8 @@ Compiled compile_for(const Program& program, int batch, at::Device device, const
   const at::Tensor images = noise(batch, size, 1);
   Trace traced = trace(program, images, monitor);
   const at::Tensor& logits = traced.logits;
-  if (logits.dim() < 2 || logits.size(0) != batch || logits.numel() != batch * logits.size(1) || logits.size(1) < 2) {
+  if (logits.dim() < 2 || logits.size(0) != batch || logits.numel() != batch * logits.size(1) ||
+      logits.size(1) < 2) {
     throw InputError(c10::str("returns ", size_text(logits.sizes()), " for a batch of ", batch,
                               ". An image classifier returns one row of two or more logits for each image."));
   }
@@ -66,24 +71,29 @@ Compiled compile_for(const Program& program, int batch, at::Device device, const
     const Trace second = trace(program, images, monitor);
     assign_rows(traced, second);
     expected = second.logits.flatten();
-    if (batch > 1 && !at::allclose(second.logits.slice(0, 0, -1), logits.slice(0, 0, -1), 1e-5, 0, true)) refuse_mixing();
+    if (batch > 1 && !at::allclose(second.logits.slice(0, 0, -1), logits.slice(0, 0, -1), 1e-5, 0, true))
+      refuse_mixing();
   }
   Graph& graph = traced.graph;
   remove_unused_nodes(graph);
   name_sites(graph);
   fuse_into_sites(graph);
   std::vector<Uncovered> uncovered = graph.uncovered;
-  Compiled compiled{Runner(std::move(graph), device), batch, static_cast<int>(logits.size(1)), std::move(uncovered)};
-  if (compiled.runner.layers().empty()) throw InputError("has no convolution, linear or attention layer to study.");
-  if (!logits.isfinite().all().item<bool>()) throw InputError("gives logits that are not finite even without faults. Check its weights.");
+  Compiled compiled{Runner(std::move(graph), device), batch, static_cast<int>(logits.size(1)),
+                    std::move(uncovered)};
+  if (compiled.runner.layers().empty())
+    throw InputError("has no convolution, linear or attention layer to study.");
+  if (!logits.isfinite().all().item<bool>())
+    throw InputError("gives logits that are not finite even without faults. Check its weights.");
   if (program.built_in) return compiled;
 
   Pass pass;
   pass.from = compiled.runner.input(images);
   pass.images = {0, batch};
   if (!agree(at::tensor(compiled.runner.run(pass).logits), expected)) {
-    throw InputError("computes something that its graph of operators does not capture, such as a step that depends on "
-                     "pixel values or on memory layout. Save it with torch.export.");
+    throw InputError(
+        "computes something that its graph of operators does not capture, such as a step that depends on "
+        "pixel values or on memory layout. Save it with torch.export.");
   }
   return compiled;
 }

@@ -4,6 +4,8 @@
 
 namespace abft {
 
-std::unique_ptr<Backend> make_torch_cuda_backend() { return make_cuda_backend(c10::cuda::getCurrentCUDAStream().stream()); }
+std::unique_ptr<Backend> make_torch_cuda_backend() {
+  return make_cuda_backend(c10::cuda::getCurrentCUDAStream().stream());
+}
 
 }  // namespace abft

@@ -14,7 +14,8 @@ bool is_one_of(const Call& call, std::initializer_list<std::string_view> names) 
 
 bool fuse_batch_norm(Site& site, const Call& call, const Graph& graph) {
   const bool in_channels = site.kind == SiteKind::convolution || site.y_sizes.size() == 2;
-  if (!in_channels || !is_one_of(call, {"aten::batch_norm", "aten::_native_batch_norm_legit_no_training"})) return false;
+  if (!in_channels || !is_one_of(call, {"aten::batch_norm", "aten::_native_batch_norm_legit_no_training"}))
+    return false;
   std::array<at::Tensor, 4> tensors;
   for (std::size_t index = 0; index < tensors.size(); ++index) {
     const Argument& argument = call.arguments[1 + index];
@@ -25,8 +26,10 @@ bool fuse_batch_norm(Site& site, const Call& call, const Graph& graph) {
   }
   const auto& [weight, bias, mean, variance] = tensors;
   if (!mean.defined() || !variance.defined()) return false;
-  const double epsilon = call.arguments[call.op.schema().argumentIndexWithName("eps").value_or(0)].value.toDouble();
-  const at::Tensor scale = weight.defined() ? weight * at::rsqrt(variance + epsilon) : at::rsqrt(variance + epsilon);
+  const double epsilon =
+      call.arguments[call.op.schema().argumentIndexWithName("eps").value_or(0)].value.toDouble();
+  const at::Tensor scale =
+      weight.defined() ? weight * at::rsqrt(variance + epsilon) : at::rsqrt(variance + epsilon);
   const at::Tensor shift = (site.shift - mean) * scale;
   site.scale = scale.to(at::kFloat);
   site.shift = (bias.defined() ? shift + bias : shift).to(at::kFloat);
@@ -35,7 +38,8 @@ bool fuse_batch_norm(Site& site, const Call& call, const Graph& graph) {
 
 class Fusion {
  public:
-  explicit Fusion(Graph& graph) : graph_(graph), readers_(graph.values.size()), made_at_(graph.values.size(), -1) {
+  explicit Fusion(Graph& graph)
+      : graph_(graph), readers_(graph.values.size()), made_at_(graph.values.size(), -1) {
     for (int index = 0; index < std::ssize(graph.nodes); ++index) {
       for (const Slot slot : graph.nodes[index].inputs()) readers_[slot].push_back(index);
       for (const Slot slot : graph.nodes[index].outputs) made_at_[slot] = index;
@@ -70,7 +74,8 @@ class Fusion {
 
  private:
   bool fuse_residual(Site& site, const Call& call, Slot y, int index) const {
-    const bool adds_tensors = is_one_of(call, {"aten::add", "aten::add_"}) && call.op.operator_name().overload_name == "Tensor";
+    const bool adds_tensors =
+        is_one_of(call, {"aten::add", "aten::add_"}) && call.op.operator_name().overload_name == "Tensor";
     if (!adds_tensors || !call.arguments[2].value.toScalar().equal(1) || site.run != 0) return false;
     const Slot first = call.arguments[0].slots.front();
     const Slot other = first == y ? call.arguments[1].slots.front() : first;
@@ -132,7 +137,9 @@ void fuse_into_sites(Graph& graph) {
 
 void name_sites(Graph& graph) {
   std::vector<Origin> origins(graph.values.size());
-  const auto name_at = [&](int index) -> std::string& { return std::get<Site>(graph.nodes[index].work).name; };
+  const auto name_at = [&](int index) -> std::string& {
+    return std::get<Site>(graph.nodes[index].work).name;
+  };
   std::string last_weight;
   for (int index = 0; index < std::ssize(graph.nodes); ++index) {
     Node& node = graph.nodes[index];
@@ -140,13 +147,15 @@ void name_sites(Graph& graph) {
     for (const Slot slot : node.inputs()) origin = std::max(origin, origins[slot]);
     auto* site = std::get_if<Site>(&node.work);
     if (!site) {
-      const bool softmax = is_one_of(std::get<Call>(node.work), {"aten::softmax", "aten::_softmax", "aten::_safe_softmax"});
+      const bool softmax =
+          is_one_of(std::get<Call>(node.work), {"aten::softmax", "aten::_softmax", "aten::_safe_softmax"});
       if (softmax && origin.product >= 0 && name_at(origin.product).ends_with("matmul")) {
         name_at(origin.product) = sibling_of(name_at(origin.product), "qk");
         origin.softmax = true;
       }
     } else if (site->kind == SiteKind::product) {
-      site->name = origin.softmax ? sibling_of(name_at(origin.product), "av") : sibling_of(last_weight, "matmul");
+      site->name =
+          origin.softmax ? sibling_of(name_at(origin.product), "av") : sibling_of(last_weight, "matmul");
       origin = {index, false};
     } else {
       if (site->name.empty()) site->name = site->kind == SiteKind::linear ? "linear" : "conv";

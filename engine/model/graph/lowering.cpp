@@ -12,7 +12,8 @@ using Stack = std::vector<c10::IValue>;
 // One call of an operator, with its arguments by name.
 class Lowering {
  public:
-  Lowering(Tracer& tracer, const c10::OperatorHandle& op, const Stack& stack) : tracer_(tracer), op_(op), stack_(stack) {}
+  Lowering(Tracer& tracer, const c10::OperatorHandle& op, const Stack& stack)
+      : tracer_(tracer), op_(op), stack_(stack) {}
 
   Stack convolution() const {
     const at::Tensor x = tensor("input");
@@ -20,8 +21,10 @@ class Lowering {
     const std::int64_t groups = value("groups").toInt();
     if (value("transposed").toBool()) return unprotected("a transposed convolution is not opened into GEMMs");
     if (w.dim() > 4) return unprotected("a 3-D convolution is not opened into GEMMs");
-    if (tracer_.varies(w) || tracer_.varies(value("bias"))) return unprotected("its weight depends on the image");
-    if (groups > 1 && x.size(0) > tracer_.batch()) return unprotected("it has both groups and several windows for each image");
+    if (tracer_.varies(w) || tracer_.varies(value("bias")))
+      return unprotected("its weight depends on the image");
+    if (groups > 1 && x.size(0) > tracer_.batch())
+      return unprotected("it has both groups and several windows for each image");
     const bool flat = w.dim() == 3;
     const auto both_axes = [&](const char* name, std::int64_t neutral) {
       const std::vector<std::int64_t> given = value(name).toIntVector();
@@ -58,32 +61,41 @@ class Lowering {
   }
 
   Stack scaled_dot_product_attention() const {
-    if (value("dropout_p").toDouble() > 0) throw InputError("uses dropout in its attention. Call model.eval() before saving.");
+    if (value("dropout_p").toDouble() > 0)
+      throw InputError("uses dropout in its attention. Call model.eval() before saving.");
     const at::Tensor query = tensor("query");
     const auto for_each_head = [&](const at::Tensor& shared) {
       const bool fewer_heads = shared.dim() > 3 && shared.size(-3) < query.size(-3);
       return fewer_heads ? shared.repeat_interleave(query.size(-3) / shared.size(-3), -3) : shared;
     };
     const at::Tensor key = for_each_head(tensor("key"));
-    const at::Tensor mask = value("is_causal").toBool() ? at::ones({query.size(-2), key.size(-2)}, at::kBool).tril() : tensor("attn_mask");
-    Stack results{attend(query, key, for_each_head(tensor("value")), mask, value("scale").toOptional<double>()).first};
+    const at::Tensor mask = value("is_causal").toBool()
+                                ? at::ones({query.size(-2), key.size(-2)}, at::kBool).tril()
+                                : tensor("attn_mask");
+    Stack results{
+        attend(query, key, for_each_head(tensor("value")), mask, value("scale").toOptional<double>()).first};
     results.resize(op_.schema().returns().size(), at::empty({0}));
     return results;
   }
 
   Stack multi_head_attention() const {
-    const auto [y, weights] = attend_by_heads(tensor("query"), tensor("key"), tensor("value"), value("num_head").toInt());
+    const auto [y, weights] =
+        attend_by_heads(tensor("query"), tensor("key"), tensor("value"), value("num_head").toInt());
     return {y, value("average_attn_weights").toBool() ? weights.mean(1) : weights};
   }
 
   Stack encoder_layer() const {
     const auto norm = [&](const at::Tensor& x, const std::string& number) {
-      return at::layer_norm(x, {x.size(-1)}, tensor("norm_weight_" + number), tensor("norm_bias_" + number), value("eps").toDouble());
+      return at::layer_norm(x, {x.size(-1)}, tensor("norm_weight_" + number), tensor("norm_bias_" + number),
+                            value("eps").toDouble());
     };
-    const auto attention = [&](const at::Tensor& x) { return attend_by_heads(x, x, x, value("num_heads").toInt()).first; };
+    const auto attention = [&](const at::Tensor& x) {
+      return attend_by_heads(x, x, x, value("num_heads").toInt()).first;
+    };
     const auto feed_forward = [&](const at::Tensor& x) {
       const at::Tensor hidden = at::linear(x, tensor("ffn_weight_1"), tensor("ffn_bias_1"));
-      return at::linear(value("use_gelu").toBool() ? at::gelu(hidden) : at::relu(hidden), tensor("ffn_weight_2"), tensor("ffn_bias_2"));
+      return at::linear(value("use_gelu").toBool() ? at::gelu(hidden) : at::relu(hidden),
+                        tensor("ffn_weight_2"), tensor("ffn_bias_2"));
     };
     const at::Tensor source = tensor("src");
     if (value("norm_first").toBool()) {
@@ -105,13 +117,18 @@ class Lowering {
  private:
   const c10::IValue& value(const std::string& name) const {
     const std::optional<int> index = op_.schema().argumentIndexWithName(name);
-    if (!index) throw InputError(c10::str("uses a form of ", op_.operator_name(), " without `", name, "`, which is not supported."));
+    if (!index)
+      throw InputError(
+          c10::str("uses a form of ", op_.operator_name(), " without `", name, "`, which is not supported."));
     return stack_[*index];
   }
-  at::Tensor tensor(const std::string& name) const { return value(name).isNone() ? at::Tensor() : value(name).toTensor(); }
+  at::Tensor tensor(const std::string& name) const {
+    return value(name).isNone() ? at::Tensor() : value(name).toTensor();
+  }
 
   bool is_weight(const at::Tensor& operand, const at::Tensor& other) const {
-    return !tracer_.varies(operand) && operand.numel() == operand.size(-1) * operand.size(-2) && operand.dim() <= other.dim();
+    return !tracer_.varies(operand) && operand.numel() == operand.size(-1) * operand.size(-2) &&
+           operand.dim() <= other.dim();
   }
 
   at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) const {
@@ -119,8 +136,11 @@ class Lowering {
     if (left.dim() == 1) return multiply(left.unsqueeze(0), right).squeeze(-2);
     if (is_weight(right, left)) return tracer_.add_site({}, right.flatten(0, -2).t(), left);
     if (is_weight(left, right)) return tracer_.add_site({}, left.flatten(0, -2), right.mT()).mT();
-    const auto leading = [](const at::Tensor& operand) { return operand.sizes().slice(0, operand.dim() - 2); };
-    const auto broadcast = [shared = at::infer_size(leading(left), leading(right))](const at::Tensor& operand) {
+    const auto leading = [](const at::Tensor& operand) {
+      return operand.sizes().slice(0, operand.dim() - 2);
+    };
+    const auto broadcast = [shared =
+                                at::infer_size(leading(left), leading(right))](const at::Tensor& operand) {
       std::vector<std::int64_t> sizes = shared;
       sizes.insert(sizes.end(), {operand.size(-2), operand.size(-1)});
       return operand.sizes() == sizes ? operand : operand.expand(sizes);
@@ -131,11 +151,13 @@ class Lowering {
   }
 
   // A boolean mask is true where attention is allowed. Returns the output and the attention weights.
-  std::pair<at::Tensor, at::Tensor> attend(const at::Tensor& query, const at::Tensor& key, const at::Tensor& values,
-                                           const at::Tensor& mask, std::optional<double> scale) const {
+  std::pair<at::Tensor, at::Tensor> attend(const at::Tensor& query, const at::Tensor& key,
+                                           const at::Tensor& values, const at::Tensor& mask,
+                                           std::optional<double> scale) const {
     at::Tensor scores = multiply(query, key.mT());
     scores.mul_(scale.value_or(1 / std::sqrt(query.size(-1))));
-    if (mask.defined()) scores = mask.is_floating_point() ? scores + mask : scores.masked_fill(mask.logical_not(), -INFINITY);
+    if (mask.defined())
+      scores = mask.is_floating_point() ? scores + mask : scores.masked_fill(mask.logical_not(), -INFINITY);
     const at::Tensor weights = mask.defined() ? at::_safe_softmax(scores, -1) : scores.softmax(-1);
     return {multiply(weights, values), weights};
   }
@@ -148,13 +170,15 @@ class Lowering {
     if (query.is_same(key) && key.is_same(values)) {
       parts = at::linear(query, weight, bias).chunk(3, -1);
     } else {
-      for (int part = 0; part < 3; ++part) parts[part] = at::linear(parts[part], weight.chunk(3)[part], bias.chunk(3)[part]);
+      for (int part = 0; part < 3; ++part)
+        parts[part] = at::linear(parts[part], weight.chunk(3)[part], bias.chunk(3)[part]);
     }
     for (at::Tensor& part : parts) part = part.unflatten(-1, {heads, -1}).transpose(1, 2);
     // Here a mask marks what is hidden, and type 1 has one row of keys for each image.
     at::Tensor mask = tensor("mask");
     if (mask.defined()) mask = mask.eq(0);
-    if (mask.defined() && value("mask_type").toOptional<std::int64_t>() == 1) mask = mask.unsqueeze(1).unsqueeze(1);
+    if (mask.defined() && value("mask_type").toOptional<std::int64_t>() == 1)
+      mask = mask.unsqueeze(1).unsqueeze(1);
     const auto [y, weights] = attend(parts[0], parts[1], parts[2], mask, std::nullopt);
     return {at::linear(y.transpose(1, 2).flatten(2), tensor("proj_weight"), tensor("proj_bias")), weights};
   }
@@ -166,11 +190,21 @@ class Lowering {
 
 // PyTorch defines these in terms of the operators below.
 bool decomposes(const c10::OperatorHandle& op) {
-  static const std::set<std::string_view> kNames{
-      "aten::conv1d", "aten::conv2d", "aten::conv3d", "aten::conv_transpose1d", "aten::conv_transpose2d",
-      "aten::conv_transpose3d", "aten::_convolution_mode", "aten::einsum", "aten::tensordot", "aten::inner",
-      "aten::linalg_matmul", "aten::linalg_multi_dot", "aten::chain_matmul"};
-  return kNames.contains(op.operator_name().name) && op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd);
+  static const std::set<std::string_view> kNames{"aten::conv1d",
+                                                 "aten::conv2d",
+                                                 "aten::conv3d",
+                                                 "aten::conv_transpose1d",
+                                                 "aten::conv_transpose2d",
+                                                 "aten::conv_transpose3d",
+                                                 "aten::_convolution_mode",
+                                                 "aten::einsum",
+                                                 "aten::tensordot",
+                                                 "aten::inner",
+                                                 "aten::linalg_matmul",
+                                                 "aten::linalg_multi_dot",
+                                                 "aten::chain_matmul"};
+  return kNames.contains(op.operator_name().name) &&
+         op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd);
 }
 
 }  // namespace
@@ -199,7 +233,9 @@ bool lower(Tracer& tracer, const c10::OperatorHandle& op, Stack& stack) {
   const auto rule = kRules.find(op.operator_name().name);
   if (rule == kRules.end()) return false;
   const Lowering lowering(tracer, op, stack);
-  const auto is_fp32 = [](const c10::IValue& value) { return !value.isTensor() || value.toTensor().scalar_type() == at::kFloat; };
+  const auto is_fp32 = [](const c10::IValue& value) {
+    return !value.isTensor() || value.toTensor().scalar_type() == at::kFloat;
+  };
   if (std::ranges::none_of(stack, [&](const c10::IValue& value) { return tracer.varies(value); })) {
     stack = lowering.unprotected("the same for every image, so it is computed once");
   } else if (!is_fp32(stack.front()) || op.operator_name().overload_name.ends_with("out")) {

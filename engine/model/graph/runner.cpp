@@ -8,10 +8,13 @@ template <class T>
 class Reports {
  public:
   Reports(std::size_t count, at::Device device)
-      : bytes_(at::zeros({static_cast<std::int64_t>(count), sizeof(T)}, at::device(device).dtype(at::kByte))) {}
+      : bytes_(
+            at::zeros({static_cast<std::int64_t>(count), sizeof(T)}, at::device(device).dtype(at::kByte))) {}
 
   T* operator[](std::size_t index) const { return static_cast<T*>(bytes_.data_ptr()) + index; }
-  at::Tensor doubles(std::size_t index) const { return bytes_[static_cast<std::int64_t>(index)].view(at::kDouble); }
+  at::Tensor doubles(std::size_t index) const {
+    return bytes_[static_cast<std::int64_t>(index)].view(at::kDouble);
+  }
   std::vector<T> to_host() const {
     const at::Tensor host = bytes_.cpu();
     const auto* first = static_cast<const T*>(host.const_data_ptr());
@@ -25,7 +28,8 @@ class Reports {
 bool surveys(const LayerTask& task) { return task.survey_lines_every > 0; }
 
 bool is_exclusive(const at::Tensor& tensor) {
-  return tensor.use_count() == 1 && tensor.storage().use_count() == 1 && tensor.is_non_overlapping_and_dense();
+  return tensor.use_count() == 1 && tensor.storage().use_count() == 1 &&
+         tensor.is_non_overlapping_and_dense();
 }
 
 }  // namespace
@@ -40,18 +44,20 @@ class Runner::Execution {
         tallies_(pass.tasks.size(), runner.device_),
         surveys_(std::ranges::any_of(pass.tasks, surveys) ? pass.tasks.size() : 0, runner.device_),
         moments_(pass.tasks.size(), runner.device_) {
-    for (const auto& [slot, tensor] : pass.from.slots->alive) slots_[slot] = tensor;
+    for (const auto& [slot, tensor] : pass.from.tensors->alive) slots_[slot] = tensor;
   }
 
   PassResult run() {
     PassResult result;
     const int start = pass_.from.layer;
-    for (const Step& step : std::span(runner_.steps_).subspan(start == Activations::kInput ? 0 : runner_.step_of_layer_[start])) {
+    for (const Step& step : std::span(runner_.steps_)
+                                .subspan(start == Activations::kInput ? 0 : runner_.step_of_layer_[start])) {
       if (const auto* call = std::get_if<Call>(&step.work)) {
         run_call(*call, step);
       } else {
         pass_.monitor.check();
-        if (step.layer > start && std::ranges::count(pass_.keep, step.layer) > 0) result.kept.push_back(snapshot(step.layer));
+        if (step.layer > start && std::ranges::count(pass_.keep, step.layer) > 0)
+          result.kept.push_back(snapshot(step.layer));
         run_site(*std::get<std::unique_ptr<SiteKernel>>(step.work), step);
       }
       for (const Slot slot : step.released) slots_[slot].reset();
@@ -87,7 +93,8 @@ class Runner::Execution {
 
   c10::IValue value_of(const Argument& argument, const Step& step) const {
     switch (argument.form) {
-      case Argument::Form::value: return argument.value;
+      case Argument::Form::value:
+        return argument.value;
       case Argument::Form::tensor: {
         const Slot slot = argument.slots.front();
         const bool needs_copy = argument.written && (std::ranges::count(step.released, slot) == 0 ||
@@ -99,10 +106,12 @@ class Runner::Execution {
         for (const Slot slot : argument.slots) list.push_back(read(slot));
         return list;
       }
-      case Argument::Form::optional_tensors: break;
+      case Argument::Form::optional_tensors:
+        break;
     }
     c10::List<std::optional<at::Tensor>> list;
-    for (const Slot slot : argument.slots) list.push_back(slot == kNoSlot ? std::nullopt : std::optional(read(slot)));
+    for (const Slot slot : argument.slots)
+      list.push_back(slot == kNoSlot ? std::nullopt : std::optional(read(slot)));
     return list;
   }
 
@@ -132,7 +141,8 @@ class Runner::Execution {
     const LayerTask& task = pass_.tasks[index];
     if (task.moments) {
       const at::Tensor y = of_images(product.y).to(at::kDouble);
-      moments_.doubles(index).copy_(at::stack({at::full({}, y.numel(), y.options()), y.sum(), y.square().sum()}));
+      moments_.doubles(index).copy_(
+          at::stack({at::full({}, y.numel(), y.options()), y.sum(), y.square().sum()}));
     }
     const Gemm first = GemmBatch{product.gemm}[Index{pass_.images.begin} * product.gemm.shape.gemms];
     LayerJob job{.batch = {first, pass_.images.size(), pass_.first_image + pass_.images.begin},
@@ -178,7 +188,9 @@ Runner::Runner(Graph graph, at::Device device)
       steps_.push_back({std::move(*call), node.outputs, {}});
       continue;
     }
-    steps_.push_back({std::make_unique<SiteKernel>(std::get<Site>(std::move(node.work)), batch_, device), node.outputs, {},
+    steps_.push_back({std::make_unique<SiteKernel>(std::get<Site>(std::move(node.work)), batch_, device),
+                      node.outputs,
+                      {},
                       static_cast<int>(step_of_layer_.size())});
     step_of_layer_.push_back(steps_.size() - 1);
   }
@@ -186,7 +198,8 @@ Runner::Runner(Graph graph, at::Device device)
     if (last_use[slot] < 0) continue;
     const at::Tensor& constant = graph.values[slot].constant;
     // A number that stands in for a tensor stays on the host, where every device's operators expect it.
-    if (constant.defined()) constants_[slot] = constant.unsafeGetTensorImpl()->is_wrapped_number() ? constant : constant.to(device);
+    if (constant.defined())
+      constants_[slot] = constant.unsafeGetTensorImpl()->is_wrapped_number() ? constant : constant.to(device);
     if (slot != output_) steps_[last_use[slot]].released.push_back(slot);
   }
 }
@@ -196,14 +209,17 @@ std::vector<Layer> Runner::layers() const {
   for (const std::size_t step : step_of_layer_) {
     const Site& site = std::get<std::unique_ptr<SiteKernel>>(steps_[step].work)->site();
     const char* product = site.name.find("matmul") == std::string::npos ? "attention" : "matmul";
-    const char* kind = site.kind == SiteKind::product ? product : site.kind == SiteKind::linear ? "linear" : "convolution";
+    const char* kind = site.kind == SiteKind::product  ? product
+                       : site.kind == SiteKind::linear ? "linear"
+                                                       : "convolution";
     layers.push_back({site.name, kind, site.shape(batch_), site.kind != SiteKind::product});
   }
   return layers;
 }
 
 Activations Runner::input(const at::Tensor& images) const {
-  return {Activations::kInput, std::make_shared<Slots>(Slots{{{Graph::kInput, images.to(device_)}}}), images.nbytes()};
+  return {Activations::kInput, std::make_shared<Slots>(Slots{{{Graph::kInput, images.to(device_)}}}),
+          images.nbytes()};
 }
 
 PassResult Runner::run(const Pass& pass) const {

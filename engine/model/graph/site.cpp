@@ -24,8 +24,11 @@ int narrow(std::int64_t size) { return c10::checked_convert<int>(size, "a layer'
 
 GemmShape Site::shape(int batch) const {
   const int rows_per_image = narrow(rows() / batch);
-  const auto from_end = [](const std::vector<std::int64_t>& sizes, int axis) { return narrow(sizes.end()[-axis]); };
-  if (kind == SiteKind::linear) return GemmShape::plain(from_end(y_sizes, 1), from_end(x_sizes, 1), rows_per_image);
+  const auto from_end = [](const std::vector<std::int64_t>& sizes, int axis) {
+    return narrow(sizes.end()[-axis]);
+  };
+  if (kind == SiteKind::linear)
+    return GemmShape::plain(from_end(y_sizes, 1), from_end(x_sizes, 1), rows_per_image);
   if (kind == SiteKind::product) {
     return GemmShape::plain(from_end(y_sizes, 2), from_end(x_sizes, 2), from_end(x_sizes, 1), rows_per_image);
   }
@@ -33,19 +36,22 @@ GemmShape Site::shape(int batch) const {
     return Axis::of(narrow(x_sizes[2 + index]), narrow(weight.size(2 + index)), narrow(stride[index]),
                     narrow(padding[index]), narrow(dilation[index]));
   };
-  return {narrow(y_sizes[1] / groups), narrow(weight.size(1)), axis(0), axis(1), narrow(groups * rows_per_image)};
+  return {narrow(y_sizes[1] / groups), narrow(weight.size(1)), axis(0), axis(1),
+          narrow(groups * rows_per_image)};
 }
 
 SiteKernel::SiteKernel(Site site, int batch, at::Device device)
     : site_(std::move(site)), batch_(batch), shape_(site_.shape(batch)) {
   if (site_.kind == SiteKind::product) return;
   const bool convolution = site_.kind == SiteKind::convolution;
-  site_.weight = site_.weight.to(device).contiguous(convolution ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
+  site_.weight = site_.weight.to(device).contiguous(convolution ? at::MemoryFormat::ChannelsLast
+                                                                : at::MemoryFormat::Contiguous);
   for (at::Tensor* factor : {&site_.scale, &site_.shift}) *factor = factor->to(device).contiguous();
   if (!device.is_cpu() || !at::hasMKLDNN()) return;
-  packed_ = convolution ? call(onednn("_reorder_convolution_weight"), {site_.weight, site_.padding, site_.stride,
-                                                                       site_.dilation, site_.groups, site_.x_sizes})
-                        : call(onednn("_reorder_linear_weight"), {site_.weight, site_.rows()});
+  packed_ = convolution
+                ? call(onednn("_reorder_convolution_weight"), {site_.weight, site_.padding, site_.stride,
+                                                               site_.dilation, site_.groups, site_.x_sizes})
+                : call(onednn("_reorder_linear_weight"), {site_.weight, site_.rows()});
 }
 
 // Gathers the leading axes into one, with each image's rows together.
@@ -60,8 +66,16 @@ Product SiteKernel::convolve(const at::Tensor& x) const {
   Product result{site_.weight, x.contiguous(at::MemoryFormat::ChannelsLast), {}, {}};
   if (packed_.defined()) {
     static const c10::OperatorHandle kConvolution = onednn("_convolution_pointwise");
-    result.y = call(kConvolution, {result.x, packed_, {}, site_.padding, site_.stride, site_.dilation, site_.groups,
-                                   "none", no_scalars(), {}});
+    result.y = call(kConvolution, {result.x,
+                                   packed_,
+                                   {},
+                                   site_.padding,
+                                   site_.stride,
+                                   site_.dilation,
+                                   site_.groups,
+                                   "none",
+                                   no_scalars(),
+                                   {}});
   } else {
     result.y = at::conv2d(result.x, result.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups);
   }
@@ -72,11 +86,14 @@ Product SiteKernel::convolve(const at::Tensor& x) const {
   const Index channels = site_.x_sizes[1];
   const Index x_image = result.x.numel() / batch_;
   const Index y_image = result.y.numel() / batch_;
-  result.gemm = {shape_,
-                 {result.w.const_data_ptr<float>(), 0, grouped ? Index{shape_.m} * shape_.k() : 0, shape_.k(), shape_.channels, 1},
-                 {result.x.const_data_ptr<float>(), x_image, grouped ? shape_.channels : x_image / shape_.gemms, 1,
-                  channels * shape_.horizontal.size, channels},
-                 {result.y.data_ptr<float>(), y_image, grouped ? shape_.m : y_image / shape_.gemms, 1, site_.y_sizes[1]}};
+  result.gemm = {
+      shape_,
+      {result.w.const_data_ptr<float>(), 0, grouped ? Index{shape_.m} * shape_.k() : 0, shape_.k(),
+       shape_.channels, 1},
+      {result.x.const_data_ptr<float>(), x_image, grouped ? shape_.channels : x_image / shape_.gemms, 1,
+       channels * shape_.horizontal.size, channels},
+      {result.y.data_ptr<float>(), y_image, grouped ? shape_.m : y_image / shape_.gemms, 1,
+       site_.y_sizes[1]}};
   return result;
 }
 
@@ -100,9 +117,12 @@ Product SiteKernel::apply_linear(const at::Tensor& x) const {
 Product SiteKernel::multiply_activations(const at::Tensor& w, const at::Tensor& x) const {
   const at::Tensor y = at::bmm(w, x);
   const Index gemms = shape_.gemms;
-  return {w, x, y,
+  return {w,
+          x,
+          y,
           {shape_,
-           {w.const_data_ptr<float>(), gemms * w.stride(0), w.stride(0), w.stride(1), shape_.k() * w.stride(2), w.stride(2)},
+           {w.const_data_ptr<float>(), gemms * w.stride(0), w.stride(0), w.stride(1),
+            shape_.k() * w.stride(2), w.stride(2)},
            {x.const_data_ptr<float>(), gemms * x.stride(0), x.stride(0), x.stride(1), 0, x.stride(2)},
            {y.data_ptr<float>(), gemms * y.stride(0), y.stride(0), y.stride(1), y.stride(2)}}};
 }
@@ -116,7 +136,9 @@ at::Tensor SiteKernel::finish(at::Tensor y, const at::Tensor& residual) const {
   if (site_.kind != SiteKind::product) {
     const bool convolution = site_.kind == SiteKind::convolution;
     // Channels last, as they lie in memory.
-    const auto as_pixels = [&](const at::Tensor& tensor) { return convolution ? tensor.permute({0, 2, 3, 1}) : tensor; };
+    const auto as_pixels = [&](const at::Tensor& tensor) {
+      return convolution ? tensor.permute({0, 2, 3, 1}) : tensor;
+    };
     const at::Tensor added = residual.defined() ? as_pixels(residual).contiguous() : residual;
     const int channels = narrow(site_.scale.numel());
     if (y.is_cpu()) {
@@ -138,7 +160,8 @@ at::Tensor SiteKernel::weight_sums(const Gemm& gemm, int block, Backend& backend
   const std::scoped_lock lock(mutex_);
   const auto known = std::ranges::find(weight_sums_, block, &std::pair<int, at::Tensor>::first);
   if (known != weight_sums_.end()) return known->second;
-  at::Tensor sums = at::empty({shape_.gemms, Blocks(shape_.m, block).count, shape_.k()}, site_.weight.options().dtype(at::kDouble));
+  at::Tensor sums = at::empty({shape_.gemms, Blocks(shape_.m, block).count, shape_.k()},
+                              site_.weight.options().dtype(at::kDouble));
   backend.sum_weights(gemm, block, sums.data_ptr<double>());
   if (weight_sums_.size() == kBlockSizesKept) weight_sums_.pop_front();
   weight_sums_.emplace_back(block, sums);

@@ -20,7 +20,7 @@ struct Site {
   SiteKind kind = SiteKind::linear;
   std::string name;
   Slot x = kNoSlot;
-  Slot w = kNoSlot;  // Of a product.
+  Slot w = kNoSlot;   // Of a product.
   at::Tensor weight;  // Of the other kinds.
   std::vector<std::int64_t> stride;
   std::vector<std::int64_t> padding;

@@ -45,11 +45,14 @@ void retarget(const c10::FunctionSchema& schema, Stack& stack) {
   }
 }
 
-bool is_written(const c10::Argument& argument) { return argument.alias_info() && argument.alias_info()->isWrite(); }
+bool is_written(const c10::Argument& argument) {
+  return argument.alias_info() && argument.alias_info()->isWrite();
+}
 
 // "fc.weight" is the layer "fc", and "attention.in_proj_weight" is "attention.in_proj".
 std::string layer_name(std::string weight) {
-  if (weight.ends_with(".weight") || weight.ends_with("_weight")) weight.resize(weight.size() - std::strlen(".weight"));
+  if (weight.ends_with(".weight") || weight.ends_with("_weight"))
+    weight.resize(weight.size() - std::strlen(".weight"));
   return weight;
 }
 
@@ -59,7 +62,9 @@ at::Tensor row_sums(const at::Tensor& operand, std::int64_t rows) {
 
 }  // namespace
 
-TORCH_LIBRARY_IMPL(_, DeferredInit, library) { library.fallback(torch::CppFunction::makeFromBoxedFunction<&intercept>()); }
+TORCH_LIBRARY_IMPL(_, DeferredInit, library) {
+  library.fallback(torch::CppFunction::makeFromBoxedFunction<&intercept>());
+}
 
 Tracer::Tracer(const Program& program, const at::Tensor& images, const Monitor& monitor)
     : monitor_(monitor), fingerprints_(!program.built_in && images.size(0) > 1) {
@@ -73,7 +78,9 @@ Tracer::Tracer(const Program& program, const at::Tensor& images, const Monitor& 
 
 Tracer::Known& Tracer::known(const at::Tensor& tensor) {
   using Weak = decltype(Known::tensor);
-  return tensors_.try_emplace(tensor.unsafeGetTensorImpl(), Known{Weak(tensor.getIntrusivePtr()), kNoSlot, 0, {}}).first->second;
+  return tensors_
+      .try_emplace(tensor.unsafeGetTensorImpl(), Known{Weak(tensor.getIntrusivePtr()), kNoSlot, 0, {}})
+      .first->second;
 }
 
 std::span<const Tracer::Write> Tracer::writes_to(const at::Tensor& tensor) const {
@@ -86,13 +93,15 @@ bool Tracer::varies(const c10::IValue& value) const {
   for_each_tensor(value, [&](const at::Tensor& tensor) {
     const auto found = tensors_.find(tensor.unsafeGetTensorImpl());
     const bool has_slot = found != tensors_.end() && found->second.slot != kNoSlot;
-    result |= (has_slot && !trace_.graph.values[found->second.slot].constant.defined()) || !writes_to(tensor).empty();
+    result |= (has_slot && !trace_.graph.values[found->second.slot].constant.defined()) ||
+              !writes_to(tensor).empty();
   });
   return result;
 }
 
 Slot Tracer::add_value(const at::Tensor& tensor, bool constant) {
-  trace_.graph.values.push_back({tensor.sizes().vec(), tensor.scalar_type(), constant ? tensor : at::Tensor()});
+  trace_.graph.values.push_back(
+      {tensor.sizes().vec(), tensor.scalar_type(), constant ? tensor : at::Tensor()});
   return static_cast<Slot>(trace_.graph.values.size() - 1);
 }
 
@@ -107,7 +116,8 @@ Slot Tracer::read(const at::Tensor& tensor) {
   Known& entry = known(tensor);
   if (entry.slot == kNoSlot) entry.slot = add_value(tensor, true);
   const std::span<const Write> writes = writes_to(tensor);
-  while (entry.writes_seen < writes.size()) entry.slot = overlay(entry.slot, tensor, writes[entry.writes_seen++]);
+  while (entry.writes_seen < writes.size())
+    entry.slot = overlay(entry.slot, tensor, writes[entry.writes_seen++]);
   return entry.slot;
 }
 
@@ -129,8 +139,10 @@ Slot Tracer::overlay(Slot old, const at::Tensor& tensor, const Write& write) {
 }
 
 Argument Tracer::argument_for(const c10::IValue& value) {
-  if (value.isTensor() && value.toTensor().defined()) return {Argument::Form::tensor, {}, {read(value.toTensor())}};
-  if (!value.isTensorList() && !value.isOptionalTensorList()) return {Argument::Form::value, value.deepcopy(), {}};
+  if (value.isTensor() && value.toTensor().defined())
+    return {Argument::Form::tensor, {}, {read(value.toTensor())}};
+  if (!value.isTensorList() && !value.isOptionalTensorList())
+    return {Argument::Form::value, value.deepcopy(), {}};
   Argument list{value.isTensorList() ? Argument::Form::tensors : Argument::Form::optional_tensors, {}, {}};
   for (const c10::IValue& item : value.toListRef()) {
     list.slots.push_back(item.isTensor() && item.toTensor().defined() ? read(item.toTensor()) : kNoSlot);
@@ -165,19 +177,22 @@ void Tracer::record(const c10::OperatorHandle& op, Stack& stack) {
   const Untraced untraced;
   const std::string& name = op.operator_name().name;
   const bool takes_shape_only = name.starts_with("aten::new_") || name.ends_with("_like");
-  if (takes_shape_only || std::ranges::none_of(stack, [&](const c10::IValue& value) { return varies(value); })) {
+  if (takes_shape_only ||
+      std::ranges::none_of(stack, [&](const c10::IValue& value) { return varies(value); })) {
     return fold(op, stack);
   }
 
   // A site may lay its output out otherwise than the model did, so a view may need a copy.
-  const bool is_view = (name == "aten::view" || name == "aten::_unsafe_view") && op.operator_name().overload_name.empty();
+  const bool is_view =
+      (name == "aten::view" || name == "aten::_unsafe_view") && op.operator_name().overload_name.empty();
   Call call{is_view ? aten("aten::reshape") : op, {}};
   for (const c10::IValue& value : stack) call.arguments.push_back(argument_for(value));
   at::Tensor written;
   for (std::size_t index = 0; index < stack.size(); ++index) {
     if (!is_written(op.schema().arguments()[index])) continue;
     if (written.defined() || !stack[index].isTensor()) {
-      throw InputError("uses " + name + ", which writes to several tensors. Use an operator that returns its results.");
+      throw InputError("uses " + name +
+                       ", which writes to several tensors. Use an operator that returns its results.");
     }
     written = stack[index].toTensor();
     call.arguments[index].written = true;
@@ -193,7 +208,8 @@ void Tracer::record(const c10::OperatorHandle& op, Stack& stack) {
   }
   if (written.defined() && !op.hasTag(at::Tag::inplace_view)) {
     const auto storage = written.storage().getWeakStorageImpl();
-    auto& writes = memory_.try_emplace(written.storage().unsafeGetStorageImpl(), Memory{storage, {}}).first->second.writes;
+    auto& writes = memory_.try_emplace(written.storage().unsafeGetStorageImpl(), Memory{storage, {}})
+                       .first->second.writes;
     writes.push_back({known(written).slot, at::TensorGeometry(written)});
     known(written).writes_seen = writes.size();
   }
@@ -204,9 +220,14 @@ at::Tensor Tracer::add_site(Site site, const at::Tensor& w, const at::Tensor& x,
   const Untraced untraced;
   at::Tensor y;
   switch (site.kind) {
-    case SiteKind::convolution: y = at::conv2d(x, w, bias, site.stride, site.padding, site.dilation, site.groups); break;
-    case SiteKind::linear: y = at::linear(x, w, bias); break;
-    case SiteKind::product: y = at::matmul(w, x);
+    case SiteKind::convolution:
+      y = at::conv2d(x, w, bias, site.stride, site.padding, site.dilation, site.groups);
+      break;
+    case SiteKind::linear:
+      y = at::linear(x, w, bias);
+      break;
+    case SiteKind::product:
+      y = at::matmul(w, x);
   }
   site.x = read(x);
   site.x_sizes = x.sizes().vec();
@@ -229,7 +250,8 @@ at::Tensor Tracer::add_site(Site site, const at::Tensor& w, const at::Tensor& x,
 
 void Tracer::note_uncovered(const std::string& operation, const std::string& reason) {
   std::vector<Uncovered>& all = trace_.graph.uncovered;
-  auto same = std::ranges::find_if(all, [&](const Uncovered& one) { return one.operation == operation && one.reason == reason; });
+  auto same = std::ranges::find_if(
+      all, [&](const Uncovered& one) { return one.operation == operation && one.reason == reason; });
   if (same == all.end()) same = all.insert(same, {operation, reason});
   ++same->calls;
 }

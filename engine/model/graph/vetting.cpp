@@ -15,18 +15,27 @@ std::string plain_name(const std::string& name) {
 }
 
 bool mentions(const std::string& name, const Names& parts) {
-  return std::ranges::any_of(parts, [&](std::string_view part) { return name.find(part) != std::string::npos; });
+  return std::ranges::any_of(parts,
+                             [&](std::string_view part) { return name.find(part) != std::string::npos; });
 }
 
 const char* why_unprotected(const std::string& name) {
-  static const Names kScaling{"mul", "multiply", "div", "divide", "true_divide", "addcmul", "addcdiv", "pow", "square", "lerp", "prelu"};
-  static const Names kProducts{"addbmm", "cosine_similarity", "cdist", "cdist_forward", "trilinear", "bilinear", "kron",
-                               "outer", "ger", "addr", "vdot", "int_mm", "scaled_mm", "sparse_mm", "matrix_power"};
+  static const Names kScaling{"mul",     "multiply", "div",    "divide", "true_divide", "addcmul",
+                              "addcdiv", "pow",      "square", "lerp",   "prelu"};
+  static const Names kProducts{"addbmm",      "cosine_similarity",
+                               "cdist",       "cdist_forward",
+                               "trilinear",   "bilinear",
+                               "kron",        "outer",
+                               "ger",         "addr",
+                               "vdot",        "int_mm",
+                               "scaled_mm",   "sparse_mm",
+                               "matrix_power"};
   if (kScaling.contains(name)) return "element by element, so it has no sum to check";
   if (mentions(name, {"norm"})) return "scales each element, and is not a matrix product";
   if (mentions(name, {"upsample", "grid_sampler"})) return "interpolates, and is not a matrix product";
   if (mentions(name, {"lstm", "gru", "rnn"})) return "a recurrent layer runs as one fused operator";
-  if (kProducts.contains(name) || mentions(name, {"linalg_", "fft_", "matmul", "attention", "conv_", "convolution", "linear"})) {
+  if (kProducts.contains(name) ||
+      mentions(name, {"linalg_", "fft_", "matmul", "attention", "conv_", "convolution", "linear"})) {
     return "this kind of product is not opened into GEMMs";
   }
   return nullptr;
@@ -34,7 +43,8 @@ const char* why_unprotected(const std::string& name) {
 
 bool selects_by_mask(const Tracer& tracer, const c10::IValue& indices) {
   bool mask = false;
-  for_each_tensor(indices, [&](const at::Tensor& index) { mask |= index.element_size() == 1 && tracer.varies(index); });
+  for_each_tensor(
+      indices, [&](const at::Tensor& index) { mask |= index.element_size() == 1 && tracer.varies(index); });
   return mask;
 }
 
@@ -44,7 +54,8 @@ void vet(Tracer& tracer, const c10::OperatorHandle& op, const std::vector<c10::I
   const std::string& full_name = op.operator_name().name;
   const std::string name = plain_name(full_name);
   const auto refuse = [&](const char* why) { throw InputError("uses " + full_name + ", which " + why); };
-  if (mentions(full_name, {"quantiz"})) refuse("is quantised. Export the model in floating point, and use --format qI.F.");
+  if (mentions(full_name, {"quantiz"}))
+    refuse("is quantised. Export the model in floating point, and use --format qI.F.");
   if (!full_name.starts_with("aten::") && !full_name.starts_with("prims::")) {
     refuse("is not one of PyTorch's own tensor operators. Export the model without it.");
   }
@@ -55,10 +66,12 @@ void vet(Tracer& tracer, const c10::OperatorHandle& op, const std::vector<c10::I
   if (training && stack[*training].isBool() && stack[*training].toBool()) {
     refuse("is in training mode. Call model.eval() before saving.");
   }
-  if (!training && op.hasTag(at::Tag::nondeterministic_seeded)) refuse("draws random numbers. Call model.eval() before saving.");
+  if (!training && op.hasTag(at::Tag::nondeterministic_seeded))
+    refuse("draws random numbers. Call model.eval() before saving.");
 
   if (std::ranges::none_of(stack, [&](const c10::IValue& value) { return tracer.varies(value); })) return;
-  const bool shape_varies = name == "index" ? selects_by_mask(tracer, stack[1]) : op.hasTag(at::Tag::dynamic_output_shape);
+  const bool shape_varies =
+      name == "index" ? selects_by_mask(tracer, stack[1]) : op.hasTag(at::Tag::dynamic_output_shape);
   if (shape_varies || op.hasTag(at::Tag::data_dependent_output) || name == "is_nonzero") {
     refuse("makes its steps depend on the image. Only a model with one fixed graph can be studied.");
   }

@@ -5,7 +5,8 @@
 namespace abft {
 
 // Runs a graph in torch.export's JSON form by calling each of its operators through the dispatcher.
-std::vector<c10::IValue> run_exported_graph(const Json& graph, const std::vector<c10::IValue>& inputs, int depth = 0);
+std::vector<c10::IValue> run_exported_graph(const Json& graph, const std::vector<c10::IValue>& inputs,
+                                            int depth = 0);
 
 // torch.export numbers the types in its own way.
 at::ScalarType exported_type(int number);

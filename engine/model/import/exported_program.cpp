@@ -10,7 +10,9 @@ constexpr std::uint64_t kLargestJsonMib = 256;
 constexpr std::uint64_t kLargestTensorMib = 8192;
 
 // A dynamic size comes with the value that it had in the export.
-std::int64_t size_in(const Json& size) { return (size.contains("as_int") ? size : size.at("as_expr").at("hint")).at("as_int"); }
+std::int64_t size_in(const Json& size) {
+  return (size.contains("as_int") ? size : size.at("as_expr").at("hint")).at("as_int");
+}
 
 std::vector<std::int64_t> sizes_in(const Json& sizes) {
   std::vector<std::int64_t> result;
@@ -20,7 +22,8 @@ std::vector<std::int64_t> sizes_in(const Json& sizes) {
 
 class Package {
  public:
-  explicit Package(const Path& path) : archive_(path), names_(archive_.names()), root_(names_.at(0).substr(0, names_.at(0).find('/') + 1)) {}
+  explicit Package(const Path& path)
+      : archive_(path), names_(archive_.names()), root_(names_.at(0).substr(0, names_.at(0).find('/') + 1)) {}
 
   bool has(const std::string& name) const { return std::ranges::count(names_, root_ + name) > 0; }
   Json json(const std::string& name) const {
@@ -30,25 +33,32 @@ class Package {
   void read_tensors(const std::string& kind, NamedTensors& tensors) const {
     const std::string folder = "data/" + kind + '/';
     const std::string index = folder + "model_" + kind + "_config.json";
-    if (!has(index)) throw InputError("was saved by a PyTorch older than 2.9, with pickled weights. Export it again with a newer one.");
+    if (!has(index))
+      throw InputError(
+          "was saved by a PyTorch older than 2.9, with pickled weights. Export it again with a newer one.");
     const Json entries = json(index).at("config");
     std::map<std::string, at::Tensor> storages;
     for (const auto& item : entries.items()) {
       const Json& entry = item.value();
       if (entry.value("use_pickle", false)) {
-        throw InputError("stores " + in_quotes(item.key()) + " as a pickle, as quantised models do. Export plain floating-point tensors.");
+        throw InputError("stores " + in_quotes(item.key()) +
+                         " as a pickle, as quantised models do. Export plain floating-point tensors.");
       }
       const Json& meta = entry.at("tensor_meta");
       at::Tensor& storage = storages[entry.at("path_name")];
-      if (!storage.defined()) storage = read_storage(folder + entry.at("path_name").get<std::string>(), exported_type(meta.at("dtype")));
-      tensors[item.key()] = storage.as_strided(sizes_in(meta.at("sizes")), sizes_in(meta.at("strides")), size_in(meta.at("storage_offset")));
+      if (!storage.defined())
+        storage =
+            read_storage(folder + entry.at("path_name").get<std::string>(), exported_type(meta.at("dtype")));
+      tensors[item.key()] = storage.as_strided(sizes_in(meta.at("sizes")), sizes_in(meta.at("strides")),
+                                               size_in(meta.at("storage_offset")));
     }
   }
 
  private:
   at::Tensor read_storage(const std::string& name, at::ScalarType type) const {
     const std::string bytes = archive_.text(root_ + name, kLargestTensorMib);
-    const at::Tensor storage = at::empty({static_cast<std::int64_t>(bytes.size() / at::elementSize(type))}, type);
+    const at::Tensor storage =
+        at::empty({static_cast<std::int64_t>(bytes.size() / at::elementSize(type))}, type);
     std::copy_n(bytes.data(), storage.nbytes(), static_cast<char*>(storage.data_ptr()));
     return as_fp32(storage);
   }
@@ -63,16 +73,20 @@ std::vector<std::string> input_names(const Json& signature) {
   std::vector<std::string> names;
   for (const Json& spec : signature.at("input_specs")) {
     const std::string kind = spec.begin().key();
-    if (kind == "constant_input") throw InputError("takes arguments beside the images. Export a module whose forward takes only them.");
+    if (kind == "constant_input")
+      throw InputError("takes arguments beside the images. Export a module whose forward takes only them.");
     names.push_back(kind == "user_input" ? "" : spec.front().at(kind + "_name").get<std::string>());
   }
-  if (std::ranges::count(names, "") != 1) throw InputError("does not take exactly one input. Export a module whose forward takes only the images.");
+  if (std::ranges::count(names, "") != 1)
+    throw InputError("does not take exactly one input. Export a module whose forward takes only the images.");
   return names;
 }
 
 std::size_t logits_index(const Json& signature) {
   const Json& specs = signature.at("output_specs");
-  return std::find_if(specs.begin(), specs.end(), [](const Json& spec) { return spec.contains("user_output"); }) - specs.begin();
+  return std::find_if(specs.begin(), specs.end(),
+                      [](const Json& spec) { return spec.contains("user_output"); }) -
+         specs.begin();
 }
 
 }  // namespace
@@ -80,7 +94,8 @@ std::size_t logits_index(const Json& signature) {
 Program import_exported_program(const Path& path) {
   const Package package(path);
   Program program;
-  if (package.has("extra/config.json")) program.card = within("config.json", [&] { return read_card(package.json("extra/config.json")); });
+  if (package.has("extra/config.json"))
+    program.card = within("config.json", [&] { return read_card(package.json("extra/config.json")); });
   package.read_tensors("weights", program.weights);
   package.read_tensors("constants", program.weights);
 
@@ -88,14 +103,18 @@ Program import_exported_program(const Path& path) {
   const auto graph = std::make_shared<const Json>(std::move(module.at("graph")));
   const std::vector<std::string> names = input_names(module.at("signature"));
   const Json& input = graph->at("inputs").at(std::ranges::find(names, "") - names.begin());
-  const Json& sizes = graph->at("tensor_values").at(input.at("as_tensor").at("name").get<std::string>()).at("sizes");
+  const Json& sizes =
+      graph->at("tensor_values").at(input.at("as_tensor").at("name").get<std::string>()).at("sizes");
   const std::vector<std::int64_t> shape = sizes_in(sizes);
   if (shape.size() != 4 || shape[0] > 4096) {
-    throw InputError("takes an input of " + size_text(shape) + ". Export it for images, as N×C×H×W with N up to 4,096.");
+    throw InputError("takes an input of " + size_text(shape) +
+                     ". Export it for images, as N×C×H×W with N up to 4,096.");
   }
   program.fixed_batch = sizes[0].contains("as_int") ? static_cast<int>(shape[0]) : 0;
-  program.card.preprocessing.size = {static_cast<int>(shape[1]), static_cast<int>(shape[2]), static_cast<int>(shape[3])};
-  program.forward = [graph, names, output = logits_index(module.at("signature"))](const Program& self, const at::Tensor& images) {
+  program.card.preprocessing.size = {static_cast<int>(shape[1]), static_cast<int>(shape[2]),
+                                     static_cast<int>(shape[3])};
+  program.forward = [graph, names, output = logits_index(module.at("signature"))](const Program& self,
+                                                                                  const at::Tensor& images) {
     std::vector<c10::IValue> inputs;
     inputs.reserve(names.size());
     for (const std::string& name : names) inputs.emplace_back(name.empty() ? images : self.weights.at(name));

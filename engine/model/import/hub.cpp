@@ -20,9 +20,13 @@ std::string variable(const char* name, const std::string& otherwise = "") {
   return value && *value != '\0' ? value : otherwise;
 }
 
-bool is_on(const char* name) { return std::regex_match(lower_case(variable(name)), std::regex("1|on|yes|true")); }
+bool is_on(const char* name) {
+  return std::regex_match(lower_case(variable(name)), std::regex("1|on|yes|true"));
+}
 
-Path hub_home() { return variable("HF_HOME", variable("XDG_CACHE_HOME", variable("HOME") + "/.cache") + "/huggingface"); }
+Path hub_home() {
+  return variable("HF_HOME", variable("XDG_CACHE_HOME", variable("HOME") + "/.cache") + "/huggingface");
+}
 
 std::string token() {
   const Path saved = variable("HF_TOKEN_PATH", hub_home() / "token");
@@ -32,7 +36,8 @@ std::string token() {
 
 class Request {
  public:
-  Request(const std::string& url, const Monitor& monitor) : monitor_(monitor), task_("Downloading " + Path(url).filename().string()) {
+  Request(const std::string& url, const Monitor& monitor)
+      : monitor_(monitor), task_("Downloading " + Path(url).filename().string()) {
     set(CURLOPT_URL, url.c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
     set(CURLOPT_USERAGENT, "abft-explorer");
@@ -41,11 +46,13 @@ class Request {
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 10L);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, std::lround(std::max(30.0, to_number(variable("HF_HUB_DOWNLOAD_TIMEOUT")).value_or(0))));
+    set(CURLOPT_LOW_SPEED_TIME,
+        std::lround(std::max(30.0, to_number(variable("HF_HUB_DOWNLOAD_TIMEOUT")).value_or(0))));
     set(CURLOPT_NOPROGRESS, 0L);
     set(CURLOPT_XFERINFOFUNCTION, &Request::on_progress);
     set(CURLOPT_XFERINFODATA, this);
-    const std::string certificates = variable("REQUESTS_CA_BUNDLE", variable("CURL_CA_BUNDLE", variable("SSL_CERT_FILE")));
+    const std::string certificates =
+        variable("REQUESTS_CA_BUNDLE", variable("CURL_CA_BUNDLE", variable("SSL_CERT_FILE")));
     if (!certificates.empty()) set(CURLOPT_CAINFO, certificates.c_str());
     // libcurl does not pass this on when it is redirected to another host.
     if (const std::string secret = token(); !secret.empty()) {
@@ -93,7 +100,8 @@ class Request {
     long status = 0;
     curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
     if (status == 401 || status == 403 || status == 404) return false;
-    throw InputError(fmt::format("cannot be downloaded: {}. Check the connection, or give a model folder.", curl_easy_strerror(code)));
+    throw InputError(fmt::format("cannot be downloaded: {}. Check the connection, or give a model folder.",
+                                 curl_easy_strerror(code)));
   }
 
   // No exception may pass through libcurl.
@@ -111,7 +119,8 @@ class Request {
     return self->succeeds([&] { self->file_->write({data, bytes}); }) ? bytes : 0;
   }
 
-  static int on_progress(Request* self, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/, curl_off_t /*sent*/) {
+  static int on_progress(Request* self, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/,
+                         curl_off_t /*sent*/) {
     return self->succeeds([&] { self->monitor_.report(self->task_, done, total); }) ? 0 : 1;
   }
 
@@ -126,8 +135,10 @@ class Request {
 class Repository {
  public:
   Repository(const std::string& owner, const std::string& name, std::string revision)
-      : url_(fmt::format("{}/{}/{}/resolve/", variable("HF_ENDPOINT", "https://huggingface.co"), owner, name)),
-        folder_(Path(variable("HF_HUB_CACHE", hub_home() / "hub")) / fmt::format("models--{}--{}", owner, name)),
+      : url_(
+            fmt::format("{}/{}/{}/resolve/", variable("HF_ENDPOINT", "https://huggingface.co"), owner, name)),
+        folder_(Path(variable("HF_HUB_CACHE", hub_home() / "hub")) /
+                fmt::format("models--{}--{}", owner, name)),
         revision_(std::move(revision)),
         commit_(fs::exists(reference()) ? std::string(trim(read_text(reference(), 1))) : revision_) {}
 
@@ -136,23 +147,28 @@ class Repository {
   std::vector<std::string> missing_files() const {
     if (!fs::exists(snapshot() / "config.json")) return {"config.json"};
     std::vector<std::string> files{"model.safetensors"};
-    if (read_json(snapshot() / "config.json").contains("model_type")) files.emplace_back("preprocessor_config.json");
+    if (read_json(snapshot() / "config.json").contains("model_type"))
+      files.emplace_back("preprocessor_config.json");
     std::erase_if(files, [&](const std::string& file) { return fs::exists(snapshot() / file); });
     return files;
   }
 
   void fetch(const std::string& file, const Monitor& monitor) {
-    if (is_on("HF_HUB_OFFLINE")) throw InputError("is not in the cache, and HF_HUB_OFFLINE is set. Unset it for one run.");
+    if (is_on("HF_HUB_OFFLINE"))
+      throw InputError("is not in the cache, and HF_HUB_OFFLINE is set. Unset it for one run.");
     Request request(url_ + revision_ + '/' + file, monitor);
     const auto refuse = [&] {
-      throw InputError("has no " + file + " on the hub. Check the name, and set HF_TOKEN if the model is private or gated.");
+      throw InputError("has no " + file +
+                       " on the hub. Check the name, and set HF_TOKEN if the model is private or gated.");
     };
     if (!request.look_up()) refuse();
     const std::string linked = request.hash_in("x-linked-etag");
     const std::string blob = linked.empty() ? request.hash_in("etag") : linked;
     commit_ = request.hash_in("x-repo-commit");
-    if (blob.empty() || commit_.empty()) throw InputError("got an answer that is not from a model hub. Check HF_ENDPOINT.");
-    for (const Path& part : {folder_ / "blobs", snapshot(), reference().parent_path()}) fs::create_directories(part);
+    if (blob.empty() || commit_.empty())
+      throw InputError("got an answer that is not from a model hub. Check HF_ENDPOINT.");
+    for (const Path& part : {folder_ / "blobs", snapshot(), reference().parent_path()})
+      fs::create_directories(part);
     if (!fs::exists(folder_ / "blobs" / blob)) {
       OutputFile output(folder_ / "blobs" / blob);
       if (!request.download(output)) refuse();
@@ -176,7 +192,8 @@ class Repository {
 
 Path fetch_from_hub(const std::string& name, const Monitor& monitor) {
   std::smatch match;
-  if (!std::regex_match(name, match, std::regex(R"((\w[\w.-]{0,99})/(\w[\w.-]{0,99})(?:@(\w[\w.-]{0,99}))?)"))) {
+  if (!std::regex_match(name, match,
+                        std::regex(R"((\w[\w.-]{0,99})/(\w[\w.-]{0,99})(?:@(\w[\w.-]{0,99}))?)"))) {
     throw InputError("is not a hub name. Write it as hf:OWNER/NAME, such as hf:timm/resnet50.a1_in1k.");
   }
   Repository repository(match[1], match[2], match[3].matched ? match.str(3) : "main");

@@ -9,20 +9,26 @@ namespace {
 constexpr std::uint64_t kLongestHeader = 16 << 20;
 
 at::ScalarType type_named(const std::string& name) {
-  static const std::map<std::string, at::ScalarType> kTypes{
-      {"F32", at::kFloat}, {"F16", at::kHalf}, {"BF16", at::kBFloat16}, {"F64", at::kDouble}, {"I64", at::kLong}};
+  static const std::map<std::string, at::ScalarType> kTypes{{"F32", at::kFloat},
+                                                            {"F16", at::kHalf},
+                                                            {"BF16", at::kBFloat16},
+                                                            {"F64", at::kDouble},
+                                                            {"I64", at::kLong}};
   if (kTypes.contains(name)) return kTypes.at(name);
-  throw InputError("has the type " + in_quotes(name) + ". Quantised weights cannot be run: save them as fp32, fp16 or bf16.");
+  throw InputError("has the type " + in_quotes(name) +
+                   ". Quantised weights cannot be run: save them as fp32, fp16 or bf16.");
 }
 
 at::Tensor read_tensor(const InputFile& file, std::uint64_t data_start, const Json& entry) {
   const at::ScalarType type = type_named(entry.at("dtype"));
   const auto shape = entry.at("shape").get<std::vector<std::uint32_t>>();
   const auto [begin, end] = entry.at("data_offsets").get<std::array<std::uint64_t, 2>>();
-  if (end > file.size() - data_start) throw InputError("lies past the end of the file, which is cut short. Copy or download it again.");
+  if (end > file.size() - data_start)
+    throw InputError("lies past the end of the file, which is cut short. Copy or download it again.");
   auto bytes = static_cast<double>(at::elementSize(type));
   for (const std::uint32_t side : shape) bytes *= side;
-  if (begin > end || bytes != static_cast<double>(end - begin)) throw InputError("has a size that does not fit its shape. Save the file again.");
+  if (begin > end || bytes != static_cast<double>(end - begin))
+    throw InputError("has a size that does not fit its shape. Save the file again.");
   const at::Tensor tensor = at::empty(std::vector<std::int64_t>(shape.begin(), shape.end()), type);
   file.read(data_start + begin, tensor.data_ptr(), end - begin);
   return as_fp32(tensor);
@@ -34,13 +40,15 @@ NamedTensors read_safetensors(const Path& path) {
   const InputFile file(path);
   std::uint64_t length = 0;
   file.read(0, &length, sizeof length);
-  if (length > kLongestHeader) throw InputError("is not a safetensors file, or its header is over 16 MiB. Copy or download it again.");
+  if (length > kLongestHeader)
+    throw InputError("is not a safetensors file, or its header is over 16 MiB. Copy or download it again.");
   const Json header = parse_json(file.read(sizeof length, length));
   NamedTensors tensors;
   std::uint64_t values = 0;
   for (const auto& item : header.items()) {
     if (item.key() == "__metadata__") continue;
-    const at::Tensor tensor = within(in_quotes(item.key()), [&] { return read_tensor(file, sizeof length + length, item.value()); });
+    const at::Tensor tensor = within(in_quotes(item.key()),
+                                     [&] { return read_tensor(file, sizeof length + length, item.value()); });
     values += tensor.numel();
     if (values > file.size()) throw InputError("has tensors that overlap. Save it again.");
     tensors[item.key()] = tensor;
@@ -53,7 +61,9 @@ void write_safetensors(const Path& path, const NamedTensors& tensors) {
   std::string data;
   for (const auto& [name, tensor] : tensors) {
     const at::Tensor dense = tensor.detach().to(at::kFloat).contiguous();
-    header[name] = {{"dtype", "F32"}, {"shape", dense.sizes().vec()}, {"data_offsets", {data.size(), data.size() + dense.nbytes()}}};
+    header[name] = {{"dtype", "F32"},
+                    {"shape", dense.sizes().vec()},
+                    {"data_offsets", {data.size(), data.size() + dense.nbytes()}}};
     data.append(static_cast<const char*>(dense.const_data_ptr()), dense.nbytes());
   }
   const std::string text = header.dump();

@@ -18,20 +18,25 @@ void inspect_source(const Path& path) {
   for (const std::string& name : archive.names()) {
     if (!name.ends_with(".py") || name.find("/extra/") != std::string::npos) continue;
     const std::string source = archive.text(name, 64);
-    if (source.find("ops.quantized") != std::string::npos || source.find("classes.quantized") != std::string::npos) {
-      throw InputError("is a quantised model (" + in_quotes(name) + "). Save it in floating point, and use --format qI.F.");
+    if (source.find("ops.quantized") != std::string::npos ||
+        source.find("classes.quantized") != std::string::npos) {
+      throw InputError("is a quantised model (" + in_quotes(name) +
+                       "). Save it in floating point, and use --format qI.F.");
     }
-    if (source.find("__setstate__") != std::string::npos || source.find("__torch__.torch.classes") != std::string::npos) {
-      throw InputError("would run code while it loads (__setstate__ or a custom class in " + in_quotes(name) + "). Save it with torch.export.");
+    if (source.find("__setstate__") != std::string::npos ||
+        source.find("__torch__.torch.classes") != std::string::npos) {
+      throw InputError("would run code while it loads (__setstate__ or a custom class in " + in_quotes(name) +
+                       "). Save it with torch.export.");
     }
   }
 }
 
 // Operators that the interpreter runs by itself never reach the tracer, so they are vetted here.
 void vet_block(jit::Graph& graph, jit::Block& block) {
-  static const std::set<std::string> kRefused{"aten::save", "aten::from_file", "aten::manual_seed", "aten::backward", "aten::wait",
-                                              "prim::PythonOp", "prim::fork", "prim::awaitable", "prim::CallMethod", "prim::CallFunction",
-                                              "prim::Enter", "prim::AddStatValue"};
+  static const std::set<std::string> kRefused{"aten::save",         "aten::from_file", "aten::manual_seed",
+                                              "aten::backward",     "aten::wait",      "prim::PythonOp",
+                                              "prim::fork",         "prim::awaitable", "prim::CallMethod",
+                                              "prim::CallFunction", "prim::Enter",     "prim::AddStatValue"};
   for (auto cursor = block.nodes().begin(); cursor != block.nodes().end(); ++cursor) {
     jit::Node* node = *cursor;
     const std::string name = node->kind().toQualString();
@@ -46,7 +51,9 @@ void vet_block(jit::Graph& graph, jit::Block& block) {
       }
     }
     if (!own || kRefused.contains(name) || name.starts_with("prim::rpc_")) {
-      throw InputError("uses " + name + ", which is not a tensor operator of PyTorch's own, or touches files or processes. Save the model without it.");
+      throw InputError("uses " + name +
+                       ", which is not a tensor operator of PyTorch's own, or touches files or processes. "
+                       "Save the model without it.");
     }
     for (jit::Block* inner : node->blocks()) vet_block(graph, *inner);
     if (node->kind() != jit::prim::Loop) continue;
@@ -59,8 +66,10 @@ void vet_block(jit::Graph& graph, jit::Block& block) {
 at::Tensor first_tensor(const c10::IValue& value) {
   if (value.isTuple()) return first_tensor(value.toTupleRef().elements().at(0));
   if (value.isList()) return first_tensor(value.toListRef().at(0));
-  if (value.isGenericDict() && !value.toGenericDict().empty()) return first_tensor(value.toGenericDict().begin()->value());
-  if (!value.isTensor()) throw InputError("does not return a tensor. An image classifier returns its logits.");
+  if (value.isGenericDict() && !value.toGenericDict().empty())
+    return first_tensor(value.toGenericDict().begin()->value());
+  if (!value.isTensor())
+    throw InputError("does not return a tensor. An image classifier returns its logits.");
   return value.toTensor();
 }
 
@@ -71,14 +80,16 @@ Program import_torchscript(const Path& path) {
   jit::ExtraFilesMap extra{{"config.json", ""}};
   jit::Module module = jit::load(path.string(), at::kCPU, extra);
   Program program;
-  if (!extra["config.json"].empty()) program.card = within("config.json", [&] { return read_card(parse_json(extra["config.json"])); });
+  if (!extra["config.json"].empty())
+    program.card = within("config.json", [&] { return read_card(parse_json(extra["config.json"])); });
   for (jit::Module part : module.modules()) {
     if (part.hasattr("training")) part.setattr("training", false);
   }
   for (const auto& [name, value] : module.named_attributes()) {
     if (!value.isTensor() || !value.toTensor().defined()) continue;
     const at::Tensor& tensor = value.toTensor();
-    if (tensor.is_floating_point() && tensor.scalar_type() != at::kFloat) tensor.set_data(tensor.to(at::kFloat));
+    if (tensor.is_floating_point() && tensor.scalar_type() != at::kFloat)
+      tensor.set_data(tensor.to(at::kFloat));
     program.weights[name] = tensor;
   }
 
@@ -86,7 +97,8 @@ Program import_torchscript(const Path& path) {
   const std::shared_ptr<jit::Graph> graph = forward.graph()->copy();
   jit::Inline(*graph);
   vet_block(*graph, *graph->block());
-  program.forward = [module, schema = forward.function().getSchema(), code = jit::Code(graph, "forward")](const Program& /*self*/, const at::Tensor& images) {
+  program.forward = [module, schema = forward.function().getSchema(), code = jit::Code(graph, "forward")](
+                        const Program& /*self*/, const at::Tensor& images) {
     jit::Stack stack{module._ivalue(), images};
     schema.checkAndNormalizeInputs(stack);
     jit::InterpreterState(code).run(stack);

@@ -41,7 +41,7 @@ class Problem {
 Problem::Form random_form(std::mt19937& random);
 
 // Runs each test on every back end.
-class Bench : public testing::TestWithParam<Target> {
+class Conformance : public testing::TestWithParam<Target> {
  protected:
   struct Report {
     Tally tally;
@@ -50,7 +50,8 @@ class Bench : public testing::TestWithParam<Target> {
 
   void SetUp() override;
   Problem make(const Problem::Form& form, unsigned seed = 1) const { return {form, seed, memory_}; }
-  Report run(const Problem& problem, const FaultSettings& faults, const Protection& protection = {}, bool survey = false);
+  Report run(const Problem& problem, const FaultSettings& faults, const Protection& protection = {},
+             bool survey = false);
 
  private:
   std::pmr::memory_resource* memory_ = std::pmr::new_delete_resource();

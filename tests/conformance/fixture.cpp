@@ -1,4 +1,4 @@
-#include "tests/conformance/bench.h"
+#include "tests/conformance/fixture.h"
 
 #include <algorithm>
 #include <numeric>
@@ -29,7 +29,9 @@ class HostLauncher {
     std::ranges::shuffle(order, random_);
     for (const Index index : order) function(index);
   }
-  static void exclusive_sum(const Count* from, Count* to, Index count) { std::exclusive_scan(from, from + count, to, Count{0}); }
+  static void exclusive_sum(const Count* from, Count* to, Index count) {
+    std::exclusive_scan(from, from + count, to, Count{0});
+  }
   static void sort(const Count* from, Count* to, Index count) { std::sort(to, std::copy_n(from, count, to)); }
 
  private:
@@ -44,7 +46,9 @@ class ManagedMemory final : public std::pmr::memory_resource {
     if (cudaMallocManaged(&memory, bytes) != cudaSuccess) throw std::bad_alloc();
     return memory;
   }
-  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override { cudaFree(memory); }
+  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+    cudaFree(memory);
+  }
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 };
 #endif
@@ -67,19 +71,21 @@ Problem::Problem(const Form& wanted, unsigned seed, std::pmr::memory_resource* m
   std::mt19937 random(seed);
   std::normal_distribution<float> normal;
   for (auto* operand : {&weights, &inputs}) {
-    for (float& value : *operand) value = form.values == Values::normal ? normal(random) : std::round(8 * normal(random)) / 8;
+    for (float& value : *operand)
+      value = form.values == Values::normal ? normal(random) : std::round(8 * normal(random)) / 8;
   }
   const Index w_image = form.fixed_weight ? 0 : gemms * m * k;
   const Index x_image = gemms * channels * pixels;
   batch.images = form.images;
-  batch.first = form.channels_last ? Gemm{shape,
-                                          {weights.data(), w_image, m * k, k, channels, 1},
-                                          {inputs.data(), x_image, channels, 1, gemms * channels * width, gemms * channels},
-                                          {outputs.data(), gemms * m * n, m, 1, gemms * m}}
-                                   : Gemm{shape,
-                                          {weights.data(), w_image, m * k, k, 1, shape.taps()},
-                                          {inputs.data(), x_image, channels * pixels, pixels, width, 1},
-                                          {outputs.data(), gemms * m * n, m * n, n, 1}};
+  batch.first = form.channels_last
+                    ? Gemm{shape,
+                           {weights.data(), w_image, m * k, k, channels, 1},
+                           {inputs.data(), x_image, channels, 1, gemms * channels * width, gemms * channels},
+                           {outputs.data(), gemms * m * n, m, 1, gemms * m}}
+                    : Gemm{shape,
+                           {weights.data(), w_image, m * k, k, 1, shape.taps()},
+                           {inputs.data(), x_image, channels * pixels, pixels, width, 1},
+                           {outputs.data(), gemms * m * n, m * n, n, 1}};
   multiply();
 }
 
@@ -93,8 +99,10 @@ float Problem::x(Index gemm, int k, int column) const {
   const GemmShape& shape = form.shape;
   const Axis& down = shape.vertical;
   const Axis& across = shape.horizontal;
-  const int v = column / across.outputs * down.stride - down.padding + k / across.kernel % down.kernel * down.dilation;
-  const int h = column % across.outputs * across.stride - across.padding + k % across.kernel * across.dilation;
+  const int v =
+      column / across.outputs * down.stride - down.padding + k / across.kernel % down.kernel * down.dilation;
+  const int h =
+      column % across.outputs * across.stride - across.padding + k % across.kernel * across.dilation;
   if (v < 0 || v >= down.size || h < 0 || h >= across.size) return 0;
   const Index channels = Index{shape.gemms} * shape.channels;
   const Index channel = gemm % shape.gemms * shape.channels + k / shape.taps();
@@ -116,20 +124,24 @@ void Problem::multiply() const {
 }
 
 Problem::Form random_form(std::mt19937& random) {
-  const auto from = [&](int lowest, int highest) { return std::uniform_int_distribution(lowest, highest)(random); };
+  const auto from = [&](int lowest, int highest) {
+    return std::uniform_int_distribution(lowest, highest)(random);
+  };
   const auto axis = [&] {
     const int kernel = from(1, 3);
     const int dilation = from(1, 2);
     return Axis::of(from(dilation * (kernel - 1) + 1, 9), kernel, from(1, 3), from(0, 3), dilation);
   };
-  const GemmShape shape = from(0, 2) == 0 ? GemmShape::plain(from(1, 40), from(1, 80), from(1, 80), from(1, 3))
-                                          : GemmShape{from(1, 36), from(1, 20), axis(), axis(), from(1, 3)};
+  const GemmShape shape = from(0, 2) == 0
+                              ? GemmShape::plain(from(1, 40), from(1, 80), from(1, 80), from(1, 3))
+                              : GemmShape{from(1, 36), from(1, 20), axis(), axis(), from(1, 3)};
   return {shape, from(1, 3), from(0, 1) == 0, from(0, 1) == 0};
 }
 
-void Bench::SetUp() {
+void Conformance::SetUp() {
   if (GetParam() == Target::cpu) backend_ = make_cpu_backend();
-  if (GetParam() == Target::cuda_launches_on_host) backend_ = std::make_unique<launches::LaunchingBackend<HostLauncher>>();
+  if (GetParam() == Target::cuda_launches_on_host)
+    backend_ = std::make_unique<launches::LaunchingBackend<HostLauncher>>();
 #ifdef ABFT_CUDA
   if (int gpus = 0; GetParam() == Target::cuda && cudaGetDeviceCount(&gpus) == cudaSuccess && gpus > 0) {
     static ManagedMemory managed;
@@ -140,7 +152,8 @@ void Bench::SetUp() {
   if (!backend_) GTEST_SKIP() << "There is no GPU.";
 }
 
-Bench::Report Bench::run(const Problem& problem, const FaultSettings& faults, const Protection& protection, bool survey) {
+Conformance::Report Conformance::run(const Problem& problem, const FaultSettings& faults,
+                                     const Protection& protection, bool survey) {
   const GemmShape& shape = problem.form.shape;
   std::pmr::vector<Report> report(1, memory_);
   std::pmr::vector<double> whole(Index{shape.gemms} * shape.k(), memory_);
@@ -161,11 +174,15 @@ Bench::Report Bench::run(const Problem& problem, const FaultSettings& faults, co
 }
 
 testing::AssertionResult matches(double found, double expected, double tolerance) {
-  if (std::isfinite(expected) ? std::fabs(found - expected) <= tolerance : !std::isfinite(found)) return testing::AssertionSuccess();
+  if (std::isfinite(expected) ? std::fabs(found - expected) <= tolerance : !std::isfinite(found))
+    return testing::AssertionSuccess();
   return testing::AssertionFailure() << found << " is not within " << tolerance << " of " << expected;
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, Bench, testing::Values(Target::cpu, Target::cuda_launches_on_host, Target::cuda),
-                         [](const auto& one) { return std::array{"cpu", "cuda_launches_on_host", "cuda"}.at(one.index); });
+INSTANTIATE_TEST_SUITE_P(Backends, Conformance,
+                         testing::Values(Target::cpu, Target::cuda_launches_on_host, Target::cuda),
+                         [](const auto& one) {
+                           return std::array{"cpu", "cuda_launches_on_host", "cuda"}.at(one.index);
+                         });
 
 }  // namespace abft::test

@@ -1,0 +1,59 @@
+// Times the window while it is busy: window_latency [MODEL [DATA]]
+#include <fmt/format.h>
+
+#include <QTest>
+
+#include "engine/common/stopwatch.h"
+#include "ui/plots/plot.h"
+#include "ui/window/main_window.h"
+
+int main(int argc, char** argv) {
+  using namespace abft;
+  const Stopwatch launch;
+  const QApplication application(argc, argv);
+  QApplication::setOrganizationName("abft-explorer-bench");
+  Session session({.model = {argc > 1 ? argv[1] : kDemoModel}, .data = argc > 2 ? argv[2] : ""});
+  MainWindow window(session);
+  session.open(session.setup());
+  window.show();
+
+  bool drawn = false;
+  bool curve_drawn = false;
+  QObject::connect(window.findChild<Plot*>("accuracy_plot"), &Plot::afterReplot, [&] {
+    drawn = !session.current_is_stale();
+    curve_drawn = drawn && !session.is_stale(session.results().curves.front());
+  });
+  const auto wait_for = [](const bool& flag) {
+    while (!flag) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+  };
+  wait_for(curve_drawn);
+  fmt::print("First curve: {:.0f} ms\n", 1e3 * launch.seconds());
+
+  double longest_stall = 0;
+  Stopwatch since_beat;
+  QTimer heartbeat;
+  heartbeat.setTimerType(Qt::PreciseTimer);
+  heartbeat.callOnTimeout(
+      [&] { longest_stall = std::max(longest_stall, std::exchange(since_beat, {}).seconds()); });
+  heartbeat.start(1);
+
+  // Every value is new, so no estimate comes from memory.
+  std::vector<double> waits;
+  for (int edit = 0; edit < 40; ++edit) {
+    const Field field = std::array{Field::ber, Field::t1, Field::t2, Field::block}.at(edit % 4);
+    const Session::Targets targets = edit % 8 < 4
+                                         ? Session::Targets()
+                                         : Session::Targets{edit % static_cast<int>(session.layers().size())};
+    const Stopwatch watch;
+    session.edit(targets, field,
+                 field == Field::ber ? QString("%1e-8").arg(2 + edit) : QString::number(edit + 2));
+    drawn = false;
+    wait_for(drawn);
+    waits.push_back(1e3 * watch.seconds());
+    QTest::qWait(300);
+  }
+  std::ranges::sort(waits);
+  fmt::print("Edit to estimate on screen, over {} edits: median {:.0f} ms, longest {:.0f} ms\n", waits.size(),
+             waits[waits.size() / 2], waits.back());
+  fmt::print("Longest stall of the event loop: {:.0f} ms\n", 1e3 * longest_stall);
+}

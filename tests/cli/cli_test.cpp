@@ -1,0 +1,146 @@
+#include "tests/support/files.h"
+
+namespace abft::test {
+namespace {
+
+using testing::HasSubstr;
+using Words = std::vector<std::string>;
+
+Json without_time(Json result) {
+  result.erase("seconds");
+  return result;
+}
+
+Json evaluate(Words words) {
+  words.insert(words.begin(), {"eval", "--json"});
+  const Outcome outcome = run_abft(words);
+  EXPECT_EQ(outcome.err, "");
+  return without_time(outcome.json());
+}
+
+void expect_refusal(const Words& words, const std::string& cause) {
+  const Outcome outcome = run_abft(words);
+  EXPECT_EQ(outcome.status, 2) << cause;
+  EXPECT_EQ(outcome.out, "");
+  EXPECT_THAT(outcome.err, HasSubstr(cause));
+  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
+}
+
+TEST(CommandLine, ListsAttentionAsTwoLayers) {
+  const Json layers = run_abft({"layers", "--model", "demo:vit", "--json"}).json()["layers"];
+  const auto sizes = [&](int index) {
+    return Json{layers[index]["name"], layers[index]["m"], layers[index]["k"], layers[index]["n"],
+                layers[index]["gemms"]};
+  };
+  EXPECT_EQ(sizes(1), (Json{"blocks.0.attn.qkv", 192, 64, 17, 1}));
+  EXPECT_EQ(sizes(2), (Json{"blocks.0.attn.qk", 17, 16, 17, 4}));
+  EXPECT_EQ(sizes(3), (Json{"blocks.0.attn.av", 17, 17, 16, 4}));
+  EXPECT_THAT(run_abft({"layers"}).out, HasSubstr("batch_norm"));
+}
+
+TEST(CommandLine, EvalPrintsTheDocumentedKeys) {
+  const Json result = run_abft({"eval", "--json", "--images", "20", "--relative"}).json();
+  for (const char* key :
+       {"method", "ber", "images", "accuracy", "accuracy_low", "accuracy_high", "clean_accuracy", "sdc_rate",
+        "overhead", "flips", "seconds", "overhead_multiplications", "relative_total"}) {
+    EXPECT_TRUE(result.contains(key)) << key;
+  }
+  for (const char* key : {"name", "m", "n", "k", "gemms", "flips", "alarms", "corrected", "zeroed"})
+    EXPECT_TRUE(result["layers"][0].contains(key)) << key;
+}
+
+TEST(CommandLine, EachPointOfASweepIsAnEval) {
+  const Scratch scratch;
+  const Json sweep = run_abft({"sweep", "--json", "--images", "40", "--ber", "1e-8,1e-6", "--methods",
+                               "none,approx", "--csv", scratch.path("out.csv")})
+                         .json();
+  ASSERT_EQ(sweep["points"].size(), 4);
+  EXPECT_EQ(without_time(sweep["points"][3]),
+            evaluate({"--images", "40", "--ber", "1e-6", "--method", "approx", "--threads", "1"}));
+  const std::string csv = read_text(scratch.path("out.csv"), 1);
+  EXPECT_EQ(std::ranges::count(csv, '\n'), 5);
+  EXPECT_THAT(csv, testing::StartsWith("method,ber,"));
+}
+
+TEST(CommandLine, OptionsReplaceDefaultsAndLeaveOverrides) {
+  const Scratch scratch;
+  const std::string config =
+      scratch.write("c.json", R"({"layers": {"conv1": {"ber": 1e-5, "method": "accurate"}}})");
+  const Json result = evaluate({"--images", "16", "--config", config, "--ber", "0"});
+  EXPECT_EQ(result["method"], "mixed");
+  EXPECT_GT(result["flips"], 0);
+  EXPECT_EQ(result["flips"], result["layers"][0]["flips"]);
+  EXPECT_EQ(evaluate({"--images", "16", "--config", config, "--method", "none"})["overhead"], 0);
+}
+
+TEST(CommandLine, AnExportRepeatsItsRun) {
+  const Scratch scratch;
+  const Json first = evaluate({"--model", "demo:vit", "--skip", "7", "--images", "30", "--trials", "2",
+                               "--format", "q8.8", "--ber", "1e-5", "--export", scratch.path("e.json")});
+  EXPECT_EQ(evaluate({"--config", scratch.path("e.json")}), first);
+  const Json absolute = read_json(scratch.path("e.json"))["export"]["thresholds"]["head"];
+  EXPECT_DOUBLE_EQ(absolute["t1"], 8 * absolute["sigma"].get<double>());
+  EXPECT_GT(absolute["t1_floor"], 0);
+}
+
+TEST(CommandLine, BenchValidatesAndTimes) {
+  const Json passes = run_abft({"bench", "--json", "--images", "32"}).json()["passes"];
+  EXPECT_EQ(passes.size(), 4);
+  EXPECT_GT(passes["faulty"]["images_per_second"], 0);
+}
+
+TEST(CommandLine, BadSettingsAreNamed) {
+  for (const Words& words : std::vector<Words>{{"--ber", "-1e-8"},
+                                               {"--ber", "nan"},
+                                               {"--t1", "-1"},
+                                               {"--t2", "inf"},
+                                               {"--block", "-4"},
+                                               {"--method", "best"},
+                                               {"--format", "q0.8"},
+                                               {"--images", "0"},
+                                               {"--skip", "2000"},
+                                               {"--trials", "x"},
+                                               {"--device", "tpu"},
+                                               {"--colour", "red"},
+                                               {"--logits", "/no/such/l.npy"}}) {
+    expect_refusal({"eval", words[0], words[1]}, words[0]);
+  }
+  expect_refusal({"sweep", "--ber", "1e-8,,1e-7"}, "--ber");
+}
+
+TEST(CommandLine, BadFilesAreNamed) {
+  const Scratch scratch;
+  const std::string weights = InputFile(resource_path("demo/cnn/model.safetensors")).whole(8);
+  const auto folder = [&](const std::string& name, const std::string& architecture,
+                          const std::string& bytes) {
+    Json config = read_json(resource_path("demo/cnn/config.json"));
+    config["architecture"] = architecture;
+    scratch.write(name + "/config.json", config.dump());
+    scratch.write(name + "/model.safetensors", bytes);
+    return scratch.path(name);
+  };
+  expect_refusal({"layers", "--model", scratch.path("gone")}, "gone");
+  expect_refusal({"layers", "--model", folder("cut", "cifar_resnet8", weights.substr(0, weights.size() - 1))},
+                 "cut short");
+  expect_refusal({"layers", "--model", folder("deeper", "cifar_resnet20", weights)}, "lacks the tensor");
+  expect_refusal({"layers", "--model", folder("unknown", "alexnet", weights)}, "alexnet");
+  expect_refusal({"layers", "--model", scratch.write("junk.pt2", "PK\3\4junk")}, "junk.pt2");
+  expect_refusal({"eval", "--model", folder("good", "cifar_resnet8", weights)}, "--data");
+  expect_refusal({"eval", "--data", scratch.path("gone.bin")}, "gone.bin");
+  expect_refusal({"eval", "--data", scratch.write("colour.bin", std::string(3073, '\1'))}, "3×32×32");
+  expect_refusal({"eval", "--config", scratch.write("cut.json", "{\"seed\":")}, "cut.json");
+  expect_refusal({"eval", "--config", scratch.write("other.json", R"({"layers": {"fc9": {"t1": 1}}})")},
+                 "fc9");
+}
+
+TEST(CommandLine, AFailedRunLeavesFilesAsTheyWere) {
+  const Scratch scratch;
+  const std::string kept = scratch.write("kept.json", "{}");
+  expect_refusal({"sweep", "--model", "gone", "--csv", kept}, "gone");
+  expect_refusal({"sweep", "--config", kept, "--csv", kept}, "also an input");
+  EXPECT_EQ(read_text(kept, 1), "{}");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.path()), {}), 1);
+}
+
+}  // namespace
+}  // namespace abft::test

@@ -1,0 +1,219 @@
+#include <QAbstractItemModelTester>
+#include <QTest>
+
+#include "engine/common/text.h"
+#include "tests/support/files.h"
+#include "ui/layers/layer_model.h"
+#include "ui/layers/layer_table.h"
+#include "ui/plots/histogram_plot.h"
+#include "ui/text.h"
+#include "ui/window/banner.h"
+#include "ui/window/main_window.h"
+#include "ui/window/open_dialog.h"
+
+namespace abft::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr int kPatience = 120'000;
+
+class Window : public testing::Test {
+ protected:
+  void SetUp() override {
+    window.show();
+    session.open(session.setup());
+    ASSERT_TRUE(QTest::qWaitForWindowExposed(&window));
+    settle();
+  }
+
+  template <class T>
+  T& part(const QString& name = {}) const {
+    T* found = window.findChild<T*>(name);
+    if (!found) throw std::runtime_error("The window has no part named " + name.toStdString());
+    return *found;
+  }
+
+  void settle() const {
+    ASSERT_TRUE(QTest::qWaitFor([&] { return !session.is_busy(); }, kPatience));
+    QTest::qWait(120);  // For the plots' turns.
+  }
+
+  static void type(QLineEdit& field, const QString& text) {
+    field.selectAll();
+    QTest::keyClicks(&field, text);
+    QTest::keyClick(&field, Qt::Key_Return);
+    QTest::qWait(1);
+  }
+
+  void edit_cell(int row, int column, const QString& text) const {
+    auto& table = part<LayerTable>();
+    table.setCurrentIndex(table.model()->index(row, column));
+    table.edit(table.currentIndex());
+    type(*qobject_cast<QLineEdit*>(table.indexWidget(table.currentIndex())), text);
+  }
+
+  void trigger(const QString& title) const {
+    const QList<QAction*> actions = window.findChildren<QAction*>();
+    (*std::ranges::find_if(actions, [&](const QAction* action) {
+      return action->iconText().startsWith(title);
+    }))->trigger();
+  }
+
+  void choose_file(const QString& action, const std::string& path) const {
+    QTimer::singleShot(0, [&] {
+      type(*QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit"), qt(path));
+    });
+    trigger(action);
+  }
+
+  void drop(const std::string& path) {
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(qt(path))});
+    QDragEnterEvent enter({5, 5}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDropEvent release({5, 5}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(&window, &enter);
+    QApplication::sendEvent(&window, &release);
+    settle();
+  }
+
+  QCPGraph* series(const QString& plot, const QString& name) const {
+    for (int index = 0; index < part<Plot>(plot).graphCount(); ++index) {
+      if (part<Plot>(plot).graph(index)->name() == name) return part<Plot>(plot).graph(index);
+    }
+    return nullptr;
+  }
+
+  std::string message() const { return part<Banner>().message().toStdString(); }
+
+  const Scratch scratch;
+  Session session{{.selection = {.images = 48}}};
+  MainWindow window{session};
+  QAbstractItemModelTester tester{part<LayerTable>().model(),
+                                  QAbstractItemModelTester::FailureReportingMode::Fatal};
+};
+
+TEST_F(Window, EditsDragsPlotsExportsAndImports) {
+  type(part<QLineEdit>("ber"), "2e-7");
+  edit_cell(3, LayerModel::ber, "1e-6");
+  const std::string layer = session.layers()[2].name;
+  EXPECT_EQ(session.config().layers, (std::map<std::string, Overrides>{{layer, {{Field::ber, "1e-6"}}}}));
+  EXPECT_TRUE(session.current_is_stale());
+  settle();
+
+  auto& msd = part<HistogramPlot>("msd_plot");
+  EXPECT_THAT(msd.xAxis->label().toStdString(), HasSubstr(layer));
+  const QPoint line(qRound(msd.threshold_pixel().value_or(0)), msd.height() / 2);
+  QTest::mousePress(&msd, Qt::LeftButton, {}, line);
+  for (const int distance : {10, 20, 30}) QTest::mouseMove(&msd, line - QPoint(distance, 0));
+  QTest::mouseRelease(&msd, Qt::LeftButton, {}, line - QPoint(30, 0));
+  EXPECT_NEAR(msd.threshold_pixel().value_or(0), line.x() - 30, 1);
+  EXPECT_LT(session.config().settings_of(layer).t1.value, 1);
+  EXPECT_EQ(session.config().defaults.t1.value, 8);
+  EXPECT_EQ(session.history().count(), 3);
+  settle();
+
+  choose_file("Export", scratch.path("mine.json"));
+  const Json repeated = run_abft({"eval", "--json", "--config", scratch.path("mine.json")}).json();
+  EXPECT_EQ(series("accuracy_plot", "current")->dataMainValue(0), 100 * repeated["accuracy"].get<double>());
+  EXPECT_EQ(series("overhead_plot", "current")->dataMainValue(0), 100 * repeated["overhead"].get<double>());
+  EXPECT_EQ(part<LayerTable>().model()->index(3, LayerModel::corrected).data(),
+            qt(grouped_text(repeated["layers"][2]["corrected"])));
+  for (const char* method : {"none", "accurate", "block-accurate", "approx", "block-approx"})
+    EXPECT_GE(series("accuracy_plot", method)->dataCount(), 10);
+
+  const Config exported = session.config();
+  for (int step = 0; step < 3; ++step) trigger("Undo");
+  EXPECT_EQ(session.config(), Config());
+  trigger("Redo");
+  EXPECT_EQ(session.config().defaults.ber, 2e-7);
+  choose_file("Import", scratch.path("mine.json"));
+  EXPECT_EQ(session.config(), exported);
+}
+
+TEST_F(Window, SlidersActOnTheSelectedRowsOrElseOnTheDefaults) {
+  auto& table = part<LayerTable>();
+  table.selectionModel()->select({table.model()->index(1, 0), table.model()->index(2, 0)},
+                                 QItemSelectionModel::Select | QItemSelectionModel::Rows);
+  QTest::keyClick(&part<QSlider>("block_slider"), Qt::Key_Right);
+  EXPECT_EQ(session.config().layers.size(), 2);
+  EXPECT_EQ(session.settings_of({1}).block, 24);
+  part<QPushButton>("reset").click();
+  table.selectRow(0);
+  QTest::keyClick(&part<QSlider>("t2_slider"), Qt::Key_PageUp);
+  EXPECT_EQ(session.config(), Config{.defaults = {.t2 = {80, true}}});
+}
+
+TEST_F(Window, StopLeavesStaleCurvesLookingStaleUntilResumed) {
+  type(part<QLineEdit>("seed"), "2");
+  type(part<QLineEdit>("seed"), "3");
+  session.edit({}, Field::t1, "1");
+  trigger("Stop");
+  settle();
+  EXPECT_EQ(series("accuracy_plot", "approx")->pen().style(), Qt::DashLine);
+  EXPECT_EQ(series("accuracy_plot", "current"), nullptr);
+  trigger("Resume");
+  settle();
+  EXPECT_EQ(series("accuracy_plot", "approx")->pen().style(), Qt::SolidLine);
+  EXPECT_EQ(session.results().current.config, session.config());
+}
+
+TEST_F(Window, BadInputGetsAMessageAndChangesNothing) {
+  edit_cell(2, LayerModel::t1, "3");
+  settle();
+  const Config before = session.config();
+  type(part<QLineEdit>("ber"), "-1");
+  EXPECT_THAT(message(), HasSubstr("not a bit error rate"));
+  EXPECT_EQ(part<QLineEdit>("ber").text(), "1e-8");
+  edit_cell(2, LayerModel::t1, "nan");
+  EXPECT_THAT(message(), HasSubstr("not a threshold"));
+  for (const char* name : {"cut.json", "cut.bin", "cut.safetensors"}) {
+    drop(scratch.write(name, "{"));
+    EXPECT_THAT(message(), HasSubstr(name));
+  }
+  drop(scratch.write("other.json", R"({"layers": {"fc9": {"t1": 1}}})"));
+  EXPECT_THAT(message(), HasSubstr("fc9"));
+  drop(scratch.write("colour.bin", std::string(3073, '\1')));
+  EXPECT_THAT(message(), HasSubstr("3×32×32"));
+  EXPECT_EQ(session.config(), before);
+  EXPECT_EQ(session.setup().data, "demo");
+  EXPECT_TRUE(session.is_complete());
+}
+
+TEST_F(Window, OpensByDialogDropAndRecentListWithoutLosingSettings) {
+  edit_cell(1, LayerModel::block, "4");
+  trigger("Open model");
+  part<QComboBox>("model").setCurrentText("demo:vit");
+  part<OpenDialog>().accept();
+  settle();
+  EXPECT_EQ(session.layers()[2].name, "blocks.0.attn.qk");
+  drop(resource_path("demo/cnn"));
+  EXPECT_EQ(session.settings_of({0}).block, 4);
+  auto& recent = part<QMenu>("recent");
+  Q_EMIT recent.aboutToShow();
+  recent.actions().at(1)->trigger();
+  settle();
+  EXPECT_EQ(session.setup().model.name, "demo:vit");
+  EXPECT_EQ(message(), "");
+}
+
+TEST_F(Window, AsksBeforeDroppingSettingsThatWereNotExported) {
+  type(part<QLineEdit>("t1"), "2");
+  QTimer::singleShot(0, [] { QApplication::activeModalWidget()->close(); });
+  EXPECT_FALSE(window.close());
+  choose_file("Export", scratch.path("kept.json"));
+  EXPECT_TRUE(window.close());
+}
+
+}  // namespace
+}  // namespace abft::test
+
+int main(int argc, char** argv) {
+  const abft::test::Scratch settings;
+  qputenv("XDG_CONFIG_HOME", settings.path().c_str());
+  testing::InitGoogleMock(&argc, argv);
+  QApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+  const QApplication application(argc, argv);
+  QApplication::setOrganizationName("abft-explorer");
+  return RUN_ALL_TESTS();
+}

@@ -1,0 +1,75 @@
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "engine/study/totals.h"
+
+namespace abft::test {
+namespace {
+
+Scores scores_of(std::initializer_list<std::pair<double, int>> counts) {
+  Scores scores;
+  for (const auto& [score, count] : counts) {
+    for (int image = 0; image < count; ++image) scores.add(score);
+  }
+  return scores;
+}
+
+// Newcombe (1998), "Two-sided confidence intervals for the single proportion", method 3.
+TEST(Intervals, WilsonMatchesPublishedExamples) {
+  const Estimate some = proportion(scores_of({{1, 81}, {0, 263 - 81}}), 1);
+  EXPECT_NEAR(some.low, 0.2553, 5e-5);
+  EXPECT_NEAR(some.high, 0.3662, 5e-5);
+  EXPECT_NEAR(proportion(scores_of({{0, 20}}), 1).high, 0.1611, 5e-5);
+}
+
+TEST(Intervals, TrialsThatRepeatEachOtherNarrowNothing) {
+  const Scores same_each_time = scores_of({{1, 60}, {0, 40}});
+  EXPECT_NEAR(proportion(same_each_time, 50).low, proportion(same_each_time, 1).low, 1e-12);
+}
+
+TEST(Intervals, CoverTheTruthAbout95TimesIn100) {
+  constexpr int kRuns = 2000;
+  constexpr int kTrials = 5;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests have to repeat.
+  std::array<int, 3> covered{};
+  for (int run = 0; run < kRuns; ++run) {
+    Scores right;
+    Scores lost;
+    Ratio ratio;
+    for (int image = 0; image < 200; ++image) {
+      const bool easy = std::bernoulli_distribution(0.8)(random);
+      const double score = std::binomial_distribution(kTrials, easy ? 0.9 : 0.1)(random) / double{kTrials};
+      right.add(score);
+      lost.add((easy ? 1 : 0) - score);
+      if (image < 8) ratio.add(std::normal_distribution(48.0, 4.0)(random), 16);
+    }
+    const std::array estimates{proportion(right, kTrials), paired_difference(lost), ratio.estimate()};
+    const std::array truths{0.74, 0.06, 3.0};
+    for (std::size_t index = 0; index < covered.size(); ++index) {
+      covered.at(index) +=
+          estimates.at(index).low <= truths.at(index) && truths.at(index) <= estimates.at(index).high ? 1 : 0;
+    }
+  }
+  EXPECT_THAT(covered, testing::Each(testing::AllOf(testing::Gt(0.93 * kRuns), testing::Lt(0.985 * kRuns))));
+}
+
+TEST(Predictions, NonFiniteLogitsAreWrong) {
+  const std::vector<float> logits{0, 2, 1, 5, NAN, 0, INFINITY, 0, 0};
+  EXPECT_THAT(predictions_of(logits, 3), testing::ElementsAre(1, kNoPrediction, kNoPrediction));
+  EXPECT_FALSE((Reference{{}, {kNoPrediction}}.is_right(0, kNoPrediction)));
+}
+
+TEST(Overhead, FollowsTheTableOfOperations) {
+  const GemmShape shape = GemmShape::plain(17, 5, 33);
+  const Tally one_tile_searched{.checked = 1, .tiles_tested = 6, .lines_located = 32, .cells_located = 256};
+  const Cost cost = cost_of(one_tile_searched, shape, true, 1);
+  EXPECT_EQ(cost.detection.total(), 5 * 33 + 17 * 33 + 2 * 5);
+  EXPECT_EQ(cost.detection.multiplications, 5);
+  EXPECT_EQ(cost.recovery.total(), 6 * 2 * 5 + 2 * 5 * 32 + 2 * 256);
+  EXPECT_EQ(cost.gemm_operations, 2 * 17 * 5 * 33);
+  EXPECT_EQ(cost_of(one_tile_searched, shape, false, 1).detection.total(), cost.detection.total() + 17 * 5);
+}
+
+}  // namespace
+}  // namespace abft::test

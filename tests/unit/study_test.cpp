@@ -1,0 +1,137 @@
+#include "engine/study/exploration.h"
+#include "engine/study/report.h"
+#include "engine/study/setup.h"
+#include "tests/support/files.h"
+
+namespace abft::test {
+namespace {
+
+const Config kFaulty{.defaults = {.ber = 1e-6}};
+
+class Demo : public testing::TestWithParam<const char*> {
+ protected:
+  // All that a result says, but for the time.
+  OrderedJson figures(const Study& study, Result result) const {
+    result.seconds = 0;
+    OrderedJson json = result_json(study, result);
+    for (const Survey& survey : result.surveys)
+      json["surveys"].push_back({survey.msd.finite, survey.rcsd.finite});
+    return json;
+  }
+
+  static Result in_focus(Study& study, const Config& config) {
+    return study.advance(std::vector<Request>{{config, true}}, Selection::kMostImages).front();
+  }
+
+  const Subject subject = abft::Setup{{GetParam()}}.open({});
+  const std::vector<Layer>& layers = subject.info().layers;
+};
+
+TEST_P(Demo, IsAccurateAndRaisesNoFalseAlarms) {
+  const Result result = Study(subject, {}).evaluate({.defaults = {Method::block_accurate, 0}});
+  EXPECT_EQ(result.images, 2000);
+  EXPECT_GE(result.accuracy.value, subject.info().source.name == "demo:cnn" ? 0.90 : 0.85);
+  EXPECT_EQ(result.sdc_rate.value, 0);
+  EXPECT_LT(10'000 * result.tally.alarms, result.tally.checked);
+}
+
+TEST_P(Demo, GivesTheSameOutputOnAnyNumberOfThreads) {
+  Study one(subject, {3, 100, 2}, {.threads = 1, .keep_logits = true});
+  const OrderedJson expected = figures(one, one.evaluate(kFaulty));
+  for (const int threads : {2, 5}) {
+    Study several(subject, {3, 100, 2}, {.threads = threads, .keep_logits = true});
+    EXPECT_EQ(figures(several, several.evaluate(kFaulty)), expected);
+    EXPECT_THAT(several.logits(kFaulty),
+                testing::Pointwise(testing::NanSensitiveFloatEq(), one.logits(kFaulty)));
+  }
+  EXPECT_NE(figures(one, one.evaluate({.seed = 2, .defaults = kFaulty.defaults}))["flips"],
+            expected["flips"]);
+}
+
+TEST_P(Demo, PartsOfTheDataAddUpToTheWhole) {
+  Tally parts = Study(subject, {0, 37}).evaluate(kFaulty).tally;
+  parts += Study(subject, {37, 63}).evaluate(kFaulty).tally;
+  EXPECT_EQ(parts, Study(subject, {0, 100}).evaluate(kFaulty).tally);
+}
+
+TEST_P(Demo, FlipsFollowEachLayersWorkWhateverTheMethod) {
+  Study study(subject, {.images = 200});
+  const Result result = study.evaluate(kFaulty);
+  const Result unprotected = study.evaluate(kFaulty.with_method(Method::none));
+  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+    const double expected = 1e-6 * 32 * 2 * layers[layer].multiply_adds() * 200;
+    EXPECT_NEAR(static_cast<double>(result.layers[layer].tally.flips), expected, 4 * std::sqrt(expected))
+        << layers[layer].name;
+    EXPECT_EQ(result.layers[layer].tally.flips, unprotected.layers[layer].tally.flips);
+  }
+  EXPECT_GT(result.accuracy.low, unprotected.accuracy.high);
+  EXPECT_EQ(unprotected.overhead.value, 0);
+}
+
+TEST_P(Demo, FaultsInOneLayerLeaveEarlierLayersBitIdentical) {
+  constexpr int kHit = 4;
+  std::vector<LayerTask> tasks;
+  tasks.reserve(layers.size());
+  for (int layer = 0; layer < std::ssize(layers); ++layer) tasks.push_back({.layer = layer, .moments = true});
+  const Pass pass{.from = subject.prepare(std::vector<Index>{0, 1, 2}, 0), .images = {0, 3}, .tasks = tasks};
+  const PassResult clean = subject.model->run(pass);
+  tasks[kHit].faults = {1e-4, NumberFormat::fixed(8, 8)};
+  const PassResult faulty = subject.model->run(pass);
+  // Moments are taken before a layer's own faults.
+  for (int layer = 0; layer < std::ssize(layers); ++layer)
+    EXPECT_EQ(clean.moments[layer].squares == faulty.moments[layer].squares, layer <= kHit) << layer;
+}
+
+TEST_P(Demo, AnEditRerunsOnlyWhatFollowsAndChangesNoFigure) {
+  Study study(subject, {.images = 64});
+  in_focus(study, kFaulty);
+  Config edited = kFaulty;
+  for (const std::size_t layer : {layers.size() - 2, layers.size() / 2 + 1, layers.size() - 1}) {
+    edited.override_with(layers[layer].name, Field::t1, "0.01");
+    const Count before = study.layers_run();
+    const Result resumed = in_focus(study, edited);
+    EXPECT_LT(study.layers_run() - before, 3 * layers.size());
+    Study fresh(subject, {.images = 64}, {.memory = {0, 0}});
+    EXPECT_EQ(figures(study, resumed), figures(fresh, in_focus(fresh, edited)));
+  }
+}
+
+TEST_P(Demo, SettingsThatDoNotMatterRerunNothing) {
+  Study study(subject, {.images = 32});
+  Config config = kFaulty.with_method(Method::accurate);
+  study.evaluate(config);
+  const Count before = study.layers_run();
+  config.defaults.t1 = {3, false};
+  config.defaults.block = 4;
+  EXPECT_EQ(study.evaluate(config).images, 32);
+  EXPECT_EQ(study.layers_run(), before);
+}
+
+TEST_P(Demo, AStoppedRunGoesOnToTheSameResult) {
+  Study whole(subject, {.images = 160, .trials = 2});
+  Study interrupted(subject, {.images = 160, .trials = 2});
+  std::stop_source source;
+  const Monitor stopping{source.get_token(),
+                         [&](std::string_view task, std::uint64_t done, std::uint64_t total) {
+                           if (task == "Evaluating" && 3 * done > total) source.request_stop();
+                         }};
+  EXPECT_THROW(interrupted.evaluate(kFaulty, stopping), Stopped);
+  EXPECT_EQ(figures(interrupted, interrupted.evaluate(kFaulty)), figures(whole, whole.evaluate(kFaulty)));
+}
+
+TEST_P(Demo, ExplorationStartsWithTheCurrentPointAndEndsComplete) {
+  Study study(subject, {.images = 20});
+  std::vector<Snapshot> seen;
+  explore(study, Config(), {}, [&](const Snapshot& snapshot) { seen.push_back(snapshot); });
+  EXPECT_GT(seen.at(1).current.images, 0);
+  EXPECT_EQ(seen.at(1).curves.front().images(), 0);
+  EXPECT_EQ(seen.back().progress(), 1);
+  EXPECT_EQ(seen.back().curves.size(), kMethods.size());
+  EXPECT_EQ(seen.back().current.tally, Study(subject, {.images = 20}).evaluate({}).tally);
+}
+
+INSTANTIATE_TEST_SUITE_P(Models, Demo, testing::Values("demo:cnn", "demo:vit"),
+                         [](const auto& one) { return std::string(one.param).substr(5); });
+
+}  // namespace
+}  // namespace abft::test
