@@ -1,6 +1,7 @@
 #include "tests/conformance/fixture.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "kernels/cuda/launch_sequence.h"
@@ -11,6 +12,8 @@
 
 namespace abft::test {
 namespace {
+
+constexpr std::array kNames{"cpu", "cuda_launches_on_host", "cuda"};
 
 // As unkind as a GPU may be: memory starts as garbage, and threads run in any order.
 class HostLauncher {
@@ -182,7 +185,7 @@ testing::AssertionResult matches(double found, double expected, double tolerance
 INSTANTIATE_TEST_SUITE_P(Backends, Conformance,
                          testing::Values(Target::cpu, Target::cuda_launches_on_host, Target::cuda),
                          [](const auto& one) {
-                           return std::array{"cpu", "cuda_launches_on_host", "cuda"}.at(one.index);
+                           return kNames.at(one.index);
                          });
 
 }  // namespace abft::test

@@ -141,7 +141,7 @@ TEST_F(Window, SlidersActOnTheSelectedRowsOrElseOnTheDefaults) {
   part<QPushButton>("reset").click();
   table.selectRow(0);
   QTest::keyClick(&part<QSlider>("t2_slider"), Qt::Key_PageUp);
-  EXPECT_EQ(session.config(), Config{.defaults = {.t2 = {80, true}}});
+  EXPECT_EQ(session.config(), (Config{.defaults = {.t2 = {80, true}}}));
 }
 
 TEST_F(Window, StopLeavesStaleCurvesLookingStaleUntilResumed) {

@@ -44,7 +44,7 @@ QVariant LayerModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
   const int column = index.column();
   if (role == Qt::TextAlignmentRole)
-    return int{Qt::AlignVCenter | (column == name || column == method ? Qt::AlignLeft : Qt::AlignRight)};
+    return (Qt::AlignVCenter | (column == name || column == method ? Qt::AlignLeft : Qt::AlignRight)).toInt();
   if (role == Qt::BackgroundRole && index.row() == 0)
     return QGuiApplication::palette().color(QPalette::Window);
   return is_setting(column) ? setting(index, role)
