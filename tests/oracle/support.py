@@ -37,6 +37,11 @@ def clean_logits(folder, *words):
     return np.load(folder / "logits.npy"), result
 
 
+def tinted_noise(images, size):
+    """Pooling averages plain noise away, so each image also gets a colour of its own."""
+    return torch.randn(images, *size) + 2 * torch.randn(images, size[0], 1, 1)
+
+
 def randomised(model, size):
     """Seeded weights under which every branch matters, and norm statistics that fit the data."""
     torch.manual_seed(0)
@@ -46,15 +51,15 @@ def randomised(model, size):
                 is_scale = name.endswith("weight") or "gamma" in name
                 weight.uniform_(0.3, 0.8) if is_scale else weight.normal_(0, 0.1)
             else:
-                weight.normal_(0, weight[0].numel() ** -0.5)
+                weight.normal_(0, (weight.dim() / 2 / weight[0].numel()) ** 0.5)
         norms = [part for part in model.modules() if isinstance(part, torch.nn.modules.batchnorm._BatchNorm)]
         model.eval()
         for norm in norms:
             norm.train().momentum = 1.0
         if norms:
-            model(torch.randn(4, *size))
+            model(tinted_noise(8, size))
         for norm in norms:
-            norm.running_var += 0.1
+            norm.running_var += 0.02
     return model.eval()
 
 
@@ -67,7 +72,7 @@ def multiply_adds(model, image):
 
 def check(model, size, path, folder, *words, images=2, count_work=True):
     """The same logits and work as PyTorch, and flips in every layer. Returns the layers' names."""
-    batch = torch.randn(images, *size)
+    batch = tinted_noise(images, size)
     np.save(folder / "images.npy", batch.numpy())
     with torch.no_grad():
         expected = model(batch.clone()).numpy()

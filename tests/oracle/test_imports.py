@@ -113,7 +113,7 @@ class Wrapped(nn.Module):
 
 def scripted(tmp_path, source):
     """A module whose forward is the given TorchScript source."""
-    module = torch.jit.script(nn.Module())
+    module = torch.jit.ScriptModule()
     module.define(source)
     torch.jit.script(Wrapped(module)).save(tmp_path / "model.pt")
     return tmp_path / "model.pt"
@@ -156,9 +156,9 @@ def test_what_is_not_protected_is_listed(tmp_path):
     [
         ('torch.save(x, "{leak}")', "aten::save"),
         ('x = x + torch.from_file("{leak}", True, 1)', "from_file"),
-        ("if bool(x.sum() > 0): x = x * 2", "depend on the image"),
+        ("if bool(x.sum() > 0):\n    x = x * 2", "depend on the image"),
         ("x = x + torch.rand_like(x)", "random"),
-        ("while x.dim() > 0: pass", "endless loop"),
+        ("while x.dim() > 0:\n    pass", "endless loop"),
     ],
 )
 def test_torchscript_that_must_not_run_is_refused(body, cause, tmp_path):

@@ -33,6 +33,7 @@ QWidget* make_curves_view(Session& session) {
   auto* accuracy = new CurvePlot(session, CurvePlot::Quantity::accuracy);
   auto* overhead = new CurvePlot(session, CurvePlot::Quantity::overhead);
   auto* legend = new QHBoxLayout;
+  legend->setSpacing(16);
   const auto add_series = [&](std::optional<Method> method) {
     QCheckBox* entry = legend_entry(method);
     legend->addWidget(entry);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double kLowest = Histogram::kLowestDecade;
 constexpr double kHighest = 12;
-constexpr double kNonFinite = 15.5;
+constexpr double kNonFinite = 16.75;
 constexpr double kBinWidth = 1.0 / Histogram::kBinsPerDecade;
 constexpr double kLowestCount = 0.5;
 constexpr QRgb kThresholdColour = 0xD55E00;
@@ -30,7 +30,7 @@ HistogramPlot::HistogramPlot(Session& session, Field threshold)
   for (int decade = Histogram::kLowestDecade; decade < kHighest; decade += 4)
     ticker->addTick(decade, decade == 0 ? "1" : QString("1e%1").arg(decade));
   ticker->addTick(kHighest, "≥1e12");
-  ticker->addTick(kNonFinite, "Inf,\nNaN");
+  ticker->addTick(kNonFinite, "Inf, NaN");
   ticker->setSubTickCount(0);
   xAxis->setTicker(ticker);
   fit_axes({}, 1e-4);
@@ -39,6 +39,11 @@ HistogramPlot::HistogramPlot(Session& session, Field threshold)
 void HistogramPlot::set_targets(const Session::Targets& targets) {
   targets_ = targets;
   redraw_soon();
+}
+
+int HistogramPlot::layer() const {
+  const std::span<const Layer> layers = session_.layers();
+  return targets_.empty() ? static_cast<int>(std::ranges::max_element(layers, {}, &Layer::multiply_adds) - layers.begin()) : targets_.front();
 }
 
 Threshold HistogramPlot::threshold() const {
@@ -62,7 +67,7 @@ void HistogramPlot::fit_axes(const Histogram& histogram, double floor) {
   // Room above the bars for the labels.
   yAxis->setRange(kLowestCount, 4 * std::pow(std::max(static_cast<double>(tallest), 10.0), 1.35));
   if (gesture_ == 0)
-    xAxis->setRange(std::max(kLowest - 2 * kBinWidth, std::floor(decade_of(floor)) - 6), kNonFinite + 1);
+    xAxis->setRange(std::max(kLowest - 2 * kBinWidth, std::floor(decade_of(floor)) - 6), kNonFinite + 1.25);
 }
 
 void HistogramPlot::add_bars(const Histogram& histogram) {

@@ -12,7 +12,7 @@ class HistogramPlot : public Plot {
  public:
   HistogramPlot(Session& session, Field threshold);
 
-  // Shows the first target, or the model's first layer for the defaults.
+  // Shows the first target, or the layer with the most work for the defaults.
   void set_targets(const Session::Targets& targets);
 
   // Where the threshold's line is drawn, if the method has one.
@@ -29,7 +29,7 @@ class HistogramPlot : public Plot {
   void add_threshold();
   void fit_axes(const Histogram& histogram, double floor);
   bool is_over_threshold(const QMouseEvent& event) const;
-  int layer() const { return targets_.empty() ? 0 : targets_.front(); }
+  int layer() const;
   Threshold threshold() const;
   std::optional<Calibration> calibration() const;
 

@@ -34,6 +34,7 @@ Plot::Plot(Session& session, const QString& x_title, const QString& y_title) : s
     axis->setLabelColor(ink());
     axis->setTickLabelColor(ink());
     axis->setLabelPadding(2);
+    axis->setNumberFormat("g");  // "1e-8", as it is typed, rather than a power of ten.
     axis->grid()->setPen(QPen(ink(22), 0));
     axis->grid()->setZeroLinePen(Qt::NoPen);
   }

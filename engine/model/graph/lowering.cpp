@@ -126,28 +126,25 @@ class Lowering {
     return value(name).isNone() ? at::Tensor() : value(name).toTensor();
   }
 
-  bool is_weight(const at::Tensor& operand, const at::Tensor& other) const {
-    return !tracer_.varies(operand) && operand.numel() == operand.size(-1) * operand.size(-2) &&
-           operand.dim() <= other.dim();
+  // The one constant matrix that an operand is or repeats, if there is one.
+  at::Tensor weight_in(at::Tensor operand) const {
+    if (tracer_.varies(operand)) return {};
+    while (operand.dim() > 2 && (operand.size(0) == 1 || operand.stride(0) == 0)) operand = operand[0];
+    return operand.dim() == 2 ? operand : at::Tensor();
   }
 
   at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) const {
     if (right.dim() == 1) return multiply(left, right.unsqueeze(1)).squeeze(-1);
     if (left.dim() == 1) return multiply(left.unsqueeze(0), right).squeeze(-2);
-    if (is_weight(right, left)) return tracer_.add_site({}, right.flatten(0, -2).t(), left);
-    if (is_weight(left, right)) return tracer_.add_site({}, left.flatten(0, -2), right.mT()).mT();
-    const auto leading = [](const at::Tensor& operand) {
-      return operand.sizes().slice(0, operand.dim() - 2);
-    };
-    const auto broadcast = [shared =
-                                at::infer_size(leading(left), leading(right))](const at::Tensor& operand) {
+    const auto leading = [](const at::Tensor& operand) { return operand.sizes().slice(0, operand.dim() - 2); };
+    const auto broadcast = [shared = at::infer_size(leading(left), leading(right))](const at::Tensor& operand) {
       std::vector<std::int64_t> sizes = shared;
       sizes.insert(sizes.end(), {operand.size(-2), operand.size(-1)});
       return operand.sizes() == sizes ? operand : operand.expand(sizes);
     };
-    Site site;
-    site.kind = SiteKind::product;
-    return tracer_.add_site(site, broadcast(left), broadcast(right));
+    if (const at::Tensor w = weight_in(right); w.defined()) return tracer_.add_site({}, w.t(), broadcast(left));
+    if (const at::Tensor w = weight_in(left); w.defined()) return tracer_.add_site({}, w, broadcast(right).mT()).mT();
+    return tracer_.add_site({.kind = SiteKind::product}, broadcast(left), broadcast(right));
   }
 
   // A boolean mask is true where attention is allowed. Returns the output and the attention weights.
