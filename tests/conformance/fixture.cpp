@@ -184,8 +184,6 @@ testing::AssertionResult matches(double found, double expected, double tolerance
 
 INSTANTIATE_TEST_SUITE_P(Backends, Conformance,
                          testing::Values(Target::cpu, Target::cuda_launches_on_host, Target::cuda),
-                         [](const auto& one) {
-                           return kNames.at(one.index);
-                         });
+                         [](const auto& one) { return kNames.at(one.index); });
 
 }  // namespace abft::test

@@ -62,7 +62,9 @@ class Window : public testing::Test {
 
   void choose_file(const QString& action, const std::string& path) const {
     QTimer::singleShot(0, [&] {
-      type(*QApplication::activeModalWidget()->findChild<QLineEdit*>("fileNameEdit"), qt(path));
+      auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
+      dialog->findChild<QLineEdit*>("fileNameEdit")->setText(qt(path));
+      dialog->accept();
     });
     trigger(action);
   }

@@ -1,5 +1,6 @@
 """torch.export and TorchScript files against the modules that they were saved from."""
 
+import importlib.util
 import shlex
 import subprocess
 import sys
@@ -111,11 +112,14 @@ class Wrapped(nn.Module):
         return self.head(self.step(x).mean((2, 3)))
 
 
-def scripted(tmp_path, source):
-    """A module whose forward is the given TorchScript source."""
-    module = torch.jit.ScriptModule()
-    module.define(source)
-    torch.jit.script(Wrapped(module)).save(tmp_path / "model.pt")
+def scripted(tmp_path, body):
+    """A model that first runs the given lines, which scripting does not."""
+    source = f"import torch\nclass Step(torch.nn.Module):\n def forward(self, x):\n  {body}\n  return x\n"
+    (tmp_path / "step.py").write_text(source)
+    spec = importlib.util.spec_from_file_location(tmp_path.name, tmp_path / "step.py")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    save_scripted(Wrapped(module.Step()), tmp_path / "model.pt", None)
     return tmp_path / "model.pt"
 
 
@@ -162,8 +166,7 @@ def test_what_is_not_protected_is_listed(tmp_path):
     ],
 )
 def test_torchscript_that_must_not_run_is_refused(body, cause, tmp_path):
-    source = f"def forward(self, x):\n  {body.format(leak=tmp_path / 'leak')}\n  return x\n"
-    assert cause in refusal("layers", "--model", scripted(tmp_path, source))
+    assert cause in refusal("layers", "--model", scripted(tmp_path, body.format(leak=tmp_path / "leak")))
     assert not (tmp_path / "leak").exists()
 
 

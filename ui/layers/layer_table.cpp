@@ -20,7 +20,7 @@ class LayerDelegate final : public QStyledItemDelegate {
   void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
     QStyledItemDelegate::paint(painter, option, index);
     const QVariant share = index.data(LayerModel::kShareRole);
-    if (!share.isValid()) return;
+    if (!share.isValid() || option.state.testFlag(QStyle::State_Selected)) return;
     QRect bar = option.rect.adjusted(1, 3, -1, -3);
     bar.setWidth(qRound(bar.width() * share.toDouble()));
     painter->fillRect(bar, QColor(0, 114, 178, 50));

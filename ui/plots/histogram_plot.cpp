@@ -43,7 +43,9 @@ void HistogramPlot::set_targets(const Session::Targets& targets) {
 
 int HistogramPlot::layer() const {
   const std::span<const Layer> layers = session_.layers();
-  return targets_.empty() ? static_cast<int>(std::ranges::max_element(layers, {}, &Layer::multiply_adds) - layers.begin()) : targets_.front();
+  return targets_.empty()
+             ? static_cast<int>(std::ranges::max_element(layers, {}, &Layer::multiply_adds) - layers.begin())
+             : targets_.front();
 }
 
 Threshold HistogramPlot::threshold() const {

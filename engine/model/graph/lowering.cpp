@@ -136,14 +136,19 @@ class Lowering {
   at::Tensor multiply(const at::Tensor& left, const at::Tensor& right) const {
     if (right.dim() == 1) return multiply(left, right.unsqueeze(1)).squeeze(-1);
     if (left.dim() == 1) return multiply(left.unsqueeze(0), right).squeeze(-2);
-    const auto leading = [](const at::Tensor& operand) { return operand.sizes().slice(0, operand.dim() - 2); };
-    const auto broadcast = [shared = at::infer_size(leading(left), leading(right))](const at::Tensor& operand) {
+    const auto leading = [](const at::Tensor& operand) {
+      return operand.sizes().slice(0, operand.dim() - 2);
+    };
+    const auto broadcast = [shared =
+                                at::infer_size(leading(left), leading(right))](const at::Tensor& operand) {
       std::vector<std::int64_t> sizes = shared;
       sizes.insert(sizes.end(), {operand.size(-2), operand.size(-1)});
       return operand.sizes() == sizes ? operand : operand.expand(sizes);
     };
-    if (const at::Tensor w = weight_in(right); w.defined()) return tracer_.add_site({}, w.t(), broadcast(left));
-    if (const at::Tensor w = weight_in(left); w.defined()) return tracer_.add_site({}, w, broadcast(right).mT()).mT();
+    if (const at::Tensor w = weight_in(right); w.defined())
+      return tracer_.add_site({}, w.t(), broadcast(left));
+    if (const at::Tensor w = weight_in(left); w.defined())
+      return tracer_.add_site({}, w, broadcast(right).mT()).mT();
     return tracer_.add_site({.kind = SiteKind::product}, broadcast(left), broadcast(right));
   }
 
