@@ -15,9 +15,9 @@ std::unique_ptr<Study> open_study(const Setup& setup, const Monitor& monitor, bo
                                  StudyOptions{setup.threads, keep_logits, {.inputs = 0}});
 }
 
-std::unique_ptr<OutputFile> open_output(const Options& options, const std::string& name) {
+std::optional<Path> output_path(const Options& options, const std::string& name) {
   const std::optional<std::string> path = options.given(name);
-  if (!path) return nullptr;
+  if (!path) return std::nullopt;
   return within("--" + name + ' ' + *path, [&] {
     const Setup setup = options.setup();
     for (const Path& input : {Path(setup.model.name), Path(setup.data), Path(setup.data) / "labels.csv",
@@ -26,7 +26,8 @@ std::unique_ptr<OutputFile> open_output(const Options& options, const std::strin
       if (std::filesystem::equivalent(*path, input, missing))
         throw InputError("is also an input of this run. Give another name.");
     }
-    return std::make_unique<OutputFile>(*path);
+    const OutputFile trial(*path);
+ return Path(*path);
   });
 }
 

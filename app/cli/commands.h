@@ -20,8 +20,8 @@ void run_bench(const Invocation& invocation);
 // Opens the model and the data, and checks the config against them.
 std::unique_ptr<Study> open_study(const Setup& setup, const Monitor& monitor, bool keep_logits = false);
 
-// Opened before the work starts, so that a bad path is reported at once. Refuses to replace an input.
-std::unique_ptr<OutputFile> open_output(const Options& options, const std::string& name);
+// The path in an option, once it has proved writable and is none of the inputs: a mistake costs no run.
+std::optional<Path> output_path(const Options& options, const std::string& name);
 
 std::string heading_of(const Study& study);
 void print_coverage(const ModelInfo& model);

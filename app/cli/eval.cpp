@@ -50,10 +50,10 @@ void print_summary(const Result& result, const Result* accurate) {
 
 void run_eval(const Invocation& invocation) {
   const Setup setup = invocation.options.setup();
-  const std::unique_ptr<OutputFile> logits = open_output(invocation.options, "logits");
-  const std::unique_ptr<OutputFile> exported = open_output(invocation.options, "export");
+  const std::optional<Path> logits = output_path(invocation.options, "logits");
+  const std::optional<Path> exported = output_path(invocation.options, "export");
   ProgressBar progress;
-  const std::unique_ptr<Study> study = open_study(setup, progress.monitor(), logits != nullptr);
+  const std::unique_ptr<Study> study = open_study(setup, progress.monitor(), logits.has_value());
   const ModelInfo& model = study->subject().info();
   std::vector<Request> requests{{setup.config}};
   if (invocation.relative) requests.push_back({setup.config.with_method(Method::accurate)});
@@ -75,10 +75,10 @@ void run_eval(const Invocation& invocation) {
     print_notes(study->notes(result));
   }
   if (logits)
-    within("--logits", [&] { logits->commit(to_npy(study->logits(setup.config), model.classes.count)); });
+    within(*logits, [&] { write_file(*logits, to_npy(study->logits(setup.config), model.classes.count)); });
   if (exported)
-    within("--export",
-           [&] { exported->commit(json_text(export_json(study->subject(), study->selection(), result))); });
+    within(*exported,
+           [&] { write_file(*exported, json_text(export_json(study->subject(), study->selection(), result))); });
 }
 
 }  // namespace abft

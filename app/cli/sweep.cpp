@@ -60,7 +60,7 @@ void run_sweep(const Invocation& invocation) {
       list_option(options, "methods", "none,accurate,block-accurate,approx,block-approx", parse_series);
   options.forget("ber");
   const Setup setup = options.setup();
-  const std::unique_ptr<OutputFile> csv = open_output(options, "csv");
+  const std::optional<Path> csv = output_path(options, "csv");
   ProgressBar progress;
   const std::unique_ptr<Study> study = open_study(setup, progress.monitor());
   const ModelInfo& model = study->subject().info();
@@ -77,7 +77,7 @@ void run_sweep(const Invocation& invocation) {
   } else {
     print_points(*study, results);
   }
-  if (csv) within("--csv", [&] { csv->commit(sweep_csv(results, model)); });
+  if (csv) within(*csv, [&] { write_file(*csv, sweep_csv(results, model)); });
 }
 
 }  // namespace abft

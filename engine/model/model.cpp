@@ -14,6 +14,8 @@
 namespace abft {
 namespace {
 
+constexpr std::string_view kUnknownOperator = "Unknown builtin op: ";
+
 void configure_process() {
   // Otherwise every large activation is mapped, faulted in and unmapped again.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -70,10 +72,11 @@ auto with_plain_errors(const std::string& what_failed, const std::string& remedy
     throw InputError(c10::str(what_failed, " (", cause_of(error), "). ", remedy));
   } catch (const std::exception& error) {
     const std::string_view message = trim(error.what());
-    const bool unknown_operator = message.starts_with("Unknown builtin op");
-    throw InputError(c10::str(what_failed, " (",
-                              last_line(unknown_operator ? message.substr(0, message.find('\n')) : message),
-                              "). ", remedy));
+    if (message.starts_with(kUnknownOperator)) {
+      throw InputError("uses " + last_line(message.substr(kUnknownOperator.size(), message.find('.') - kUnknownOperator.size())) +
+                       ", which touches files or is not one of PyTorch's own operators. Save the model without it.");
+    }
+    throw InputError(c10::str(what_failed, " (", last_line(message), "). ", remedy));
   }
 }
 

@@ -40,13 +40,17 @@ class CifarResNet20(nn.Module):
         return self.linear(x.mean((2, 3)))
 
 
-def cifar_vgg11_bn():
+def cifar_vgg(configuration, classifier):
     model = nn.Sequential()
-    model.features = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs["A"], batch_norm=True)
+    model.features = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs[configuration], batch_norm=True)
     model.flatten = nn.Flatten()
-    hidden = [part for _ in range(2) for part in (nn.Linear(512, 512), nn.ReLU(), nn.Dropout())]
-    model.classifier = nn.Sequential(*hidden, nn.Linear(512, 10))
+    model.classifier = classifier
     return model
+
+
+def cifar_vgg11_bn():
+    hidden = [part for _ in range(2) for part in (nn.Linear(512, 512), nn.ReLU(), nn.Dropout())]
+    return cifar_vgg("A", nn.Sequential(*hidden, nn.Linear(512, 10)))
 
 
 class DeepVitBlock(nn.Module):

@@ -170,6 +170,13 @@ def test_torchscript_that_must_not_run_is_refused(body, cause, tmp_path):
     assert not (tmp_path / "leak").exists()
 
 
+def test_a_default_argument_cannot_write_a_file(tmp_path):
+    default = f'x: Tensor, y: NoneType=torch.save(1, "{tmp_path}/leak"))'
+    path = rewritten(scripted(tmp_path, "pass"), b"x: Tensor)", default.encode())
+    assert "aten::save" in refusal("layers", "--model", path)
+    assert not (tmp_path / "leak").exists()
+
+
 class Stateful(nn.Module):
     def forward(self, x):
         return x

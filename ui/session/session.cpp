@@ -46,7 +46,7 @@ class Session::Change final : public QUndoCommand {
   int gesture_;
 };
 
-Session::Session(const Setup& start) : setup_(start), config_(start.config) {}
+Session::Session(const Setup& start) : setup_(start), config_(start.config) { setup_.config_path.clear(); }
 
 std::span<const Layer> Session::layers() const {
   return study_ ? study_->subject().info().layers : std::span<const Layer>();

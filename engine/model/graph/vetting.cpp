@@ -63,7 +63,8 @@ void vet(Tracer& tracer, const c10::OperatorHandle& op, const std::vector<c10::I
 
   std::optional<int> training = op.schema().argumentIndexWithName("train");
   if (!training) training = op.schema().argumentIndexWithName("training");
-  if (training && stack[*training].isBool() && stack[*training].toBool()) {
+  const bool drops_nothing = name.ends_with("dropout") && stack[1].toDouble() == 0;
+  if (training && stack[*training].isBool() && stack[*training].toBool() && !drops_nothing) {
     refuse("is in training mode. Call model.eval() before saving.");
   }
   if (!training && op.hasTag(at::Tag::nondeterministic_seeded))

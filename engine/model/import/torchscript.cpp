@@ -1,5 +1,6 @@
 #include <torch/csrc/jit/passes/inliner.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
+#include <torch/csrc/jit/runtime/operator.h>
 #include <torch/csrc/jit/serialization/import.h>
 
 #include "engine/common/error.h"
@@ -15,8 +16,11 @@ namespace jit = torch::jit;
 // Loading runs __setstate__ and builds custom classes, so the source is read first.
 void inspect_source(const Path& path) {
   const ZipArchive archive(path);
+  std::set<std::string> seen;
   for (const std::string& name : archive.names()) {
-    if (!name.ends_with(".py") || name.find("/extra/") != std::string::npos) continue;
+    // LibTorch finds parts in any case, and may pick another of two namesakes than we do.
+    if (!seen.insert(lower_case(name)).second) throw InputError("has the part " + in_quotes(name) + " twice. Save it again.");
+    if (!lower_case(name).ends_with(".py")) continue;
     const std::string source = archive.text(name, 64);
     if (source.find("ops.quantized") != std::string::npos ||
         source.find("classes.quantized") != std::string::npos) {
@@ -31,9 +35,17 @@ void inspect_source(const Path& path) {
   }
 }
 
+// Loading also evaluates default arguments, so TorchScript must not even know how to reach a file.
+void remove_file_operators() {
+  for (const char* name : {"aten::save", "aten::from_file"}) {
+    const auto overloads = jit::getAllOperatorsFor(c10::Symbol::fromQualString(name));
+    for (const auto& overload : overloads) jit::deregisterOperator(overload->schema());
+  }
+}
+
 // Operators that the interpreter runs by itself never reach the tracer, so they are vetted here.
 void vet_block(jit::Graph& graph, jit::Block& block) {
-  static const std::set<std::string> kRefused{"aten::save",         "aten::from_file", "aten::manual_seed",
+  static const std::set<std::string> kRefused{"aten::manual_seed",
                                               "aten::backward",     "aten::wait",      "prim::PythonOp",
                                               "prim::fork",         "prim::awaitable", "prim::CallMethod",
                                               "prim::CallFunction", "prim::Enter",     "prim::AddStatValue"};
@@ -77,6 +89,7 @@ at::Tensor first_tensor(const c10::IValue& value) {
 
 Program import_torchscript(const Path& path) {
   inspect_source(path);
+  remove_file_operators();
   jit::ExtraFilesMap extra{{"config.json", ""}};
   jit::Module module = jit::load(path.string(), at::kCPU, extra);
   Program program;
