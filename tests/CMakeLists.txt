@@ -17,7 +17,8 @@ function(abft_test name)
 endfunction()
 
 abft_test(conformance_tests LIBRARIES GTest::gmock_main
-          SOURCES conformance/fixture.cpp conformance/injection_test.cpp conformance/protection_test.cpp
+          SOURCES conformance/convolution_test.cpp conformance/fixture.cpp
+                  conformance/injection_test.cpp conformance/protection_test.cpp
                   conformance/reference.cpp)
 target_compile_options(conformance_tests PRIVATE -O1)
 if(TARGET abft_cuda)

@@ -88,7 +88,7 @@ void run_bench(const Invocation& invocation) {
         {"libtorch", "LibTorch, clean", baseline(Baseline::eager)},
         {"libtorch_channels_last", "LibTorch, clean, channels last", baseline(Baseline::channels_last)}};
   }
-  contenders.push_back({"clean", "LibTorch, clean, packed and fused by our graph", over_batches(clean)});
+  contenders.push_back({"clean", "Our graph, clean", over_batches(clean)});
   Config config = setup.config;
   contenders.push_back(
       {"faulty",

@@ -27,7 +27,7 @@ std::optional<Path> output_path(const Options& options, const std::string& name)
         throw InputError("is also an input of this run. Give another name.");
     }
     const OutputFile trial(*path);
- return Path(*path);
+    return Path(*path);
   });
 }
 

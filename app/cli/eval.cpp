@@ -77,8 +77,9 @@ void run_eval(const Invocation& invocation) {
   if (logits)
     within(*logits, [&] { write_file(*logits, to_npy(study->logits(setup.config), model.classes.count)); });
   if (exported)
-    within(*exported,
-           [&] { write_file(*exported, json_text(export_json(study->subject(), study->selection(), result))); });
+    within(*exported, [&] {
+      write_file(*exported, json_text(export_json(study->subject(), study->selection(), result)));
+    });
 }
 
 }  // namespace abft

@@ -73,8 +73,10 @@ auto with_plain_errors(const std::string& what_failed, const std::string& remedy
   } catch (const std::exception& error) {
     const std::string_view message = trim(error.what());
     if (message.starts_with(kUnknownOperator)) {
-      throw InputError("uses " + last_line(message.substr(kUnknownOperator.size(), message.find('.') - kUnknownOperator.size())) +
-                       ", which touches files or is not one of PyTorch's own operators. Save the model without it.");
+      throw InputError(
+          "uses " +
+          last_line(message.substr(kUnknownOperator.size(), message.find('.') - kUnknownOperator.size())) +
+          ", which touches files or is not one of PyTorch's own operators. Save the model without it.");
     }
     throw InputError(c10::str(what_failed, " (", last_line(message), "). ", remedy));
   }

@@ -82,16 +82,23 @@ def main() -> None:
         np.testing.assert_allclose(np.load(f"{scratch}/logits.npy"), expected, atol=1e-3 * np.ptp(expected))
 
         layers = json.loads(abft("layers"))
-        outputs = sum(one["m"] * one["n"] * one["gemms"] for one in layers["layers"] if one["kind"] != "attention")
+        outputs = sum(
+            one["m"] * one["n"] * one["gemms"] for one in layers["layers"] if one["kind"] != "attention"
+        )
         selector = {"method": "RandomPositionByRate", "rate": 1e-8 * 64 * layers["multiply_adds"] / outputs}
         faults = {"type": "activation_out", "selector": selector, "module_type": ["Conv2d", "Linear"]}
-        peer = MRFI(model, EasyConfig({"faultinject": [faults | {"error_mode": {"method": "FloatRandomBitFlip"}}]}))
+        peer = MRFI(
+            model, EasyConfig({"faultinject": [faults | {"error_mode": {"method": "FloatRandomBitFlip"}}]})
+        )
         assert not torch.equal(peer(images[:8]), peer(images[:8])), "MRFI injects nothing"
 
         def peer_seconds(batch: int) -> float:
             return seconds_of(lambda: [peer(part) for part in images.split(batch)])
 
-        batch = min((size for size in (1, 4, 16, 64, 256) if len(images) / 64 <= size <= len(images)), key=peer_seconds)
+        batch = min(
+            (size for size in (1, 4, 16, 64, 256) if len(images) / 64 <= size <= len(images)),
+            key=peer_seconds,
+        )
         ours, theirs = [], []
         for _ in range(ROUNDS):
             theirs.append(peer_seconds(batch))

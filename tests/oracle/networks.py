@@ -42,7 +42,9 @@ class CifarResNet20(nn.Module):
 
 def cifar_vgg(configuration, classifier):
     model = nn.Sequential()
-    model.features = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs[configuration], batch_norm=True)
+    model.features = torchvision.models.vgg.make_layers(
+        torchvision.models.vgg.cfgs[configuration], batch_norm=True
+    )
     model.flatten = nn.Flatten()
     model.classifier = classifier
     return model

@@ -7,17 +7,6 @@ namespace {
 
 constexpr std::size_t kBlockSizesKept = 4;
 
-at::Tensor call(const c10::OperatorHandle& op, std::vector<c10::IValue> stack) {
-  op.callBoxed(stack);
-  return std::move(stack.front()).toTensor();
-}
-
-c10::OperatorHandle onednn(const std::string& name) {
-  return c10::Dispatcher::singleton().findSchemaOrThrow(("mkldnn::" + name).c_str(), "");
-}
-
-c10::IValue no_scalars() { return c10::List<std::optional<at::Scalar>>(); }
-
 int narrow(std::int64_t size) { return c10::checked_convert<int>(size, "a layer's size"); }
 
 }  // namespace
@@ -47,11 +36,12 @@ SiteKernel::SiteKernel(Site site, int batch, at::Device device)
   site_.weight = site_.weight.to(device).contiguous(convolution ? at::MemoryFormat::ChannelsLast
                                                                 : at::MemoryFormat::Contiguous);
   for (at::Tensor* factor : {&site_.scale, &site_.shift}) *factor = factor->to(device).contiguous();
-  if (!device.is_cpu() || !at::hasMKLDNN()) return;
-  packed_ = convolution
-                ? call(onednn("_reorder_convolution_weight"), {site_.weight, site_.padding, site_.stride,
-                                                               site_.dilation, site_.groups, site_.x_sizes})
-                : call(onednn("_reorder_linear_weight"), {site_.weight, site_.rows()});
+  if (!device.is_cpu()) return;
+  Convolution::Form form{GemmShape::plain(shape_.m, shape_.k(), narrow(site_.rows()))};
+  if (convolution)
+    form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(site_.groups)},
+            narrow(site_.rows())};
+  on_cpu_ = make_convolution(form, site_.weight.const_data_ptr<float>());
 }
 
 // Gathers the leading axes into one, with each image's rows together.
@@ -62,24 +52,17 @@ at::Tensor SiteKernel::image_by_image(const at::Tensor& operand) const {
   return rows.unflatten(0, {-1, batch_, site_.run}).transpose(0, 1).flatten(0, 2);
 }
 
+at::Tensor SiteKernel::run_on_cpu(const at::Tensor& x, at::Tensor y) const {
+  on_cpu_->run(x.const_data_ptr<float>(), y.data_ptr<float>());
+  return y;
+}
+
 Product SiteKernel::convolve(const at::Tensor& x) const {
   Product result{site_.weight, x.contiguous(at::MemoryFormat::ChannelsLast), {}, {}};
-  if (packed_.defined()) {
-    static const c10::OperatorHandle kConvolution = onednn("_convolution_pointwise");
-    result.y = call(kConvolution, {result.x,
-                                   packed_,
-                                   {},
-                                   site_.padding,
-                                   site_.stride,
-                                   site_.dilation,
-                                   site_.groups,
-                                   "none",
-                                   no_scalars(),
-                                   {}});
-  } else {
-    result.y = at::conv2d(result.x, result.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups);
-  }
-  result.y = result.y.contiguous(at::MemoryFormat::ChannelsLast);
+  result.y =
+      on_cpu_ ? run_on_cpu(result.x, at::empty(site_.y_sizes, {}, at::MemoryFormat::ChannelsLast))
+              : at::conv2d(result.x, result.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups)
+                    .contiguous(at::MemoryFormat::ChannelsLast);
 
   // An image's GEMMs are its groups, or else the windows that the model folded into the batch.
   const bool grouped = site_.groups > 1;
@@ -99,12 +82,8 @@ Product SiteKernel::convolve(const at::Tensor& x) const {
 
 Product SiteKernel::apply_linear(const at::Tensor& x) const {
   Product result{site_.weight, x.contiguous(), {}, {}};
-  if (packed_.defined()) {
-    static const c10::OperatorHandle kLinear = onednn("_linear_pointwise");
-    result.y = call(kLinear, {result.x, packed_, {}, "none", no_scalars(), {}});
-  } else {
-    result.y = at::linear(result.x, result.w);
-  }
+  result.y =
+      on_cpu_ ? run_on_cpu(result.x, at::empty({x.size(0), shape_.m})) : at::linear(result.x, result.w);
   const Index k = shape_.k();
   const Index n = shape_.n();
   result.gemm = {shape_,

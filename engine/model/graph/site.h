@@ -5,6 +5,7 @@
 
 #include "engine/model/torch.h"
 #include "kernels/backend.h"
+#include "kernels/cpu/convolution.h"
 
 namespace abft {
 
@@ -63,6 +64,7 @@ class SiteKernel {
 
  private:
   at::Tensor image_by_image(const at::Tensor& operand) const;
+  at::Tensor run_on_cpu(const at::Tensor& x, at::Tensor y) const;
   Product convolve(const at::Tensor& x) const;
   Product apply_linear(const at::Tensor& x) const;
   Product multiply_activations(const at::Tensor& w, const at::Tensor& x) const;
@@ -70,7 +72,7 @@ class SiteKernel {
   Site site_;
   int batch_;
   GemmShape shape_;
-  at::Tensor packed_;  // Only where oneDNN runs the site.
+  std::unique_ptr<Convolution> on_cpu_;  // On a GPU, LibTorch multiplies.
   mutable std::mutex mutex_;
   mutable std::deque<std::pair<int, at::Tensor>> weight_sums_;
 };

@@ -19,7 +19,8 @@ void inspect_source(const Path& path) {
   std::set<std::string> seen;
   for (const std::string& name : archive.names()) {
     // LibTorch finds parts in any case, and may pick another of two namesakes than we do.
-    if (!seen.insert(lower_case(name)).second) throw InputError("has the part " + in_quotes(name) + " twice. Save it again.");
+    if (!seen.insert(lower_case(name)).second)
+      throw InputError("has the part " + in_quotes(name) + " twice. Save it again.");
     if (!lower_case(name).ends_with(".py")) continue;
     const std::string source = archive.text(name, 64);
     if (source.find("ops.quantized") != std::string::npos ||
@@ -45,10 +46,9 @@ void remove_file_operators() {
 
 // Operators that the interpreter runs by itself never reach the tracer, so they are vetted here.
 void vet_block(jit::Graph& graph, jit::Block& block) {
-  static const std::set<std::string> kRefused{"aten::manual_seed",
-                                              "aten::backward",     "aten::wait",      "prim::PythonOp",
-                                              "prim::fork",         "prim::awaitable", "prim::CallMethod",
-                                              "prim::CallFunction", "prim::Enter",     "prim::AddStatValue"};
+  static const std::set<std::string> kRefused{
+      "aten::manual_seed", "aten::backward",   "aten::wait",         "prim::PythonOp", "prim::fork",
+      "prim::awaitable",   "prim::CallMethod", "prim::CallFunction", "prim::Enter",    "prim::AddStatValue"};
   for (auto cursor = block.nodes().begin(); cursor != block.nodes().end(); ++cursor) {
     jit::Node* node = *cursor;
     const std::string name = node->kind().toQualString();

@@ -1,0 +1,50 @@
+#include "kernels/cpu/convolution.h"
+
+#include "tests/conformance/fixture.h"
+
+namespace abft::test {
+namespace {
+
+std::vector<float> product(const Problem& problem, decltype(make_convolution) make) {
+  std::vector<float> y(problem.outputs.size(), NAN);
+  make({problem.form.shape, problem.form.images}, problem.weights.data())
+      ->run(problem.inputs.data(), y.data());
+  return y;
+}
+
+bool equal(const std::vector<float>& found, const Problem& problem) {
+  return std::ranges::equal(found, problem.outputs);
+}
+
+TEST(Convolution, TheLibrarysMatchesThePlainLoops) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    const Problem::Form form = random_form(random);
+    const Problem problem({form.shape, form.images}, seed, std::pmr::new_delete_resource());
+    EXPECT_TRUE(equal(product(problem, make_direct_convolution), problem)) << "seed " << seed;
+  }
+}
+
+TEST(Convolution, WinogradsMatchesThePlainLoops) {
+  for (int seed = 0; seed < 24; ++seed) {
+    const GemmShape shape{16 << seed % 2, 16 << seed / 2 % 2, Axis::of(3 + seed, 3, 1, seed % 3),
+                          Axis::of(1 + seed * 7 % 20, 3, 1, 1)};
+    const Problem problem({shape, 1 + seed % 4}, seed, std::pmr::new_delete_resource());
+    EXPECT_TRUE(equal(product(problem, make_winograd_convolution), problem)) << "seed " << seed;
+  }
+}
+
+TEST(Convolution, WinogradsKeepsAFaultyValueWithinItsPatches) {
+  const Axis side = Axis::of(5, 3, 1, 1);
+  for (std::size_t pixel = 0; pixel < 25; ++pixel) {
+    Problem problem({{16, 16, side, side}}, 1, std::pmr::new_delete_resource());
+    problem.inputs[16 * pixel] = NAN;
+    problem.multiply();
+    const std::vector<float> found = product(problem, make_winograd_convolution);
+    for (std::size_t index = 0; index < found.size(); ++index)
+      ASSERT_TRUE(matches(found[index], problem.outputs[index], 0));
+  }
+}
+
+}  // namespace
+}  // namespace abft::test
