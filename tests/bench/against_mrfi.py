@@ -93,7 +93,7 @@ def main() -> None:
         assert not torch.equal(peer(images[:8]), peer(images[:8])), "MRFI injects nothing"
 
         def peer_seconds(batch: int) -> float:
-            return seconds_of(lambda: [peer(part) for part in images.split(batch)])
+            return seconds_of(lambda: [peer(part) for part in torch.split(images, batch)])
 
         batch = min(
             (size for size in (1, 4, 16, 64, 256) if len(images) / 64 <= size <= len(images)),
