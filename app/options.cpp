@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <ranges>
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int kBadInput = 2;
 constexpr int kMostThreads = 1024;
+constexpr int kLongestList = 1000;
 
 Device parse_device(std::string_view text) {
   const std::string name = lower_case(trim(text));
@@ -49,15 +51,19 @@ void Options::add_model_options(CLI::App& app) {
   add(app, "threads", "N", "Default: all cores. Results do not depend on it");
 }
 
-void Options::add_study_options(CLI::App& app) {
+void Options::add_fault_options(CLI::App& app) {
   add_model_options(app);
-  add(app, "images", "N", "How many images to run");
   add(app, "skip", "N", "How many images to pass over first");
   add(app, "trials", "N", "Runs of each image, with new faults each time (default 1)");
   add(app, "seed", "N", "Of the faults (default 1)");
   add(app, "format", "F", "What flips: fp32 (default), or fixed point such as q8.8");
-  for (const Field field : {Field::t1, Field::t2, Field::block, Field::uncorrectable})
-    add_setting(app, field);
+  add_setting(app, Field::uncorrectable);
+}
+
+void Options::add_study_options(CLI::App& app) {
+  add_fault_options(app);
+  add(app, "images", "N", "How many images to run");
+  for (const Field field : {Field::t1, Field::t2, Field::block}) add_setting(app, field);
 }
 
 void Options::add_setting(CLI::App& app, Field field) {
@@ -76,11 +82,22 @@ std::optional<std::string> Options::given(const std::string& name) const {
   return given_.contains(name) ? std::optional(given_.at(name)) : std::nullopt;
 }
 
-Setup Options::setup() const {
-  const auto read = [&](const std::string& name, const auto& use) {
-    if (given_.contains(name)) within("--" + name, [&] { use(given_.at(name)); });
-  };
-  Setup setup;
+void Options::read(const std::string& name, const std::function<void(const std::string&)>& use) const {
+  if (given_.contains(name)) within("--" + name, [&] { use(given_.at(name)); });
+}
+
+void Options::read_each(const std::string& name, const std::string& otherwise,
+                        const std::function<void(std::string_view)>& use) const {
+  within("--" + name, [&] {
+    const std::string text = given(name).value_or(otherwise);
+    if (std::ranges::count(text, ',') >= kLongestList)
+      throw InputError("has more than 1,000 entries. Give fewer.");
+    for (const auto word : std::views::split(text, ',')) use({word.begin(), word.end()});
+  });
+}
+
+Setup Options::setup(Setup start) const {
+  Setup setup = std::move(start);
   if (const auto path = given("config")) setup = Setup::from_config(*path);
   if (const auto model = given("model")) setup.use_model(*model);
   if (const auto data = given("data")) setup.use_data(*data);

@@ -15,15 +15,31 @@ namespace abft {
 class Options {
  public:
   void add_model_options(CLI::App& app);
-  void add_study_options(CLI::App& app);
+  void add_fault_options(CLI::App& app);  // With those of the model.
+  void add_study_options(CLI::App& app);  // With both of those, and the protection's.
   void add_setting(CLI::App& app, Field field);
   void add(CLI::App& app, const std::string& name, const std::string& form, const std::string& help);
 
   std::optional<std::string> given(const std::string& name) const;
   void forget(const std::string& name) { given_.erase(name); }
-  Setup setup() const;
+
+  // Where the option is given, hands its text to `use`, and names the option in any error.
+  void read(const std::string& name, const std::function<void(const std::string&)>& use) const;
+
+  template <class Value>
+  std::vector<Value> list(const std::string& name, const std::string& otherwise,
+                          Value (*parse)(std::string_view)) const {
+    std::vector<Value> values;
+    read_each(name, otherwise, [&](std::string_view word) { values.push_back(parse(word)); });
+    return values;
+  }
+
+  Setup setup(Setup start = {}) const;
 
  private:
+  void read_each(const std::string& name, const std::string& otherwise,
+                 const std::function<void(std::string_view)>& use) const;
+
   std::map<std::string, std::string> given_;
 };
 

@@ -1,16 +1,18 @@
 find_package(Boost REQUIRED)
 find_package(CURL REQUIRED)
+find_package(Eigen3 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libturbojpeg spng libzip)
+pkg_check_modules(NLopt REQUIRED IMPORTED_TARGET nlopt)
 
 # All that needs no LibTorch.
 add_library(abft_core STATIC
   abft/overhead.cpp abft/settings.cpp
-  common/files.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
+  common/files.cpp common/journal.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
   config/config.cpp config/config_file.cpp config/sources.cpp config/values.cpp
   data/array.cpp data/cifar.cpp data/csv.cpp data/dataset.cpp data/idx.cpp data/image_codec.cpp
   data/image_files.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
@@ -47,3 +49,13 @@ add_library(abft_study STATIC
   study/batch_runner.cpp study/calibrator.cpp study/exploration.cpp study/point.cpp study/report.cpp
   study/setup.cpp study/statistics.cpp study/study.cpp study/subject.cpp study/totals.cpp study/workers.cpp)
 target_link_libraries(abft_study PUBLIC abft_model PRIVATE Boost::headers)
+
+add_library(abft_tune STATIC
+  tune/distortion.cpp tune/forecast.cpp tune/gaussian_process.cpp tune/goal.cpp tune/optimiser.cpp tune/probe.cpp
+  tune/space.cpp tune/study_file.cpp tune/surrogate.cpp tune/tuning.cpp)
+target_link_libraries(abft_tune PUBLIC abft_study Eigen3::Eigen PRIVATE PkgConfig::NLopt)
+
+add_library(abft_paper STATIC
+  paper/experiments.cpp paper/ledger.cpp paper/paper.cpp paper/report_html.cpp paper/series.cpp paper/summary.cpp
+  paper/svg_chart.cpp paper/tolerance.cpp)
+target_link_libraries(abft_paper PUBLIC abft_tune)

@@ -7,11 +7,15 @@
 
 namespace abft {
 
-std::unique_ptr<Study> open_study(const Setup& setup, const Monitor& monitor, bool keep_logits) {
+Subject open_subject(const Setup& setup, const Monitor& monitor) {
   Subject subject = setup.open(monitor);
   if (const auto note = setup.check_config(subject.info())) subject.notes.push_back(*note);
+  return subject;
+}
+
+std::unique_ptr<Study> open_study(const Setup& setup, const Monitor& monitor, bool keep_logits) {
   // One pass over the images has no use for them afterwards.
-  return std::make_unique<Study>(std::move(subject), setup.selection,
+  return std::make_unique<Study>(open_subject(setup, monitor), setup.selection,
                                  StudyOptions{setup.threads, keep_logits, {.inputs = 0}});
 }
 

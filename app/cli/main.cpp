@@ -36,6 +36,33 @@ int main(int argc, char** argv) try {
   options.add(sweep, "methods", "NAME,...", "Default: all five. `config` keeps each layer's own method");
   options.add(sweep, "csv", "FILE", "Write a row for each point");
 
+  CLI::App& tune =
+      command("tune", "Find each layer's cheapest T1, T2 and block that keep the accuracy", run_tune);
+  options.add_fault_options(tune);
+  options.add_setting(tune, Field::method);
+  options.add_setting(tune, Field::ber);
+  options.add(tune, "max-drop", "D", "The accuracy that may be lost, such as 0.01 (default) or 1%");
+  options.add(tune, "target-accuracy", "A", "Or the accuracy to keep");
+  options.add(tune, "budget", "N", "Trials of the search (default 60)");
+  options.add(tune, "images", "N",
+              "In each trial (default 500). The later stages each run ten times as many");
+  options.add(tune, "held-out", "N", "How many images at the end of the data are kept for the final figure");
+  tune.add_flag("--may-leave-unchecked", invocation.may_leave_unchecked, "Let layers go without any check");
+  options.add(tune, "out", "FILE.json", "Where the tuned config goes");
+  options.add(tune, "study", "FILE",
+              "Where trials are saved, or a study to resume (default: beside the config)");
+
+  CLI::App& paper =
+      command("paper", "Repeat the ApproxABFT paper's experiments, and write a report", run_paper);
+  options.add_study_options(paper);
+  options.add(paper, "out", "DIR", "The folder for the report and its data. A run resumes from it");
+  paper.add_flag("--quick", invocation.quick, "250 images in place of 1,000, and fewer BERs and trials");
+  options.add(paper, "ber", "X,X,...", "Default: three decades, from about one flip in an image");
+  options.add(paper, "figures", "N,N,...", "Default: 1,2,3,7,8,9,10,11,12");
+  options.add(paper, "tune", "WHEN", "once (default), at each BER, or never");
+  options.add(paper, "tune-ber", "X", "Default: for each method, the highest BER that it tolerates untuned");
+  options.add(paper, "budget", "N", "Trials of each search (default 24)");
+
   return run_program(app, argc, argv, [&] {
     commands.at(app.get_subcommands().front())(invocation);
     if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "app/cli/commands.h"
 #include "engine/common/error.h"
 #include "engine/common/stopwatch.h"
@@ -10,20 +8,6 @@
 
 namespace abft {
 namespace {
-
-constexpr std::size_t kLongestList = 1000;
-
-template <class Parse>
-auto list_option(const Options& options, const std::string& name, const std::string& otherwise, Parse parse) {
-  return within("--" + name, [&] {
-    const std::string text = options.given(name).value_or(otherwise);
-    std::vector<decltype(parse(text))> values;
-    for (const auto word : std::views::split(text, ','))
-      values.push_back(parse(std::string_view(word.begin(), word.end())));
-    if (values.size() > kLongestList) throw InputError("has more than 1,000 entries. Give fewer.");
-    return values;
-  });
-}
 
 std::optional<Method> parse_series(std::string_view text) {
   return lower_case(trim(text)) == "config" ? std::nullopt : std::optional(parse_method(text));
@@ -55,9 +39,9 @@ void print_points(const Study& study, const std::vector<Result>& results) {
 
 void run_sweep(const Invocation& invocation) {
   Options options = invocation.options;
-  const auto bers = list_option(options, "ber", "1e-11,1e-10,1e-9,1e-8,1e-7,1e-6", parse_ber);
+  const auto bers = options.list("ber", "1e-11,1e-10,1e-9,1e-8,1e-7,1e-6", parse_ber);
   const auto methods =
-      list_option(options, "methods", "none,accurate,block-accurate,approx,block-approx", parse_series);
+      options.list("methods", "none,accurate,block-accurate,approx,block-approx", parse_series);
   options.forget("ber");
   const Setup setup = options.setup();
   const std::optional<Path> csv = output_path(options, "csv");

@@ -25,10 +25,6 @@ constexpr std::uint64_t kMiB = 1 << 20;
       fmt::format("cannot be {}: {}. {}", action, std::generic_category().message(errno), remedy));
 }
 
-[[noreturn]] void fail_to_write() {
-  fail("written", "Check the folder, its permissions and the free space.");
-}
-
 class Sha256 {
  public:
   Sha256() { EVP_DigestInit(context_.get(), EVP_sha256()); }
@@ -122,6 +118,16 @@ std::string sha256(std::string_view bytes) {
   Sha256 hash;
   hash.add(bytes);
   return hash.text();
+}
+
+void fail_to_write() { fail("written", "Check the folder, its permissions and the free space."); }
+
+Path made_folder(const Path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error)
+    throw InputError(path.string() + ": cannot be made: " + error.message() + ". Give another folder.");
+  return path;
 }
 
 OutputFile::OutputFile(const Path& path) {

@@ -59,6 +59,10 @@ class OutputFile {
 };
 
 void write_file(const Path& path, std::string_view bytes);
+[[noreturn]] void fail_to_write();  // With errno's cause.
+
+// Makes it and its parents, if need be. This error does name the folder.
+Path made_folder(const Path& path);
 
 // UTF-8, or UTF-16 where a byte order mark says so.
 std::string read_text(const Path& path, std::uint64_t limit_in_mib);

@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <stop_token>
+#include <string>
 #include <string_view>
 
 namespace abft {
@@ -21,6 +22,12 @@ struct Monitor {
   void report(std::string_view task, std::uint64_t done = 0, std::uint64_t total = 0) const {
     check();
     if (on_progress) on_progress(task, done, total);
+  }
+
+  // For a part of the job, whose reports all go under one name. It must not outlive this.
+  Monitor as(std::string task) const {
+    return {stop, [this, name = std::move(task)](std::string_view /*part*/, std::uint64_t done,
+                                                 std::uint64_t total) { report(name, done, total); }};
   }
 };
 

@@ -77,12 +77,14 @@ void Config::inherit(const std::string& layer, Field field) {
   if (layers[layer].empty()) layers.erase(layer);
 }
 
-Config Config::with_method(Method method) const {
+Config Config::with_all(Field field, std::string_view text) const {
   Config uniform = *this;
-  uniform.defaults.method = method;
-  for (const auto& [layer, own] : layers) uniform.inherit(layer, Field::method);
+  set(uniform.defaults, field, text);
+  for (const auto& [layer, own] : layers) uniform.inherit(layer, field);
   return uniform;
 }
+
+Config Config::with_method(Method method) const { return with_all(Field::method, text_of(method)); }
 
 double Config::highest_ber(std::span<const std::string> layer_names) const {
   double highest = 0;

@@ -34,7 +34,8 @@ struct Config {
   void override_with(const std::string& layer, Field field, std::string_view text);
   void inherit(const std::string& layer, Field field);
 
-  // The same, with one method for every layer.
+  // The same, with one value for every layer.
+  Config with_all(Field field, std::string_view text) const;
   Config with_method(Method method) const;
 
   // The same, with the layers' BERs in proportion and the highest at `ber`. If all are 0, all get it.

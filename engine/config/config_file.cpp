@@ -100,24 +100,23 @@ OrderedJson field_value(Field field, const std::string& text) {
 
 }  // namespace
 
+ConfigFile config_in(const Json& json) {
+  // First, so that a later version is not reported as an unknown key.
+  if (json.contains("version")) within("version", [&] { check_version(json["version"]); });
+  ConfigFile file;
+  Config& config = file.config;
+  const auto store_default = [&](Field field, const std::string& text) { set(config.defaults, field, text); };
+  read_object(json, {{"version", check_version},
+                     {"format", [&](const Json& value) { config.format = parse_format(as_text(value)); }},
+                     {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},
+                     {"defaults", [&](const Json& value) { read_fields(value, store_default); }},
+                     {"layers", [&](const Json& value) { read_layers(value, config); }},
+                     {"export", [&](const Json& value) { file.provenance = read_provenance(value); }}});
+  return file;
+}
+
 ConfigFile read_config(const Path& path) {
-  return within(path, [&] {
-    const Json json = read_json(path);
-    // First, so that a later version is not reported as an unknown key.
-    if (json.contains("version")) within("version", [&] { check_version(json["version"]); });
-    ConfigFile file;
-    Config& config = file.config;
-    const auto store_default = [&](Field field, const std::string& text) {
-      set(config.defaults, field, text);
-    };
-    read_object(json, {{"version", check_version},
-                       {"format", [&](const Json& value) { config.format = parse_format(as_text(value)); }},
-                       {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},
-                       {"defaults", [&](const Json& value) { read_fields(value, store_default); }},
-                       {"layers", [&](const Json& value) { read_layers(value, config); }},
-                       {"export", [&](const Json& value) { file.provenance = read_provenance(value); }}});
-    return file;
-  });
+  return within(path, [&] { return config_in(read_json(path)); });
 }
 
 OrderedJson to_json(const ConfigFile& file) {

@@ -13,6 +13,7 @@ struct ConfigFile {
   std::optional<Provenance> provenance;  // Only in an export.
 };
 
+ConfigFile config_in(const nlohmann::json& json);
 ConfigFile read_config(const Path& path);
 nlohmann::ordered_json to_json(const ConfigFile& file);
 

@@ -27,6 +27,9 @@ struct LayerTask {
   Protection protection;
   int survey_lines_every = 0;  // 0: no survey.
   bool moments = false;
+
+  // Optional, and last: may read and change Y, which has each image's values together, before bias and norm.
+  std::function<void(std::span<float>)> touch;
 };
 
 // Of a layer's outputs.

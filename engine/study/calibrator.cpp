@@ -10,6 +10,7 @@
 namespace abft {
 
 void Calibrator::ensure(const Subject& subject, std::set<Key> keys, int threads, const Monitor& monitor) {
+  const std::scoped_lock lock(mutex_);
   std::erase_if(keys, [&](Key key) { return known_.contains(key); });
   if (keys.empty()) return;
   std::vector<LayerTask> tasks;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "engine/abft/settings.h"
@@ -8,7 +9,7 @@
 
 namespace abft {
 
-// Measures σ and the round-off of each layer, at each block size when it is first needed.
+// Measures σ and the round-off of each layer, at each block size when it is first needed. Thread-safe.
 class Calibrator {
  public:
   static constexpr Index kImages = 64;
@@ -20,9 +21,13 @@ class Calibrator {
   };
 
   void ensure(const Subject& subject, std::set<Key> keys, int threads, const Monitor& monitor);
-  const Calibration& at(Key key) const { return known_.at(key); }
+  Calibration at(Key key) const {
+    const std::scoped_lock lock(mutex_);
+    return known_.at(key);
+  }
 
  private:
+  mutable std::mutex mutex_;
   std::map<Key, Calibration> known_;
   std::map<int, double> sigmas_;
   std::vector<Activations> inputs_;

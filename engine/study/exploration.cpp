@@ -29,26 +29,31 @@ double Snapshot::progress() const {
   return static_cast<double>(done) / static_cast<double>(points * total_images);
 }
 
+double flips_per_ber(const Config& config, const ModelInfo& model) {
+  const Config scaled = config.with_highest_ber(kHighestBer, model.layer_names());
+  double flips = 0;
+  for (const Layer& layer : model.layers) {
+    flips += expected_flips(layer.shape, {scaled.settings_of(layer.name).ber / kHighestBer, config.format}) *
+             layer.shape.gemms;
+  }
+  return flips;
+}
+
+double half_decade(int step) {
+  return to_number(fmt::format("{}e{}", step % 2 == 0 ? 1 : 3, std::floor(step / 2.0))).value_or(0);
+}
+
 std::vector<double> ber_grid(const Config& config, const ModelInfo& model) {
   constexpr double kFewestFlips = 0.03;
   constexpr double kMostFlips = 1e4;
-  const std::vector<std::string> names = model.layer_names();
-  const Config scaled = config.with_highest_ber(kHighestBer, names);
-  double flips_per_ber = 0;
-  for (const Layer& layer : model.layers) {
-    flips_per_ber +=
-        expected_flips(layer.shape, {scaled.settings_of(layer.name).ber / kHighestBer, config.format}) *
-        layer.shape.gemms;
-  }
+  const double flips = flips_per_ber(config, model);
   const auto step_of = [](double ber) { return 2 * std::log10(std::min(ber, kHighestBer)); };
-  const auto first = static_cast<int>(std::lround(step_of(kFewestFlips / flips_per_ber)));
-  auto last = static_cast<int>(std::lround(step_of(kMostFlips / flips_per_ber)));
-  const double current = config.highest_ber(names);
+  const auto first = static_cast<int>(std::lround(step_of(kFewestFlips / flips)));
+  auto last = static_cast<int>(std::lround(step_of(kMostFlips / flips)));
+  const double current = config.highest_ber(model.layer_names());
   if (current > 0) last = std::max(last, static_cast<int>(std::floor(step_of(current) + 0.05)));
   std::vector<double> bers;
-  for (int step = first; step <= last; ++step) {
-    bers.push_back(parse_ber(fmt::format("{}e{}", step % 2 == 0 ? 1 : 3, std::floor(step / 2.0))));
-  }
+  for (int step = first; step <= last; ++step) bers.push_back(half_decade(step));
   return bers;
 }
 

@@ -28,6 +28,12 @@ struct Snapshot {
   double progress() const;
 };
 
+// The expected flips in one image, over the highest layer's BER.
+double flips_per_ber(const Config& config, const ModelInfo& model);
+
+// 1e-8 for step −16, and 3e-8 for −15.
+double half_decade(int step);
+
 // Half decades from a flip in every 30 images to 10,000 in each, stretched to reach the config's BER.
 std::vector<double> ber_grid(const Config& config, const ModelInfo& model);
 

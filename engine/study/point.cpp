@@ -6,6 +6,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/values.h"
 
 namespace abft {
 namespace {
@@ -28,6 +29,13 @@ PointKey PointKey::of(const Config& config, const ModelInfo& model, bool focus) 
         rounded_text(0.99 * ber * kMostFlipsPerGemm / flips)));
   }
   return key;
+}
+
+double highest_possible_ber(NumberFormat format, const ModelInfo& model) {
+  double highest = kHighestBer;
+  for (const Layer& layer : model.layers)
+    highest = std::min(highest, kMostFlipsPerGemm / expected_flips(layer.shape, {1, format}));
+  return highest;
 }
 
 int PointKey::shared_layers(const PointKey& earlier) const {

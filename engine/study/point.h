@@ -26,6 +26,9 @@ struct PointKey {
   auto operator<=>(const PointKey&) const = default;
 };
 
+// The highest BER that all layers may have at once.
+double highest_possible_ber(NumberFormat format, const ModelInfo& model);
+
 struct LayerResult {
   Tally tally;
   Cost cost;

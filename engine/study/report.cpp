@@ -2,15 +2,24 @@
 
 #include <fmt/format.h>
 
+#include <iomanip>
+#include <sstream>
+
+#include "engine/common/text.h"
 #include "engine/config/values.h"
 
 namespace abft {
 namespace {
 
-void add_estimate(OrderedJson& json, const std::string& name, const Estimate& estimate) {
-  json[name] = estimate.value;
-  json[name + "_low"] = estimate.low;
-  json[name + "_high"] = estimate.high;
+// Quoted where need be, and never what a spreadsheet would take for a formula.
+std::string csv_cell(const OrderedJson& value) {
+  if (!value.is_string()) return value.is_null() ? "" : value.dump();
+  std::string text = printable(value.get<std::string>());
+  if (text.find_first_of("=+-@") == text.find_first_not_of(' ') && !trim(text).empty()) text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) return text;
+  std::ostringstream quoted;
+  quoted << std::quoted(text, '"', '"');
+  return quoted.str();
 }
 
 void add_counts(OrderedJson& json, const Tally& tally) {
@@ -20,7 +29,10 @@ void add_counts(OrderedJson& json, const Tally& tally) {
                {"poisoned", tally.poisoned},
                {"corrected", tally.corrected},
                {"zeroed", tally.zeroed},
-               {"ignored", tally.ignored}});
+               {"ignored", tally.ignored},
+               {"faulty_lines", tally.faulty_lines},
+               {"uncorrectable_lines", tally.uncorrectable_lines},
+               {"uncorrectable_tiles", tally.uncorrectable_tiles}});
 }
 
 OrderedJson layer_json(const Layer& layer) {
@@ -50,6 +62,16 @@ OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
 }
 
 }  // namespace
+
+void add_estimate(OrderedJson& json, const std::string& name, const Estimate& estimate) {
+  json[name] = estimate.value;
+  json[name + "_low"] = estimate.low;
+  json[name + "_high"] = estimate.high;
+}
+
+Estimate estimate_in(const Json& json, const std::string& name) {
+  return {json.at(name), json.at(name + "_low"), json.at(name + "_high")};
+}
 
 std::string name_of(Part part) {
   constexpr std::array kNames{"total", "multiplications", "additions", "detection", "recovery"};
@@ -136,21 +158,26 @@ OrderedJson result_json(const Study& study, const Result& result, const Result* 
   return json;
 }
 
-std::string sweep_csv(std::span<const Result> results, const ModelInfo& model) {
+std::string csv_text(std::span<const OrderedJson> rows) {
   std::string text;
-  for (const Result& result : results) {
-    const OrderedJson row = summary_json(result, model, accurate_twin(result, results, model));
+  for (const OrderedJson& row : rows) {
     std::vector<std::string> names;
     std::vector<std::string> cells;
     for (const auto& item : row.items()) {
       names.push_back(item.key());
-      const OrderedJson& value = item.value();
-      cells.push_back(value.is_null() ? "" : value.is_string() ? value.get<std::string>() : value.dump());
+      cells.push_back(csv_cell(item.value()));
     }
     if (text.empty()) text = fmt::format("{}\n", fmt::join(names, ","));
     text += fmt::format("{}\n", fmt::join(cells, ","));
   }
   return text;
+}
+
+std::string sweep_csv(std::span<const Result> results, const ModelInfo& model) {
+  std::vector<OrderedJson> rows;
+  for (const Result& result : results)
+    rows.push_back(summary_json(result, model, accurate_twin(result, results, model)));
+  return csv_text(rows);
 }
 
 OrderedJson export_json(const Subject& subject, Selection selection, const Result& result) {

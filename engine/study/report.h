@@ -24,6 +24,13 @@ std::string method_text(const Config& config, const ModelInfo& model);
 // Among `results`, the one of `accurate` at the same BER, if any.
 const Result* accurate_twin(const Result& result, std::span<const Result> results, const ModelInfo& model);
 
+// As NAME, NAME_low and NAME_high.
+void add_estimate(OrderedJson& json, const std::string& name, const Estimate& estimate);
+Estimate estimate_in(const Json& json, const std::string& name);
+
+// Of objects that all have the same keys.
+std::string csv_text(std::span<const OrderedJson> rows);
+
 OrderedJson model_json(const ModelInfo& model);
 OrderedJson summary_json(const Result& result, const ModelInfo& model, const Result* accurate = nullptr);
 OrderedJson result_json(const Study& study, const Result& result, const Result* accurate = nullptr);

@@ -1,12 +1,10 @@
 #include "engine/study/setup.h"
 
 #include "engine/common/error.h"
-#include "engine/config/config_file.h"
 
 namespace abft {
 
-Setup Setup::from_config(const Path& path) {
-  const ConfigFile file = read_config(path);
+Setup Setup::from(const ConfigFile& file, const Path& path) {
   Setup setup{.config = file.config, .config_path = path};
   if (!file.provenance) return setup;
   if (!file.provenance->model.name.empty()) setup.model = file.provenance->model;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/common/files.h"
-#include "engine/config/config.h"
+#include "engine/config/config_file.h"
 #include "engine/study/subject.h"
 
 namespace abft {
@@ -18,7 +18,8 @@ struct Setup {
   int threads = 0;
 
   // An export also brings what it was measured on.
-  static Setup from_config(const Path& path);
+  static Setup from_config(const Path& path) { return from(read_config(path), path); }
+  static Setup from(const ConfigFile& file, const Path& path);
 
   // Another model drops the options of the last one, and other data drop the selection.
   void use_model(const std::string& name);

@@ -36,13 +36,13 @@ bool needs_calibration(const PointKey& key, std::size_t layer) {
 
 }  // namespace
 
+int StudyOptions::threads_on_host() const { return threads > 0 ? threads : available_threads(); }
+
 Study::Study(Subject subject, const Selection& selection, const StudyOptions& options)
     : subject_(std::move(subject)),
       selection_(within_data(selection, *subject_.data)),
       options_(options),
-      threads_(subject_.info().device == Device::cuda ? 1
-               : options.threads > 0                  ? options.threads
-                                                      : available_threads()),
+      threads_(subject_.info().device == Device::cuda ? 1 : options.threads_on_host()),
       runner_(subject_, selection_.skip, selection_.images.value_or(0), options.memory) {
   if (!subject_.labels.empty()) reference_.labels = std::span(subject_.labels).subspan(selection_.skip);
 }
@@ -63,8 +63,9 @@ void Study::forget_old_points() {
   const std::size_t layers = subject_.info().layers.size();
   std::size_t bytes = 0;
   for (const auto& [key, point] : points_)
-    bytes += layers * (2 * sizeof(EffectiveSettings) + sizeof(LayerTask) + sizeof(Tally) +
-                       (key.focus ? sizeof(Survey) : 0));
+    bytes +=
+        point.totals.logits().size_bytes() + layers * (2 * sizeof(EffectiveSettings) + sizeof(LayerTask) +
+                                                       sizeof(Tally) + (key.focus ? sizeof(Survey) : 0));
   if (bytes <= kResultBytes) return;
   const Count oldest = std::ranges::min_element(points_, {}, [](const auto& entry) {
                          return entry.second.last_used;
@@ -81,7 +82,7 @@ void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
       if (needs_calibration(key, layer)) needed.insert({layer, key.layers[layer].block});
     }
   }
-  calibrator_.ensure(subject_, std::move(needed), threads_, monitor);
+  subject_.calibrator->ensure(subject_, std::move(needed), threads_, monitor);
   for (Point* point : points) {
     const PointKey& key = *point->plan.key;
     for (auto layer = static_cast<int>(point->plan.tasks.size()); layer < std::ssize(key.layers); ++layer) {
@@ -90,7 +91,7 @@ void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
           {.layer = layer,
            .faults = {settings.ber, key.format(), key.seed, key_of(subject_.info().layers[layer].name)},
            .protection = needs_calibration(key, layer)
-                             ? protection_for(settings, calibrator_.at({layer, settings.block}))
+                             ? protection_for(settings, subject_.calibrator->at({layer, settings.block}))
                              : Protection(),
            .survey_lines_every = key.focus ? kSurveyLinesEvery : 0});
     }
@@ -141,7 +142,7 @@ Result Study::result_of(const Point& point, const Config& config) const {
   const PointKey& key = *point.plan.key;
   for (int layer = 0; layer < std::ssize(result.layers); ++layer) {
     if (needs_calibration(key, layer))
-      result.layers[layer].calibration = calibrator_.at({layer, key.layers[layer].block});
+      result.layers[layer].calibration = subject_.calibrator->at({layer, key.layers[layer].block});
   }
   return result;
 }
@@ -171,9 +172,23 @@ Result Study::evaluate(const Config& config, const Monitor& monitor) {
   return advance(std::vector<Request>{{config}}, selection_.images.value_or(0), monitor).front();
 }
 
+std::vector<Calibration> Study::calibrations(const Config& config, const Monitor& monitor) const {
+  std::set<Calibrator::Key> keys;
+  for (const EffectiveSettings& layer : PointKey::of(config, subject_.info(), false).layers)
+    keys.insert({static_cast<int>(keys.size()), layer.block});
+  subject_.calibrator->ensure(subject_, keys, threads_, monitor);
+  std::vector<Calibration> found;
+  std::ranges::transform(keys, std::back_inserter(found),
+                         [&](auto key) { return subject_.calibrator->at(key); });
+  return found;
+}
+
+std::span<const float> Study::logits_so_far(const Config& config) const {
+  return points_.at(PointKey::of(config, subject_.info(), false)).totals.logits();
+}
+
 std::vector<float> Study::logits(const Config& config) const {
-  const std::span<const float> rows =
-      points_.at(PointKey::of(config, subject_.info(), false)).totals.logits();
+  const std::span<const float> rows = logits_so_far(config);
   const int classes = subject_.info().classes.count;
   std::vector<Index> order(rows.size() / classes);
   std::iota(order.begin(), order.end(), 0);

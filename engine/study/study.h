@@ -10,6 +10,8 @@ struct StudyOptions {
   int threads = 0;  // 0: all cores.
   bool keep_logits = false;
   MemoryBudget memory;
+
+  int threads_on_host() const;
 };
 
 struct Request {
@@ -35,7 +37,12 @@ class Study {
   std::vector<Result> advance(std::span<const Request> requests, Index images, const Monitor& monitor = {});
   Result evaluate(const Config& config, const Monitor& monitor = {});
 
-  // The first trial's logits so far, in the order in which the data list their images.
+  // Each layer's, at its block size in the config.
+  std::vector<Calibration> calibrations(const Config& config, const Monitor& monitor = {}) const;
+
+  // The first trial's logits so far: in the selection's order, valid until the next `advance`,
+  std::span<const float> logits_so_far(const Config& config) const;
+  // and in the order in which the data list their images.
   std::vector<float> logits(const Config& config) const;
 
   // What the user should know in order to read a result.
@@ -59,7 +66,7 @@ class Study {
   StudyOptions options_;
   int threads_;
   BatchRunner runner_;
-  Calibrator calibrator_;
+
   Reference reference_;
   std::map<PointKey, Point> points_;
   Count calls_ = 0;

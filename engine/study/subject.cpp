@@ -3,12 +3,17 @@
 #include <fmt/format.h>
 
 #include "engine/common/error.h"
+#include "engine/common/files.h"
 #include "engine/common/text.h"
+#include "engine/study/calibrator.h"
 
 namespace abft {
 
 Subject::Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data)
-    : model(std::move(opened_model)), data(std::move(opened_data)), notes(info().notes) {
+    : model(std::move(opened_model)),
+      data(std::move(opened_data)),
+      notes(info().notes),
+      calibrator(std::make_shared<Calibrator>()) {
   if (!data)
     throw InputError(info().source.name +
                      ": has no data to run on. Give --data, or open some in the window.");
@@ -30,6 +35,17 @@ Activations Subject::prepare(std::span<const Index> images, int first_slot) cons
     for (const Index image : images) loaded.push_back(data->load(image, info().input.channels));
     return model->prepare(loaded, first_slot);
   });
+}
+
+std::string Subject::fingerprint() const {
+  constexpr Index kSamples = 8;
+  double squares = 0;
+  for (Index sample = 0; sample < kSamples; ++sample) {
+    const Index image = sample * data->size / kSamples;
+    for (const float logit : model->run({.from = prepare({&image, 1}, 0), .images = {0, 1}}).logits)
+      squares += logit * logit;
+  }
+  return sha256(fmt::format("{} {:.3e} {}", data->size, squares, fmt::join(labels, ","))).substr(0, 16);
 }
 
 }  // namespace abft

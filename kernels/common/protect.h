@@ -89,7 +89,7 @@ struct Suspects {
   int last_row = 0;
 };
 
-ABFT_HD inline Suspects locate(const Tile& tile, TileLines lines) {
+ABFT_HD inline Suspects locate(Tally& tally, const Tile& tile, TileLines lines) {
   Suspects suspects;
   for (int row = tile.rows.begin; row < tile.rows.end; ++row) {
     if (!lines.rows[row].faulty) continue;
@@ -98,6 +98,11 @@ ABFT_HD inline Suspects locate(const Tile& tile, TileLines lines) {
   }
   for (int column = tile.columns.begin; column < tile.columns.end; ++column) {
     suspects.columns += lines.columns[column].faulty ? 1 : 0;
+  }
+  add_to(tally.faulty_lines, suspects.rows + suspects.columns);
+  if (suspects.rows > 1 && suspects.columns > 1) {
+    add_to(tally.uncorrectable_tiles, 1);
+    add_to(tally.uncorrectable_lines, suspects.rows + suspects.columns);
   }
   return suspects;
 }

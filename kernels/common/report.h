@@ -19,11 +19,15 @@ struct Tally {
   Count corrected = 0;      // This and the next two count elements of Y.
   Count zeroed = 0;
   Count ignored = 0;
+  Count faulty_lines = 0;         // Rows and columns over T2.
+  Count uncorrectable_tiles = 0;  // Those with several faulty rows and several faulty columns,
+  Count uncorrectable_lines = 0;  // and their faulty lines.
 
   Tally& operator+=(const Tally& other) {
     for (auto field :
          {&Tally::flips, &Tally::checked, &Tally::alarms, &Tally::poisoned, &Tally::tiles_tested,
-          &Tally::lines_located, &Tally::cells_located, &Tally::corrected, &Tally::zeroed, &Tally::ignored}) {
+          &Tally::lines_located, &Tally::cells_located, &Tally::corrected, &Tally::zeroed, &Tally::ignored,
+          &Tally::faulty_lines, &Tally::uncorrectable_tiles, &Tally::uncorrectable_lines}) {
       this->*field += other.*field;
     }
     return *this;

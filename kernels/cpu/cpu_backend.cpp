@@ -144,7 +144,7 @@ class CpuBackend final : public Backend {
 
   void repair(const LayerJob& job, const Gemm& gemm, const Tile& tile) {
     const TileLines lines{rows_.data(), columns_.data()};
-    const Suspects suspects = locate(tile, lines);
+    const Suspects suspects = locate(*job.tally, tile, lines);
     for (int column = tile.columns.begin; column < tile.columns.end; ++column) {
       repair_column<Math>(job, gemm, tile, lines, suspects, column);
     }

@@ -290,7 +290,7 @@ void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attent
     if (!tables.attention[thread].alarm) return;
     const Coordinates at(thread, rows.count, columns.count);
     tables.suspects[thread] =
-        locate(tables.tile(at.middle, at.inner), tables.lines(at.gemm, at.middle, at.inner));
+        locate(*job.tally, tables.tile(at.middle, at.inner), tables.lines(at.gemm, at.middle, at.inner));
   });
   launcher.for_each(column_count, [=] ABFT_HD(Index thread) {
     const Coordinates at(thread, rows.count, columns.extent);

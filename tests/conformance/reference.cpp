@@ -37,6 +37,11 @@ void repair_tile(const Matrix& clean, Matrix& y, Span rows, Span columns, const 
     std::erase_if(*lines,
                   [&](const auto& line) { return std::fabs(line.second) <= protection.line_threshold; });
   }
+  tally.faulty_lines += bad_rows.size() + bad_columns.size();
+  if (std::min(bad_rows.size(), bad_columns.size()) > 1) {
+    ++tally.uncorrectable_tiles;
+    tally.uncorrectable_lines += bad_rows.size() + bad_columns.size();
+  }
   for (const auto& [row, row_error] : bad_rows) {
     for (const auto& [column, column_error] : bad_columns) {
       if (bad_rows.size() == 1 || bad_columns.size() == 1) {

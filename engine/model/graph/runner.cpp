@@ -161,6 +161,13 @@ class Runner::Execution {
       job.weight_sums = {whole.const_data_ptr<double>(), by_block.const_data_ptr<double>()};
     }
     backend_.run(job);
+    if (!task.touch) return;
+    const at::Tensor y =
+        product.y.as_strided({first.y.image * job.batch.images}, {1},
+                             first.y.data - product.gemm.y.data + product.y.storage_offset());
+    const at::Tensor on_host = y.cpu();
+    task.touch({on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())});
+    y.copy_(on_host);
   }
 
   const Runner& runner_;

@@ -5,7 +5,7 @@
 namespace abft {
 namespace {
 
-constexpr std::size_t kBlockSizesKept = 4;
+constexpr std::size_t kBlockSizesKept = 8;
 
 int narrow(std::int64_t size) { return c10::checked_convert<int>(size, "a layer's size"); }
 

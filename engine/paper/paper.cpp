@@ -1,0 +1,176 @@
+#include "engine/paper/paper.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <ranges>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+#include "engine/paper/experiments.h"
+#include "engine/study/exploration.h"
+#include "engine/study/report.h"
+#include "engine/tune/tuning.h"
+
+namespace abft {
+namespace {
+
+// Where there is tuning, the figures are measured on the last images, which it never sees.
+Selection selection_for(const PaperJob& job, Index data_size) {
+  Selection selection = job.selection;
+  const Index usual = job.quick ? 250 : 1000;
+  if (job.tuning == PaperTuning::never) {
+    selection.images = selection.images.value_or(usual);
+    return selection;
+  }
+  const Index available = data_size - selection.skip;
+  const Index images = selection.images.value_or(std::min(usual, available / 2));
+  if (images < 1 || 2 * images > available) {
+    throw InputError(
+        fmt::format("Tuning needs as many images again as the figures are measured on, and there are {}. "
+                    "Ask for half of them or fewer, or do without tuning.",
+                    grouped_text(std::max<Index>(available, 0))));
+  }
+  return {data_size - images, images, selection.trials};
+}
+
+std::vector<double> bers_for(const PaperJob& job, const Config& config, const ModelInfo& model) {
+  std::set<double> bers(job.bers.begin(), job.bers.end());
+  const auto first = 2 * static_cast<int>(std::ceil(-std::log10(flips_per_ber(config, model))));
+  for (int step = 0; job.bers.empty() && step <= 6; step += job.quick ? 2 : 1)
+    bers.insert(std::min(half_decade(first + step), kHighestBer));
+  if (*bers.begin() == 0) throw InputError("--ber: has 0, which a log scale lacks. Leave it out.");
+  PointKey::of(config.with_highest_ber(*bers.rbegin(), model.layer_names()), model,
+               false);  // Refuses too many flips.
+  return {bers.begin(), bers.end()};
+}
+
+class Reproduction {
+ public:
+  Reproduction(const Subject& subject, const PaperJob& job, const Monitor& monitor)
+      : job_(job),
+        monitor_(monitor),
+        study_(subject, selection_for(job, subject.data->size),
+               {.threads = job.threads, .memory = {.activations = 0}}),
+        ledger_(study_, made_folder(job.folder / "studies")) {}
+
+  Paper run() {
+    const ModelInfo& model = ledger_.model();
+    paper_.title = fmt::format("ApproxABFT on {} with {}", model.source.name, study_.subject().data->name);
+    describe_method();
+    for (const NumberFormat format : job_.formats) {
+      Config config = job_.config;
+      config.format = format;
+      Sweeper sweeper(ledger_, config, bers_for(job_, config, model), monitor_);
+      std::vector<std::string> bers;
+      std::ranges::transform(sweeper.bers(), std::back_inserter(bers), exact_text);
+      paper_.conditions.push_back(
+          fmt::format("{}: the BERs are {}.", sweeper.format(), fmt::join(bers, ", ")));
+      for (const Method method : kTunableMethods) {
+        for (const double ber : tuning_bers(sweeper, method)) tune_method(sweeper, method, ber);
+      }
+      std::ranges::move(findings_of(sweeper, job_.bers.empty()), std::back_inserter(paper_.findings));
+      for (const int number : kPaperFigures) {
+        if (job_.figures.empty() || std::ranges::count(job_.figures, number) > 0)
+          add(run_experiment(number, sweeper));
+      }
+    }
+    for (const Figure& figure : paper_.figures) write(figure.file_name(), csv_text(figure.rows));
+    write("summary.csv", csv_text(summary_rows(paper_.findings)));
+    paper_.report = write("report.html", report_html(paper_));
+    return paper_;
+  }
+
+ private:
+  void describe_method() {
+    const Config clean{.defaults = {Method::none, 0}};
+    const Json& point = ledger_.measure(clean, false, monitor_);
+    const Selection& selection = study_.selection();
+    const LayerSettings& settings = job_.config.defaults;
+    paper_.conditions = {
+        fmt::format(
+            "Measured on {} images from number {} on, with {} trial(s) and seed {}. Clean accuracy is {}.{}",
+            grouped_text(selection.images.value_or(0)), grouped_text(selection.skip), selection.trials,
+            job_.config.seed, percent_text(point.at("accuracy")),
+            job_.tuning == PaperTuning::never ? "" : " Tuning ran on other images."),
+        "The tolerable BER is where the paired drop in accuracy reaches 1 point, interpolated on log scales.",
+        "Savings are against accurate's overhead, as the mean over the BERs below, whether or not a method "
+        "keeps its "
+        "accuracy there. The paper claims 10× the tolerable BER, and the savings shown, as means over four "
+        "models. "
+        "It names no number format.",
+        fmt::format("Untuned methods have T1 = {}, T2 = {} and blocks of {}{}.", text_of(settings.t1),
+                    text_of(settings.t2), settings.block,
+                    job_.config.layers.empty() ? "" : ", but for the layers that the config sets")};
+    const Result shape{.images = point.at("images"), .clean_accuracy = {point.at("accuracy")}};
+    std::ranges::move(study_.notes(shape), std::back_inserter(paper_.conditions));
+    std::vector<std::string> uncovered;
+    for (const Uncovered& one : ledger_.model().uncovered) uncovered.push_back(one.operation);
+    if (!uncovered.empty())
+      paper_.conditions.push_back(
+          fmt::format("Multiplied without faults or checks: {}.", fmt::join(uncovered, ", ")));
+  }
+
+  std::vector<double> tuning_bers(Sweeper& sweeper, Method method) const {
+    if (job_.tuning != PaperTuning::once)
+      return job_.tuning == PaperTuning::each ? sweeper.bers() : std::vector<double>();
+    if (job_.tuning_ber) return {*job_.tuning_ber};
+    double highest = sweeper.bers().front();
+    for (const auto& [ber, drop] : sweeper.drops(sweeper.untuned(method), false)) {
+      if (drop.value <= kTolerableDrop) highest = ber;
+    }
+    return {highest};
+  }
+
+  void tune_method(Sweeper& sweeper, Method method, double ber) {
+    const std::string name = fmt::format("{}-{}-{}", sweeper.format(), text_of(method), exact_text(ber));
+    const Index images = study_.selection().images.value_or(0);
+    const TuningJob job{
+        sweeper.untuned(method).at(ber).with_highest_ber(ber, ledger_.model().layer_names()),
+        {job_.selection.skip, divide_up<Index>(3 * images, 10), job_.selection.trials},
+        {.target = kTolerableDrop, .held_out = images, .budget = job_.budget.value_or(job_.quick ? 10 : 24)},
+        {job_.threads},
+        [&](const std::string& tag) { return job_.folder / "studies" / (name + '.' + tag + ".study"); }};
+    const Tuned tuned = tune(study_.subject(), job, monitor_.as("Tuning " + name));
+    write("tuned-" + name + ".json",
+          json_text(export_json(study_.subject(), tuned.split.back(), tuned.result)));
+    Series& series = sweeper.tuned[method];
+    series.name = text_of(method) + ", tuned";
+    series.configs[ber] = tuned.result.config;
+    series.configs[ber].seed = job_.config.seed;  // All series meet the same faults.
+    paper_.conditions.push_back(fmt::format("{}: {} is tuned at BER {} in {} trials. {}", sweeper.format(),
+                                            text_of(method), exact_text(ber), job.goal.budget,
+                                            verdict_of(tuned.trials, job.goal)));
+  }
+
+  void add(Figure figure) {
+    const auto known = std::ranges::find(paper_.figures, figure.number, &Figure::number);
+    if (known == paper_.figures.end()) return paper_.figures.push_back(std::move(figure));
+    std::ranges::move(figure.rows, std::back_inserter(known->rows));
+  }
+
+  Path write(const std::string& name, const std::string& text) const {
+    Path path = job_.folder / name;
+    within(path, [&] { write_file(path, text); });
+    return path;
+  }
+
+  const PaperJob& job_;
+  const Monitor& monitor_;
+  Study study_;
+  Ledger ledger_;
+  Paper paper_;
+};
+
+}  // namespace
+
+Paper reproduce_paper(const Subject& subject, const PaperJob& job, const Monitor& monitor) {
+  for (const char* name : {"report.html", "summary.csv"}) {
+    if (std::filesystem::exists(job.folder / name) && !std::filesystem::exists(job.folder / "studies"))
+      throw InputError((job.folder / name).string() + ": is not from an earlier run. Give another folder.");
+  }
+  return Reproduction(subject, job, monitor).run();
+}
+
+}  // namespace abft

@@ -1,0 +1,39 @@
+#include "engine/paper/tolerance.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "engine/common/text.h"
+
+namespace abft {
+
+Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber) {
+  const auto crossing = [&](double Estimate::* part) {
+    const auto under = std::find_if(drops_by_ber.rbegin(), drops_by_ber.rend(),
+                                    [&](const auto& point) { return point.second.*part <= kTolerableDrop; });
+    if (under == drops_by_ber.rend()) return 0.0;
+    if (under == drops_by_ber.rbegin()) return std::numeric_limits<double>::infinity();
+    const auto over = std::prev(under);
+    // A measured drop may be zero or negative, which has no logarithm.
+    const double from = std::max(under->second.*part, kTolerableDrop / 10);
+    const double way = std::log(kTolerableDrop / from) / std::log(over->second.*part / from);
+    return under->first * std::pow(over->first / under->first, way);
+  };
+  const double value = crossing(&Estimate::value);
+  return {{value, std::min(value, crossing(&Estimate::high)), std::max(value, crossing(&Estimate::low))},
+          drops_by_ber.begin()->first,
+          drops_by_ber.rbegin()->first};
+}
+
+std::string Tolerance::text() const {
+  const auto text_of = [&](double value) {
+    return value == 0          ? "< " + rounded_text(lowest_tried, 2)
+           : std::isinf(value) ? "> " + rounded_text(highest_tried, 2)
+                               : rounded_text(value, 2);
+  };
+  if (ber.low == ber.high) return text_of(ber.value);
+  return text_of(ber.value) + " (" + text_of(ber.low) + " to " + text_of(ber.high) + ')';
+}
+
+}  // namespace abft

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "engine/study/statistics.h"
+
+namespace abft {
+
+inline constexpr double kTolerableDrop = 0.01;
+
+// The BER at which the drop reaches one point. A figure is 0 or infinite where that lies beyond the BERs
+// tried.
+struct Tolerance {
+  Estimate ber;
+  double lowest_tried = 0;
+  double highest_tried = 0;
+
+  std::string text() const;  // "2.1e-7 (1.5e-7 to 2.6e-7)"
+};
+
+// Interpolates on log scales, after the last BER that is tolerated. The drop's interval gives the BER's.
+Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber);
+
+}  // namespace abft

@@ -1,0 +1,53 @@
+#include "engine/tune/goal.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+
+namespace abft {
+
+std::string Goal::text() const {
+  return (target_is_accuracy ? "an accuracy of at least " : "a drop of at most ") + percent_text(target);
+}
+
+double parse_target(std::string_view text) {
+  const std::string_view number = trim(text);
+  const bool percent = number.ends_with('%');
+  const double value =
+      to_number(number.substr(0, number.size() - (percent ? 1 : 0))).value_or(-1) / (percent ? 100 : 1);
+  if (value >= 0 && value < 1) return value;
+  throw InputError(in_quotes(text) + " is not a share from 0 to under 1. Give one such as 0.01 or 1%.");
+}
+
+const Trial* find_trial(std::span<const Trial> trials, Stage stage, const Choices& choices) {
+  const auto found = std::ranges::find_if(
+      trials, [&](const Trial& trial) { return trial.stage == stage && trial.choices == choices; });
+  return found == trials.end() ? nullptr : &*found;
+}
+
+Split split_images(Index data_size, const Selection& search, const Goal& goal) {
+  constexpr Index kLaterStages = 10;
+  const Index available = std::max<Index>(data_size - search.skip, 0);
+  const Index images = search.images.value_or(
+      std::clamp<Index>(available - goal.held_out.value_or(available / 2), 1, Goal::kUsualImages));
+  const Index held_out =
+      goal.held_out.value_or(std::min({available / 2, available - images, kLaterStages * images}));
+  if (held_out < 1 || images + held_out > available) {
+    throw InputError(fmt::format(
+        "There are {} images, too few to tune on {} and hold {} out. Ask for fewer, or give more data.",
+        grouped_text(available), grouped_text(images), goal.held_out ? grouped_text(held_out) : "others"));
+  }
+  // Where images run short, more trials at least average over the faults.
+  const auto stage = [&](Index skip, Index count) {
+    const Index trials = std::clamp<Index>(kLaterStages * images / count, 1, kLaterStages) * search.trials;
+    return Selection{skip, count, static_cast<int>(trials)};
+  };
+  return {Selection{search.skip, images, search.trials},
+          stage(search.skip, std::min(available - held_out, kLaterStages * images)),
+          stage(data_size - held_out, held_out)};
+}
+
+}  // namespace abft

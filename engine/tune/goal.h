@@ -1,0 +1,56 @@
+#pragma once
+
+#include "engine/config/sources.h"
+#include "engine/study/statistics.h"
+#include "engine/tune/optimiser.h"
+
+namespace abft {
+
+// What is asked of the tuner. Only the budget may change when a study resumes.
+struct Goal {
+  static constexpr int kMostBudget = 2000;
+  static constexpr Index kUsualImages = 500;
+
+  double target = 0.01;
+  bool target_is_accuracy = false;  // Else it is the largest drop.
+  bool may_leave_unchecked = false;
+  std::optional<Index> held_out;  // Images. Unset: as `split_images` has it.
+  int budget = 60;
+
+  // How far the figures are on the right side of the target.
+  double slack(double accuracy, double drop) const {
+    return target_is_accuracy ? accuracy - target : target - drop;
+  }
+  std::string text() const;  // "a drop of at most 1.00%"
+};
+
+// A fraction such as "0.01", or a percentage such as "1%".
+double parse_target(std::string_view text);
+
+enum class Stage : std::uint8_t { search, check, held_out };
+
+inline constexpr std::array kStageNames{"search", "check", "held-out"};
+
+// The images of each stage. The checks' include the search's, and the held-out ones are the last of the data.
+using Split = std::array<Selection, kStageNames.size()>;
+
+// `search` names the images of one trial. The later stages each run about ten times as many.
+Split split_images(Index data_size, const Selection& search, const Goal& goal);
+
+struct Trial {
+  Stage stage = Stage::search;
+  Choices choices;
+  bool cut_short = false;  // It was hopeless before all its images had run.
+  double clean_accuracy = 0;
+  Estimate accuracy;
+  Estimate drop;
+  double overhead = 0;
+  Observation seen;
+
+  bool meets(const Goal& goal) const { return goal.slack(accuracy.value, drop.value) >= -1e-12; }
+  bool meets_with_margin(const Goal& goal) const { return goal.slack(accuracy.low, drop.high) >= 0; }
+};
+
+const Trial* find_trial(std::span<const Trial> trials, Stage stage, const Choices& choices);
+
+}  // namespace abft

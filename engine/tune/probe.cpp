@@ -1,0 +1,138 @@
+#include "engine/tune/probe.h"
+
+#include <atomic>
+#include <numeric>
+#include <random>
+
+#include "engine/config/values.h"
+#include "engine/study/workers.h"
+#include "engine/tune/distortion.h"
+
+namespace abft {
+namespace {
+
+constexpr Index kImages = 32;
+constexpr double kFlipsWanted = 1 << 16;  // In each layer.
+constexpr double kMostFlipsPerElement = 0.05;
+constexpr int kMostRounds = 64;
+constexpr double kPokeInSigma = 8;
+constexpr double kSharePoked = 5e-4;
+constexpr double kShareZeroed = 1e-2;
+
+double elements_of(const GemmShape& shape) { return static_cast<double>(shape.m) * shape.n() * shape.gemms; }
+
+// Probes every layer on one batch, and sums what it finds over the batch's images.
+class BatchProbe {
+ public:
+  BatchProbe(const Subject& subject, Pass pass, std::uint64_t seed, std::vector<LayerProbe> layers)
+      : layers_(std::move(layers)), subject_(subject), pass_(std::move(pass)), random_(seed) {}
+
+  std::vector<LayerProbe> run(NumberFormat format, Index all_images, const std::function<void()>& on_layer) {
+    sample_errors(format, all_images);
+    for (int layer = 0; layer < std::ssize(layers_); ++layer) {
+      const double sigma = layers_[layer].calibration.sigma;
+      const auto add_error = [&](float& value) {
+        value += static_cast<float>((random_() % 2 == 0 ? sigma : -sigma) * kPokeInSigma);
+      };
+      layers_[layer].change_per_error = poke(layer, kSharePoked, add_error) / (kPokeInSigma * kPokeInSigma);
+      layers_[layer].change_per_zero = poke(layer, kShareZeroed, [](float& value) { value = 0; });
+      on_layer();
+    }
+    return std::move(layers_);
+  }
+
+ private:
+  // Each layer's faults are undone once they are noted, so one pass serves all layers and stays clean.
+  void sample_errors(NumberFormat format, Index all_images) {
+    std::vector<float> clean;
+    std::vector<LayerTask> tasks;
+    for (int layer = 0; layer < std::ssize(layers_); ++layer) {
+      tasks.push_back(
+          {.layer = layer, .touch = [&](std::span<float> y) { clean.assign(y.begin(), y.end()); }});
+      const auto note_errors = [&, layer](std::span<float> y) {
+        for (std::size_t index = 0; index < y.size(); ++index) {
+          if (y[index] != clean[index]) layers_[layer].errors.push_back(y[index] - clean[index]);
+          y[index] = clean[index];
+        }
+      };
+      const GemmShape& shape = subject_.info().layers[layer].shape;
+      const double per_element = kFlipsWanted / (elements_of(shape) * static_cast<double>(all_images));
+      const double ber = std::min(per_element, kMostFlipsPerElement) /
+                         static_cast<double>(places_per_element(shape, format));
+      for (int round = 0; round < kMostRounds && round * kMostFlipsPerElement < per_element; ++round)
+        tasks.push_back({.layer = layer, .faults = {ber, format, random_()}, .touch = note_errors});
+    }
+    Pass pass = pass_;
+    pass.tasks = tasks;
+    PassResult result = subject_.model->run(pass);
+    for (std::size_t task = 0; task < tasks.size(); ++task)
+      layers_[tasks[task].layer].flips += result.tallies[task].flips;
+    clean_logits_ = std::move(result.logits);
+  }
+
+  // The change of the logits for each element that is altered. Later pokes start from this layer.
+  double poke(int layer, double share, const std::function<void(float&)>& alter) {
+    const auto images = static_cast<std::size_t>(pass_.images.size());
+    const double pokes = std::ceil(share * elements_of(subject_.info().layers[layer].shape));
+    const auto alter_some = [&](std::span<float> y) {
+      const std::size_t size = y.size() / images;
+      for (std::size_t index = 0; index < images * static_cast<std::size_t>(pokes); ++index)
+        alter(y[index % images * size + random_() % size]);
+    };
+    const LayerTask task{.layer = layer, .touch = alter_some};
+    Pass pass = pass_;
+    pass.tasks = {&task, 1};
+    pass.keep = {&layer, 1};
+    const PassResult result = subject_.model->run(pass);
+    if (!result.kept.empty()) pass_.from = result.kept.front();
+    const std::size_t classes = result.logits.size() / images;
+    double change = 0;
+    for (std::size_t start = 0; start < result.logits.size(); start += classes) {
+      change +=
+          std::min(logit_change({&clean_logits_[start], classes}, {&result.logits[start], classes}), 1e3);
+    }
+    return change / pokes;
+  }
+
+  std::vector<LayerProbe> layers_;
+  const Subject& subject_;
+  Pass pass_;
+  std::mt19937_64 random_;
+  std::vector<float> clean_logits_;
+};
+
+}  // namespace
+
+std::vector<LayerProbe> probe_layers(Study& study, const Config& config, const Monitor& monitor) {
+  const Subject& subject = study.subject();
+  std::vector<LayerProbe> probes;
+  for (const Calibration& calibration : study.calibrations(config, monitor)) probes.push_back({calibration});
+
+  const Index images = std::min(kImages, study.selection().images.value_or(0));
+  const Index batch_size = subject.info().batch;
+  std::vector<std::vector<LayerProbe>> parts(divide_up(images, batch_size));
+  std::atomic<Index> done = 0;
+  parallel_for(std::ssize(parts), study.threads(), [&](Index batch) {
+    std::vector<Index> chosen(std::min(batch_size, images - batch * batch_size));
+    std::iota(chosen.begin(), chosen.end(), study.selection().skip + batch * batch_size);
+    const Pass pass{.from = subject.prepare(chosen, 0),
+                    .images = {0, static_cast<int>(chosen.size())},
+                    .monitor = monitor};
+    parts[batch] =
+        BatchProbe(subject, pass, config.seed * kImages + batch, probes).run(config.format, images, [&] {
+          monitor.report("Probing the layers", ++done, parts.size() * probes.size());
+        });
+  });
+  for (const std::vector<LayerProbe>& part : parts) {
+    for (std::size_t layer = 0; layer < probes.size(); ++layer) {
+      LayerProbe& probe = probes[layer];
+      probe.errors.insert(probe.errors.end(), part[layer].errors.begin(), part[layer].errors.end());
+      probe.flips += part[layer].flips;
+      probe.change_per_error += part[layer].change_per_error / static_cast<double>(images);
+      probe.change_per_zero += part[layer].change_per_zero / static_cast<double>(images);
+    }
+  }
+  return probes;
+}
+
+}  // namespace abft

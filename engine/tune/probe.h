@@ -1,0 +1,20 @@
+#pragma once
+
+#include "engine/study/study.h"
+
+namespace abft {
+
+// What a few images show of one layer, whatever its thresholds.
+struct LayerProbe {
+  Calibration calibration;
+  std::vector<float>
+      errors;       // What single flips did to an element of Y. Those that did nothing are left out.
+  Count flips = 0;  // That were drawn for these.
+  double change_per_error = 0;  // The `logit_change` from an error of 1σ. It grows with the error's square.
+  double change_per_zero = 0;   // The same from one zeroed element.
+};
+
+// Runs about 32 × (layers + 2) images, on the first of the study's.
+std::vector<LayerProbe> probe_layers(Study& study, const Config& config, const Monitor& monitor);
+
+}  // namespace abft

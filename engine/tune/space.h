@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/config/config.h"
+
+namespace abft {
+
+// What the tuner sets for one layer. The thresholds are multiples of σ.
+struct Choice {
+  double t1 = 0;
+  double t2 = 0;
+  int block = 0;
+  bool checked = true;
+
+  auto operator<=>(const Choice&) const = default;
+};
+
+using Choices = std::vector<Choice>;  // By layer.
+
+// The choices that are open to every layer, numbered from 0.
+namespace menu {
+
+inline constexpr std::array kT1{0.25, 0.35, 0.5,   0.7,   1.0,   1.4,   2.0,    2.8,
+                                4.0,  5.6,  8.0,   11.0,  16.0,  23.0,  32.0,   45.0,
+                                64.0, 90.0, 128.0, 181.0, 256.0, 512.0, 1024.0, 4096.0};
+inline constexpr std::array kT2{0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0};
+inline constexpr std::array kBlocks{2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 0};
+inline constexpr std::array<int, 3> kSteps{kT1.size(), kT2.size(), kBlocks.size()};
+inline constexpr int kUnchecked = kSteps[0] * kSteps[1] * kSteps[2];  // The last of them.
+
+// Places in the three lists. An unchecked layer counts as the last of each.
+using Steps = std::array<int, 3>;
+
+constexpr int number_of(Steps steps) { return (steps[2] * kSteps[1] + steps[1]) * kSteps[0] + steps[0]; }
+Steps steps_of(int number);
+Choice choice_of(int number);
+int nearest_to(const Choice& choice);
+
+}  // namespace menu
+
+// Each layer keeps its BER and its method, and takes those parts of its choice which that method uses.
+Config with_choices(Config config, std::span<const std::string> layer_names, const Choices& choices);
+
+}  // namespace abft

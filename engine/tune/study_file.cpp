@@ -1,0 +1,100 @@
+#include "engine/tune/study_file.h"
+
+#include "engine/common/error.h"
+#include "engine/common/journal.h"
+#include "engine/config/config_file.h"
+#include "engine/config/values.h"
+#include "engine/study/report.h"
+
+namespace abft {
+namespace {
+
+constexpr int kVersion = 1;
+
+Trial trial_in(const Json& json, std::size_t layers) {
+  const auto* stage = std::ranges::find(kStageNames, json.at("stage").get<std::string>());
+  Trial trial{.stage = static_cast<Stage>(stage - kStageNames.begin()),
+              .cut_short = json.at("cut_short"),
+              .clean_accuracy = json.at("clean_accuracy"),
+              .accuracy = estimate_in(json, "accuracy"),
+              .drop = estimate_in(json, "drop"),
+              .overhead = json.at("overhead"),
+              .seen = {json.at("images"), json.at("overhead_recovery"), json.at("drop"),
+                       json.at("distortion"), json.at("distortion_squares")}};
+  for (const Json& layer : json.at("layers")) {
+    const auto threshold = [&](int place) { return parse_threshold(layer.at(place).dump()).value; };
+    trial.choices.push_back(layer.is_null()
+                                ? Choice{.checked = false}
+                                : Choice{threshold(0), threshold(1), parse_block(layer.at(2).dump())});
+  }
+  const Observation& seen = trial.seen;
+  if (stage == kStageNames.end() || trial.choices.size() != layers || seen.images < 1 ||
+      std::min({seen.recovery, seen.distortion, seen.distortion_squares}) < 0) {
+    throw InputError("has a trial that does not fit it. Restore the file, or start another study.");
+  }
+  return trial;
+}
+
+SavedStudy study_in(const std::vector<Json>& lines, const Path& path) {
+  const Json& header = lines.front();
+  if (header.at("study") != "tune") throw InputError("is not a tuning study. Give one that the tuner saved.");
+  if (header.at("version") != kVersion) throw InputError("is from a later release. Update ABFT Explorer.");
+  const bool accuracy = header.contains("target_accuracy");
+  SavedStudy study{Setup::from(config_in(header.at("config")), path),
+                   {parse_target(header.at(accuracy ? "target_accuracy" : "max_drop").dump()), accuracy,
+                    header.at("may_leave_unchecked"),
+                    parse_whole_number(header.at("held_out").dump(), 1, Selection::kMostImages)},
+                   header.at("layers"),
+                   Journal::tag_of(header)};
+  for (const Json& line : std::span(lines).subspan(1)) {
+    if (line.contains("budget")) {
+      study.goal.budget = static_cast<int>(parse_whole_number(line["budget"].dump(), 1, Goal::kMostBudget));
+    } else {
+      study.trials.push_back(trial_in(line, study.layer_names.size()));
+    }
+  }
+  return study;
+}
+
+}  // namespace
+
+OrderedJson study_header(const Subject& subject, const Config& config, const Split& split, const Goal& goal) {
+  return {{"study", "tune"},
+          {"version", kVersion},
+          {"config", export_json(subject, split.front(), {.config = config})},
+          {"fingerprint", subject.fingerprint()},
+          {goal.target_is_accuracy ? "target_accuracy" : "max_drop", goal.target},
+          {"may_leave_unchecked", goal.may_leave_unchecked},
+          {"held_out", split.back().images.value_or(0)},
+          {"layers", subject.info().layer_names()}};
+}
+
+OrderedJson to_json(const Trial& trial) {
+  OrderedJson json{{"stage", kStageNames.at(static_cast<std::size_t>(trial.stage))},
+                   {"images", static_cast<Index>(trial.seen.images)},
+                   {"cut_short", trial.cut_short},
+                   {"clean_accuracy", trial.clean_accuracy}};
+  add_estimate(json, "accuracy", trial.accuracy);
+  add_estimate(json, "drop", trial.drop);
+  json.update({{"overhead", trial.overhead},
+               {"overhead_recovery", trial.seen.recovery},
+               {"distortion", trial.seen.distortion},
+               {"distortion_squares", trial.seen.distortion_squares}});
+  for (const Choice& choice : trial.choices)
+    json["layers"].push_back(choice.checked ? OrderedJson{choice.t1, choice.t2, choice.block}
+                                            : OrderedJson());
+  return json;
+}
+
+SavedStudy read_study(const Path& path) {
+  const std::vector<Json> lines = Journal::read(path);
+  return within(path, [&] {
+    try {
+      return study_in(lines, path);
+    } catch (const Json::exception& error) {
+      throw InputError("is damaged: " + cause_of(error) + ". Restore the file, or start another study.");
+    }
+  });
+}
+
+}  // namespace abft
