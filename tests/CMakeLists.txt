@@ -28,18 +28,26 @@ endif()
 
 abft_test(unit_tests LIBRARIES abft_study GTest::gmock_main
           SOURCES unit/config_test.cpp unit/data_test.cpp unit/measures_test.cpp unit/study_test.cpp)
+abft_test(tuning_tests LIBRARIES abft_paper GTest::gmock_main
+          SOURCES unit/gaussian_process_test.cpp unit/paper_test.cpp unit/tune_test.cpp)
 abft_test(shared_data_tests LIBRARIES abft_study GTest::gmock_main SOURCES conformance/shared_data_test.cpp)
 abft_test(cli_tests LIBRARIES GTest::gmock_main SOURCES cli/cli_test.cpp)
 add_dependencies(cli_tests abft)
 
 if(ABFT_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
-  abft_test(gui_tests LIBRARIES abft_ui Qt6::Test SOURCES gui/window_test.cpp
+  abft_test(gui_tests LIBRARIES abft_ui Qt6::Test SOURCES gui/pages_test.cpp gui/window_test.cpp
             WRAPPER xvfb-run -a -s "-screen 0 1600x1000x24")
   add_dependencies(gui_tests abft)
   add_executable(window_latency bench/window_latency.cpp)
   target_link_libraries(window_latency PRIVATE abft_ui Qt6::Test)
 endif()
+
+foreach(name against_uniform ask_latency tuning_objective)
+  add_executable(${name} bench/${name}.cpp)
+  target_link_libraries(${name} PRIVATE abft_tune abft_options)
+  target_compile_options(${name} PRIVATE -O0)
+endforeach()
 
 foreach(name architectures imports images hub)
   add_test(NAME oracle_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

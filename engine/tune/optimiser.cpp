@@ -92,7 +92,7 @@ double Optimiser::distortion_to_aim_at() const {
   // Steps of the golden ratio cover the range evenly, however many trials there will be.
   const double place = std::fmod(0.6 + static_cast<double>(tried_.size()) * std::numbers::phi, 1);
   return settings_.allowed_drop * kSafestAim * std::pow(kBoldestAim / kSafestAim, place) /
-         std::clamp(drops / distortions, 0.4, 1.2);
+         std::clamp(drops / distortions, 0.25, 1.2);
 }
 
 Optimiser::Numbers Optimiser::best_uniform(double distortion) const {

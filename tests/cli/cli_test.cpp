@@ -26,6 +26,42 @@ void expect_refusal(const Words& words, const std::string& cause) {
   EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
 }
 
+TEST(CommandLine, TunesAConfigThatRepeatsItsHeldOutFigures) {
+  const Scratch scratch;
+  const std::string out = scratch.path("tuned.json");
+  const Json tuned = run_abft({"tune", "--json", "--ber", "1e-6", "--max-drop", "2%", "--images", "48",
+                               "--budget", "3", "--out", out})
+                         .json();
+  const Json repeated = evaluate({"--config", out});
+  for (const char* key : {"images", "accuracy", "drop_high", "overhead", "flips"})
+    EXPECT_EQ(repeated[key], tuned["held_out"][key]) << key;
+  EXPECT_TRUE(read_json(out)["layers"]["conv1"]["t1"].is_number());
+
+  // The study alone is enough to go on.
+  const Json more =
+      run_abft({"tune", "--json", "--study", tuned["study"], "--budget", "4", "--out", out}).json();
+  EXPECT_EQ(more["trials"][2], tuned["trials"][2]);
+  EXPECT_EQ(more["trials"][tuned["trials"].size()]["stage"], "search");
+  expect_refusal({"tune", "--study", tuned["study"], "--ber", "1e-7", "--out", out}, "config/defaults/ber");
+  expect_refusal({"tune", "--study", tuned["study"], "--out", tuned["study"]}, "is also the study");
+}
+
+TEST(CommandLine, RefusesTuningThatCannotWork) {
+  const Scratch scratch;
+  const std::string out = scratch.path("tuned.json");
+  expect_refusal({"tune"}, "--out: is missing");
+  expect_refusal({"tune", "--out", out, "--target-accuracy", "90"},
+                 "--target-accuracy: \"90\" is not a share");
+  expect_refusal({"tune", "--out", out, "--max-drop", "nan"}, "--max-drop");
+  expect_refusal({"tune", "--out", out, "--max-drop", "0.1", "--target-accuracy", "0.9"}, "both given");
+  expect_refusal({"tune", "--out", out, "--images", "2000"}, "too few");
+  expect_refusal({"tune", "--out", out, "--method", "accurate"}, "nothing to tune");
+  expect_refusal({"paper", "--out", scratch.path(), "--figures", "4"}, "not an experiment");
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
+  scratch.write("report.html", "mine");
+  expect_refusal({"paper", "--out", scratch.path()}, "not from an earlier run");
+}
+
 TEST(CommandLine, ListsAttentionAsTwoLayers) {
   const Json layers = run_abft({"layers", "--model", "demo:vit", "--json"}).json()["layers"];
   const auto sizes = [&](int index) {

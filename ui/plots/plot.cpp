@@ -43,7 +43,7 @@ Plot::Plot(Session& session, const QString& x_title, const QString& y_title) : s
 }
 
 void Plot::redraw_soon() {
-  if (std::exchange(waiting_, true)) return;
+  if (!isVisible() || std::exchange(waiting_, true)) return;
   QTimer::singleShot(milliseconds_until_turn(), Qt::PreciseTimer, this, [this] {
     waiting_ = false;
     clearPlottables();
@@ -62,6 +62,31 @@ QColor Plot::ink(int opacity) const {
 void Plot::use_log_scale(QCPAxis& axis) {
   axis.setScaleType(QCPAxis::stLogarithmic);
   axis.setTicker(QSharedPointer<PlainLogTicker>::create());
+}
+
+void Plot::add_legend() {
+  plotLayout()->insertRow(0);
+  auto* row = new QCPLayoutGrid;
+  plotLayout()->addElement(0, 0, row);
+  plotLayout()->setRowStretchFactor(0, 1e-3);
+  row->addElement(0, 0, new QCPLayoutElement(this));
+  row->addElement(0, 1, legend);
+  row->setColumnStretchFactor(1, 1e-3);
+  legend->setFillOrder(QCPLayoutGrid::foColumnsFirst);
+  legend->setBorderPen(Qt::NoPen);
+  legend->setBrush(Qt::NoBrush);
+  legend->setTextColor(ink());
+  legend->setVisible(true);
+}
+
+QCPGraph* Plot::add_series(const QString& name, const QColor& colour, QCPScatterStyle::ScatterShape shape,
+                           double size) {
+  QCPGraph* series = addGraph();
+  series->setName(name);
+  series->setPen(QPen(colour, 1.6));
+  series->setScatterStyle({shape, size});
+  if (shape != QCPScatterStyle::ssNone) series->setLineStyle(QCPGraph::lsNone);
+  return series;
 }
 
 QCPItemStraightLine* Plot::add_line(Qt::Orientation orientation, double at, const QPen& pen) {

@@ -1,19 +1,13 @@
 #include "ui/session/session.h"
 
-#include <QElapsedTimer>
-
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/study/report.h"
+#include "ui/session/job_messages.h"
 #include "ui/text.h"
 
 namespace abft {
 namespace {
-
-QString first_line(const std::exception& error) {
-  return dynamic_cast<const InputError*>(&error) ? QString(error.what())
-                                                 : "Failed: " + QString(error.what()).section('\n', 0, 0);
-}
 
 std::shared_ptr<Study> make_study(Subject subject, Selection selection, int threads) {
   if (!selection.images) selection.images = Session::kUsualImages;
@@ -67,34 +61,16 @@ bool Session::attempt(const std::function<void()>& step) {
     step();
     return true;
   } catch (const std::exception& error) {
-    Q_EMIT failed(first_line(error));
+    Q_EMIT failed(message_of(error));
     return false;
   }
 }
 
-void Session::post(const std::stop_token& stop, std::function<void()> step) {
-  QMetaObject::invokeMethod(
-      this,
-      [stop, step = std::move(step)] {
-        if (!stop.stop_requested()) step();
-      },
-      Qt::QueuedConnection);
-}
-
-Monitor Session::monitor_for(const std::stop_token& stop, bool opening) {
-  constexpr int kMillisecondsApart = 100;
-  const auto last = std::make_shared<std::atomic<qint64>>(0);
-  QElapsedTimer clock;
-  clock.start();
-  return {stop, [=, this](std::string_view task, std::uint64_t done, std::uint64_t total) {
-            // Rounds of evaluation show as one whole, through the snapshots.
-            if (task == "Evaluating" || (total > 0 && clock.elapsed() - *last < kMillisecondsApart)) return;
-            *last = clock.elapsed();
-            const double share = total > 0 ? static_cast<double>(done) / static_cast<double>(total) : -1;
-            post(stop, [=, this, name = qt(std::string(task))] {
-              if (opening == opening_) Q_EMIT activity_changed(name, share);
-            });
-          }};
+Monitor Session::monitor_of(const std::stop_token& stop, bool opening) {
+  return monitor_for(*this, stop, [this, opening](const QString& task, double share) {
+    // Rounds of evaluation show as one whole, through the snapshots.
+    if (opening == opening_ && task != "Evaluating") Q_EMIT activity_changed(task, share);
+  });
 }
 
 void Session::open(const Setup& setup) {
@@ -103,18 +79,19 @@ void Session::open(const Setup& setup) {
   opener_.submit([this, setup](const std::stop_token& stop) {
     bool both_opened = false;
     try {
-      const Monitor monitor = monitor_for(stop, true);
+      const Monitor monitor = monitor_of(stop, true);
       const auto [model, data] = setup.open_parts(monitor);
       both_opened = true;
       Subject subject(model, data);
       both_opened = false;
       const auto note = setup.config_path.empty() ? std::nullopt : setup.check_config(subject.info());
       if (note) subject.notes.push_back(*note);
-      post(stop, [this, setup, study = make_study(std::move(subject), setup.selection, setup.threads)] {
-        adopt(setup, study);
-      });
+      post(*this, stop,
+           [this, setup, study = make_study(std::move(subject), setup.selection, setup.threads)] {
+             adopt(setup, study);
+           });
     } catch (const std::exception& error) {
-      post(stop, [this, setup, both_opened, message = first_line(error)] {
+      post(*this, stop, [this, setup, both_opened, message = message_of(error)] {
         opening_ = false;
         Q_EMIT open_failed(message, setup, both_opened);
         Q_EMIT results_changed();
@@ -157,10 +134,10 @@ void Session::resume() {
   progress_ = 0;
   explorer_.submit([this, study = study_, config = active_config()](const std::stop_token& stop) {
     try {
-      explore(*study, config, monitor_for(stop, false),
-              [&](const Snapshot& snapshot) { post(stop, [this, snapshot] { take(snapshot); }); });
+      explore(*study, config, monitor_of(stop, false),
+              [&](const Snapshot& snapshot) { post(*this, stop, [this, snapshot] { take(snapshot); }); });
     } catch (const std::exception& error) {
-      post(stop, [this, message = first_line(error)] {
+      post(*this, stop, [this, message = message_of(error)] {
         exploring_ = false;
         Q_EMIT failed(message);
         Q_EMIT results_changed();

@@ -26,6 +26,7 @@ class Session : public QObject {
   const Study* study() const { return study_.get(); }
   std::span<const Layer> layers() const;
   const Config& config() const { return config_; }
+  Config active_config() const;  // Without settings for layers that the open model lacks.
   LayerSettings settings_of(const Targets& targets) const;  // Of the first.
   double highest_ber() const;
   QUndoStack& history() { return history_; }
@@ -70,14 +71,10 @@ class Session : public QObject {
  private:
   class Change;
 
-  Config active_config() const;
   void apply(const Config& config);
   void adopt(const Setup& setup, std::shared_ptr<Study> study);
   void take(Snapshot snapshot);
-  Monitor monitor_for(const std::stop_token& stop, bool opening);
-
-  // Runs a step on the window's thread, unless its job has been stopped by then.
-  void post(const std::stop_token& stop, std::function<void()> step);
+  Monitor monitor_of(const std::stop_token& stop, bool opening);
 
   Setup setup_;
   Config config_;  // Keeps settings for layers of earlier models, so that opening another loses nothing.

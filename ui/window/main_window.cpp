@@ -3,11 +3,13 @@
 #include "engine/config/config_file.h"
 #include "engine/model/import/locate.h"
 #include "ui/layers/layer_table.h"
+#include "ui/paper/paper_page.h"
 #include "ui/plots/curves_view.h"
 #include "ui/plots/histogram_plot.h"
 #include "ui/settings/run_settings.h"
 #include "ui/settings/settings_panel.h"
 #include "ui/text.h"
+#include "ui/tune/tune_page.h"
 #include "ui/window/banner.h"
 #include "ui/window/open_dialog.h"
 #include "ui/window/recent_menu.h"
@@ -37,11 +39,17 @@ QSplitter* split(Qt::Orientation orientation, QWidget* first, QWidget* second, c
 
 }  // namespace
 
-MainWindow::MainWindow(Session& session) : session_(session), banner_(new Banner) {
+MainWindow::MainWindow(Session& session)
+    : session_(session), banner_(new Banner), pages_(new QTabWidget), tune_page_(new TunePage(session)) {
   setWindowTitle("ABFT Explorer[*]");
   setAcceptDrops(true);
-  QWidget* centre =
-      stacked(QBoxLayout::TopToBottom, {{banner_, 0}, {make_summary(session), 0}, {make_panes(), 1}});
+  QWidget* explore = stacked(QBoxLayout::TopToBottom, {{make_summary(session), 0}, {make_panes(), 1}});
+  explore->layout()->setContentsMargins(0, 4, 0, 0);
+  pages_->setDocumentMode(true);
+  pages_->addTab(explore, "E&xplore");
+  pages_->addTab(tune_page_, "&Tune");
+  pages_->addTab(make_paper_page(session), "&Paper");
+  QWidget* centre = stacked(QBoxLayout::TopToBottom, {{banner_, 0}, {pages_, 1}});
   centre->layout()->setContentsMargins(8, 4, 8, 0);
   setCentralWidget(centre);
   add_actions();
@@ -204,6 +212,11 @@ void MainWindow::dropEvent(QDropEvent* event) {
   bool opens = false;
   for (const QUrl& url : event->mimeData()->urls()) {
     const Path path = url.toLocalFile().toStdString();
+    if (extension_of(path) == ".study") {
+      event->acceptProposedAction();
+      pages_->setCurrentWidget(tune_page_);
+      return tune_page_->open_study(path);
+    }
     if (looks_like_model(path)) {
       setup.use_model(path);
     } else if (extension_of(path) == ".json") {

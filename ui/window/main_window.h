@@ -7,6 +7,7 @@
 namespace abft {
 
 class Banner;
+class TunePage;
 
 class MainWindow : public QMainWindow {
   Q_OBJECT
@@ -31,6 +32,8 @@ class MainWindow : public QMainWindow {
 
   Session& session_;
   Banner* banner_;
+  QTabWidget* pages_;
+  TunePage* tune_page_;
   std::optional<Setup> unmatched_;  // A model and data that opened, but did not fit each other.
   QString config_path_ = "abft-config.json";
 };

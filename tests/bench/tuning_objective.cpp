@@ -1,0 +1,27 @@
+// tuning_objective BER SEED: the objective of `abft tune` on the demo, for other optimisers. It prints the
+// space's size, then answers each line of [T1, T2, block] steps, one for each layer, with the figures.
+#include <iostream>
+
+#include "engine/config/values.h"
+#include "engine/study/report.h"
+#include "engine/study/setup.h"
+#include "engine/tune/goal.h"
+
+int main(int argc, char** argv) try {
+  using namespace abft;
+  const std::vector<std::string> words(argv, argv + argc);
+  const Config config{.seed = parse_seed(words.at(2)), .defaults = {.ber = parse_ber(words.at(1))}};
+  Study study(Setup().open({}), {.images = Goal::kUsualImages});
+  const ModelInfo& model = study.subject().info();
+  std::cout << Json{{"layers", model.layers.size()}, {"steps", menu::kSteps}} << '\n';
+  for (std::string line; std::getline(std::cin, line);) {
+    Choices choices;
+    for (const Json& steps : parse_json(line)) choices.push_back(menu::choice_of(menu::number_of(steps)));
+    std::cout << summary_json(study.evaluate(with_choices(config, model.layer_names(), choices)), model)
+              << '\n';
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,74 @@
+#include "engine/tune/study_file.h"
+#include "tests/gui/fixture.h"
+#include "ui/session/job_control.h"
+#include "ui/tune/tune_page.h"
+
+namespace abft::test {
+namespace {
+
+void press_start(const QWidget& page) { page.findChild<QPushButton*>("start")->click(); }
+
+void finish(const QWidget& page) {
+  ASSERT_TRUE(QTest::qWaitFor([&] { return !page.findChild<JobControl*>()->is_running(); }, kPatience));
+  QTest::qWait(120);
+}
+
+TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
+  auto& page = part<TunePage>();
+  type(part<QLineEdit>("ber"), "1e-6");
+  part<QTabWidget>().setCurrentWidget(&page);
+  part<QLineEdit>("target").setText("lots");
+  press_start(page);
+  EXPECT_THAT(message(), HasSubstr("Target"));
+  part<QLineEdit>("target").setText("2%");
+  part<QSpinBox>("budget").setValue(6);
+  part<QSpinBox>("trial_images").setValue(48);
+  press_start(page);
+  ASSERT_TRUE(QTest::qWaitFor([&] { return part<QPushButton>("apply").isEnabled(); }, kPatience));
+  press_start(page);
+  EXPECT_THAT(page.findChild<QLabel*>("task")->text().toStdString(), HasSubstr("Paused"));
+  part<QPushButton>("apply").click();  // Which must not make another study of it.
+  press_start(page);
+  finish(page);
+  const QString account = part<QLabel>("account").text();
+  EXPECT_THAT(account.toStdString(), HasSubstr("held-out"));
+  const QFileInfoList files =
+      QDir(qEnvironmentVariable("XDG_DATA_HOME") + "/abft-explorer/studies").entryInfoList(QDir::Files);
+  ASSERT_EQ(files.size(), 1);
+  const SavedStudy study = read_study(files[0].filePath().toStdString());
+  EXPECT_EQ(series("trial_plot", "on target")->dataCount() + series("trial_plot", "off target")->dataCount(),
+            6);
+
+  const Trial& trial = study.trials[1];
+  auto& plot = part<Plot>("trial_plot");
+  QTest::mouseClick(&plot, Qt::LeftButton, {},
+                    QPointF(plot.xAxis->coordToPixel(100 * trial.overhead),
+                            plot.yAxis->coordToPixel(100 * trial.accuracy.value))
+                        .toPoint());
+  settle();
+  EXPECT_EQ(session.results().current.overhead.value, trial.overhead);
+  EXPECT_EQ(series("choice_plot", "T1")->dataMainValue(3), trial.choices[3].t1);
+
+  session.open({{"demo:vit"}, {}, {.images = 16}});
+  settle();
+  EXPECT_FALSE(part<QPushButton>("apply").isEnabled());
+  drop(files[0].filePath().toStdString());
+  EXPECT_EQ(session.setup().model.name, "demo:cnn");
+  EXPECT_EQ(part<QLabel>("account").text(), account);
+}
+
+TEST_F(Window, WritesThePapersReport) {
+  auto& page = part<QWidget>("paper_page");
+  part<QTabWidget>().setCurrentWidget(&page);
+  part<QLineEdit>("folder").setText(qt(scratch.path("report")));
+  part<QComboBox>("tuning").setCurrentIndex(2);
+  press_start(page);
+  finish(page);
+  const QTableWidget& table = *page.findChild<QTableWidget*>();
+  ASSERT_EQ(table.rowCount(), 10);
+  EXPECT_THAT(read_text(scratch.path("report/report.html"), 16),
+              HasSubstr("<td>" + table.item(4, 4)->text().toStdString() + "</td>"));
+}
+
+}  // namespace
+}  // namespace abft::test

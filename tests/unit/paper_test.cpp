@@ -1,0 +1,85 @@
+#include "engine/paper/paper.h"
+
+#include "engine/study/report.h"
+#include "engine/study/setup.h"
+#include "tests/support/files.h"
+
+namespace abft::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+TEST(Tolerance, InterpolatesAPowerLawExactly) {
+  std::map<double, Estimate> drops;
+  for (const double ber : {1e-8, 3e-8, 1e-7}) {
+    const double drop = 0.01 * std::pow(ber / 2e-8, 2);
+    drops[ber] = {drop, drop / 4, 2 * drop};
+  }
+  const Estimate ber = tolerance_of(drops).ber;
+  EXPECT_NEAR(ber.value, 2e-8, 1e-20);
+  EXPECT_NEAR(ber.low, 2e-8 / std::sqrt(2), 1e-20);
+  EXPECT_NEAR(ber.high, 4e-8, 1e-20);
+}
+
+TEST(Tolerance, NeverGuessesBeyondTheBersTried) {
+  EXPECT_EQ(tolerance_of({{1e-9, {0, 0, 0}}, {1e-8, {0, 0, 0.005}}}).text(), "> 1e-8");
+  EXPECT_EQ(tolerance_of({{1e-9, {0.3, 0.2, 0.4}}, {1e-8, {0.9, 0.8, 1}}}).text(), "< 1e-9");
+}
+
+TEST(Paper, KeepsNamesAsText) {
+  const std::string name = "=1,\"<b>";
+  const Figure figure{.charts = {{"y", "y"}},
+                      .rows = {{{"format", "fp32"}, {"series", name}, {"ber", 1e-8}, {"y", -0.5}}}};
+  EXPECT_EQ(csv_text(figure.rows), "format,series,ber,y\nfp32,\"'=1,\"\"<b>\",1e-08,-0.5\n");
+  const std::string html = report_html({.title = name, .conditions = {name}, .figures = {figure}});
+  EXPECT_THAT(html, HasSubstr("<text x=\"54.0\" y=\"294.0\" text-anchor=\"start\">=1,&#34;&#60;b&#62;"));
+  EXPECT_THAT(html, Not(HasSubstr("<b>")));
+}
+
+TEST(Paper, GivesTheEnginesOwnFiguresAndResumes) {
+  const Scratch scratch;
+  const Subject subject = abft::Setup().open({});
+  const PaperJob job{.folder = scratch.path("new/folder"),
+                     .selection = {.images = 48},
+                     .formats = {NumberFormat()},
+                     .bers = {1e-6, 1e-8},
+                     .budget = 2};
+  const Paper paper = reproduce_paper(subject, job);
+  ASSERT_EQ(paper.figures.size(), 9);
+  const std::string html = read_text(paper.report, 16);
+  for (const Figure& figure : paper.figures)
+    EXPECT_THAT(read_text(job.folder / figure.file_name(), 1), HasSubstr("\nfp32,"));
+  EXPECT_THAT(html, Not(testing::AnyOf(HasSubstr("nan"), HasSubstr("nothing to plot"), HasSubstr("src="))));
+
+  Study study(subject, {2000 - 48, 48});
+  double saving = 0;
+  for (const double ber : job.bers) {
+    const auto overhead = [&](Method method) {
+      return study.evaluate({.defaults = {method, ber}}).overhead.value;
+    };
+    saving += (1 - overhead(Method::approx) / overhead(Method::accurate)) / 2;
+  }
+  EXPECT_NEAR(std::ranges::find(paper.findings, "approx", &Finding::series)->saving, saving, 1e-12);
+
+  // AED alone must not move T2, and must not zero anything.
+  const Result detected =
+      study.evaluate({.defaults = {Method::approx, 1e-6, {8, true}, {}, 0, Uncorrectable::ignore}});
+  PaperJob untuned = job;
+  untuned.tuning = PaperTuning::never;
+  untuned.selection = study.selection();
+  untuned.figures = {8};
+  const OrderedJson row = reproduce_paper(subject, untuned).figures.at(0).rows.at(3);
+  EXPECT_EQ(row["series"], "AED");
+  EXPECT_EQ(row["overhead"], detected.overhead.value);
+
+  int measured = 0;
+  const auto count = [&](std::string_view task, auto... /*progress*/) {
+    measured += task.starts_with("fp32,") ? 1 : 0;
+  };
+  EXPECT_EQ(read_text(reproduce_paper(subject, job, {{}, count}).report, 16), html);
+  EXPECT_EQ(measured, 0);
+}
+
+}  // namespace
+}  // namespace abft::test

@@ -1,0 +1,154 @@
+#include <fstream>
+
+#include "engine/common/journal.h"
+#include "engine/study/report.h"
+#include "engine/tune/probe.h"
+#include "engine/tune/study_file.h"
+#include "engine/tune/tuning.h"
+#include "tests/support/files.h"
+
+namespace abft::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Tuner : public testing::Test {
+ protected:
+  TuningJob job(const std::string& file, Goal goal = {.target = 0.02, .budget = 6}) const {
+    return {{.defaults = {.ber = 1e-6}}, {.images = 48}, goal, {}, [path = scratch.path(file)](auto&&) {
+              return path;
+            }};
+  }
+
+  static OrderedJson trials_of(const Tuned& tuned) {
+    OrderedJson json;
+    for (const Trial& trial : tuned.trials) json.push_back(to_json(trial));
+    return json;
+  }
+
+  const Scratch scratch;
+  const Subject subject = abft::Setup().open({});
+  const ModelInfo& model = subject.info();
+};
+
+TEST_F(Tuner, ForecastsTheOverheadThatTheEngineCounts) {
+  Study study(subject, {.images = 256});
+  for (const Config& config :
+       {Config{.defaults = {.ber = 1e-6}}, Config{NumberFormat::fixed(8, 8), 1, {.ber = 1e-7}}}) {
+    const std::vector<LayerProbe> probes = probe_layers(study, config, {});
+    const LayerForecast forecast = forecast_layer(model.layers[2], probes[2], config, model.multiply_adds());
+    for (const Choice& choice : {Choice{1, 1, 4}, Choice{8, 4, 16}, Choice{32, 1, 0}}) {
+      const Result result = study.evaluate(with_choices(config, model.layer_names(), Choices(3, choice)));
+      const Cost& cost = result.layers[2].cost;
+      const Outlook& outlook = forecast[menu::nearest_to(choice)];
+      EXPECT_NEAR(outlook.recovery * result.cost.gemm_operations / cost.recovery.total(), 1, 0.1);
+      EXPECT_NEAR(outlook.detection * result.cost.gemm_operations / cost.detection.total(), 1, 1e-9);
+    }
+  }
+}
+
+TEST(Optimiser, LearnsWhereTheForecastIsWrong) {
+  // Four layers look alike, but errors in the first do 16 times the harm.
+  LayerForecast forecast;
+  for (int number = 0; number <= menu::kUnchecked; ++number) {
+    const double t1 = menu::kT1.at(menu::steps_of(number)[0]);
+    forecast.push_back({.recovery = 0.01 / t1, .escaped = 1e-4 * t1});
+  }
+  Optimiser optimiser(std::vector(4, forecast), {});
+  double best = 1;
+  for (int trial = 0; trial < 30; ++trial) {
+    const Choices choices = optimiser.ask();
+    Observation seen{.images = 1e5};
+    for (int layer = 0; layer < 4; ++layer) {
+      seen.recovery += 0.01 / choices[layer].t1;
+      seen.drop = seen.distortion += (layer == 0 ? 16e-4 : 1e-4) * choices[layer].t1;
+    }
+    optimiser.tell(choices, seen);
+    best = std::min(best, seen.recovery * seen.distortion);
+  }
+  // By Cauchy and Schwarz the product is at least (4 + 1 + 1 + 1)² · 1e-6. Uniform settings give 76e-6.
+  EXPECT_LT(best, 1.05 * 49e-6);
+}
+
+TEST_F(Tuner, MeasuresTheWinnerOnOtherImagesWithOtherFaults) {
+  const Tuned tuned = tune(subject, job("a.study"));
+  const auto& [search, check, held_out] = tuned.split;
+  EXPECT_EQ(search, (Selection{0, 48, 1}));
+  EXPECT_EQ(check, (Selection{0, 480, 1}));
+  EXPECT_EQ(held_out, (Selection{1520, 480, 1}));
+  EXPECT_NE(tuned.result.config.seed, 1);
+  EXPECT_TRUE(tuned.has_margin);
+  EXPECT_EQ(Study(subject, held_out).evaluate(tuned.result.config).drop.value,
+            tuned.trials.back().drop.value);
+  EXPECT_LT(tuned.result.overhead.value, tuned.trials.front().overhead);
+  for (const Layer& layer : model.layers)
+    EXPECT_FALSE(tuned.result.config.settings_of(layer.name).t1.in_sigma);
+}
+
+TEST_F(Tuner, ResumesAfterAStopAndATornLineAsIfNeverStopped) {
+  TuningJob stopped = job("b.study");
+  std::stop_source stop;
+  stopped.options.threads = 1;
+  stopped.on_trials = [&](const Config& /*config*/, std::span<const Trial> trials) {
+    if (trials.size() == 3) stop.request_stop();
+  };
+  EXPECT_THROW(tune(subject, stopped, {stop.get_token()}), Stopped);
+  std::ofstream(scratch.path("b.study"), std::ios::app) << R"({"stage":"sea)";
+  EXPECT_EQ(read_study(scratch.path("b.study")).trials.size(), 3);
+  EXPECT_EQ(trials_of(tune(subject, job("b.study"))), trials_of(tune(subject, job("whole.study"))));
+  EXPECT_THAT([&] { tune(subject, job("b.study", {.target = 0.03})); }, refuses("max_drop"));
+}
+
+TEST_F(Tuner, SaysWhenNoSettingMeetsTheTarget) {
+  const TuningJob hopeless = job("c.study", {.target = 0.99, .target_is_accuracy = true, .budget = 3});
+  const Tuned tuned = tune(subject, hopeless);
+  EXPECT_FALSE(tuned.has_margin);
+  EXPECT_THAT(verdict_of(tuned.trials, hopeless.goal), HasSubstr("No setting meets"));
+  EXPECT_LT(tuned.result.drop.value, 0.01);
+}
+
+TEST_F(Tuner, CutsHopelessTrialsShort) {
+  TuningJob hopeless = job("d.study", {.held_out = 16, .budget = 1});
+  hopeless.config.defaults = {Method::block_accurate, 2e-5};
+  hopeless.selection.images = 200;
+  const Trial trial = tune(subject, hopeless).trials.front();
+  EXPECT_TRUE(trial.cut_short);
+  EXPECT_LT(trial.seen.images, 200);
+}
+
+TEST_F(Tuner, LeavesLayersUncheckedOnlyWhenAllowed) {
+  for (const bool allowed : {false, true}) {
+    TuningJob calm =
+        job(std::to_string(allowed), {.target = 0.05, .may_leave_unchecked = allowed, .budget = 4});
+    calm.config.defaults.ber = 1e-10;
+    EXPECT_EQ(std::ranges::count(tune(subject, calm).trials.back().choices, false, &Choice::checked) > 0,
+              allowed);
+  }
+}
+
+TEST(Journal, NeverTouchesAnotherFileNorOneInUse) {
+  const Scratch scratch;
+  const OrderedJson header{{"study", "test"}};
+  const std::string notes = scratch.write("notes.txt", "my notes");
+  EXPECT_THAT([&] { Journal(notes, header); }, refuses("is not a study"));
+  EXPECT_EQ(read_text(notes, 1), "my notes");
+  const Journal first(scratch.path("a.study"), header);
+  EXPECT_THAT([&] { Journal(scratch.path("a.study"), header); }, refuses("in use"));
+}
+
+TEST(StudyFile, OpensVersion1) {
+  const SavedStudy study = read_study(ABFT_TESTS_DIR "/unit/version-1.study");
+  EXPECT_EQ(study.setup.model.name, "demo:cnn");
+  EXPECT_EQ(study.setup.config.defaults.ber, 1e-7);
+  EXPECT_EQ(study.setup.selection.images, 32);
+  EXPECT_EQ(study.goal.target, 0.02);
+  EXPECT_EQ(study.goal.budget, 2);
+  std::vector<Json> saved = Journal::read(ABFT_TESTS_DIR "/unit/version-1.study");
+  std::erase_if(saved, [](const Json& line) { return !line.contains("stage"); });
+  ASSERT_EQ(study.trials.size(), saved.size());
+  for (std::size_t index = 0; index < saved.size(); ++index)
+    EXPECT_EQ(Json(to_json(study.trials[index])), saved[index]);
+}
+
+}  // namespace
+}  // namespace abft::test

@@ -1,0 +1,121 @@
+#include "ui/paper/paper_page.h"
+
+#include "engine/common/error.h"
+#include "engine/paper/paper.h"
+#include "ui/session/job_control.h"
+#include "ui/session/job_messages.h"
+#include "ui/text.h"
+
+namespace abft {
+namespace {
+
+class PaperPage final : public QWidget {
+ public:
+  explicit PaperPage(Session& session)
+      : session_(session), control_(new JobControl(session, [this] { return make_job(); })) {
+    setObjectName("paper_page");
+    QLabel* purpose = plain_label(
+        "Repeats the experiments of the ApproxABFT paper on the open model and data, in fp32 and q8.8, and "
+        "writes a "
+        "report with their plots and data. Untuned methods take the Explore page's T1, T2 and block. A run "
+        "resumes "
+        "from what its folder holds.");
+    purpose->setWordWrap(true);
+    QWidget* form = make_form();
+    connect(control_, &JobControl::running_changed, form, &QWidget::setDisabled);
+    connect(open_, &QPushButton::clicked, this, [this] { QDesktopServices::openUrl(report_); });
+    connect(&session, &Session::opened, this, [this] { show_paper({}); });
+    table_->setEditTriggers(QAbstractItemView::NoEditTriggers);
+    table_->verticalHeader()->hide();
+    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
+    table_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    table_->horizontalHeader()->setStretchLastSection(true);
+    table_->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
+    conditions_->setReadOnly(true);
+    conditions_->setPlaceholderText("The summary and its conditions appear here.");
+    auto* side = new QWidget;
+    side->setFixedWidth(fontMetrics().averageCharWidth() * 58);
+    auto* column = new QVBoxLayout(side);
+    column->setContentsMargins(0, 0, 6, 0);
+    for (QWidget* part : std::initializer_list<QWidget*>{purpose, form, control_, open_})
+      column->addWidget(part);
+    column->addStretch();
+    auto* grid = new QGridLayout(this);
+    grid->addWidget(side, 0, 0, 2, 1);
+    grid->addWidget(table_, 0, 1);
+    grid->addWidget(conditions_, 1, 1);
+    grid->setRowStretch(0, 2);
+    grid->setRowStretch(1, 1);
+    show_paper({});
+  }
+
+ private:
+  QWidget* make_form() {
+    auto* browse = new QPushButton("Choose…");
+    connect(browse, &QPushButton::clicked, this, [this] {
+      const QString chosen =
+          QFileDialog::getExistingDirectory(this, "Folder for the report", folder_->text());
+      if (!chosen.isEmpty()) folder_->setText(chosen);
+    });
+    folder_->setObjectName("folder");
+    size_->addItems({"Quick: 250 images", "Full: 1,000 images"});
+    tuning_->setObjectName("tuning");
+    tuning_->addItems({"At one BER", "At each BER", "None, for large models"});
+    auto* place = new QHBoxLayout;
+    place->addWidget(folder_);
+    place->addWidget(browse);
+    auto* fields = new QWidget;
+    auto* form = new QFormLayout(fields);
+    form->setContentsMargins({});
+    form->addRow("Folder", place);
+    form->addRow("Size", size_);
+    form->addRow("Tuning", tuning_);
+    return fields;
+  }
+
+  JobControl::Job make_job() {
+    if (folder_->text().trimmed().isEmpty()) throw InputError("Folder: is empty. Choose one for the report.");
+    const PaperJob job{.folder = QFileInfo(folder_->text()).absoluteFilePath().toStdString(),
+                       .config = session_.active_config(),
+                       .selection = {.trials = session_.study()->selection().trials},
+                       .threads = session_.setup().threads,
+                       .quick = size_->currentIndex() == 0,
+                       .tuning = static_cast<PaperTuning>(tuning_->currentIndex())};
+    return [this, job, subject = session_.study()->subject()](const Monitor& monitor) {
+      post(*control_, monitor.stop,
+           [this, paper = reproduce_paper(subject, job, monitor)] { show_paper(paper); });
+    };
+  }
+
+  void show_paper(const Paper& paper) {
+    const std::vector<std::vector<std::string>> rows = summary_table(paper.findings);
+    table_->setRowCount(static_cast<int>(rows.size()) - 1);
+    table_->setColumnCount(static_cast<int>(rows.front().size()));
+    for (int column = 0; column < table_->columnCount(); ++column) {
+      table_->setHorizontalHeaderItem(column, new QTableWidgetItem(qt(rows[0][column])));
+      for (int row = 0; row < table_->rowCount(); ++row)
+        table_->setItem(row, column, new QTableWidgetItem(qt(rows[row + 1][column])));
+    }
+    conditions_->clear();
+    for (const std::string& condition : paper.conditions) conditions_->appendPlainText(qt(condition));
+    conditions_->moveCursor(QTextCursor::Start);
+    report_ = QUrl::fromLocalFile(qt(paper.report));
+    open_->setEnabled(!paper.report.empty());
+  }
+
+  Session& session_;
+  JobControl* control_;
+  QLineEdit* folder_ = new QLineEdit(QDir::home().filePath("abft-paper"));
+  QComboBox* size_ = new QComboBox;
+  QComboBox* tuning_ = new QComboBox;
+  QPushButton* open_ = new QPushButton("Open the report");
+  QTableWidget* table_ = new QTableWidget;
+  QPlainTextEdit* conditions_ = new QPlainTextEdit;
+  QUrl report_;
+};
+
+}  // namespace
+
+QWidget* make_paper_page(Session& session) { return new PaperPage(session); }
+
+}  // namespace abft

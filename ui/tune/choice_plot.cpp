@@ -1,0 +1,48 @@
+#include "ui/tune/choice_plot.h"
+
+#include "ui/text.h"
+
+namespace abft {
+
+ChoicePlot::ChoicePlot(Session& session, const TrialLog& log)
+    : Plot(session, "Layer", "Multiples of σ, or block size"), log_(log) {
+  setObjectName("choice_plot");
+  use_log_scale(*yAxis);
+  xAxis->setTickLabelRotation(-30);
+  axisRect()->setMinimumMargins(axisRect()->minimumMargins() + QMargins(80, 0, 0, 0));  // For the first name.
+  add_legend();
+  connect(&log, &TrialLog::changed, this, &Plot::redraw_soon);
+}
+
+void ChoicePlot::rebuild() {
+  constexpr double kBottom = 0.15;
+  constexpr std::size_t kMostNames = 24;
+  const std::span<const Layer> layers = session_.layers();
+  QCPGraph* t1 = add_series("T1", QColor(0x0072B2), QCPScatterStyle::ssDisc);
+  QCPGraph* t2 = add_series("T2", QColor(0xD55E00), QCPScatterStyle::ssTriangle, 9);
+  QCPGraph* block = add_series("block, if any", QColor(0x009E73), QCPScatterStyle::ssSquare, 11);
+  QCPGraph* unchecked = add_series("unchecked", QColor(0x999999), QCPScatterStyle::ssCross);
+  const auto names = QSharedPointer<QCPAxisTickerText>::create();
+  const std::optional<std::size_t> trial = log_.on_show();
+  const Config config = trial ? log_.config_of(*trial) : Config();
+  double top = 64;
+  for (std::size_t index = 0; index < layers.size(); ++index) {
+    const auto place = static_cast<double>(index);
+    if (index % divide_up(layers.size(), kMostNames) == 0)
+      names->addTick(place, fontMetrics().elidedText(qt(layers[index].name), Qt::ElideMiddle, 130));
+    if (!trial) continue;
+    const EffectiveSettings settings = effective(config.settings_of(layers[index].name), layers[index].shape);
+    if (!settings.checked) unchecked->addData(place, 1.3 * kBottom);
+    for (const auto& [series, value] : {std::pair{t1, settings.t1.value}, std::pair{t2, settings.t2.value},
+                                        std::pair{block, static_cast<double>(settings.block)}}) {
+      if (value > 0) series->addData(place, value);
+      top = std::max(top, value);
+    }
+  }
+  if (unchecked->dataCount() == 0) unchecked->removeFromLegend();
+  xAxis->setTicker(names);
+  xAxis->setRange(-0.5, static_cast<double>(layers.size()) - 0.5);
+  yAxis->setRange(kBottom, 2 * top);
+}
+
+}  // namespace abft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ui/plots/plot.h"
+#include "ui/tune/trial_log.h"
+
+namespace abft {
+
+// T1, T2 and block size across the layers, for the trial on show.
+class ChoicePlot : public Plot {
+  Q_OBJECT
+
+ public:
+  ChoicePlot(Session& session, const TrialLog& log);
+
+ private:
+  void rebuild() override;
+
+  const TrialLog& log_;
+};
+
+}  // namespace abft

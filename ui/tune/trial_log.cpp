@@ -1,0 +1,39 @@
+#include "ui/tune/trial_log.h"
+
+namespace abft {
+
+void TrialLog::show(Contents contents) {
+  const bool goes_on = picked_ && *picked_ < contents.trials.size() &&
+                       contents.trials[*picked_].choices == contents_.trials[*picked_].choices;
+  if (!goes_on) picked_.reset();
+  contents_ = std::move(contents);
+  Q_EMIT changed();
+}
+
+bool TrialLog::is_finished() const {
+  return !contents_.trials.empty() && contents_.trials.back().stage == Stage::held_out;
+}
+
+std::optional<std::size_t> TrialLog::best() const {
+  const std::vector<Trial>& trials = contents_.trials;
+  std::optional<std::size_t> best;
+  for (std::size_t index = 0; index < trials.size(); ++index) {
+    const Trial& trial = trials[index];
+    if (trial.stage != Stage::search) continue;
+    if (is_finished() && trial.choices == trials.back().choices) return index;
+    if (trial.meets(contents_.goal) && (!best || trial.overhead < trials[*best].overhead)) best = index;
+  }
+  return best;
+}
+
+void TrialLog::pick(std::optional<std::size_t> trial) {
+  picked_ = trial;
+  Q_EMIT changed();
+  Q_EMIT picked();
+}
+
+Config TrialLog::config_of(std::size_t trial) const {
+  return with_choices(contents_.config, contents_.layer_names, contents_.trials.at(trial).choices);
+}
+
+}  // namespace abft

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QObject>
+
+#include "engine/tune/goal.h"
+
+namespace abft {
+
+// The study on the Tune page, and which of its trials is on show.
+class TrialLog : public QObject {
+  Q_OBJECT
+
+ public:
+  struct Contents {
+    Config config;  // That the choices go into.
+    Goal goal;
+    std::vector<std::string> layer_names;
+    std::vector<Trial> trials;
+  };
+
+  const Contents& contents() const { return contents_; }
+  void show(Contents contents);
+
+  // Trials of the search, by their place among all. The best is the winner, or else the cheapest on target.
+  std::optional<std::size_t> best() const;
+  std::optional<std::size_t> on_show() const { return picked_ ? picked_ : best(); }
+  void pick(std::optional<std::size_t> trial);
+
+  bool is_finished() const;
+  Config config_of(std::size_t trial) const;
+
+ Q_SIGNALS:
+  void changed();
+  void picked();
+
+ private:
+  Contents contents_;
+  std::optional<std::size_t> picked_;
+};
+
+}  // namespace abft

@@ -1,0 +1,222 @@
+#include "ui/tune/tune_page.h"
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+#include "engine/study/report.h"
+#include "engine/tune/study_file.h"
+#include "engine/tune/tuning.h"
+#include "ui/session/job_messages.h"
+#include "ui/settings/log_field.h"
+#include "ui/text.h"
+#include "ui/tune/choice_plot.h"
+#include "ui/tune/trial_plot.h"
+
+namespace abft {
+namespace {
+
+Path studies_folder() {
+  return Path(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation).toStdString()) /
+         "abft-explorer/studies";
+}
+
+QSpinBox* count_field(const char* name, int value, int highest, const QString& help) {
+  auto* box = new QSpinBox;
+  box->setObjectName(name);
+  box->setRange(1, highest);
+  box->setValue(value);
+  box->setToolTip(plain_tooltip(help));
+  return box;
+}
+
+QString figures_of(const Trial& trial) {
+  return qt("Accuracy " + percent_text(trial.accuracy.value) + " on " +
+            grouped_text(std::lround(trial.seen.images)) + " images\nDrop " + percent_text(trial.drop.value) +
+            " (" + interval_text(trial.drop.low, trial.drop.high) + ")\nOverhead " +
+            percent_text(trial.overhead) + ", of which recovery " + percent_text(trial.seen.recovery));
+}
+
+}  // namespace
+
+struct TunePage::Opened {
+  Path path;
+  SavedStudy study;
+};
+
+TunePage::TunePage(Session& session)
+    : session_(session),
+      kind_(new QComboBox),
+      target_(new QLineEdit("1%")),
+      budget_(count_field("budget", Goal().budget, Goal::kMostBudget,
+                          "Trials of the search. Raise it to go on with a finished study.")),
+      images_(count_field("trial_images", Goal::kUsualImages, Selection::kMostImages,
+                          "The checks and the held-out measurement each run ten times as many.")),
+      unchecked_(new QCheckBox("Layers may go unchecked")),
+      account_(plain_label()),
+      apply_(new QPushButton("Apply the best")),
+      control_(new JobControl(session, [this] { return make_job(); })) {
+  auto* plots = new QVBoxLayout;
+  plots->addWidget(new TrialPlot(session, log_), 3);
+  plots->addWidget(new ChoicePlot(session, log_), 2);
+  auto* row = new QHBoxLayout(this);
+  row->addWidget(make_side());
+  row->addLayout(plots, 1);
+  connect(&log_, &TrialLog::changed, this, &TunePage::describe);
+  connect(&log_, &TrialLog::picked, this, &TunePage::apply);
+  connect(apply_, &QPushButton::clicked, this, [this] { log_.pick({}); });
+  connect(&session, &Session::opened, this, &TunePage::show_study);
+  describe();
+}
+
+// The job posts to the log, so its thread has to end first.
+TunePage::~TunePage() { delete control_; }
+
+QWidget* TunePage::make_form() {
+  auto* fields = new QWidget;
+  auto* form = new QFormLayout(fields);
+  form->setContentsMargins({});
+  auto* ber = new LogField(session_, Field::ber);
+  QLabel* subject = plain_label();
+  subject->setWordWrap(true);
+  const auto refresh = [=, this] {
+    ber->show_settings({});
+    if (!session_.study()) return;
+    subject->setText(
+        qt("Finds the cheapest T1, T2 and block for each layer, with the methods and BERs of the Explore "
+           "page: " +
+           method_text(session_.config(), session_.study()->subject().info()) + " at " +
+           exact_text(session_.highest_ber()) + " in " + text_of(session_.config().format) + '.'));
+  };
+  connect(&session_, &Session::config_changed, fields, refresh);
+  connect(&session_, &Session::opened, fields, refresh);
+  kind_->addItems({"Drop at most", "Accuracy at least"});
+  connect(kind_, &QComboBox::activated, this, [this](int kind) {
+    const Result& result = session_.results().current;
+    target_->setText(kind == 0 ? "1%"
+                               : qt(percent_text(std::max(result.clean_accuracy.value - 0.01, 0.0), 1)));
+  });
+  target_->setObjectName("target");
+  target_->setAccessibleName("Target");
+  unchecked_->setToolTip("Saves a layer's detection too, where its faults do little harm");
+  form->addRow(subject);
+  form->addRow("BER", ber);
+  form->addRow(kind_, target_);
+  form->addRow("Budget", budget_);
+  form->addRow("Images in a trial", images_);
+  form->addRow(unchecked_);
+  connect(control_, &JobControl::running_changed, fields, &QWidget::setDisabled);
+  return fields;
+}
+
+QWidget* TunePage::make_side() {
+  auto* side = new QWidget;
+  side->setFixedWidth(fontMetrics().averageCharWidth() * 58);
+  auto* open = new QPushButton("Open a study…");
+  connect(open, &QPushButton::clicked, this, [this] {
+    const QString path = QFileDialog::getOpenFileName(this, "Open a study", qt(studies_folder()),
+                                                      "Studies (*.study);;All files (*)");
+    if (!path.isEmpty()) open_study(path.toStdString());
+  });
+  account_->setObjectName("account");
+  account_->setWordWrap(true);
+  account_->setAlignment(Qt::AlignTop);
+  account_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  apply_->setObjectName("apply");
+  auto* column = new QVBoxLayout(side);
+  column->setContentsMargins(0, 0, 6, 0);
+  for (QWidget* part : std::initializer_list<QWidget*>{make_form(), control_, apply_, account_, open})
+    column->addWidget(part, part == account_ ? 1 : 0);
+  return side;
+}
+
+JobControl::Job TunePage::make_job() {
+  const Subject subject = session_.study()->subject();
+  const Selection selection = session_.study()->selection();
+  const Goal goal{within("Target", [&] { return parse_target(target_->text().toStdString()); }),
+                  kind_->currentIndex() == 1, unchecked_->isChecked(),
+                  opened_ ? opened_->study.goal.held_out : std::nullopt, budget_->value()};
+  const auto study_path = [name = Path(portable_name(subject.info().source.name)).filename().string(),
+                           chosen = opened_ ? std::pair(opened_->study.tag, opened_->path)
+                                            : std::pair<std::string, Path>()](const std::string& tag) {
+    return tag == chosen.first ? chosen.second
+                               : made_folder(studies_folder()) / (name + '.' + tag + ".study");
+  };
+  return [this, subject,
+          job = TuningJob{session_.active_config(),
+                          {selection.skip, images_->value(), selection.trials},
+                          goal,
+                          {session_.setup().threads},
+                          study_path}](const Monitor& monitor) mutable {
+    job.on_trials = [&](const Config& config, std::span<const Trial> trials) {
+      post(log_, monitor.stop,
+           [this, contents = TrialLog::Contents{
+                      config, job.goal, subject.info().layer_names(), {trials.begin(), trials.end()}}] {
+             log_.show(contents);
+           });
+    };
+    tune(subject, job, monitor);
+  };
+}
+
+void TunePage::open_study(const Path& path) {
+  session_.attempt([&] {
+    opened_ = std::make_unique<Opened>(Opened{path, read_study(path)});
+    Setup setup = opened_->study.setup;
+    setup.device = session_.setup().device;
+    setup.threads = session_.setup().threads;
+    session_.open(setup);
+  });
+}
+
+void TunePage::show_study() {
+  const Subject& subject = session_.study()->subject();
+  const bool fits = opened_ && opened_->study.setup.exported_sha256 == subject.info().sha256 &&
+                    opened_->study.layer_names == subject.info().layer_names() &&
+                    opened_->study.setup.data == portable_name(subject.data->name);
+  if (!fits) {
+    opened_.reset();
+    images_->setValue(static_cast<int>(std::min(Goal::kUsualImages, subject.data->size / 2)));
+    return log_.show({});
+  }
+  const SavedStudy& study = opened_->study;
+  kind_->setCurrentIndex(study.goal.target_is_accuracy ? 1 : 0);
+  target_->setText(qt(exact_text(study.goal.target)));
+  budget_->setValue(study.goal.budget);
+  images_->setValue(static_cast<int>(study.setup.selection.images.value_or(0)));
+  unchecked_->setChecked(study.goal.may_leave_unchecked);
+  log_.show({study.setup.config, study.goal, study.layer_names, study.trials});
+}
+
+void TunePage::describe() {
+  const auto& [config, goal, names, trials] = log_.contents();
+  const std::optional<std::size_t> best = log_.best();
+  const std::optional<std::size_t> shown = log_.on_show();
+  QStringList parts;
+  if (!trials.empty())
+    parts << QString("%1 trial(s) at BER %2.")
+                 .arg(std::ranges::count(trials, Stage::search, &Trial::stage))
+                 .arg(qt(exact_text(config.highest_ber(names))));
+  if (log_.is_finished()) {
+    parts << qt(verdict_of(trials, goal))
+          << "The winner, on held-out images with new faults:\n" + figures_of(trials.back());
+  } else if (!trials.empty()) {
+    parts << (best ? "Best so far, not yet checked on other images:\n" + figures_of(trials[*best])
+                   : "None is on target yet.");
+  }
+  if (shown && shown != best) parts << "The trial that you clicked:\n" + figures_of(trials[*shown]);
+  account_->setText(parts.empty()
+                        ? "Each trial is saved as it ends. Start resumes a study with the same settings, "
+                          "also after the window was closed."
+                        : parts.join("\n\n"));
+  apply_->setEnabled(best.has_value());
+}
+
+void TunePage::apply() {
+  const std::optional<std::size_t> trial = log_.on_show();
+  if (!trial) return;
+  session_.change(log_.config_of(*trial), "tuned settings");
+  if (control_->is_running()) session_.stop();
+  Q_EMIT session_.informed("Applied the trial's settings. Undo takes them back.");
+}
+
+}  // namespace abft

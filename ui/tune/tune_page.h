@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QSpinBox>
+
+#include "ui/session/job_control.h"
+#include "ui/tune/trial_log.h"
+
+namespace abft {
+
+// Tunes the session's config, and applies a trial to it.
+class TunePage : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit TunePage(Session& session);
+  ~TunePage() override;
+
+  // Opens its model, data and settings too, and shows its trials.
+  void open_study(const Path& path);
+
+ private:
+  QWidget* make_form();
+  QWidget* make_side();
+  JobControl::Job make_job();
+  void show_study();
+  void describe();
+  void apply();
+
+  struct Opened;
+
+  Session& session_;
+  TrialLog log_;
+  std::unique_ptr<Opened> opened_;  // The study that the user chose, which may lie anywhere.
+  QComboBox* kind_;
+  QLineEdit* target_;
+  QSpinBox* budget_;
+  QSpinBox* images_;
+  QCheckBox* unchecked_;
+  QLabel* account_;
+  QPushButton* apply_;
+  JobControl* control_;
+};
+
+}  // namespace abft
