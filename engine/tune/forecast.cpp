@@ -11,7 +11,8 @@
 namespace abft {
 namespace {
 
-constexpr double kErrorsWanted = 20'000;
+constexpr double kErrorsWanted = 60'000;
+constexpr double kMostFavoured = 64;
 constexpr double kMostGemms = 4096;
 constexpr double kHuge = 1e6;  // In σ. Beyond it, size only has to keep errors from cancelling.
 
@@ -65,8 +66,7 @@ class Simulation {
 
   LayerForecast run(double all_multiply_adds) {
     const int gemms = mean_ > 0 ? static_cast<int>(std::clamp(kErrorsWanted / mean_, 4.0, kMostGemms)) : 0;
-    // Only GEMMs with an error are drawn, and they are weighted by how often that happens.
-    weight_ = -std::expm1(-mean_) * layer_.shape.gemms / std::max(gemms, 1);
+
     all_operations_ = 2 * all_multiply_adds;
     std::vector<int> blocks;
     for (const int block : menu::kBlocks) {
@@ -82,6 +82,10 @@ class Simulation {
     }
     const Cost checking =
         cost_of({.checked = Count(layer_.shape.gemms)}, layer_.shape, layer_.fixed_weight, 1);
+    // Only GEMMs with an error were drawn.
+    const double scale = -std::expm1(-mean_) * layer_.shape.gemms / std::max(all_weights_, 1.0);
+    for (Outlook& outlook : forecast_)
+      outlook = {0, scale * outlook.recovery, scale * outlook.escaped, scale * outlook.zeroed};
     for (Outlook& outlook : std::span(forecast_).first(menu::kUnchecked)) {
       outlook.detection = checking.detection.total() / all_operations_;
       if (settings_.method == Method::none) outlook = forecast_.back();
@@ -90,18 +94,28 @@ class Simulation {
   }
 
  private:
+  // GEMMs whose errors cancel are rare but pass T1 whole, so they are drawn more often and weigh less.
   void draw_errors() {
-    const double uniform = std::uniform_real_distribution(std::exp(-mean_), 1.0)(random_);
-    errors_.resize(std::max<Count>(poisson_quantile(mean_, uniform), 1));
-    gemm_sum_ = 0;
+    std::uniform_real_distribution uniform;
     double squares = 0;
-    for (Error& error : errors_) {
-      error = {static_cast<int>(random_() % shape_.m), static_cast<int>(random_() % shape_.n()),
-               pool_[random_() % pool_.size()]};
-      gemm_sum_ += error.size;
-      squares += error.size * error.size;
-    }
+    do {
+      errors_.resize(
+          std::max<Count>(poisson_quantile(mean_, std::lerp(std::exp(-mean_), 1, uniform(random_))), 1));
+      gemm_sum_ = squares = 0;
+      for (Error& error : errors_) {
+        error.size = pool_[below(pool_.size())];
+        gemm_sum_ += error.size;
+        squares += error.size * error.size;
+      }
+      weight_ = std::clamp(kMostFavoured * std::abs(gemm_sum_) / std::sqrt(squares), 1.0, kMostFavoured);
+    } while (uniform(random_) * weight_ > 1);
+    all_weights_ += weight_;
+    for (Error& error : errors_) error = {below(shape_.m), below(shape_.n()), error.size};
     add_distortion(forecast_.back(), {squares, 0});
+  }
+
+  int below(std::size_t count) {
+    return std::uniform_int_distribution(0, static_cast<int>(count) - 1)(random_);
   }
 
   std::size_t t1s_failed(double sum) const {
@@ -209,7 +223,7 @@ class Simulation {
   bool zeroes_ = false;
   double mean_ = 0;  // Errors in a GEMM.
   double strips_ = 1;
-  double weight_ = 0;
+  double all_weights_ = 0;
   double all_operations_ = 0;
   std::mt19937_64 random_{probe_.flips};
   LayerForecast forecast_ = LayerForecast(menu::kUnchecked + 1);
@@ -217,6 +231,7 @@ class Simulation {
   // Of the GEMM in hand.
   std::vector<Error> errors_;
   double gemm_sum_ = 0;
+  double weight_ = 0;
   std::vector<Bucket> buckets_;  // By the number of T1s failed.
   std::vector<double> row_sums_;
   std::vector<double> column_sums_;

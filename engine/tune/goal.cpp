@@ -22,6 +22,12 @@ double parse_target(std::string_view text) {
   throw InputError(in_quotes(text) + " is not a share from 0 to under 1. Give one such as 0.01 or 1%.");
 }
 
+std::uint64_t seed_for(std::uint64_t seed, Stage stage, std::size_t trial) {
+  constexpr std::uint64_t kStride = 1'000'003;  // Clear of the seeds that people try next.
+  return seed +
+         kStride * (stage == Stage::search ? kStageNames.size() + trial : static_cast<std::size_t>(stage));
+}
+
 const Trial* find_trial(std::span<const Trial> trials, Stage stage, const Choices& choices) {
   const auto found = std::ranges::find_if(
       trials, [&](const Trial& trial) { return trial.stage == stage && trial.choices == choices; });

@@ -31,6 +31,10 @@ enum class Stage : std::uint8_t { search, check, held_out };
 
 inline constexpr std::array kStageNames{"search", "check", "held-out"};
 
+// Each trial of the search meets new faults, so that no setting wins by dodging one seed's. The checks share
+// another seed, and the held-out images get a third.
+std::uint64_t seed_for(std::uint64_t seed, Stage stage, std::size_t trial = 0);
+
 // The images of each stage. The checks' include the search's, and the held-out ones are the last of the data.
 using Split = std::array<Selection, kStageNames.size()>;
 

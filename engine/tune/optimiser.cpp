@@ -82,7 +82,7 @@ void Optimiser::tell(const Choices& choices, const Observation& observation) {
 }
 
 double Optimiser::distortion_to_aim_at() const {
-  // The trials share their images, so even their pooled drop is rough: it only nudges the usual ratio.
+  // How much drop a distortion brings: the usual ratio at first, and then what the trials show.
   double drops = 0.8 * 3 * settings_.allowed_drop;
   double distortions = 3 * settings_.allowed_drop;
   for (const Observation& seen : observations_) {

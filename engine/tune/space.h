@@ -21,11 +21,12 @@ using Choices = std::vector<Choice>;  // By layer.
 // The choices that are open to every layer, numbered from 0.
 namespace menu {
 
-inline constexpr std::array kT1{0.25, 0.35, 0.5,   0.7,   1.0,   1.4,   2.0,    2.8,
-                                4.0,  5.6,  8.0,   11.0,  16.0,  23.0,  32.0,   45.0,
-                                64.0, 90.0, 128.0, 181.0, 256.0, 512.0, 1024.0, 4096.0};
-inline constexpr std::array kT2{0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0, 256.0};
-inline constexpr std::array kBlocks{2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 0};
+inline constexpr std::array kT1{0.016, 0.03, 0.06, 0.125, 0.18,  0.25,  0.35,  0.5,    0.7,   1.0,
+                                1.4,   2.0,  2.8,  4.0,   5.6,   8.0,   11.0,  16.0,   23.0,  32.0,
+                                45.0,  64.0, 90.0, 128.0, 181.0, 256.0, 512.0, 1024.0, 4096.0};
+inline constexpr std::array kT2{0.016, 0.06, 0.125, 0.25, 0.5,  1.0,   2.0,
+                                4.0,   8.0,  16.0,  32.0, 64.0, 128.0, 256.0};
+inline constexpr std::array kBlocks{2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 128, 0};
 inline constexpr std::array<int, 3> kSteps{kT1.size(), kT2.size(), kBlocks.size()};
 inline constexpr int kUnchecked = kSteps[0] * kSteps[1] * kSteps[2];  // The last of them.
 

@@ -1,6 +1,7 @@
 #include "engine/tune/surrogate.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace abft {
 namespace {
@@ -63,6 +64,13 @@ GaussianProcess Surrogate::fit(std::span<const Numbers> tried, std::span<const O
   const std::size_t count = std::min(tried.size(), kMostTrials);
   GaussianProcess::Data data{features_of(tried.last(count)), Eigen::VectorXd(count),
                              Eigen::VectorXd::Zero(count)};
+  // A trial that met no rare disaster looks more precise than it is, so all pool how lumpy distortion is.
+  double squares = 0;
+  double distortions = padding_;
+  for (const Observation& seen : observations) {
+    squares += seen.distortion_squares / padded(seen.distortion);
+    distortions += seen.distortion / padded(seen.distortion);
+  }
   for (Eigen::Index row = 0; row < data.values.size(); ++row) {
     const Outlook forecast = total_outlook(forecasts_, tried.last(count)[row]);
     const Observation& seen = observations.last(count)[row];
@@ -71,9 +79,9 @@ GaussianProcess Surrogate::fit(std::span<const Numbers> tried, std::span<const O
       continue;
     }
     const double distortion = padded(seen.distortion);
-    data.values[row] = std::log(distortion / padded(forecast.escaped + forecast.zeroed));
-    data.variances[row] =
-        (seen.distortion_squares / seen.images + padding_ * padding_) / (distortion * distortion);
+    const double foretold = padded(forecast.escaped + forecast.zeroed);
+    data.values[row] = std::log(distortion / foretold);
+    data.variances[row] = squares / distortions / seen.images / std::midpoint(distortion, foretold);
   }
   return GaussianProcess::fit(data, expected_scales(std::ssize(forecasts_), recovery ? 0.05 : 0.5));
 }

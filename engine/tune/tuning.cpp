@@ -77,7 +77,7 @@ class Tuning {
 
   Config config_for(Stage stage, const Choices& choices) const {
     Config config = with_choices(job_.config, names_, choices);
-    config.seed += static_cast<std::uint64_t>(stage) * 1'000'003;  // Clear of the seeds that people try next.
+    config.seed = seed_for(config.seed, stage, std::ranges::count(trials_, Stage::search, &Trial::stage));
     return config;
   }
 

@@ -1,7 +1,7 @@
 """Compares `abft tune` in 100 evaluations with Optuna's samplers in 200, on the demo with 500 images.
 
-All search the same steps of T1, T2 and block for each layer, on the same images and faults. The score is the
-lowest overhead of any trial whose drop is at most one point.
+All search the same steps of T1, T2 and block for each layer, on the same images, and each one's n-th
+trial meets the same faults. The score is the lowest overhead of any trial whose drop is at most one point.
 """
 
 import argparse

@@ -10,11 +10,13 @@
 int main(int argc, char** argv) try {
   using namespace abft;
   const std::vector<std::string> words(argv, argv + argc);
-  const Config config{.seed = parse_seed(words.at(2)), .defaults = {.ber = parse_ber(words.at(1))}};
+  Config config{.defaults = {.ber = parse_ber(words.at(1))}};
   Study study(Setup().open({}), {.images = Goal::kUsualImages});
   const ModelInfo& model = study.subject().info();
   std::cout << Json{{"layers", model.layers.size()}, {"steps", menu::kSteps}} << '\n';
+  std::size_t trial = 0;
   for (std::string line; std::getline(std::cin, line);) {
+    config.seed = seed_for(parse_seed(words.at(2)), Stage::search, trial++);
     Choices choices;
     for (const Json& steps : parse_json(line)) choices.push_back(menu::choice_of(menu::number_of(steps)));
     std::cout << summary_json(study.evaluate(with_choices(config, model.layer_names(), choices)), model)

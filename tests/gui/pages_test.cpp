@@ -46,7 +46,8 @@ TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
                             plot.yAxis->coordToPixel(100 * trial.accuracy.value))
                         .toPoint());
   settle();
-  EXPECT_EQ(session.results().current.overhead.value, trial.overhead);
+  EXPECT_EQ(session.config(), with_choices(study.setup.config, study.layer_names, trial.choices));
+  EXPECT_NEAR(session.results().current.overhead.value / trial.overhead, 1, 0.05);
   EXPECT_EQ(series("choice_plot", "T1")->dataMainValue(3), trial.choices[3].t1);
 
   session.open({{"demo:vit"}, {}, {.images = 16}});

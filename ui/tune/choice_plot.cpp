@@ -15,7 +15,7 @@ ChoicePlot::ChoicePlot(Session& session, const TrialLog& log)
 }
 
 void ChoicePlot::rebuild() {
-  constexpr double kBottom = 0.15;
+  constexpr double kBottom = 0.008;
   constexpr std::size_t kMostNames = 24;
   const std::span<const Layer> layers = session_.layers();
   QCPGraph* t1 = add_series("T1", QColor(0x0072B2), QCPScatterStyle::ssDisc);
