@@ -15,26 +15,25 @@ OrderedJson share(double part, double whole) { return whole > 0 ? OrderedJson(pa
 // The paper plots layers 1, 3, 8 and 12 of VGG19's 16 convolutions. These lie as deep in any model.
 std::vector<std::string> sample_layers(const ModelInfo& model) {
   std::vector<std::string> names;
+  const std::size_t layers = model.layers.size();
   for (const std::size_t place : {0, 2, 7, 11})
-    names.push_back(model.layers[place * model.layers.size() / 17].name);
+    names.push_back(model.layers[std::min(std::max(place * layers / 17, names.size()), layers - 1)].name);
   return names;
 }
 
-// The upper edge of its bin. Null where it is not finite, or beyond the bins.
-OrderedJson percentile(const std::vector<double>& counts, double share) {
+// The upper edge of its bin, or the last edge for all beyond.
+double percentile(const std::vector<double>& counts, double share) {
   double left = share * std::reduce(counts.begin(), counts.end());
-  for (int bin = 0; bin + 1 < Histogram::kFiniteBins; ++bin) {
-    left -= counts.at(bin);
-    if (left <= 0) return Histogram::lower_edge(bin + 1);
-  }
-  return {};
+  int bin = 0;
+  while (bin + 1 < Histogram::kFiniteBins && left > 0) left -= counts.at(bin++);
+  return Histogram::lower_edge(bin);
 }
 
 Figure deviation_against_accuracy(Sweeper& sweeper) {
   Figure figure{1,
                 "Deviation against accuracy",
                 "Without protection. Each point is one BER, at the 95th percentile of a layer's deviations. "
-                "Points over 1e12 are left out.",
+                "1e12 also stands for all that is larger, or not finite.",
                 {{kAccuracy.y, kAccuracy.y_title, "msd_95", "MSD"},
                  {kAccuracy.y, kAccuracy.y_title, "rcsd_95", "R/CSD"}},
                 {},
@@ -58,15 +57,15 @@ Figure deviation_against_accuracy(Sweeper& sweeper) {
 
 Figure distributions(Sweeper& sweeper) {
   const double ber = sweeper.bers()[sweeper.bers().size() / 3];
-  Figure figure{
-      2,
-      "How deviations are distributed",
-      "Without protection, at the BER a third of the way along the range. The first rise is round-off. "
-      "What is missing from 100% is over 1e12, or not finite.",
-      {{"msd_share", "GEMMs at or under it (%)", "deviation", "MSD"},
-       {"rcsd_share", "Rows and columns at or under it (%)", "deviation", "R/CSD"}},
-      {},
-      sample_layers(sweeper.model())};
+  Figure figure{2,
+                "How deviations are distributed",
+                "Without protection. The first rise is round-off. What is missing from 100% is over 1e12, or "
+                "not finite.",
+                {{"msd_share", "GEMMs at or under it (%)", "deviation", "MSD"},
+                 {"rcsd_share", "Rows and columns at or under it (%)", "deviation", "R/CSD"}},
+                {},
+                sample_layers(sweeper.model())};
+  figure.remarks = ' ' + sweeper.format() + " is at BER " + exact_text(ber) + '.';
   const Json& point = sweeper.measure(sweeper.untuned(Method::none), ber, true);
   for (std::size_t layer = 0; layer < sweeper.model().layers.size(); ++layer) {
     std::vector<double> msd = point.at("msd").at(layer);

@@ -20,6 +20,7 @@ struct Figure {
   std::vector<Chart> charts;
   std::vector<OrderedJson> rows;
   std::vector<std::string> plotted;  // Series. Empty: all.
+  std::string remarks;               // What each format adds to the caption.
 
   std::string file_name() const { return "figure-" + std::to_string(number) + ".csv"; }
 };

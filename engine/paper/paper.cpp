@@ -16,10 +16,13 @@
 namespace abft {
 namespace {
 
+constexpr Index kUsualImages = 1000;
+constexpr Index kQuickImages = 250;
+
 // Where there is tuning, the figures are measured on the last images, which it never sees.
 Selection selection_for(const PaperJob& job, Index data_size) {
   Selection selection = job.selection;
-  const Index usual = job.quick ? 250 : 1000;
+  const Index usual = job.quick ? kQuickImages : kUsualImages;
   if (job.tuning == PaperTuning::never) {
     selection.images = selection.images.value_or(usual);
     return selection;
@@ -103,6 +106,11 @@ class Reproduction {
         fmt::format("Untuned methods have T1 = {}, T2 = {} and blocks of {}{}.", text_of(settings.t1),
                     text_of(settings.t2), settings.block,
                     job_.config.layers.empty() ? "" : ", but for the layers that the config sets")};
+    if (selection.images < kUsualImages) {
+      paper_.conditions.emplace_back(
+          "On so few images a drop can seldom be shown to be under 1 point, so the tolerable BERs are "
+          "rough.");
+    }
     const Result shape{.images = point.at("images"), .clean_accuracy = {point.at("accuracy")}};
     std::ranges::move(study_.notes(shape), std::back_inserter(paper_.conditions));
     std::vector<std::string> uncovered;
@@ -147,6 +155,7 @@ class Reproduction {
   void add(Figure figure) {
     const auto known = std::ranges::find(paper_.figures, figure.number, &Figure::number);
     if (known == paper_.figures.end()) return paper_.figures.push_back(std::move(figure));
+    known->remarks += figure.remarks;
     std::ranges::move(figure.rows, std::back_inserter(known->rows));
   }
 

@@ -27,7 +27,7 @@ std::string table_html(const std::vector<std::vector<std::string>>& rows) {
 std::string figure_html(const Figure& figure) {
   std::string html =
       fmt::format("<section><h2>Figure {}: {}</h2>\n<p>{} The data are in {}.</p>\n", figure.number,
-                  escaped(figure.title), escaped(figure.caption), figure.file_name());
+                  escaped(figure.title), escaped(figure.caption + figure.remarks), figure.file_name());
   std::string last_format;
   for (const OrderedJson& row : figure.rows) {
     const std::string format = row["format"];
@@ -46,7 +46,7 @@ std::string report_html(const Paper& paper) {
       "charset=\"utf-8\"><title>{0}</title><style>{1}</style></head>\n"
       "<body><h1>{0}</h1>\n<p>The experiments of ApproxABFT (arXiv 2302.10469), repeated by ABFT Explorer. "
       "Figures "
-      "carry the paper's numbers.</p>\n<h2>Summary</h2>\n{2}<ul>",
+      "are numbered as in the paper.</p>\n<h2>Summary</h2>\n{2}<ul>",
       escaped(paper.title), kStyle, table_html(summary_table(paper.findings)));
   for (const std::string& condition : paper.conditions) html += "<li>" + escaped(condition) + "</li>\n";
   html += "</ul>\n";

@@ -96,7 +96,7 @@ void CurvePlot::add_marker() {
     const double clean = 100 * current.clean_accuracy.value;
     add_line(Qt::Horizontal, clean, QPen(ink(150), 1, Qt::DotLine));
     add_label("clean " + qt(percent_text(current.clean_accuracy.value, 1)),
-              {xAxis->range().upper, 1 - clean / yAxis->range().upper}, Qt::AlignRight | Qt::AlignBottom,
+              {xAxis->range().lower, 1 - clean / yAxis->range().upper}, Qt::AlignLeft | Qt::AlignBottom,
               ink(170));
   }
   const double ber = session_.highest_ber();
