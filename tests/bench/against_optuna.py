@@ -63,7 +63,8 @@ def main() -> None:
     ber = parser.parse_args().ber
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     samplers = (optuna.samplers.RandomSampler, optuna.samplers.TPESampler, optuna.samplers.GPSampler)
-    for name, search in [("abft tune", ours), *((one.__name__, partial(peer, one)) for one in samplers)]:
+    searches = {"abft tune": partial(ours)} | {one.__name__: partial(peer, one) for one in samplers}
+    for name, search in searches.items():
         scores = [
             min((trial["overhead"] for trial in search(ber, seed) if excess(trial) <= 0), default=math.inf)
             for seed in SEEDS

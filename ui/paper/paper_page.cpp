@@ -24,7 +24,11 @@ class PaperPage final : public QWidget {
     QWidget* form = make_form();
     connect(control_, &JobControl::running_changed, form, &QWidget::setDisabled);
     connect(open_, &QPushButton::clicked, this, [this] { QDesktopServices::openUrl(report_); });
-    connect(&session, &Session::opened, this, [this] { show_paper({}); });
+    connect(&session, &Session::opened, this, [this] {
+      const Path model = portable_name(session_.setup().model.name);
+      folder_->setText(QDir::home().filePath("abft-paper/" + qt(model.filename()).replace(':', '-')));
+      show_paper({});
+    });
     table_->setEditTriggers(QAbstractItemView::NoEditTriggers);
     table_->verticalHeader()->hide();
     table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
@@ -105,7 +109,7 @@ class PaperPage final : public QWidget {
 
   Session& session_;
   JobControl* control_;
-  QLineEdit* folder_ = new QLineEdit(QDir::home().filePath("abft-paper"));
+  QLineEdit* folder_ = new QLineEdit;
   QComboBox* size_ = new QComboBox;
   QComboBox* tuning_ = new QComboBox;
   QPushButton* open_ = new QPushButton("Open the report");

@@ -129,9 +129,9 @@ void MainWindow::add_status_bar(QAction& stop) {
   connect(&session_, &Session::activity_changed, this, show_activity);
   connect(&session_, &Session::results_changed, this, [this, show_activity] {
     if (!session_.is_opening())
-      show_activity(session_.is_busy()       ? "Measuring"
-                    : session_.is_complete() ? "Done"
-                                             : "Stopped",
+      show_activity(session_.is_busy()       ? "Measuring the curves"
+                    : session_.is_complete() ? "Curves done"
+                                             : "Curves stopped",
                     session_.progress());
   });
 }
