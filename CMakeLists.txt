@@ -3,6 +3,7 @@ project(AbftExplorer VERSION 0.1.0 LANGUAGES CXX)
 
 option(ABFT_GUI "Build the window" ON)
 option(ABFT_TESTS "Build the tests" ON)
+option(ABFT_SANITIZE "Build with the address sanitizer" OFF)
 option(ABFT_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -19,6 +20,10 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # g++ 12 raises the last two falsely, inside std::string and std::map.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-missing-field-initializers>"
                     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+if(ABFT_SANITIZE)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address;-O1;-g1>")
+  add_link_options(-fsanitize=address)
+endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(packaging/LibTorch.cmake)

@@ -7,6 +7,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/command_line.h"
 #include "engine/config/config_file.h"
 #include "engine/config/values.h"
 
@@ -58,6 +59,10 @@ void Options::add_fault_options(CLI::App& app) {
   add(app, "seed", "N", "Of the faults (default 1)");
   add(app, "format", "F", "What flips: fp32 (default), or fixed point such as q8.8");
   add_setting(app, Field::uncorrectable);
+  app.add_option("--layer", layers_,
+                 "One layer's own settings, such as conv1:ber=1e-6,block=8. May be repeated")
+      ->type_name("NAME:KEY=X,...")
+      ->allow_extra_args(false);
 }
 
 void Options::add_study_options(CLI::App& app) {
@@ -120,6 +125,8 @@ Setup Options::setup(Setup start) const {
   for (const Field field : kFields)
     read(name_of(field), [&](Text text) { set(config.defaults, field, text); });
   if (given_.contains("method")) config = config.with_method(config.defaults.method);
+  for (Text layer : layers_) within("--layer", [&] { apply_layer_option(config, layer); });
+  if (!layers_.empty() && setup.config_path.empty()) setup.config_path = "--layer";  // For messages.
   return setup;
 }
 

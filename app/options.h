@@ -41,6 +41,7 @@ class Options {
                  const std::function<void(std::string_view)>& use) const;
 
   std::map<std::string, std::string> given_;
+  std::vector<std::string> layers_;
 };
 
 // Parses the arguments and runs `body`. Bad input gives one message and the status 2.

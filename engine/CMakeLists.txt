@@ -11,11 +11,13 @@ pkg_check_modules(NLopt REQUIRED IMPORTED_TARGET nlopt)
 
 # All that needs no LibTorch.
 add_library(abft_core STATIC
-  abft/overhead.cpp abft/settings.cpp
+  abft/error_map.cpp abft/overhead.cpp abft/settings.cpp
   common/files.cpp common/journal.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
-  config/config.cpp config/config_file.cpp config/sources.cpp config/values.cpp
+  config/command_line.cpp config/config.cpp config/config_file.cpp config/config_table.cpp
+  config/sources.cpp config/values.cpp
   data/array.cpp data/cifar.cpp data/csv.cpp data/dataset.cpp data/idx.cpp data/image_codec.cpp
   data/image_files.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
+  learn/board.cpp learn/lessons.cpp
   model/card.cpp model/import/hub.cpp model/import/locate.cpp)
 target_link_libraries(abft_core
   PUBLIC abft_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
@@ -46,7 +48,8 @@ else()
 endif()
 
 add_library(abft_study STATIC
-  study/batch_runner.cpp study/calibrator.cpp study/exploration.cpp study/point.cpp study/report.cpp
+  study/batch_runner.cpp study/calibrator.cpp study/exploration.cpp study/inspection.cpp study/notebook.cpp
+  study/point.cpp study/report.cpp
   study/setup.cpp study/statistics.cpp study/study.cpp study/subject.cpp study/totals.cpp study/workers.cpp)
 target_link_libraries(abft_study PUBLIC abft_model PRIVATE Boost::headers)
 

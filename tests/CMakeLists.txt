@@ -27,7 +27,8 @@ if(TARGET abft_cuda)
 endif()
 
 abft_test(unit_tests LIBRARIES abft_study GTest::gmock_main
-          SOURCES unit/config_test.cpp unit/data_test.cpp unit/measures_test.cpp unit/study_test.cpp)
+          SOURCES unit/config_test.cpp unit/data_test.cpp unit/inspection_test.cpp unit/measures_test.cpp
+                  unit/study_test.cpp)
 abft_test(tuning_tests LIBRARIES abft_paper GTest::gmock_main
           SOURCES unit/gaussian_process_test.cpp unit/paper_test.cpp unit/tune_test.cpp)
 abft_test(shared_data_tests LIBRARIES abft_study GTest::gmock_main SOURCES conformance/shared_data_test.cpp)
@@ -36,9 +37,14 @@ add_dependencies(cli_tests abft)
 
 if(ABFT_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
-  abft_test(gui_tests LIBRARIES abft_ui Qt6::Test SOURCES gui/pages_test.cpp gui/window_test.cpp
+  abft_test(gui_tests LIBRARIES abft_ui Qt6::Test 
+            SOURCES gui/explore_test.cpp gui/finish_test.cpp gui/learn_test.cpp gui/pages_test.cpp gui/window_test.cpp
             WRAPPER xvfb-run -a -s "-screen 0 1600x1000x24")
   add_dependencies(gui_tests abft)
+  target_precompile_headers(gui_tests PRIVATE gui/fixture.h)
+  add_executable(screenshots gui/screenshots.cpp)
+  target_link_libraries(screenshots PRIVATE abft_ui Qt6::Test)
+  target_compile_options(screenshots PRIVATE -O0)
   add_executable(window_latency bench/window_latency.cpp)
   target_link_libraries(window_latency PRIVATE abft_ui Qt6::Test)
 endif()

@@ -48,6 +48,7 @@ void print_coverage(const ModelInfo& model) {
   if (model.uncovered.empty()) return;
   fmt::print("\nThese operators multiply too, but get neither faults nor checks:\n");
   std::vector<Row> rows;
+  rows.reserve(model.uncovered.size());
   for (const Uncovered& one : model.uncovered)
     rows.push_back({fmt::format("  {} × {}", one.calls, one.operation), one.reason});
   print_table(rows, 2);

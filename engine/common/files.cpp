@@ -67,7 +67,7 @@ InputFile::InputFile(const Path& path) {
 }
 
 InputFile InputFile::spool(const std::function<std::size_t(std::span<char>)>& read) {
-  constexpr std::uint64_t kLargest = 32 * 1024 * kMiB;
+  constexpr std::uint64_t kLargest = kMiB * 32 * 1024;
   FileHandle file(std::tmpfile());
   std::string chunk(kMiB, '\0');
   std::uint64_t size = 0;

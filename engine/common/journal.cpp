@@ -68,6 +68,23 @@ std::vector<Json> Journal::read(const Path& path) {
   return within(path, [&] { return contents_of(path).lines; });
 }
 
+void Journal::read_as(const Path& path, const std::string& kind, int version,
+                      const std::function<void(const std::vector<Json>&)>& use) {
+  const std::vector<Json> lines = read(path);
+  within(path, [&] {
+    try {
+      if (lines.front().at("study") != kind)
+        throw InputError("is a study of the kind " + in_quotes(lines.front().at("study").get<std::string>()) +
+                         ". Give one of the kind " + in_quotes(kind) + '.');
+      if (lines.front().at("version") != version)
+        throw InputError("is from a later release. Update ABFT Explorer.");
+      use(lines);
+    } catch (const Json::exception& error) {
+      throw InputError("is damaged: " + cause_of(error) + ". Restore it from a copy.");
+    }
+  });
+}
+
 std::string Journal::tag_of(const OrderedJson& header) {
   return sha256(parse_json(line_of(header)).dump()).substr(0, 8);  // With sorted keys.
 }

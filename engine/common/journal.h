@@ -14,6 +14,10 @@ class Journal {
   // The header and the records, without changing the file.
   static std::vector<Json> read(const Path& path);
 
+  // Hands the lines to `use`, once they prove to be of that kind and version. A missing key is an InputError.
+  static void read_as(const Path& path, const std::string& kind, int version,
+                      const std::function<void(const std::vector<Json>&)>& use);
+
   // Tells work apart in a file's name, so that other work starts afresh and the same work resumes.
   static std::string tag_of(const OrderedJson& header);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <iomanip>
+#include <sstream>
 
 namespace abft {
 namespace {
@@ -71,6 +73,15 @@ std::string printable(std::string_view text) {
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongest = 200;
   return '"' + printable(text.substr(0, kLongest)) + (text.size() > kLongest ? "…\"" : "\"");
+}
+
+std::string spreadsheet_cell(std::string_view text) {
+  std::string cell = printable(text);
+  if (trim(cell).find_first_of("=+-@") == 0) cell.insert(0, "'");
+  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
+  std::ostringstream quoted;
+  quoted << std::quoted(cell, '"', '"');
+  return quoted.str();
 }
 
 std::string shell_word(std::string_view text) {

@@ -26,4 +26,7 @@ std::string in_quotes(std::string_view text);
 std::string printable(std::string_view text);
 std::string shell_word(std::string_view text);
 
+// Quoted where need be, and never what a spreadsheet would take for a formula.
+std::string spreadsheet_cell(std::string_view text);
+
 }  // namespace abft

@@ -24,7 +24,7 @@ std::string as_name(std::string_view text) {
 
 std::optional<double> number_in(std::string_view text, double lowest, double highest) {
   const auto number = to_number(text);
-  if (!number || !(*number >= lowest && *number <= highest)) return std::nullopt;
+  if (!number || std::isnan(*number) || *number < lowest || *number > highest) return std::nullopt;
   return *number + 0.0;  // Turns −0 into 0.
 }
 

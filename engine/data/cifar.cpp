@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include <algorithm>
 
 #include "engine/common/error.h"
@@ -19,7 +21,7 @@ std::vector<int> labels_of(const InputFile& file, std::uint64_t label_bytes, int
   for (std::uint64_t offset = label_bytes - 1; offset < file.size(); offset += record) {
     std::uint8_t label = 0;
     file.read(offset, &label, 1);
-    if (label >= classes) return {};
+    if (std::cmp_greater_equal(label, classes)) return {};
     labels.push_back(label);
   }
   return labels;

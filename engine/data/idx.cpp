@@ -29,7 +29,7 @@ Array read_idx(const Path& path) {
     throw InputError("is not an IDX file of unsigned bytes. Unpack it if it is an archive of several files.");
   }
   array.offset = magic.size();
-  for (int axis = 0; axis < static_cast<std::uint8_t>(magic[3]); ++axis) {
+  for (unsigned axis = 0; axis < static_cast<std::uint8_t>(magic[3]); ++axis) {
     std::uint32_t side = 0;
     array.file->read(array.offset, &side, sizeof side);
     array.shape.push_back(be32toh(side));

@@ -181,7 +181,7 @@ void complete(Preprocessing& preprocessing, std::optional<ImageSize> data_size,
   fit_to_channels(preprocessing.mean, size.channels, "mean", false);
   fit_to_channels(preprocessing.deviation, size.channels, "std", true);
   const double crop = preprocessing.crop.value_or(1);
-  if (!(crop >= 0.1 && crop <= 2))
+  if (crop < 0.1 || crop > 2)
     throw InputError(fmt::format("crop_pct is {}. Give a share from 0.1 to 2.", crop));
 }
 

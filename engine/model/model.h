@@ -10,7 +10,7 @@ namespace abft {
 // How plain LibTorch runs a model, for comparison.
 enum class Baseline : std::uint8_t { eager, channels_last };
 
-// A network ready to run. Any number of threads may use it at once on the CPU, and one on a GPU.
+// A network ready to run. Any number of threads may use it at once; on a GPU they take turns.
 class Model {
  public:
   virtual ~Model() = default;

@@ -20,6 +20,12 @@ struct Activations {
   std::size_t bytes = 0;
 };
 
+// A layer's Y for the images of a pass, before bias and norm, with each image's values together.
+struct HostOutput {
+  std::span<float> values;
+  OutputView layout;  // For its strides.
+};
+
 // What to do with a layer's output. A layer may have several tasks, or none.
 struct LayerTask {
   int layer = 0;
@@ -28,8 +34,7 @@ struct LayerTask {
   int survey_lines_every = 0;  // 0: no survey.
   bool moments = false;
 
-  // Optional, and last: may read and change Y, which has each image's values together, before bias and norm.
-  std::function<void(std::span<float>)> touch;
+  std::function<void(const HostOutput&)> touch;  // Optional, and last. It may change the values.
 };
 
 // Of a layer's outputs.

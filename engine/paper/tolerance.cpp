@@ -10,8 +10,9 @@ namespace abft {
 
 Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber) {
   const auto crossing = [&](double Estimate::* part) {
-    const auto under = std::find_if(drops_by_ber.rbegin(), drops_by_ber.rend(),
-                                    [&](const auto& point) { return point.second.*part <= kTolerableDrop; });
+    const auto under =
+        std::ranges::find_if(drops_by_ber.rbegin(), drops_by_ber.rend(),
+                             [&](const auto& point) { return point.second.*part <= kTolerableDrop; });
     if (under == drops_by_ber.rend()) return 0.0;
     if (under == drops_by_ber.rbegin()) return std::numeric_limits<double>::infinity();
     const auto over = std::prev(under);

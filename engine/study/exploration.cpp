@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "engine/common/text.h"
 #include "engine/config/values.h"
@@ -12,6 +13,43 @@ namespace abft {
 namespace {
 
 constexpr Index kLeadOfCurrent = 32;  // How many times more images it gets than the curves.
+
+std::vector<CurvePoint> grid_for(Over over, const Config& config, const ModelInfo& model) {
+  std::vector<double> values{0.0625, 0.25, 1, 2, 4, 8, 16, 32, 64, 256, 1024};
+  if (over == Over::ber) values = ber_grid(config, model);
+  if (over == Over::block) values = {2, 4, 8, 16, 32, 64, 128};
+  if (over == Over::thresholds) values.assign(kHeatMapThresholds.begin(), kHeatMapThresholds.end());
+  if (over == Over::layer) {
+    values.resize(model.layers.size());
+    std::iota(values.begin(), values.end(), 0);
+  }
+  std::vector<CurvePoint> grid(values.size() * (over == Over::thresholds ? values.size() : 1));
+  for (std::size_t index = 0; index < grid.size(); ++index)
+    grid[index] = {values[index % values.size()],
+                   over == Over::thresholds ? values[index / values.size()] : 0};
+  return grid;
+}
+
+Config config_at(const CurvePoint& place, Over over, const Config& config, const ModelInfo& model) {
+  const auto in_sigma = [](double value) { return text_of(Threshold{value, true}); };
+  switch (over) {
+    case Over::ber:
+      return config.with_highest_ber(place.x, model.layer_names());
+    case Over::t1:
+    case Over::t2:
+      return config.with_all(over == Over::t1 ? Field::t1 : Field::t2, in_sigma(place.x));
+    case Over::block:
+      return config.with_all(Field::block, exact_text(place.x));
+    case Over::thresholds:
+      return config.with_all(Field::t1, in_sigma(place.x)).with_all(Field::t2, in_sigma(place.y));
+    case Over::layer:
+      break;
+  }
+  const std::string& name = model.layers[static_cast<std::size_t>(place.x)].name;
+  Config alone{config.format, config.seed, {Method::none, 0}};
+  for (const Field field : kFields) alone.override_with(name, field, get(config.settings_of(name), field));
+  return alone;
+}
 
 }  // namespace
 
@@ -57,27 +95,32 @@ std::vector<double> ber_grid(const Config& config, const ModelInfo& model) {
   return bers;
 }
 
-void explore(Study& study, const Config& config, const Monitor& monitor,
+void explore(Study& study, const Config& config, Over over, const Monitor& monitor,
              const std::function<void(const Snapshot&)>& publish) {
   const ModelInfo& model = study.subject().info();
   const Index total = study.selection().images.value_or(0);
-  Snapshot snapshot{.total_images = total};
+  Snapshot snapshot{.over = over, .total_images = total};
   const std::optional<Method> own = config.common_method(model.layer_names());
-  if (!own) snapshot.curves.emplace_back();
-  for (const Method method : kMethods) snapshot.curves.push_back({method, {}});
+  const bool by_method = over < Over::thresholds;
+  if (!own || !by_method) snapshot.curves.emplace_back();
+  for (const Method method : by_method ? std::span(kMethods) : std::span<const Method>())
+    snapshot.curves.push_back({method, {}});
   std::ranges::stable_partition(snapshot.curves, [&](const Curve& curve) { return curve.method == own; });
 
-  const std::vector<double> bers = ber_grid(config, model);
+  const std::vector<CurvePoint> grid = grid_for(over, config, model);
   const auto advance_current = [&](Index images) {
     snapshot.current = study.advance(std::vector<Request>{{config, true}}, images, monitor).front();
   };
   const auto advance_curve = [&](Curve& curve, Index images) {
+    std::vector<Request> requests;
+    requests.reserve(grid.size());
+    for (const CurvePoint& place : grid)
+      requests.push_back(
+          {config_at(place, over, curve.method ? config.with_method(*curve.method) : config, model)});
     curve.points.clear();
-    for (const Result& result :
-         study.advance(sweep_requests(config, model, bers, {&curve.method, 1}), images, monitor)) {
+    for (const Result& result : study.advance(requests, images, monitor))
       curve.points.push_back(
-          {bers[curve.points.size()], result.images, result.accuracy, result.overhead, result.cost});
-    }
+          CurvePoint::of(result, grid[curve.points.size()].x, grid[curve.points.size()].y));
   };
   advance_current(0);
   for (Curve& curve : snapshot.curves) advance_curve(curve, 0);

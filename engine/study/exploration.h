@@ -4,12 +4,24 @@
 
 namespace abft {
 
+// What the curves vary. Thresholds, in σ, and blocks are set for all layers at once. With `layer`, each point
+// has faults in that layer alone. The last two have a single curve, with the config's own methods.
+enum class Over : std::uint8_t { ber, t1, t2, block, thresholds, layer };
+
+inline constexpr std::array kHeatMapThresholds{0.0625, 0.25, 1.0, 4.0, 16.0, 64.0, 256.0};
+
 struct CurvePoint {
-  double ber = 0;
+  double x = 0;
+  double y = 0;  // T2, where both thresholds vary.
   Index images = 0;
   Estimate accuracy;
+  Estimate drop;
   Estimate overhead;
   Cost cost;
+
+  static CurvePoint of(const Result& result, double x, double y = 0) {
+    return {x, y, result.images, result.accuracy, result.drop, result.overhead, result.cost};
+  }
 };
 
 struct Curve {
@@ -22,6 +34,7 @@ struct Curve {
 // All that is known of one config so far.
 struct Snapshot {
   Result current;
+  Over over = Over::ber;
   std::vector<Curve> curves;
   Index total_images = 0;
 
@@ -39,7 +52,7 @@ std::vector<double> ber_grid(const Config& config, const ModelInfo& model);
 
 // Measures a config and its curves in rounds of doubling size, the config itself first, and publishes each
 // gain.
-void explore(Study& study, const Config& config, const Monitor& monitor,
+void explore(Study& study, const Config& config, Over over, const Monitor& monitor,
              const std::function<void(const Snapshot&)>& publish);
 
 }  // namespace abft

@@ -35,6 +35,20 @@ struct LayerResult {
   std::optional<Calibration> calibration;  // Where the layer is checked or surveyed.
 };
 
+// An image that was classified wrongly with faults on. A class of −1 stands for logits that were not finite.
+struct Mistake {
+  static constexpr std::size_t kMostKept = 200;  // Of those that the faults caused, and of the others.
+
+  Index image = 0;  // In the data set.
+  int trial = 0;
+  int truth = 0;
+  int clean = 0;
+  int faulty = 0;
+
+  bool is_caused_by_faults() const { return clean == truth; }
+  bool operator==(const Mistake&) const = default;
+};
+
 // What was measured for one config, on the first `images` of the selection.
 struct Result {
   Config config;
@@ -49,7 +63,8 @@ struct Result {
   Tally tally;
   double seconds = 0;
   std::vector<LayerResult> layers;
-  std::vector<Survey> surveys;  // By layer, for a point in focus.
+  std::vector<Survey> surveys;    // By layer, for a point in focus.
+  std::vector<Mistake> mistakes;  // The first ones, likewise.
 };
 
 }  // namespace abft

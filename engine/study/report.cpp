@@ -2,24 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <iomanip>
-#include <sstream>
-
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 
 namespace abft {
 namespace {
 
-// Quoted where need be, and never what a spreadsheet would take for a formula.
 std::string csv_cell(const OrderedJson& value) {
-  if (!value.is_string()) return value.is_null() ? "" : value.dump();
-  std::string text = printable(value.get<std::string>());
-  if (text.find_first_of("=+-@") == text.find_first_not_of(' ') && !trim(text).empty()) text.insert(0, "'");
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::ostringstream quoted;
-  quoted << std::quoted(text, '"', '"');
-  return quoted.str();
+  return value.is_string() ? spreadsheet_cell(value.get<std::string>()) : value.is_null() ? "" : value.dump();
 }
 
 void add_counts(OrderedJson& json, const Tally& tally) {
@@ -182,11 +172,8 @@ std::string sweep_csv(std::span<const Result> results, const ModelInfo& model) {
 
 OrderedJson export_json(const Subject& subject, Selection selection, const Result& result) {
   const ModelInfo& model = subject.info();
-  ModelSource source = model.source;
-  source.name = portable_name(source.name);
   if (result.images > 0) selection.images = result.images;
-  OrderedJson json = to_json(
-      {result.config, Provenance{source, model.sha256, portable_name(subject.data->name), selection}});
+  OrderedJson json = to_json({result.config, subject.provenance(selection)});
   if (result.images == 0) return json;
   OrderedJson& section = json["export"];
   section["result"] = summary_json(result, model);

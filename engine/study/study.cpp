@@ -36,6 +36,21 @@ bool needs_calibration(const PointKey& key, std::size_t layer) {
 
 }  // namespace
 
+std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject) {
+  std::vector<LayerTask> tasks;
+  for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
+    const EffectiveSettings& settings = key.layers[layer];
+    tasks.push_back(
+        {.layer = layer,
+         .faults = {settings.ber, key.format(), key.seed, key_of(subject.info().layers[layer].name)},
+         .protection = needs_calibration(key, layer)
+                           ? protection_for(settings, subject.calibrator->at({layer, settings.block}))
+                           : Protection(),
+         .survey_lines_every = key.focus ? kSurveyLinesEvery : 0});
+  }
+  return tasks;
+}
+
 int StudyOptions::threads_on_host() const { return threads > 0 ? threads : available_threads(); }
 
 Study::Study(Subject subject, const Selection& selection, const StudyOptions& options)
@@ -44,6 +59,7 @@ Study::Study(Subject subject, const Selection& selection, const StudyOptions& op
       options_(options),
       threads_(subject_.info().device == Device::cuda ? 1 : options.threads_on_host()),
       runner_(subject_, selection_.skip, selection_.images.value_or(0), options.memory) {
+  reference_.first_image = selection_.skip;
   if (!subject_.labels.empty()) reference_.labels = std::span(subject_.labels).subspan(selection_.skip);
 }
 
@@ -84,17 +100,7 @@ void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
   }
   subject_.calibrator->ensure(subject_, std::move(needed), threads_, monitor);
   for (Point* point : points) {
-    const PointKey& key = *point->plan.key;
-    for (auto layer = static_cast<int>(point->plan.tasks.size()); layer < std::ssize(key.layers); ++layer) {
-      const EffectiveSettings& settings = key.layers[layer];
-      point->plan.tasks.push_back(
-          {.layer = layer,
-           .faults = {settings.ber, key.format(), key.seed, key_of(subject_.info().layers[layer].name)},
-           .protection = needs_calibration(key, layer)
-                             ? protection_for(settings, subject_.calibrator->at({layer, settings.block}))
-                             : Protection(),
-           .survey_lines_every = key.focus ? kSurveyLinesEvery : 0});
-    }
+    if (point->plan.tasks.empty()) point->plan.tasks = tasks_for(*point->plan.key, subject_);
   }
 }
 
@@ -163,6 +169,7 @@ std::vector<Result> Study::advance(std::span<const Request> requests, Index imag
     run(distinct, runner_.batches_for(images), monitor);
   }
   std::vector<Result> results;
+  results.reserve(requests.size());
   for (std::size_t index = 0; index < requests.size(); ++index)
     results.push_back(result_of(*asked[index], requests[index].config));
   return results;
@@ -222,8 +229,8 @@ std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model
   const std::vector<std::string> names = model.layer_names();
   std::vector<Request> requests;
   for (const std::optional<Method>& method : methods) {
-    for (const double ber : bers)
-      requests.push_back({(method ? config.with_method(*method) : config).with_highest_ber(ber, names)});
+    const Config series = method ? config.with_method(*method) : config;
+    for (const double ber : bers) requests.push_back({series.with_highest_ber(ber, names)});
   }
   return requests;
 }

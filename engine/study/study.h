@@ -72,6 +72,9 @@ class Study {
   Count calls_ = 0;
 };
 
+// A task for each layer. The layers have to be calibrated.
+std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject);
+
 // A request for each method at each BER, method by method.
 std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,
                                     std::span<const double> bers,

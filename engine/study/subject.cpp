@@ -37,6 +37,12 @@ Activations Subject::prepare(std::span<const Index> images, int first_slot) cons
   });
 }
 
+Provenance Subject::provenance(const Selection& selection) const {
+  ModelSource source = info().source;
+  source.name = portable_name(source.name);
+  return {source, info().sha256, portable_name(data->name), selection};
+}
+
 std::string Subject::fingerprint() const {
   constexpr Index kSamples = 8;
   double squares = 0;

@@ -20,6 +20,8 @@ struct Subject {
   const ModelInfo& info() const { return model->info(); }
   Activations prepare(std::span<const Index> images, int first_slot) const;
 
+  Provenance provenance(const Selection& selection) const;
+
   // Changes with the weights, the preprocessing, the labels or the images, but hardly with round-off.
   std::string fingerprint() const;
 };

@@ -52,6 +52,10 @@ Cost Totals::cost_of_layer(std::size_t layer, const Tally& tally, Index images) 
   return cost_of(tally, model_.layers[layer].shape, model_.layers[layer].fixed_weight, images * trials_);
 }
 
+void Totals::note(const Mistake& mistake) {
+  if (mistakes_by_cause_[mistake.is_caused_by_faults()]++ < Mistake::kMostKept) mistakes_.push_back(mistake);
+}
+
 void Totals::take_in(const Pending& batch, const Reference& reference) {
   const Index images = std::ssize(batch.predictions.at(0));
   for (Index slot = 0; slot < images; ++slot, ++images_) {
@@ -61,6 +65,8 @@ void Totals::take_in(const Pending& batch, const Reference& reference) {
     for (const auto& [trial, predictions] : batch.predictions) {
       right += reference.is_right(images_, predictions[slot]) ? 1 : 0;
       changed += predictions[slot] != clean ? 1 : 0;
+      if (!batch.surveys.empty() && !reference.is_right(images_, predictions[slot]))
+        note({reference.first_image + images_, trial, reference.truth(images_), clean, predictions[slot]});
     }
     const double clean_right = reference.is_right(images_, clean) ? 1 : 0;
     right_.add(right / trials_);
@@ -87,7 +93,8 @@ Result Totals::result() const {
                 .sdc_rate = proportion(changed_, trials_),
                 .overhead = overhead_.estimate(),
                 .seconds = seconds,
-                .surveys = surveys_};
+                .surveys = surveys_,
+                .mistakes = mistakes_};
   for (std::size_t layer = 0; layer < tallies_.size(); ++layer) {
     result.layers.push_back({tallies_[layer], cost_of_layer(layer, tallies_[layer], images_), {}});
     result.tally += tallies_[layer];

@@ -16,9 +16,11 @@ std::vector<int> predictions_of(std::span<const float> logits, int classes);
 struct Reference {
   std::span<const int> labels;  // Empty: the clean predictions stand in.
   std::vector<int> clean;
+  Index first_image = 0;
 
+  int truth(Index image) const { return labels.empty() ? clean[image] : labels[image]; }
   bool is_right(Index image, int prediction) const {
-    return prediction != kNoPrediction && prediction == (labels.empty() ? clean[image] : labels[image]);
+    return prediction != kNoPrediction && prediction == truth(image);
   }
 };
 
@@ -49,6 +51,7 @@ class Totals {
   };
 
   Cost cost_of_layer(std::size_t layer, const Tally& tally, Index images) const;
+  void note(const Mistake& mistake);
   void take_in(const Pending& batch, const Reference& reference);
 
   const ModelInfo& model_;
@@ -65,6 +68,8 @@ class Totals {
   std::vector<Tally> tallies_;
   std::vector<Survey> surveys_;
   std::vector<float> logits_;
+  std::vector<Mistake> mistakes_;
+  std::map<bool, std::size_t> mistakes_by_cause_;
 };
 
 }  // namespace abft

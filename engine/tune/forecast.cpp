@@ -81,7 +81,7 @@ class Simulation {
       }
     }
     const Cost checking =
-        cost_of({.checked = Count(layer_.shape.gemms)}, layer_.shape, layer_.fixed_weight, 1);
+        cost_of({.checked = static_cast<Count>(layer_.shape.gemms)}, layer_.shape, layer_.fixed_weight, 1);
     // Only GEMMs with an error were drawn.
     const double scale = -std::expm1(-mean_) * layer_.shape.gemms / std::max(all_weights_, 1.0);
     for (Outlook& outlook : forecast_)

@@ -47,9 +47,11 @@ class BatchProbe {
     std::vector<float> clean;
     std::vector<LayerTask> tasks;
     for (int layer = 0; layer < std::ssize(layers_); ++layer) {
-      tasks.push_back(
-          {.layer = layer, .touch = [&](std::span<float> y) { clean.assign(y.begin(), y.end()); }});
-      const auto note_errors = [&, layer](std::span<float> y) {
+      tasks.push_back({.layer = layer, .touch = [&](const HostOutput& y) {
+                         clean.assign(y.values.begin(), y.values.end());
+                       }});
+      const auto note_errors = [&, layer](const HostOutput& output) {
+        const std::span<float> y = output.values;
         for (std::size_t index = 0; index < y.size(); ++index) {
           if (y[index] != clean[index]) layers_[layer].errors.push_back(y[index] - clean[index]);
           y[index] = clean[index];
@@ -74,7 +76,8 @@ class BatchProbe {
   double poke(int layer, double share, const std::function<void(float&)>& alter) {
     const auto images = static_cast<std::size_t>(pass_.images.size());
     const double pokes = std::ceil(share * elements_of(subject_.info().layers[layer].shape));
-    const auto alter_some = [&](std::span<float> y) {
+    const auto alter_some = [&](const HostOutput& output) {
+      const std::span<float> y = output.values;
       const std::size_t size = y.size() / images;
       for (std::size_t index = 0; index < images * static_cast<std::size_t>(pokes); ++index)
         alter(y[index % images * size + random_() % size]);

@@ -37,8 +37,6 @@ Trial trial_in(const Json& json, std::size_t layers) {
 
 SavedStudy study_in(const std::vector<Json>& lines, const Path& path) {
   const Json& header = lines.front();
-  if (header.at("study") != "tune") throw InputError("is not a tuning study. Give one that the tuner saved.");
-  if (header.at("version") != kVersion) throw InputError("is from a later release. Update ABFT Explorer.");
   const bool accuracy = header.contains("target_accuracy");
   SavedStudy study{Setup::from(config_in(header.at("config")), path),
                    {parse_target(header.at(accuracy ? "target_accuracy" : "max_drop").dump()), accuracy,
@@ -87,14 +85,10 @@ OrderedJson to_json(const Trial& trial) {
 }
 
 SavedStudy read_study(const Path& path) {
-  const std::vector<Json> lines = Journal::read(path);
-  return within(path, [&] {
-    try {
-      return study_in(lines, path);
-    } catch (const Json::exception& error) {
-      throw InputError("is damaged: " + cause_of(error) + ". Restore the file, or start another study.");
-    }
-  });
+  SavedStudy study;
+  Journal::read_as(path, "tune", kVersion,
+                   [&](const std::vector<Json>& lines) { study = study_in(lines, path); });
+  return study;
 }
 
 }  // namespace abft

@@ -33,9 +33,11 @@ ABFT_HD inline Count poisson_quantile(double mean, double uniform) {
                       1 / (12 * start) + 1 / (360 * start * start * start));
   }
   const Count ceiling = poisson_ceiling(mean);
-  for (double cumulative = probability; cumulative < uniform && count < ceiling; cumulative += probability) {
+  double cumulative = probability;
+  while (cumulative < uniform && count < ceiling) {
     ++count;
     probability *= mean / static_cast<double>(count);
+    cumulative += probability;
   }
   return count;
 }

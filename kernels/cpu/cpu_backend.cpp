@@ -35,7 +35,7 @@ class CpuBackend final : public Backend {
       if (places_.empty()) continue;
       job.tally->flips += places_.size();
       for (Count flip = 0; flip < places_.size(); ++flip) places_[flip] = stream.place(flip);
-      std::sort(places_.begin(), places_.end());
+      std::ranges::sort(places_);
       const Gemm gemm = job.batch[index];
       const Count* end = places_.data() + places_.size();
       for (const Count* place = places_.data(); place != end;) {

@@ -55,5 +55,14 @@ int main(int argc, char** argv) {
   std::ranges::sort(waits);
   fmt::print("Edit to estimate on screen, over {} edits: median {:.0f} ms, longest {:.0f} ms\n", waits.size(),
              waits[waits.size() / 2], waits.back());
+  // Every view and page, while its own curves are measured.
+  for (const char* name : {"views", "pages"}) {
+    auto* tabs = window.findChild<QTabWidget*>(name);
+    for (int index = 0; index < tabs->count(); ++index) {
+      tabs->setCurrentIndex(index);
+      session.edit({}, Field::ber, QString("%1e-9").arg(2 + index));
+      QTest::qWait(5000);
+    }
+  }
   fmt::print("Longest stall of the event loop: {:.0f} ms\n", 1e3 * longest_stall);
 }

@@ -23,8 +23,8 @@ TEST_P(Conformance, ProtectsAsTheRulesOnExactErrorsDo) {
     const Protection protection =
         thresholds(one_of(0.0, 1.0, 30.0), one_of(0.0, 1.0, 30.0), seed < 20 ? 16 : one_of(0, 1, 3, 16, 100),
                    one_of(Uncorrectable::ignore, Uncorrectable::zero));
-    std::vector<Matrix> clean;
-    for (Index gemm = 0; gemm < problem.batch.size(); ++gemm) clean.push_back(outputs_of(problem, gemm));
+    std::vector<Matrix> clean(problem.batch.size());
+    for (Index gemm = 0; gemm < problem.batch.size(); ++gemm) clean[gemm] = outputs_of(problem, gemm);
     const NumberFormat format = NumberFormat::fixed(8, 8);
     const Count flips =
         run(problem,
@@ -32,6 +32,7 @@ TEST_P(Conformance, ProtectsAsTheRulesOnExactErrorsDo) {
             .tally.flips;
     Tally expected_tally;
     std::vector<Matrix> expected;
+    expected.reserve(clean.size());
     for (Index gemm = 0; gemm < problem.batch.size(); ++gemm) {
       expected.push_back(
           protect_from_errors(clean[gemm], outputs_of(problem, gemm), protection, expected_tally));

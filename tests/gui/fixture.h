@@ -4,7 +4,7 @@
 #include <QTest>
 
 #include "tests/support/files.h"
-#include "ui/layers/layer_table.h"
+#include "ui/layers/layer_tree.h"
 #include "ui/plots/plot.h"
 #include "ui/text.h"
 #include "ui/window/banner.h"
@@ -19,10 +19,21 @@ inline constexpr int kPatience = 120'000;
 class Window : public testing::Test {
  protected:
   void SetUp() override {
+    for (const QAbstractItemView* view : window.findChildren<QAbstractItemView*>()) {
+      if (!view->inherits("QHeaderView")) test_model(view->model());
+    }
+    test_model(&part<LayerModel>());
     window.show();
     session.open(session.setup());
     ASSERT_TRUE(QTest::qWaitForWindowExposed(&window));
+    activate();
     settle();
+  }
+
+  void TearDown() override { QSettings().clear(); }
+
+  static void test_model(QAbstractItemModel* model) {
+    new QAbstractItemModelTester(model, QAbstractItemModelTester::FailureReportingMode::Fatal, model);
   }
 
   template <class T>
@@ -44,11 +55,45 @@ class Window : public testing::Test {
     QTest::qWait(1);
   }
 
+  // By the row on screen.
+  QModelIndex cell(int row, int column) const {
+    QModelIndex index = tree().model()->index(0, 0);
+    while (row-- > 0) index = tree().indexBelow(index);
+    return index.siblingAtColumn(column);
+  }
+
+  LayerTree& tree() const { return part<LayerTree>(); }
+
+  static void click(QAbstractItemView& view, const QModelIndex& index, Qt::KeyboardModifiers keys = {}) {
+    view.scrollTo(index);
+    QTest::mouseClick(view.viewport(), Qt::LeftButton, keys, view.visualRect(index).center());
+  }
+
+  void click(const QString& name) const {
+    auto& button = part<QAbstractButton>(name);
+    QTest::mouseClick(&button, Qt::LeftButton, {}, {8, button.height() / 2});
+  }
+
+  // As a shortcut reaches whatever has the focus.
+  void press(const char* keys) const {
+    QTest::keySequence(QApplication::focusWidget() ? QApplication::focusWidget() : window.centralWidget(),
+                       QKeySequence(keys));
+    QTest::qWait(1);
+  }
+
   void edit_cell(int row, int column, const QString& text) const {
-    auto& table = part<LayerTable>();
-    table.setCurrentIndex(table.model()->index(row, column));
-    table.edit(table.currentIndex());
-    type(*qobject_cast<QLineEdit*>(table.indexWidget(table.currentIndex())), text);
+    click(tree(), cell(row, column));
+    edit_current(text);
+  }
+
+  void edit_current(const QString& text) const {
+    QTest::keyClick(&tree(), Qt::Key_F2);
+    type(*qobject_cast<QLineEdit*>(tree().indexWidget(tree().currentIndex())), text);
+    tree().setFocus();
+  }
+
+  static QPoint pixel_of(const Plot& plot, double x, double y) {
+    return QPointF(plot.xAxis->coordToPixel(x), plot.yAxis->coordToPixel(y)).toPoint();
   }
 
   void trigger(const QString& title) const {
@@ -58,13 +103,25 @@ class Window : public testing::Test {
     }))->trigger();
   }
 
-  void choose_file(const QString& action, const std::string& path) const {
-    QTimer::singleShot(0, [&] {
+  // For the file dialog that is about to open.
+  static void answer_with(const std::string& path) {
+    QTimer::singleShot(0, [path] {
       auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
+      if (!dialog) return answer_with(path);
       dialog->findChild<QLineEdit*>("fileNameEdit")->setText(qt(path));
       dialog->accept();
     });
+  }
+
+  void choose_file(const QString& action, const std::string& path) {
+    answer_with(path);
     trigger(action);
+    activate();
+  }
+
+  void activate() {
+    window.activateWindow();
+    ASSERT_TRUE(QTest::qWaitForWindowActive(&window));
   }
 
   void drop(const std::string& path) {
@@ -89,8 +146,6 @@ class Window : public testing::Test {
   const Scratch scratch;
   Session session{{.selection = {.images = 48}}};
   MainWindow window{session};
-  QAbstractItemModelTester tester{part<LayerTable>().model(),
-                                  QAbstractItemModelTester::FailureReportingMode::Fatal};
 };
 
 }  // namespace abft::test

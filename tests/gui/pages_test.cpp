@@ -16,17 +16,18 @@ void finish(const QWidget& page) {
 TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
   auto& page = part<TunePage>();
   type(part<QLineEdit>("ber"), "1e-6");
-  part<QTabWidget>().setCurrentWidget(&page);
+  part<QTabWidget>("pages").setCurrentWidget(&page);
   part<QLineEdit>("target").setText("lots");
   press_start(page);
   EXPECT_THAT(message(), HasSubstr("Target"));
   part<QLineEdit>("target").setText("2%");
-  part<QSpinBox>("budget").setValue(6);
+  part<QSpinBox>("budget").setValue(Goal::kMostBudget);
   part<QSpinBox>("trial_images").setValue(48);
   press_start(page);
   ASSERT_TRUE(QTest::qWaitFor([&] { return part<QPushButton>("apply").isEnabled(); }, kPatience));
   press_start(page);
   EXPECT_THAT(page.findChild<QLabel*>("task")->text().toStdString(), HasSubstr("Paused"));
+  part<QSpinBox>("budget").setValue(6);
   part<QPushButton>("apply").click();  // Which must not make another study of it.
   press_start(page);
   finish(page);
@@ -37,14 +38,12 @@ TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
   ASSERT_EQ(files.size(), 1);
   const SavedStudy study = read_study(files[0].filePath().toStdString());
   EXPECT_EQ(series("trial_plot", "on target")->dataCount() + series("trial_plot", "off target")->dataCount(),
-            6);
+            std::ranges::count(study.trials, Stage::search, &Trial::stage));
 
   const Trial& trial = study.trials[1];
   auto& plot = part<Plot>("trial_plot");
   QTest::mouseClick(&plot, Qt::LeftButton, {},
-                    QPointF(plot.xAxis->coordToPixel(100 * trial.overhead),
-                            plot.yAxis->coordToPixel(100 * trial.accuracy.value))
-                        .toPoint());
+                    pixel_of(plot, 100 * trial.overhead, 100 * trial.accuracy.value));
   settle();
   EXPECT_EQ(session.config(), with_choices(study.setup.config, study.layer_names, trial.choices));
   EXPECT_NEAR(session.results().current.overhead.value / trial.overhead, 1, 0.05);
@@ -60,7 +59,7 @@ TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
 
 TEST_F(Window, WritesThePapersReport) {
   auto& page = part<QWidget>("paper_page");
-  part<QTabWidget>().setCurrentWidget(&page);
+  part<QTabWidget>("pages").setCurrentWidget(&page);
   part<QLineEdit>("folder").setText(qt(scratch.path("report")));
   part<QComboBox>("tuning").setCurrentIndex(2);
   press_start(page);

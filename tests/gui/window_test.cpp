@@ -9,7 +9,7 @@ namespace {
 
 TEST_F(Window, EditsDragsPlotsExportsAndImports) {
   type(part<QLineEdit>("ber"), "2e-7");
-  edit_cell(3, LayerModel::ber, "1e-6");
+  edit_cell(4, LayerModel::ber, "1e-6");
   const std::string layer = session.layers()[2].name;
   EXPECT_EQ(session.config().layers, (std::map<std::string, Overrides>{{layer, {{Field::ber, "1e-6"}}}}));
   EXPECT_TRUE(session.current_is_stale());
@@ -19,7 +19,21 @@ TEST_F(Window, EditsDragsPlotsExportsAndImports) {
   EXPECT_THAT(msd.xAxis->label().toStdString(), HasSubstr(layer));
   const QPoint line(qRound(msd.threshold_pixel().value_or(0)), msd.height() / 2);
   QTest::mousePress(&msd, Qt::LeftButton, {}, line);
+  const auto share_skipped = [&] {
+    QTest::qWait(60);
+    return qobject_cast<QCPItemText*>(msd.item(msd.itemCount() - 1))
+        ->text()
+        .section("skips ", 1)
+        .chopped(1)
+        .toDouble();
+  };
+  const Tally& tally = session.results().current.layers[2].tally;
+  const double before = share_skipped();
+  EXPECT_NEAR(before, 100 - 100.0 * tally.alarms / tally.checked, 5);
   for (const int distance : {10, 20, 30}) QTest::mouseMove(&msd, line - QPoint(distance, 0));
+  session.stop();  // So that the new share can only come from the samples in hand.
+  EXPECT_LT(share_skipped(), before);
+  session.resume();
   QTest::mouseRelease(&msd, Qt::LeftButton, {}, line - QPoint(30, 0));
   EXPECT_NEAR(msd.threshold_pixel().value_or(0), line.x() - 30, 1);
   EXPECT_LT(session.config().settings_of(layer).t1.value, 1);
@@ -27,12 +41,11 @@ TEST_F(Window, EditsDragsPlotsExportsAndImports) {
   EXPECT_EQ(session.history().count(), 3);
   settle();
 
-  choose_file("Export", scratch.path("mine.json"));
+  choose_file("Export config", scratch.path("mine.json"));
   const Json repeated = run_abft({"eval", "--json", "--config", scratch.path("mine.json")}).json();
   EXPECT_EQ(series("accuracy_plot", "current")->dataMainValue(0), 100 * repeated["accuracy"].get<double>());
   EXPECT_EQ(series("overhead_plot", "current")->dataMainValue(0), 100 * repeated["overhead"].get<double>());
-  EXPECT_EQ(part<LayerTable>().model()->index(3, LayerModel::corrected).data(),
-            qt(grouped_text(repeated["layers"][2]["corrected"])));
+  EXPECT_EQ(cell(4, LayerModel::corrected).data(), qt(grouped_text(repeated["layers"][2]["corrected"])));
   for (const char* method : {"none", "accurate", "block-accurate", "approx", "block-approx"})
     EXPECT_GE(series("accuracy_plot", method)->dataCount(), 10);
 
@@ -46,14 +59,13 @@ TEST_F(Window, EditsDragsPlotsExportsAndImports) {
 }
 
 TEST_F(Window, SlidersActOnTheSelectedRowsOrElseOnTheDefaults) {
-  auto& table = part<LayerTable>();
-  table.selectionModel()->select({table.model()->index(1, 0), table.model()->index(2, 0)},
-                                 QItemSelectionModel::Select | QItemSelectionModel::Rows);
+  click(tree(), cell(1, 0));
+  click(tree(), cell(3, 0), Qt::ControlModifier);
   QTest::keyClick(&part<QSlider>("block_slider"), Qt::Key_Right);
   EXPECT_EQ(session.config().layers.size(), 2);
   EXPECT_EQ(session.settings_of({1}).block, 24);
   part<QPushButton>("reset").click();
-  table.selectRow(0);
+  click(tree(), cell(0, 0));
   QTest::keyClick(&part<QSlider>("t2_slider"), Qt::Key_PageUp);
   EXPECT_EQ(session.config(), (Config{.defaults = {.t2 = {80, true}}}));
 }
@@ -73,13 +85,13 @@ TEST_F(Window, StopLeavesStaleCurvesLookingStaleUntilResumed) {
 }
 
 TEST_F(Window, BadInputGetsAMessageAndChangesNothing) {
-  edit_cell(2, LayerModel::t1, "3");
+  edit_cell(3, LayerModel::t1, "3");
   settle();
   const Config before = session.config();
   type(part<QLineEdit>("ber"), "-1");
   EXPECT_THAT(message(), HasSubstr("not a bit error rate"));
   EXPECT_EQ(part<QLineEdit>("ber").text(), "1e-8");
-  edit_cell(2, LayerModel::t1, "nan");
+  edit_cell(3, LayerModel::t1, "nan");
   EXPECT_THAT(message(), HasSubstr("not a threshold"));
   for (const char* name : {"cut.json", "cut.bin", "cut.safetensors"}) {
     drop(scratch.write(name, "{"));
@@ -111,12 +123,21 @@ TEST_F(Window, OpensByDialogDropAndRecentListWithoutLosingSettings) {
   EXPECT_EQ(message(), "");
 }
 
-TEST_F(Window, AsksBeforeDroppingSettingsThatWereNotExported) {
+TEST_F(Window, AsksBeforeDroppingUnsavedWork) {
   type(part<QLineEdit>("t1"), "2");
   QTimer::singleShot(0, [] { QApplication::activeModalWidget()->close(); });
   EXPECT_FALSE(window.close());
-  choose_file("Export", scratch.path("kept.json"));
+  choose_file("Export config", scratch.path("kept.json"));
+  EXPECT_FALSE(session.is_modified());
+  settle();
+  trigger("Pin");
+  EXPECT_TRUE(window.isWindowModified());
+  QTimer::singleShot(0, [&] {
+    qobject_cast<QMessageBox*>(QApplication::activeModalWidget())->button(QMessageBox::Save)->click();
+    answer_with(scratch.path("kept.study"));
+  });
   EXPECT_TRUE(window.close());
+  EXPECT_EQ(read_notebook(scratch.path("kept.study")).pins.size(), 1);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "engine/config/config_file.h"
+#include "engine/config/config_table.h"
 #include "engine/config/values.h"
 #include "tests/support/files.h"
 
@@ -69,6 +70,23 @@ TEST(Settings, MethodsArePresets) {
   EXPECT_EQ(of(Method::approx), (EffectiveSettings{0, true, eight, eight, 0, Uncorrectable::zero}));
   EXPECT_EQ(of(Method::block_approx), (EffectiveSettings{0, true, eight, eight, 16, Uncorrectable::zero}));
   EXPECT_EQ(effective({.uncorrectable = Uncorrectable::ignore}, shape).uncorrectable, Uncorrectable::ignore);
+}
+
+TEST(ConfigTable, ReadsBackWhatItWroteAndKeepsNamesAsText) {
+  const std::vector<std::string> names{"=a", "b\",c", "d"};
+  Config config;
+  config.override_with("=a", Field::t1, "2sigma");
+  config.override_with("b\",c", Field::block, "4");
+  const std::string table = settings_table(config, names);
+  EXPECT_THAT(table, testing::HasSubstr("\n'=a\tblock-approx\t1e-8\t2sigma\t"));
+  EXPECT_EQ(with_pasted({}, names, table, {}), config);
+  EXPECT_EQ(
+      with_pasted({}, names, "My title\r\n\r\nBlock\tLAYER\tNote\r\n4\td\tx\r\n", {}).settings_of("d").block,
+      4);
+  EXPECT_THAT([&] { with_pasted({}, names, "layer\tt1\nd\t2,5", {}); }, refuses("Line 2, t1"));
+  EXPECT_THAT([&] { with_pasted({}, names, "layer\tt1\ne\t2", {}); }, refuses("no layer \"e\""));
+  EXPECT_EQ(with_pasted({}, names, "4\n\n2\n", {{}, names, Field::block}).settings_of("d").block, 2);
+  EXPECT_THAT([&] { with_pasted({}, names, "1\n2\n3\n4", {{}, names, Field::block}); }, refuses("run off"));
 }
 
 }  // namespace

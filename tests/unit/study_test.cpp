@@ -122,7 +122,7 @@ TEST_P(Demo, AStoppedRunGoesOnToTheSameResult) {
 TEST_P(Demo, ExplorationStartsWithTheCurrentPointAndEndsComplete) {
   Study study(subject, {.images = 20});
   std::vector<Snapshot> seen;
-  explore(study, Config(), {}, [&](const Snapshot& snapshot) { seen.push_back(snapshot); });
+  explore(study, Config(), Over::ber, {}, [&](const Snapshot& snapshot) { seen.push_back(snapshot); });
   EXPECT_GT(seen.at(1).current.images, 0);
   EXPECT_EQ(seen.at(1).curves.front().images(), 0);
   EXPECT_EQ(seen.back().progress(), 1);

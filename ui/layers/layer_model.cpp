@@ -2,121 +2,234 @@
 
 #include <QGuiApplication>
 #include <QPalette>
+#include <numeric>
 
 #include "engine/common/text.h"
+#include "engine/config/values.h"
 #include "ui/text.h"
 
 namespace abft {
 namespace {
 
-bool is_setting(int column) { return column >= LayerModel::method && column <= LayerModel::block; }
-Field field_in(int column) { return kFields.at(column - LayerModel::method); }
 QColor faded() { return QGuiApplication::palette().color(QPalette::Disabled, QPalette::Text); }
+
+double count_in(const LayerResult& counts, int column) {
+  if (column == LayerModel::overhead) return counts.cost.overhead();
+  const Tally& tally = counts.tally;
+  return static_cast<double>(
+      std::array{tally.flips, tally.alarms, tally.corrected, tally.zeroed}.at(column - LayerModel::flips));
+}
 
 }  // namespace
 
-LayerModel::LayerModel(Session& session, QObject* parent) : QAbstractTableModel(parent), session_(session) {
+LayerModel::LayerModel(Session& session, QObject* parent) : QAbstractItemModel(parent), session_(session) {
+  build();
   connect(&session, &Session::about_to_open, this, &LayerModel::beginResetModel);
   connect(&session, &Session::opened, this, [this] {
-    largest_work_ = std::ranges::max(session_.layers(), {}, &Layer::multiply_adds).multiply_adds();
+    build();
     endResetModel();
   });
-  connect(&session, &Session::config_changed, this, [this] { refresh(method, block); });
-  connect(&session, &Session::results_changed, this, [this] { refresh(flips, overhead); });
+  connect(&session, &Session::config_changed, this, [this] {
+    take_settings();
+    announce(method, block);
+  });
+  connect(&session, &Session::results_changed, this, [this] {
+    take_results();
+    announce(t1, overhead);
+  });
 }
 
-void LayerModel::refresh(Column first, Column last) {
-  Q_EMIT dataChanged(index(0, first), index(rowCount() - 1, last));
+std::optional<Field> LayerModel::field_in(int column) {
+  return column >= method && column <= block ? std::optional(kFields.at(column - method)) : std::nullopt;
+}
+
+void LayerModel::set_folded(bool folded) {
+  beginResetModel();
+  folded_ = folded;
+  build();
+  endResetModel();
+}
+
+void LayerModel::build() {
+  nodes_ = {{.layers = Session::Targets(session_.layers().size()), .children = {1}}, {"Defaults, totals"}};
+  std::iota(nodes_[0].layers.begin(), nodes_[0].layers.end(), 0);
+  add_children(0, 0);
+  for (Node& node : nodes_) {
+    for (const int layer : node.layers) node.work += session_.layers()[layer].multiply_adds();
+  }
+  take_settings();
+  take_results();
+}
+
+// `prefix` is the length of what the parent's layers' names share. A module with one layer gets no row of its
+// own.
+void LayerModel::add_children(std::size_t parent, std::size_t prefix) {
+  const auto name_of_layer = [&](int layer) -> const std::string& { return session_.layers()[layer].name; };
+  std::map<std::string, std::size_t> modules;
+  const std::size_t first = nodes_.size();
+  for (const int layer : Session::Targets(nodes_[parent].layers)) {
+    const std::size_t dot = folded_ ? name_of_layer(layer).find('.', prefix) : std::string::npos;
+    const auto [entry, is_new] = modules.try_emplace(
+        name_of_layer(layer).substr(0, dot == std::string::npos ? dot : dot + 1), nodes_.size());
+    if (is_new) {
+      nodes_.push_back({.parent = parent, .row = static_cast<int>(nodes_[parent].children.size())});
+      nodes_[parent].children.push_back(entry->second);
+    }
+    nodes_[entry->second].layers.push_back(layer);
+  }
+  for (std::size_t child = first, end = nodes_.size(); child < end; ++child) {
+    std::string_view shared = name_of_layer(nodes_[child].layers.front());
+    for (const int layer : nodes_[child].layers)
+      shared = {shared.begin(), std::ranges::mismatch(shared, name_of_layer(layer)).in1};
+    const bool is_module = nodes_[child].layers.size() > 1;
+    if (is_module) shared = shared.substr(0, shared.rfind('.'));
+    nodes_[child].label = printable(shared.substr(prefix));
+    if (is_module) add_children(child, shared.size() + 1);
+  }
+}
+
+void LayerModel::take_settings() {
+  settings_.clear();
+  for (const int layer : nodes_[0].layers) settings_.push_back(session_.settings_of({layer}));
+}
+
+void LayerModel::take_results() {
+  const Result& result = session_.results().current;
+  largest_ = {};
+  for (Node& node : std::span(nodes_).subspan(2)) {
+    node.counts = {};
+    for (const int layer : result.images > 0 ? node.layers : Session::Targets()) {
+      node.counts.tally += result.layers[layer].tally;
+      node.counts.cost += result.layers[layer].cost;
+      node.counts.calibration = result.layers[layer].calibration;
+    }
+    if (node.layers.size() > 1) continue;
+    largest_[work] = std::max(largest_[work], node.work);
+    for (int column = flips; column < columns; ++column)
+      largest_.at(column) = std::max(largest_.at(column), count_in(node.counts, column));
+  }
+  nodes_[1].counts = {result.tally, result.cost};
+}
+
+void LayerModel::announce(Column first, Column last) {
+  for (const Node& node : nodes_) {
+    if (node.children.empty()) continue;
+    Q_EMIT dataChanged(createIndex(0, first, node.children.front()),
+                       createIndex(static_cast<int>(node.children.size()) - 1, last, node.children.back()));
+  }
+}
+
+QModelIndex LayerModel::index(int row, int column, const QModelIndex& parent) const {
+  return hasIndex(row, column, parent) ? createIndex(row, column, nodes_[parent.internalId()].children[row])
+                                       : QModelIndex();
+}
+
+QModelIndex LayerModel::parent(const QModelIndex& child) const {
+  const std::size_t above = nodes_[child.internalId()].parent;
+  return above == 0 ? QModelIndex() : createIndex(nodes_[above].row, 0, above);
 }
 
 int LayerModel::rowCount(const QModelIndex& parent) const {
-  return parent.isValid() ? 0 : 1 + static_cast<int>(session_.layers().size());
+  return parent.column() > 0 ? 0 : static_cast<int>(nodes_[parent.internalId()].children.size());
 }
 
-int LayerModel::columnCount(const QModelIndex& parent) const { return parent.isValid() ? 0 : columns; }
-
 Qt::ItemFlags LayerModel::flags(const QModelIndex& index) const {
-  return QAbstractTableModel::flags(index) |
-         (is_setting(index.column()) ? Qt::ItemIsEditable : Qt::NoItemFlags);
+  return QAbstractItemModel::flags(index) | (field_in(index.column()) ? Qt::ItemIsEditable : Qt::NoItemFlags);
 }
 
 QVariant LayerModel::data(const QModelIndex& index, int role) const {
   if (!index.isValid()) return {};
+  const Node& node = nodes_[index.internalId()];
   const int column = index.column();
+  if (role == kLayerRole) return node.layers.size() == 1 ? QVariant(node.layers.front()) : QVariant();
+  if (role == kShareRole && node.layers.size() != 1) return {};
   if (role == Qt::TextAlignmentRole)
     return (Qt::AlignVCenter | (column == name || column == method ? Qt::AlignLeft : Qt::AlignRight)).toInt();
-  if (role == Qt::BackgroundRole && index.row() == 0)
-    return QGuiApplication::palette().color(QPalette::Window);
-  return is_setting(column) ? setting(index, role)
-         : column < method  ? description(index, role)
-                            : count(index, role);
+  if (node.layers.empty()) {
+    if (role == Qt::BackgroundRole) return QGuiApplication::palette().color(QPalette::Window);
+    if (role == Qt::FontRole && column < flips) return bold({});
+  }
+  if (const std::optional<Field> field = field_in(column)) return setting(node, *field, role);
+  return column < method ? description(node, column, role) : count(node, column, role);
 }
 
-QVariant LayerModel::description(const QModelIndex& index, int role) const {
-  if (index.row() == 0) {
-    if (role == Qt::FontRole) return bold({});
-    return role == Qt::DisplayRole && index.column() == name ? "Defaults, totals" : QVariant();
-  }
-  const Layer& layer = session_.layers()[index.row() - 1];
-  if (role == kShareRole && index.column() == work) return layer.multiply_adds() / largest_work_;
-  if (role == Qt::ToolTipRole) {
+QVariant LayerModel::description(const Node& node, int column, int role) const {
+  if (node.layers.empty()) return role == Qt::DisplayRole && column == name ? qt(node.label) : QVariant();
+  const Layer& layer = session_.layers()[node.layers.front()];
+  const bool is_module = node.layers.size() > 1;
+  if (role == kShareRole && column == work) return node.work / largest_[work];
+  if (role == kSortRole)
+    return column == name                ? node.layers.front()
+           : column == work || is_module ? node.work
+                                         : node.work / layer.shape.gemms;
+  if (role == Qt::ToolTipRole && !is_module) {
     return plain_tooltip(qt(layer.name + '\n' + layer.kind + ", " + grouped_text(layer.shape.gemms) +
                             " GEMM(s) of " + size_text(layer.sizes()) + " per image"));
   }
   if (role != Qt::DisplayRole) return {};
-  if (index.column() == work)
-    return qt(percent_text(layer.multiply_adds() / session_.study()->subject().info().multiply_adds(), 1));
-  return qt(index.column() == name ? printable(layer.name) : size_text(layer.sizes()));
+  if (column == work) return qt(percent_text(node.work / nodes_[0].work, 1));
+  return qt(column == name ? node.label
+            : is_module    ? std::to_string(node.layers.size()) + " layers"
+                           : size_text(layer.sizes()));
 }
 
-QVariant LayerModel::setting(const QModelIndex& index, int role) const {
-  const Field field = field_in(index.column());
-  const auto settings = [&] { return session_.settings_of(targets_of(index.row())); };
-  const bool own =
-      index.row() > 0 && session_.config().overrides(session_.layers()[index.row() - 1].name, field);
-  if (role == Qt::DisplayRole || role == Qt::EditRole) return setting_text(settings(), field);
-  if (role == Qt::ForegroundRole && !applies(field, settings().method)) return faded();
-  if (role == Qt::FontRole && (own || index.row() == 0)) return bold({});
-  if (role == Qt::BackgroundRole && own) return QColor(240, 200, 60, 80);
-  if (role == Qt::ToolTipRole)
-    return own ? "This layer's own. Clear it to follow the defaults." : "Double-click to edit.";
-  return {};
+QVariant LayerModel::setting(const Node& node, Field field, int role) const {
+  const LayerSettings& settings =
+      node.layers.empty() ? session_.config().defaults : settings_[node.layers.front()];
+  const auto is_own = [&](int layer) {
+    return session_.config().overrides(session_.layers()[layer].name, field);
+  };
+  if (role == Qt::ForegroundRole) return applies(field, settings.method) ? QVariant() : faded();
+  if (role == Qt::FontRole)
+    return node.layers.size() == 1 && is_own(node.layers.front()) ? bold({}) : QVariant();
+  if (role == Qt::BackgroundRole)
+    return std::ranges::any_of(node.layers, is_own) ? QColor(240, 200, 60, 80) : QVariant();
+  if (role == Qt::ToolTipRole) {
+    return std::ranges::any_of(node.layers, is_own)
+               ? "Set for this layer. Clear it, or press Delete, to follow the defaults."
+               : "Double-click, or press F2, to edit it in all selected rows.";
+  }
+  if (role != Qt::DisplayRole && role != Qt::EditRole && role != kSortRole) return {};
+  const std::string text = get(settings, field);
+  if (std::ranges::any_of(node.layers, [&](int layer) { return get(settings_[layer], field) != text; }))
+    return role == Qt::DisplayRole ? QVariant("mixed") : role == kSortRole ? QVariant(-1.0) : QVariant("");
+  const double sigma = node.layers.size() == 1 ? node.counts.calibration.value_or(Calibration()).sigma : 0;
+  if (role == kSortRole)
+    return field == Field::method ? static_cast<double>(settings.method)
+                                  : parse_threshold(text).absolute(sigma > 0 ? sigma : 1);
+  if (role == Qt::EditRole || sigma == 0 || (field != Field::t1 && field != Field::t2))
+    return setting_text(settings, field);
+  const double absolute = parse_threshold(text).absolute(sigma);
+  return qt(rounded_text(absolute / sigma) + "σ = " + rounded_text(absolute));
 }
 
-QVariant LayerModel::count(const QModelIndex& index, int role) const {
-  const Result& result = session_.results().current;
+QVariant LayerModel::count(const Node& node, int column, int role) const {
   if (role == Qt::ForegroundRole && session_.current_is_stale()) return faded();
-  if (role != Qt::DisplayRole || result.images == 0) return {};
-  const LayerResult layer =
-      index.row() == 0 ? LayerResult{result.tally, result.cost} : result.layers[index.row() - 1];
-  if (index.column() == overhead) return qt(percent_text(layer.cost.overhead(), 1));
-  const Count value =
-      std::array{layer.tally.flips, layer.tally.alarms, layer.tally.corrected, layer.tally.zeroed}.at(
-          index.column() - flips);
-  constexpr Count kWidest = 9'999'999;
-  return qt(value > kWidest ? rounded_text(static_cast<double>(value)) : grouped_text(value));
+  const double value = count_in(node.counts, column);
+  if (role == kSortRole) return value;
+  if (role == kShareRole && value > 0) return value / largest_.at(column);
+  if (role != Qt::DisplayRole || session_.results().current.images == 0) return {};
+  constexpr double kWidest = 999'999;
+  return qt(column == overhead ? percent_text(value, 1)
+            : value > kWidest  ? rounded_text(value)
+                               : grouped_text(std::llround(value)));
 }
 
 QVariant LayerModel::headerData(int section, Qt::Orientation orientation, int role) const {
+  if (role == Qt::TextAlignmentRole) return data(index(0, section), role);
   if (orientation != Qt::Horizontal || (role != Qt::DisplayRole && role != Qt::ToolTipRole)) return {};
-  if (is_setting(section))
-    return role == Qt::DisplayRole ? title_of(field_in(section)) : help_for(field_in(section));
+  if (const std::optional<Field> field = field_in(section))
+    return role == Qt::DisplayRole ? title_of(*field) : help_for(*field);
   static const std::map<int, std::pair<QString, QString>> kHeaders{
-      {name, {"Layer", "Select layers to edit them together. The first row holds the defaults."}},
-      {sizes, {"M×K×N", "The layer computes Y[M×N] = W[M×K] · X[K×N]."}},
+      {name, {"Layer", "Sorts in the order in which the layers run. The first row holds the defaults."}},
+      {sizes, {"M×K×N", "The layer computes the matrix product, or GEMM, Y[M×N] = W[M×K] · X[K×N]."}},
       {work, {"Work", "Its share of the model's multiply-adds."}},
       {flips, {"Flips", "Bits flipped, over the images so far."}},
-      {alarms, {"Alarms", "GEMMs whose MSD exceeded T1."}},
+      {alarms, {"Alarms", "GEMMs whose MSD, the deviation of the sum of Y from its checksum, exceeded T1."}},
       {corrected, {"Corrected", "Outputs rebuilt from a checksum."}},
       {zeroed, {"Zeroed", "Suspect outputs that could not be corrected, and were set to 0."}},
       {overhead, {"Overhead", "The checks' arithmetic, as a share of this layer's own."}}};
   return role == Qt::DisplayRole ? kHeaders.at(section).first : kHeaders.at(section).second;
-}
-
-bool LayerModel::setData(const QModelIndex& index, const QVariant& value, int role) {
-  if (role != Qt::EditRole || !is_setting(index.column()) || value == data(index, role)) return false;
-  session_.edit(targets_of(index.row()), field_in(index.column()), value.toString());
-  return true;
 }
 
 }  // namespace abft

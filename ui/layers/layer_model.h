@@ -1,13 +1,13 @@
 #pragma once
 
-#include <QAbstractTableModel>
+#include <QAbstractItemModel>
 
 #include "ui/session/session.h"
 
 namespace abft {
 
-// The first row holds the defaults and the totals, and each other row a layer.
-class LayerModel : public QAbstractTableModel {
+// The first row holds the defaults and the totals. The others are layers, folded by module or flat.
+class LayerModel : public QAbstractItemModel {
   Q_OBJECT
 
  public:
@@ -27,29 +27,48 @@ class LayerModel : public QAbstractTableModel {
     overhead,
     columns
   };
-  static constexpr int kShareRole = Qt::UserRole;
+  static constexpr int kShareRole = Qt::UserRole;  // The length of the cell's bar, from 0 to 1.
+  static constexpr int kSortRole = Qt::UserRole + 1;
+  static constexpr int kLayerRole = Qt::UserRole + 2;  // Only on a layer's own row.
 
   LayerModel(Session& session, QObject* parent);
 
-  static Session::Targets targets_of(int row) {
-    return row == 0 ? Session::Targets() : Session::Targets{row - 1};
-  }
+  static std::optional<Field> field_in(int column);
+  void set_folded(bool folded);
 
+  QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
+  QModelIndex parent(const QModelIndex& child) const override;
   int rowCount(const QModelIndex& parent = {}) const override;
-  int columnCount(const QModelIndex& parent = {}) const override;
+  int columnCount(const QModelIndex& /*parent*/ = {}) const override { return columns; }
   QVariant data(const QModelIndex& index, int role) const override;
   QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
   Qt::ItemFlags flags(const QModelIndex& index) const override;
-  bool setData(const QModelIndex& index, const QVariant& value, int role) override;
 
  private:
-  QVariant description(const QModelIndex& index, int role) const;
-  QVariant setting(const QModelIndex& index, int role) const;
-  QVariant count(const QModelIndex& index, int role) const;
-  void refresh(Column first, Column last);
+  struct Node {
+    std::string label;
+    std::size_t parent = 0;
+    int row = 0;
+    Session::Targets layers;  // None for the defaults.
+    std::vector<std::size_t> children;
+    double work = 0;
+    LayerResult counts;
+  };
+
+  void build();
+  void add_children(std::size_t parent, std::size_t prefix);
+  void take_settings();
+  void take_results();
+  void announce(Column first, Column last);
+  QVariant description(const Node& node, int column, int role) const;
+  QVariant setting(const Node& node, Field field, int role) const;
+  QVariant count(const Node& node, int column, int role) const;
 
   Session& session_;
-  double largest_work_ = 0;
+  bool folded_ = true;
+  std::vector<Node> nodes_;                // The root, the defaults, and then the rest.
+  std::vector<LayerSettings> settings_;    // By layer, as parsing them for each cell is slow.
+  std::array<double, columns> largest_{};  // Among the layers, for the bars.
 };
 
 }  // namespace abft

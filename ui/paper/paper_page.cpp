@@ -1,10 +1,18 @@
 #include "ui/paper/paper_page.h"
 
+#include <QComboBox>
+#include <QDesktopServices>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+
 #include "engine/common/error.h"
 #include "engine/paper/paper.h"
 #include "ui/session/job_control.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
+#include "ui/widgets.h"
 
 namespace abft {
 namespace {
@@ -29,12 +37,8 @@ class PaperPage final : public QWidget {
       folder_->setText(QDir::home().filePath("abft-paper/" + qt(model.filename()).replace(':', '-')));
       show_paper({});
     });
-    table_->setEditTriggers(QAbstractItemView::NoEditTriggers);
-    table_->verticalHeader()->hide();
-    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 7);
-    table_->horizontalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
-    table_->horizontalHeader()->setStretchLastSection(true);
-    table_->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft);
+    conditions_->setAccessibleName("Conditions");
+    conditions_->setTabChangesFocus(true);
     conditions_->setReadOnly(true);
     conditions_->setPlaceholderText("The summary and its conditions appear here.");
     auto* side = new QWidget;
@@ -62,6 +66,9 @@ class PaperPage final : public QWidget {
       if (!chosen.isEmpty()) folder_->setText(chosen);
     });
     folder_->setObjectName("folder");
+    folder_->setAccessibleName("Folder");
+    size_->setAccessibleName("Size");
+    tuning_->setAccessibleName("Tuning");
     size_->addItems({"Quick: 250 images", "Full: 1,000 images"});
     tuning_->setObjectName("tuning");
     tuning_->addItems({"At one BER", "At each BER", "None, for large models"});
@@ -92,14 +99,7 @@ class PaperPage final : public QWidget {
   }
 
   void show_paper(const Paper& paper) {
-    const std::vector<std::vector<std::string>> rows = summary_table(paper.findings);
-    table_->setRowCount(static_cast<int>(rows.size()) - 1);
-    table_->setColumnCount(static_cast<int>(rows.front().size()));
-    for (int column = 0; column < table_->columnCount(); ++column) {
-      table_->setHorizontalHeaderItem(column, new QTableWidgetItem(qt(rows[0][column])));
-      for (int row = 0; row < table_->rowCount(); ++row)
-        table_->setItem(row, column, new QTableWidgetItem(qt(rows[row + 1][column])));
-    }
+    fill(*table_, summary_table(paper.findings));
     conditions_->clear();
     for (const std::string& condition : paper.conditions) conditions_->appendPlainText(qt(condition));
     conditions_->moveCursor(QTextCursor::Start);
@@ -113,7 +113,7 @@ class PaperPage final : public QWidget {
   QComboBox* size_ = new QComboBox;
   QComboBox* tuning_ = new QComboBox;
   QPushButton* open_ = new QPushButton("Open the report");
-  QTableWidget* table_ = new QTableWidget;
+  QTableWidget* table_ = plain_table("findings", "Summary");
   QPlainTextEdit* conditions_ = new QPlainTextEdit;
   QUrl report_;
 };

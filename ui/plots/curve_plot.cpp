@@ -1,5 +1,7 @@
 #include "ui/plots/curve_plot.h"
 
+#include <ranges>
+
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "ui/text.h"
@@ -26,8 +28,11 @@ SeriesStyle style_of(std::optional<Method> method) {
 }
 
 CurvePlot::CurvePlot(Session& session, Quantity quantity)
-    : Plot(session, "Bit error rate", "Top-1 accuracy (%)"), quantity_(quantity) {
-  setObjectName(quantity == Quantity::accuracy ? "accuracy_plot" : "overhead_plot");
+    : Plot(session, quantity == Quantity::accuracy ? "accuracy_plot" : "overhead_plot", "Bit error rate",
+           "Top-1 accuracy (%)"),
+      quantity_(quantity) {
+  axisRect()->insetLayout()->setInsetAlignment(
+      0, Qt::AlignLeft | (quantity == Quantity::accuracy ? Qt::AlignBottom : Qt::AlignTop));
   use_log_scale(*xAxis);
   xAxis->setRange(1e-11, 1e-5);
   yAxis->setRange(0, 100);
@@ -56,7 +61,7 @@ std::optional<Estimate> CurvePlot::percent_at(const CurvePoint& point) const {
     const std::vector<Curve>& curves = session_.results().curves;
     const auto accurate = std::ranges::find(curves, Method::accurate, &Curve::method);
     if (accurate == curves.end()) return std::nullopt;
-    const auto twin = std::ranges::find(accurate->points, point.ber, &CurvePoint::ber);
+    const auto twin = std::ranges::find(accurate->points, point.x, &CurvePoint::x);
     if (twin != accurate->points.end()) plain = relative_overhead(point.cost, twin->cost, part_);
     if (!plain) return std::nullopt;
   } else if (part_ != Part::total) {
@@ -66,78 +71,110 @@ std::optional<Estimate> CurvePlot::percent_at(const CurvePoint& point) const {
   return Estimate{100 * estimate.value, 100 * estimate.low, 100 * estimate.high};
 }
 
-void CurvePlot::add_curve(const Curve& curve) {
-  const SeriesStyle style = style_of(curve.method);
-  const bool stale = session_.is_stale(curve);
-  QCPGraph* low = addGraph();
-  QCPGraph* high = addGraph();
-  QCPGraph* line = addGraph();
+QCPGraph* CurvePlot::add_curve(const Curve& curve, const SeriesStyle& style, Qt::PenStyle dashes,
+                               bool stale) {
+  QCPGraph* low = add_series(style.name + ", low", {}, QCPScatterStyle::ssNone);
+  QCPGraph* high = add_series(style.name + ", high", {}, QCPScatterStyle::ssNone);
+  const QColor colour = with_opacity(style.colour, stale ? 80 : 255);
+  QCPGraph* line = add_series(style.name, colour, style.shape, 6);
   for (const CurvePoint& point : curve.points) {
     const std::optional<Estimate> estimate = percent_at(point);
     if (!estimate) continue;
-    low->addData(point.ber, estimate->low);
-    high->addData(point.ber, estimate->high);
-    line->addData(point.ber, estimate->value);
+    low->addData(point.x, estimate->low);
+    high->addData(point.x, estimate->high);
+    line->addData(point.x, estimate->value);
   }
-  low->setPen(Qt::NoPen);
-  high->setPen(Qt::NoPen);
+  for (QCPGraph* edge : {low, high}) {
+    edge->setPen(Qt::NoPen);
+    edge->removeFromLegend();
+  }
   high->setChannelFillGraph(low);
   high->setAntialiasedFill(false);
   if (!stale) high->setBrush(with_opacity(style.colour, 36));
-  const QColor colour = with_opacity(style.colour, stale ? 80 : 255);
-  line->setName(style.name);
-  line->setPen(QPen(colour, 1.6, stale ? Qt::DashLine : Qt::SolidLine));
+  line->setLineStyle(QCPGraph::lsLine);
+  line->setPen(QPen(colour, 1.6, stale ? Qt::DashLine : dashes));
   line->setScatterStyle({style.shape, colour, 6});
+  return line;
 }
 
-void CurvePlot::add_marker() {
-  const Result& current = session_.results().current;
-  if (quantity_ == Quantity::accuracy && current.images > 0) {
-    const double clean = 100 * current.clean_accuracy.value;
-    add_line(Qt::Horizontal, clean, QPen(ink(150), 1, Qt::DotLine));
-    add_label("clean " + qt(percent_text(current.clean_accuracy.value, 1)),
-              {xAxis->range().lower, 1 - clean / yAxis->range().upper}, Qt::AlignLeft | Qt::AlignBottom,
-              ink(170));
+// Those of the same model and data, and with the same axis.
+void CurvePlot::add_pins() {
+  const Provenance now = session_.study()->subject().provenance({});
+  for (int number = 0; const Run& pin : session_.pins()) {
+    ++number;
+    if (pin.from.model_sha256 != now.model_sha256 || pin.from.data != now.data ||
+        pin.results.over != session_.results().over)
+      continue;
+    for (const Curve& curve : pin.results.curves) {
+      const QCPGraph* line = add_curve(curve, {QString("pin %1").arg(number), ink(), QCPScatterStyle::ssPlus},
+                                       Qt::DotLine, false);
+      if (line->dataCount() == 0) continue;
+      // Halfway up, where the curves lie farthest apart.
+      const double half = std::midpoint(line->dataMainValue(0), line->dataMainValue(line->dataCount() - 1));
+      const QCPGraphData place = std::ranges::min(
+          *line->data(), {}, [&](const QCPGraphData& point) { return std::abs(point.value - half); });
+      QCPItemText* label = add_label(line->name(), {}, Qt::AlignLeft | Qt::AlignVCenter, ink());
+      label->setPadding({10, 0, 0, 0});
+      label->position->setType(QCPItemPosition::ptPlotCoords);
+      label->position->setCoords(place.key, place.value);
+    }
   }
-  const double ber = session_.highest_ber();
-  if (ber == 0) return;
-  add_line(Qt::Vertical, ber, QPen(ink(170), 1, Qt::DashLine));
-  const bool near_right = ber * 30 > xAxis->range().upper;
+}
+
+void CurvePlot::add_marker(double at) {
+  const Result& current = session_.results().current;
+  add_line(Qt::Vertical, at, QPen(ink(170), 1, Qt::DashLine));
+  const bool near_right = at * 30 > xAxis->range().upper;
   const bool low = quantity_ == Quantity::accuracy;
-  add_label("BER " + qt(rounded_text(ber)), {ber, low ? 0.99 : 0.01},
+  add_label(qt(rounded_text(at)), {at, low ? 0.96 : 0.01},
             (near_right ? Qt::AlignRight : Qt::AlignLeft) | (low ? Qt::AlignBottom : Qt::AlignTop), ink(170));
-  const std::optional<Estimate> estimate =
-      percent_at({ber, current.images, current.accuracy, current.overhead, current.cost});
-  if (!estimate || session_.current_is_stale()) return;
-  QCPGraph* marker = addGraph();
-  marker->setName("current");
-  marker->addData(ber, estimate->value);
-  marker->setScatterStyle({QCPScatterStyle::ssCircle, QPen(ink(), 2), Qt::NoBrush, 13});
+  const std::optional<Estimate> estimate = percent_at(CurvePoint::of(current, at));
+  // On the other axes the line marks the default, and layers with settings of their own put the run
+  // elsewhere.
+  if (!estimate || session_.current_is_stale() || session_.results().over != Over::ber) return;
+  add_series("current", ink(), QCPScatterStyle::ssCircle, 13)->addData(at, estimate->value);
+}
+
+double CurvePlot::current_x() const {
+  const LayerSettings& defaults = session_.config().defaults;
+  const auto in_sigma = [](Threshold threshold) { return threshold.in_sigma ? threshold.value : 0; };
+  return std::array<double, 4>{session_.highest_ber(), in_sigma(defaults.t1), in_sigma(defaults.t2),
+                               static_cast<double>(defaults.block)}
+      .at(static_cast<std::size_t>(session_.results().over));
 }
 
 void CurvePlot::fit_axes() {
   double top = 0;
-  std::vector<double> bers;
-  if (session_.highest_ber() > 0) bers.push_back(session_.highest_ber());
-  for (const Curve& curve : session_.results().curves) {
-    for (const CurvePoint& point : curve.points) {
-      bers.push_back(point.ber);
-      if (!hidden_.contains(curve.method)) top = std::max(top, percent_at(point).value_or(Estimate()).value);
+  std::vector<double> places;
+  if (current_x() > 0) places.push_back(current_x());
+  for (const QCPGraph* series : mGraphs) {
+    for (const QCPGraphData& point : *series->data()) {
+      places.push_back(point.key);
+      if (series->pen() != Qt::NoPen) top = std::max(top, point.value);
     }
   }
-  if (bers.size() > 1) xAxis->setRange(std::ranges::min(bers) / 1.4, std::ranges::max(bers) * 1.4);
-  const double upper = quantity_ == Quantity::accuracy ? 108 : top > 0 ? 1.12 * top : 10;
-  yAxis->setRange(0, upper);
+  if (places.size() > 1) xAxis->setRange(std::ranges::min(places) / 1.4, std::ranges::max(places) * 1.4);
+  yAxis->setRange(0, quantity_ == Quantity::accuracy ? 110 : top > 0 ? 1.12 * top : 10);
 }
 
 void CurvePlot::rebuild() {
-  fit_axes();
-  const std::vector<Curve>& curves = session_.results().curves;
+  const Snapshot& results = session_.results();
+  if (!session_.study() || results.over >= Over::thresholds) return;
+  constexpr std::array kTitles{"Bit error rate", "T1 of all layers (σ)", "T2 of all layers (σ)",
+                               "Block size of all layers"};
+  xAxis->setLabel(kTitles.at(static_cast<std::size_t>(results.over)));
+  legend->setVisible(is_for_paper());
+  add_pins();
   // The user's own method comes first, and so is drawn last, on top.
-  for (auto curve = curves.rbegin(); curve != curves.rend(); ++curve) {
-    if (!hidden_.contains(curve->method)) add_curve(*curve);
+  for (const Curve& curve : std::views::reverse(results.curves)) {
+    if (!hidden_.contains(curve.method))
+      add_curve(curve, style_of(curve.method), Qt::SolidLine, session_.is_stale(curve));
   }
-  add_marker();
+  fit_axes();
+  const double clean = results.current.clean_accuracy.value;
+  if (quantity_ == Quantity::accuracy && results.current.images > 0)
+    add_level("clean " + qt(percent_text(clean, 1)), 100 * clean, Qt::DotLine, Qt::AlignLeft);
+  if (current_x() > 0) add_marker(current_x());
 }
 
 }  // namespace abft

@@ -13,7 +13,8 @@ struct SeriesStyle {
 
 SeriesStyle style_of(std::optional<Method> method);
 
-// Accuracy or overhead against BER, with a series for each method and a marker at the current settings.
+// Accuracy or overhead against BER, T1, T2 or block size, with a series for each method and a marker at the
+// current settings.
 class CurvePlot : public Plot {
   Q_OBJECT
 
@@ -28,8 +29,10 @@ class CurvePlot : public Plot {
  private:
   void rebuild() override;
   std::optional<Estimate> percent_at(const CurvePoint& point) const;
-  void add_curve(const Curve& curve);
-  void add_marker();
+  QCPGraph* add_curve(const Curve& curve, const SeriesStyle& style, Qt::PenStyle dashes, bool stale);
+  void add_pins();
+  void add_marker(double at);
+  double current_x() const;  // 0 where the axis cannot show it.
   void fit_axes();
 
   Quantity quantity_;

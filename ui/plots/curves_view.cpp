@@ -28,12 +28,13 @@ QCheckBox* legend_entry(std::optional<Method> method) {
 
 }  // namespace
 
-QWidget* make_curves_view(Session& session) {
+QWidget* make_curves_view(Session& session, QWidget& axis_choice) {
   auto* view = new QWidget;
   auto* accuracy = new CurvePlot(session, CurvePlot::Quantity::accuracy);
   auto* overhead = new CurvePlot(session, CurvePlot::Quantity::overhead);
   auto* legend = new QHBoxLayout;
-  legend->setSpacing(16);
+  legend->setSpacing(6);
+  legend->addWidget(&axis_choice);
   const auto add_series = [&](std::optional<Method> method) {
     QCheckBox* entry = legend_entry(method);
     legend->addWidget(entry);
@@ -52,6 +53,7 @@ QWidget* make_curves_view(Session& session) {
 
   auto* parts = new QComboBox;
   parts->setObjectName("overhead_part");
+  parts->setAccessibleName("Part of the overhead");
   parts->setToolTip("Which part of the overhead to plot");
   for (const Part part : kParts) parts->addItem(qt(name_of(part)));
   auto* relative = new QCheckBox("relative");
@@ -66,7 +68,7 @@ QWidget* make_curves_view(Session& session) {
   legend->addWidget(relative);
 
   auto* grid = new QGridLayout(view);
-  grid->setContentsMargins({});
+  grid->setContentsMargins(0, 3, 0, 0);
   grid->setVerticalSpacing(3);
   grid->addLayout(legend, 0, 0, 1, 2);
   grid->addWidget(accuracy, 1, 0);

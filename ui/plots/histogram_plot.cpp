@@ -9,43 +9,57 @@ namespace {
 
 constexpr double kLowest = Histogram::kLowestDecade;
 constexpr double kHighest = 12;
-constexpr double kNonFinite = 16.75;
+constexpr double kNonFinite = 17.75;
 constexpr double kBinWidth = 1.0 / Histogram::kBinsPerDecade;
 constexpr double kLowestCount = 0.5;
 constexpr QRgb kThresholdColour = 0xD55E00;
 
 double decade_of(double value) { return std::clamp(std::log10(value), kLowest, kHighest); }
 
+// Within a bin, the samples are taken as spread evenly.
+double share_under(const Histogram& histogram, double threshold) {
+  const double place = (std::log10(threshold) - kLowest) / kBinWidth + 1;
+  double under = 0;
+  auto all = static_cast<double>(histogram.non_finite);
+  for (int bin = 0; bin < Histogram::kFiniteBins; ++bin) {
+    const auto count = static_cast<double>(histogram.finite[bin]);
+    all += count;
+    // The last bin has no upper end.
+    if (bin + 1 < Histogram::kFiniteBins) under += count * std::clamp(place - bin, 0.0, 1.0);
+  }
+  return under / std::max(all, 1.0);
+}
+
 }  // namespace
 
 HistogramPlot::HistogramPlot(Session& session, Field threshold)
-    : Plot(session, threshold == Field::t1 ? "MSD" : "R/CSD",
-           threshold == Field::t1 ? "GEMMs" : "Rows, columns"),
+    : Plot(session, threshold == Field::t1 ? "msd_plot" : "rcsd_plot",
+           threshold == Field::t1 ? "MSD" : "R/CSD", threshold == Field::t1 ? "GEMMs" : "Rows, columns"),
       field_(threshold) {
-  setObjectName(threshold == Field::t1 ? "msd_plot" : "rcsd_plot");
+  connect(&session, &Session::selection_changed, this, &Plot::redraw_soon);
   use_log_scale(*yAxis);
   yAxis->ticker()->setTickCount(3);
   yAxis->setSubTicks(false);
   const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
-  for (int decade = Histogram::kLowestDecade; decade < kHighest; decade += 4)
+  for (int decade = Histogram::kLowestDecade; decade < kHighest; decade += 6)
     ticker->addTick(decade, decade == 0 ? "1" : QString("1e%1").arg(decade));
   ticker->addTick(kHighest, "≥1e12");
-  ticker->addTick(kNonFinite, "Inf, NaN");
+  ticker->addTick(kNonFinite, "NaN, ∞");
   ticker->setSubTickCount(0);
   xAxis->setTicker(ticker);
   fit_axes({}, 1e-4);
 }
 
-void HistogramPlot::set_targets(const Session::Targets& targets) {
-  targets_ = targets;
-  redraw_soon();
+QVariant HistogramPlot::value_at(const QCPAxis& axis, double coordinate) const {
+  if (&axis == yAxis) return coordinate + kLowestCount;
+  return coordinate == kNonFinite ? QVariant("Inf, NaN") : QVariant(std::pow(10, coordinate));
 }
 
 int HistogramPlot::layer() const {
   const std::span<const Layer> layers = session_.layers();
-  return targets_.empty()
+  return session_.selection().empty()
              ? static_cast<int>(std::ranges::max_element(layers, {}, &Layer::multiply_adds) - layers.begin())
-             : targets_.front();
+             : session_.selection().front();
 }
 
 Threshold HistogramPlot::threshold() const {
@@ -76,6 +90,7 @@ void HistogramPlot::add_bars(const Histogram& histogram) {
   const auto add = [&](double width, QColor colour) {
     auto* bars = new QCPBars(xAxis, yAxis);
     colour.setAlpha(session_.current_is_stale() ? 70 : 220);
+    bars->setName(field_ == Field::t1 ? "GEMMs" : "rows and columns");
     bars->setWidth(width);
     bars->setPen(Qt::NoPen);
     bars->setBrush(colour);
@@ -96,7 +111,7 @@ void HistogramPlot::add_bars(const Histogram& histogram) {
   add_count(*add(1, QColor(0xCC79A7)), kNonFinite, histogram.non_finite);
 }
 
-void HistogramPlot::add_threshold() {
+void HistogramPlot::add_threshold(const Histogram& histogram, double floor) {
   const std::optional<double> pixel = threshold_pixel();
   if (!pixel) {
     add_label(title_of(field_) + " is not used by this method", {xAxis->range().upper, 0},
@@ -105,14 +120,15 @@ void HistogramPlot::add_threshold() {
   }
   const double at = xAxis->pixelToCoord(*pixel);
   const Threshold shown = threshold();
-  QString text = "◂ " + title_of(field_) + " = " + qt(rounded_text(shown.value));
-  if (shown.in_sigma)
-    text += "σ = " + qt(rounded_text(shown.absolute(calibration().value_or(Calibration()).sigma)));
+  const double in_force = std::max(shown.absolute(calibration().value_or(Calibration()).sigma), floor);
+  const QString text = title_of(field_) + " = " + qt(rounded_text(shown.value)) +
+                       (shown.in_sigma ? "σ" : "") + " skips " +
+                       qt(percent_text(share_under(histogram, in_force), 1));
   add_line(Qt::Vertical, at, QPen(QColor(kThresholdColour), 2.5));
   const bool fits_right = *pixel + fontMetrics().horizontalAdvance(text + "    ") < axisRect()->right();
-  add_label(text + " ▸", {at, 0}, (fits_right ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignTop,
-            QColor(kThresholdColour))
-      ->setBrush(palette().base());
+  add_label(text, {fits_right ? at : xAxis->range().upper, 0},
+            (fits_right ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignTop, QColor(kThresholdColour))
+      ->setBrush(paper());
 }
 
 void HistogramPlot::rebuild() {
@@ -129,7 +145,7 @@ void HistogramPlot::rebuild() {
   add_bars(histogram);
   add_line(Qt::Vertical, decade_of(floor), QPen(ink(150), 1, Qt::DashLine));
   add_label("round-off", {decade_of(floor), 0}, Qt::AlignRight | Qt::AlignTop, ink(170));
-  add_threshold();
+  add_threshold(histogram, floor);
 }
 
 bool HistogramPlot::is_over_threshold(const QMouseEvent& event) const {
@@ -140,23 +156,27 @@ bool HistogramPlot::is_over_threshold(const QMouseEvent& event) const {
 
 void HistogramPlot::mousePressEvent(QMouseEvent* event) {
   if (event->button() == Qt::LeftButton && is_over_threshold(*event)) gesture_ = session_.begin_gesture();
+  if (gesture_ == 0) Plot::mousePressEvent(event);
 }
 
 void HistogramPlot::mouseMoveEvent(QMouseEvent* event) {
   setCursor(gesture_ != 0 || is_over_threshold(*event) ? Qt::SplitHCursor : Qt::ArrowCursor);
   const std::optional<Calibration> known = calibration();
-  if (gesture_ == 0 || !known) return;
+  if (gesture_ == 0 || !known) return Plot::mouseMoveEvent(event);
   const bool in_sigma = threshold().in_sigma && known->sigma > 0;
   const double absolute =
       std::pow(10, std::clamp(xAxis->pixelToCoord(event->position().x()), xAxis->range().lower, kHighest));
   // The line is the shown layer's, so the defaults are edited only while that layer follows them.
-  const bool own = targets_.empty() && session_.config().overrides(session_.layers()[layer()].name, field_);
+  const bool own =
+      session_.selection().empty() && session_.config().overrides(session_.layers()[layer()].name, field_);
   session_.edit(
-      own ? Session::Targets{layer()} : targets_, field_,
+      own ? Session::Targets{layer()} : session_.selection(), field_,
       qt(rounded_text(in_sigma ? absolute / known->sigma : absolute, 2)) + (in_sigma ? "sigma" : ""),
       gesture_);
 }
 
-void HistogramPlot::mouseReleaseEvent(QMouseEvent* /*event*/) { gesture_ = 0; }
+void HistogramPlot::mouseReleaseEvent(QMouseEvent* event) {
+  if (std::exchange(gesture_, 0) == 0) Plot::mouseReleaseEvent(event);
+}
 
 }  // namespace abft

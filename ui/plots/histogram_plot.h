@@ -5,15 +5,13 @@
 namespace abft {
 
 // One layer's MSD with T1, or its R/CSD with T2. The x axis is in decades, so that it can end in a bin for
-// non-finite values. Dragging sets the threshold.
+// non-finite values. Dragging sets the threshold. It shows the first selected layer, or else the one with the
+// most work.
 class HistogramPlot : public Plot {
   Q_OBJECT
 
  public:
   HistogramPlot(Session& session, Field threshold);
-
-  // Shows the first target, or the layer with the most work for the defaults.
-  void set_targets(const Session::Targets& targets);
 
   // Where the threshold's line is drawn, if the method has one.
   std::optional<double> threshold_pixel() const;
@@ -25,8 +23,9 @@ class HistogramPlot : public Plot {
 
  private:
   void rebuild() override;
+  QVariant value_at(const QCPAxis& axis, double coordinate) const override;
   void add_bars(const Histogram& histogram);
-  void add_threshold();
+  void add_threshold(const Histogram& histogram, double floor);
   void fit_axes(const Histogram& histogram, double floor);
   bool is_over_threshold(const QMouseEvent& event) const;
   int layer() const;
@@ -34,7 +33,6 @@ class HistogramPlot : public Plot {
   std::optional<Calibration> calibration() const;
 
   Field field_;
-  Session::Targets targets_;
   int gesture_ = 0;  // Other than 0 during a drag.
 };
 

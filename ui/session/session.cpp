@@ -40,7 +40,10 @@ class Session::Change final : public QUndoCommand {
   int gesture_;
 };
 
-Session::Session(const Setup& start) : setup_(start), config_(start.config) { setup_.config_path.clear(); }
+Session::Session(const Setup& start) : setup_(start), config_(start.config) {
+  setup_.config_path.clear();
+  connect(&history_, &QUndoStack::cleanChanged, this, &Session::modified_changed);
+}
 
 std::span<const Layer> Session::layers() const {
   return study_ ? study_->subject().info().layers : std::span<const Layer>();
@@ -73,10 +76,15 @@ Monitor Session::monitor_of(const std::stop_token& stop, bool opening) {
   });
 }
 
-void Session::open(const Setup& setup) {
+void Session::select(Targets targets) {
+  std::ranges::sort(targets);
+  if (std::exchange(selection_, targets) != targets) Q_EMIT selection_changed();
+}
+
+void Session::open(const Setup& setup, const std::optional<Notebook>& saved) {
   opening_ = true;
   Q_EMIT activity_changed("Opening", -1);
-  opener_.submit([this, setup](const std::stop_token& stop) {
+  opener_.submit([this, setup, saved](const std::stop_token& stop) {
     bool both_opened = false;
     try {
       const Monitor monitor = monitor_of(stop, true);
@@ -86,10 +94,11 @@ void Session::open(const Setup& setup) {
       both_opened = false;
       const auto note = setup.config_path.empty() ? std::nullopt : setup.check_config(subject.info());
       if (note) subject.notes.push_back(*note);
-      post(*this, stop,
-           [this, setup, study = make_study(std::move(subject), setup.selection, setup.threads)] {
-             adopt(setup, study);
-           });
+      const std::string fingerprint = saved ? subject.fingerprint() : "";
+      post(*this, stop, [=, this, study = make_study(std::move(subject), setup.selection, setup.threads)] {
+        adopt(setup, study);
+        if (saved) restore(*saved, setup.config_path, fingerprint);
+      });
     } catch (const std::exception& error) {
       post(*this, stop, [this, setup, both_opened, message = message_of(error)] {
         opening_ = false;
@@ -101,6 +110,7 @@ void Session::open(const Setup& setup) {
 }
 
 void Session::adopt(const Setup& setup, std::shared_ptr<Study> study) {
+  select({});
   Q_EMIT about_to_open();
   explorer_.stop();
   opening_ = false;
@@ -109,11 +119,25 @@ void Session::adopt(const Setup& setup, std::shared_ptr<Study> study) {
   setup_.config_path.clear();
   study_.swap(study);
   // Freeing the old caches takes a moment, which the window should not wait for.
-  opener_.submit([old = std::move(study)](const std::stop_token& /*stop*/) {});
+  opener_.submit(
+      [this, old = std::move(study), subject = study_->subject()](const std::stop_token& stop) mutable {
+        old.reset();
+        try {
+          post(*this, stop, [this, fingerprint = subject.fingerprint()] { fingerprint_ = fingerprint; });
+        } catch (const std::exception& error) {
+          post(*this, stop, [this, message = message_of(error)] { Q_EMIT failed(message); });
+        }
+      });
+  fingerprint_.clear();
+  study_path_.clear();
   shown_ = {};
   Q_EMIT opened();
   if (!setup.config_path.empty() && setup.config != config_) return change(setup.config, "import");
   resume();
+}
+
+void Session::vary(Over over) {
+  if (std::exchange(over_, over) != over) resume();
 }
 
 void Session::select_images(const Selection& selection) {
@@ -132,18 +156,19 @@ void Session::resume() {
   current_stale_ = true;
   fresh_curves_.clear();
   progress_ = 0;
-  explorer_.submit([this, study = study_, config = active_config()](const std::stop_token& stop) {
-    try {
-      explore(*study, config, monitor_of(stop, false),
-              [&](const Snapshot& snapshot) { post(*this, stop, [this, snapshot] { take(snapshot); }); });
-    } catch (const std::exception& error) {
-      post(*this, stop, [this, message = message_of(error)] {
-        exploring_ = false;
-        Q_EMIT failed(message);
-        Q_EMIT results_changed();
+  explorer_.submit(
+      [this, study = study_, config = active_config(), over = over_](const std::stop_token& stop) {
+        try {
+          explore(*study, config, over, monitor_of(stop, false),
+                  [&](const Snapshot& snapshot) { post(*this, stop, [this, snapshot] { take(snapshot); }); });
+        } catch (const std::exception& error) {
+          post(*this, stop, [this, message = message_of(error)] {
+            exploring_ = false;
+            Q_EMIT failed(message);
+            Q_EMIT results_changed();
+          });
+        }
       });
-    }
-  });
   Q_EMIT results_changed();
 }
 
@@ -163,7 +188,7 @@ void Session::take(Snapshot snapshot) {
         2 * std::ranges::count(curve.points, 0, &CurvePoint::images) < std::ssize(curve.points);
     if (mostly_known) fresh_curves_.insert(curve.method);
     const auto old = std::ranges::find(shown_.curves, curve.method, &Curve::method);
-    if (!mostly_known && old != shown_.curves.end()) curve = std::move(*old);
+    if (!mostly_known && old != shown_.curves.end() && snapshot.over == shown_.over) curve = std::move(*old);
   }
   shown_ = std::move(snapshot);
   Q_EMIT results_changed();

@@ -3,8 +3,7 @@
 #include <QObject>
 #include <QUndoStack>
 
-#include "engine/study/exploration.h"
-#include "engine/study/setup.h"
+#include "engine/study/notebook.h"
 #include "ui/session/job_thread.h"
 
 namespace abft {
@@ -31,6 +30,10 @@ class Session : public QObject {
   double highest_ber() const;
   QUndoStack& history() { return history_; }
 
+  // One selection for all views, in rising order.
+  const Targets& selection() const { return selection_; }
+  void select(Targets targets);
+
   // Until an edit has its first estimates, the last ones stay, marked as stale.
   const Snapshot& results() const { return shown_; }
   bool current_is_stale() const { return current_stale_; }
@@ -41,7 +44,8 @@ class Session : public QObject {
   double progress() const { return progress_; }
 
   // A setup that names a config file also brings its settings.
-  void open(const Setup& setup);
+  void open(const Setup& setup) { open(setup, {}); }
+  void vary(Over over);
   void select_images(const Selection& selection);
   void stop();
   void resume();
@@ -54,12 +58,28 @@ class Session : public QObject {
   void import_config(const Path& path);
   bool export_config(const Path& path);
 
+  // Both need an open model. Results that are stale are left out.
+  Run current_run() const;
+  Notebook notebook() const { return {current_run(), fingerprint_, pins_}; }
+
+  const std::vector<Run>& pins() const { return pins_; }
+  void pin();
+  void unpin(std::size_t index);
+
+  bool is_modified() const { return !history_.isClean() || pins_modified_; }
+  const Path& study_path() const { return study_path_; }  // Empty until the open model's work is saved.
+  void open_study(const Path& path);
+  bool save_study(const Path& path);
+
   // Runs a step, and turns bad input into the `failed` signal.
   bool attempt(const std::function<void()>& step);
 
  Q_SIGNALS:
   void about_to_open();
   void opened();
+  void study_restored();
+  void selection_changed();
+  void modified_changed();
   void config_changed();
   void results_changed();
   void activity_changed(const QString& task, double share);  // A negative share is unknown.
@@ -72,7 +92,10 @@ class Session : public QObject {
   class Change;
 
   void apply(const Config& config);
+  void open(const Setup& setup, const std::optional<Notebook>& saved);
   void adopt(const Setup& setup, std::shared_ptr<Study> study);
+  void restore(const Notebook& saved, const Path& path, const std::string& fingerprint);
+  void set_pins(std::vector<Run> pins, bool modified);
   void take(Snapshot snapshot);
   Monitor monitor_of(const std::stop_token& stop, bool opening);
 
@@ -81,6 +104,12 @@ class Session : public QObject {
   QUndoStack history_;
   int gestures_ = 0;
   std::shared_ptr<Study> study_;
+  std::string fingerprint_;  // Empty for a moment after opening.
+  Targets selection_;
+  std::vector<Run> pins_;
+  bool pins_modified_ = false;
+  Path study_path_;
+  Over over_ = Over::ber;
   Snapshot shown_;
   bool current_stale_ = true;
   std::set<std::optional<Method>> fresh_curves_;

@@ -35,6 +35,7 @@ SettingsPanel::SettingsPanel(Session& session)
   form_->addRow(hint_);
   connect(reset_, &QPushButton::clicked, this, [this] { session_.reset(targets_); });
   connect(&session, &Session::config_changed, this, &SettingsPanel::refresh);
+  connect(&session, &Session::selection_changed, this, &SettingsPanel::refresh);
   connect(&session, &Session::opened, this, &SettingsPanel::refresh);
   refresh();
 }
@@ -42,6 +43,7 @@ SettingsPanel::SettingsPanel(Session& session)
 QComboBox* SettingsPanel::choice(Field field, const QStringList& values) {
   auto* box = new QComboBox;
   box->setObjectName(qt(name_of(field)));
+  box->setAccessibleName(title_of(field));
   box->setPlaceholderText("mixed");
   for (const QString& value : values) box->addItem(value.isEmpty() ? "default" : value, value);
   connect(box, &QComboBox::activated, this, [this, box, field] {
@@ -51,12 +53,8 @@ QComboBox* SettingsPanel::choice(Field field, const QStringList& values) {
   return box;
 }
 
-void SettingsPanel::set_targets(const Session::Targets& targets) {
-  targets_ = targets;
-  refresh();
-}
-
 void SettingsPanel::refresh() {
+  targets_ = session_.selection();
   const QString heading = targets_.empty()       ? "Defaults for all layers"
                           : targets_.size() == 1 ? qt(session_.layers()[targets_.front()].name)
                                                  : QString("%1 layers").arg(targets_.size());

@@ -16,8 +16,6 @@ class SettingsPanel : public QWidget {
  public:
   explicit SettingsPanel(Session& session);
 
-  void set_targets(const Session::Targets& targets);
-
  private:
   QComboBox* choice(Field field, const QStringList& values);
   void refresh();

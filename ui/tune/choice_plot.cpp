@@ -5,32 +5,24 @@
 namespace abft {
 
 ChoicePlot::ChoicePlot(Session& session, const TrialLog& log)
-    : Plot(session, "Layer", "Multiples of σ, or block size"), log_(log) {
-  setObjectName("choice_plot");
+    : LayerPlot(session, "choice_plot", "Multiples of σ, or block size"), log_(log) {
   use_log_scale(*yAxis);
-  xAxis->setTickLabelRotation(-30);
-  axisRect()->setMinimumMargins(axisRect()->minimumMargins() + QMargins(80, 0, 0, 0));  // For the first name.
   add_legend();
   connect(&log, &TrialLog::changed, this, &Plot::redraw_soon);
 }
 
-void ChoicePlot::rebuild() {
+void ChoicePlot::draw_layers() {
   constexpr double kBottom = 0.008;
-  constexpr std::size_t kMostNames = 24;
   const std::span<const Layer> layers = session_.layers();
   QCPGraph* t1 = add_series("T1", QColor(0x0072B2), QCPScatterStyle::ssDisc);
   QCPGraph* t2 = add_series("T2", QColor(0xD55E00), QCPScatterStyle::ssTriangle, 9);
   QCPGraph* block = add_series("block, if any", QColor(0x009E73), QCPScatterStyle::ssSquare, 11);
   QCPGraph* unchecked = add_series("unchecked", QColor(0x999999), QCPScatterStyle::ssCross);
-  const auto names = QSharedPointer<QCPAxisTickerText>::create();
   const std::optional<std::size_t> trial = log_.on_show();
   const Config config = trial ? log_.config_of(*trial) : Config();
   double top = 64;
-  for (std::size_t index = 0; index < layers.size(); ++index) {
+  for (std::size_t index = 0; trial && index < layers.size(); ++index) {
     const auto place = static_cast<double>(index);
-    if (index % divide_up(layers.size(), kMostNames) == 0)
-      names->addTick(place, fontMetrics().elidedText(qt(layers[index].name), Qt::ElideMiddle, 130));
-    if (!trial) continue;
     const EffectiveSettings settings = effective(config.settings_of(layers[index].name), layers[index].shape);
     if (!settings.checked) unchecked->addData(place, 1.3 * kBottom);
     for (const auto& [series, value] : {std::pair{t1, settings.t1.value}, std::pair{t2, settings.t2.value},
@@ -40,8 +32,6 @@ void ChoicePlot::rebuild() {
     }
   }
   if (unchecked->dataCount() == 0) unchecked->removeFromLegend();
-  xAxis->setTicker(names);
-  xAxis->setRange(-0.5, static_cast<double>(layers.size()) - 0.5);
   yAxis->setRange(kBottom, 2 * top);
 }
 

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "ui/plots/plot.h"
+#include "ui/plots/layer_plot.h"
 #include "ui/tune/trial_log.h"
 
 namespace abft {
 
 // T1, T2 and block size across the layers, for the trial on show.
-class ChoicePlot : public Plot {
+class ChoicePlot : public LayerPlot {
   Q_OBJECT
 
  public:
   ChoicePlot(Session& session, const TrialLog& log);
 
  private:
-  void rebuild() override;
+  void draw_layers() override;
 
   const TrialLog& log_;
 };

@@ -3,9 +3,7 @@
 namespace abft {
 
 TrialPlot::TrialPlot(Session& session, TrialLog& log)
-    : Plot(session, "Overhead (%)", "Top-1 accuracy in the search (%)"), log_(log) {
-  setObjectName("trial_plot");
-  setToolTip("Click a trial to apply it");
+    : Plot(session, "trial_plot", "Overhead (%)", "Top-1 accuracy in the search (%)"), log_(log) {
   add_legend();
   connect(&log, &TrialLog::changed, this, &Plot::redraw_soon);
   connect(this, &QCustomPlot::mousePress, this,
@@ -47,8 +45,7 @@ void TrialPlot::rebuild() {
   if (places_.empty()) {
     xAxis->setRange(0, 10);
     yAxis->setRange(0, 100);
-    add_label("Trials appear here once you press Start.", {5, 0.5}, Qt::AlignCenter, ink(150));
-    return;
+    return add_notice("Trials appear here once you press Start. Click one to apply it.");
   }
   for (double highest = -1; const auto& [overhead, accuracy] : best_by_overhead) {
     if (accuracy > highest) front->addData(overhead, highest = accuracy);
@@ -60,12 +57,8 @@ void TrialPlot::rebuild() {
   const double room = std::max(0.08 * heights.size(), 0.05);
   yAxis->setRange(heights.lower - room, heights.upper + room);
   xAxis->scaleRange(1.1);
-  for (const auto& [name, level, style] :
-       {std::tuple{"target", target, Qt::DashLine}, std::tuple{"clean", 100 * clean, Qt::DotLine}}) {
-    add_line(Qt::Horizontal, level, QPen(ink(170), 1, style));
-    add_label(name, {xAxis->range().upper, (yAxis->range().upper - level) / yAxis->range().size()},
-              Qt::AlignRight | Qt::AlignBottom, ink(170));
-  }
+  add_level("target", target, Qt::DashLine, Qt::AlignRight);
+  add_level("clean", 100 * clean, Qt::DotLine, Qt::AlignRight);
 }
 
 }  // namespace abft

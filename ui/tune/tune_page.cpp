@@ -11,14 +11,10 @@
 #include "ui/text.h"
 #include "ui/tune/choice_plot.h"
 #include "ui/tune/trial_plot.h"
+#include "ui/window/file_dialogs.h"
 
 namespace abft {
 namespace {
-
-Path studies_folder() {
-  return Path(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation).toStdString()) /
-         "abft-explorer/studies";
-}
 
 QSpinBox* count_field(const char* name, int value, int highest, const QString& help) {
   auto* box = new QSpinBox;
@@ -76,6 +72,8 @@ QWidget* TunePage::make_form() {
   auto* form = new QFormLayout(fields);
   form->setContentsMargins({});
   auto* ber = new LogField(session_, Field::ber);
+  for (QObject* part : ber->children())
+    part->setObjectName("tune_" + part->objectName());  // Explore has one too.
   QLabel* subject = plain_label();
   subject->setWordWrap(true);
   const auto refresh = [=, this] {
@@ -95,6 +93,9 @@ QWidget* TunePage::make_form() {
     target_->setText(kind == 0 ? "1%"
                                : qt(percent_text(std::max(result.clean_accuracy.value - 0.01, 0.0), 1)));
   });
+  kind_->setAccessibleName("Kind of target");
+  budget_->setAccessibleName("Budget");
+  images_->setAccessibleName("Images in a trial");
   target_->setObjectName("target");
   target_->setAccessibleName("Target");
   unchecked_->setToolTip("Saves a layer's detection too, where its faults do little harm");
@@ -113,9 +114,8 @@ QWidget* TunePage::make_side() {
   side->setFixedWidth(fontMetrics().averageCharWidth() * 58);
   auto* open = new QPushButton("Open a study…");
   connect(open, &QPushButton::clicked, this, [this] {
-    const QString path = QFileDialog::getOpenFileName(this, "Open a study", qt(studies_folder()),
-                                                      "Studies (*.study);;All files (*)");
-    if (!path.isEmpty()) open_study(path.toStdString());
+    if (const auto path = ask_open_path(*this, "Open a study", qt(studies_folder()), "Studies (*.study)"))
+      open_study(*path);
   });
   account_->setObjectName("account");
   account_->setWordWrap(true);

@@ -6,7 +6,7 @@
 
 namespace abft {
 
-Banner::Banner() : text_(plain_label()), offer_(new QPushButton) {
+Banner::Banner() : text_(plain_label()), offer_(new QPushButton("Go on")) {
   setObjectName("banner");
   setStyleSheet(
       "#banner { background: rgba(213, 94, 0, 40); border: 1px solid #D55E00; border-radius: 3px; }");

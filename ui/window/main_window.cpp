@@ -1,112 +1,160 @@
 #include "ui/window/main_window.h"
 
-#include "engine/config/config_file.h"
-#include "engine/model/import/locate.h"
-#include "ui/layers/layer_table.h"
+#include <QApplication>
+#include <QClipboard>
+#include <QCloseEvent>
+#include <QFileInfo>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QStatusBar>
+#include <QToolBar>
+#include <QToolButton>
+
+#include "engine/config/command_line.h"
+#include "ui/explore/explore_page.h"
+#include "ui/learn/learn_page.h"
 #include "ui/paper/paper_page.h"
-#include "ui/plots/curves_view.h"
-#include "ui/plots/histogram_plot.h"
 #include "ui/settings/run_settings.h"
-#include "ui/settings/settings_panel.h"
 #include "ui/text.h"
 #include "ui/tune/tune_page.h"
+#include "ui/widgets.h"
+#include "ui/window/appearance.h"
 #include "ui/window/banner.h"
-#include "ui/window/open_dialog.h"
 #include "ui/window/recent_menu.h"
-#include "ui/window/summary.h"
 
 namespace abft {
-namespace {
-
-constexpr const char* kConfigFilter = "Configs (*.json);;All files (*)";
-
-QWidget* stacked(QBoxLayout::Direction direction, std::initializer_list<std::pair<QWidget*, int>> parts) {
-  auto* widget = new QWidget;
-  auto* layout = new QBoxLayout(direction, widget);
-  layout->setContentsMargins({});
-  for (const auto& [part, stretch] : parts) layout->addWidget(part, stretch);
-  return widget;
-}
-
-QSplitter* split(Qt::Orientation orientation, QWidget* first, QWidget* second, const QList<int>& sizes) {
-  auto* splitter = new QSplitter(orientation);
-  splitter->setChildrenCollapsible(false);
-  splitter->addWidget(first);
-  splitter->addWidget(second);
-  splitter->setSizes(sizes);
-  return splitter;
-}
-
-}  // namespace
 
 MainWindow::MainWindow(Session& session)
-    : session_(session), banner_(new Banner), pages_(new QTabWidget), tune_page_(new TunePage(session)) {
+    : session_(session), banner_(new Banner), pages_(new QTabWidget), documents_(session, *banner_, *this) {
   setWindowTitle("ABFT Explorer[*]");
+  setWindowIcon(application_icon());
   setAcceptDrops(true);
-  QWidget* explore = stacked(QBoxLayout::TopToBottom, {{make_summary(session), 0}, {make_panes(), 1}});
-  explore->layout()->setContentsMargins(0, 4, 0, 0);
-  pages_->setDocumentMode(true);
-  pages_->addTab(explore, "E&xplore");
-  pages_->addTab(tune_page_, "&Tune");
-  pages_->addTab(make_paper_page(session), "&Paper");
+  add_pages();
   QWidget* centre = stacked(QBoxLayout::TopToBottom, {{banner_, 0}, {pages_, 1}});
   centre->layout()->setContentsMargins(8, 4, 8, 0);
   setCentralWidget(centre);
-  add_actions();
+  add_file_menu();
+  add_edit_menu();
+  add_view_menu();
+  menuBar()->addMenu("&Help")->addAction("&About ABFT Explorer", QKeySequence("F1"), this,
+                                         [this] { show_about(*this); });
   connect_messages();
-  resize(QSize(1440, 860).boundedTo(screen()->availableSize()));
+  restore_layout(*this);
 }
 
-QWidget* MainWindow::make_panes() {
-  auto* settings = new SettingsPanel(session_);
-  auto* table = new LayerTable(session_);
-  auto* msd = new HistogramPlot(session_, Field::t1);
-  auto* rcsd = new HistogramPlot(session_, Field::t2);
-  connect(table, &LayerTable::targets_changed, settings, &SettingsPanel::set_targets);
-  for (HistogramPlot* plot : {msd, rcsd})
-    connect(table, &LayerTable::targets_changed, plot, &HistogramPlot::set_targets);
-  table->setFocus();
-  QWidget* layers = stacked(QBoxLayout::TopToBottom, {{table, 1}, {make_coverage(session_), 0}});
-  QWidget* histograms = stacked(QBoxLayout::TopToBottom, {{msd, 1}, {rcsd, 1}});
-  return split(Qt::Vertical,
-               stacked(QBoxLayout::LeftToRight, {{settings, 0}, {make_curves_view(session_), 1}}),
-               split(Qt::Horizontal, layers, histograms, {7000, 3000}), {4700, 5300});
+void MainWindow::add_pages() {
+  pages_->setObjectName("pages");
+  pages_->tabBar()->setAccessibleName("Pages");
+  pages_->setDocumentMode(true);
+  pages_->addTab(make_explore_page(session_), "Explore");
+  auto* tune = new TunePage(session_);
+  pages_->addTab(tune, "Tune");
+  pages_->addTab(make_paper_page(session_), "Paper");
+  learn_ = new LearnPage(session_);
+  pages_->addTab(learn_, "Learn");
+  connect(&documents_, &Documents::tuning_chosen, this, [this, tune](const Path& path) {
+    pages_->setCurrentWidget(tune);
+    tune->open_study(path);
+  });
+  connect(&documents_, &Documents::lesson_chosen, this, [this](const Path& path) {
+    pages_->setCurrentWidget(learn_);
+    learn_->open_lesson(path);
+  });
+  connect(learn_, &LearnPage::network_wanted, this, [this] {
+    present(false);
+    pages_->setCurrentIndex(0);
+    findChild<QTabWidget*>("views")->setCurrentIndex(0);
+    findChild<QWidget*>("ber_slider")->setFocus();
+  });
+  connect(learn_, &LearnPage::presentation_wanted, this, [this] { present(!presenting_); });
+  connect(&session_, &Session::study_restored, this, [this] { pages_->setCurrentIndex(0); });
 }
 
-void MainWindow::add_actions() {
+void MainWindow::add_file_menu() {
   QMenu* file = menuBar()->addMenu("&File");
+  Documents* documents = &documents_;
   QAction* open = file->addAction("&Open model and data…", QKeySequence::Open, this,
-                                  [this] { ask_what_to_open(session_.setup()); });
+                                  [this] { documents_.ask_what_to_open(session_.setup()); });
   file->addMenu(make_recent_menu(session_, this));
   file->addSeparator();
+  file->addAction("Open s&tudy…", QKeySequence("Ctrl+Shift+O"), documents, &Documents::ask_for_study);
+  QAction* save =
+      file->addAction("&Save study", QKeySequence::Save, this, [this] { documents_.save_study(false); });
+  file->addAction("Save &as…", QKeySequence("Ctrl+Shift+S"), this, [this] { documents_.save_study(true); });
+  file->addSeparator();
   QAction* import_config =
-      file->addAction("&Import config…", QKeySequence("Ctrl+I"), this, &MainWindow::ask_what_to_import);
+      file->addAction("&Import config…", QKeySequence("Ctrl+I"), documents, &Documents::ask_what_to_import);
   QAction* export_config =
-      file->addAction("&Export config…", QKeySequence::Save, this, &MainWindow::ask_where_to_export);
+      file->addAction("&Export config…", QKeySequence("Ctrl+E"), documents, &Documents::ask_where_to_export);
   file->addSeparator();
   file->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
 
+  tools_ = addToolBar("Tools");
+  tools_->setMovable(false);
+  tools_->toggleViewAction()->setVisible(false);
+  tools_->addActions({open, save, import_config, export_config});
+  tools_->addSeparator();
+}
+
+void MainWindow::add_edit_menu() {
+  QMenu* edit = menuBar()->addMenu("&Edit");
   QAction* undo = session_.history().createUndoAction(this);
   QAction* redo = session_.history().createRedoAction(this);
   undo->setShortcuts(QKeySequence::Undo);
   redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
   undo->setIconText("Undo");
   redo->setIconText("Redo");
-  auto* stop = new QAction("Stop", this);
+  edit->addActions({undo, redo});
+  edit->addSeparator();
+  QAction* pin = edit->addAction("&Pin run", QKeySequence("Ctrl+P"), &session_, &Session::pin);
+  pin->setToolTip("Keep this run as a baseline for the curves and the Pinned view");
+  edit->addAction("Copy as &command line", QKeySequence("Ctrl+Shift+C"), this, [this] {
+    if (!session_.study()) return;
+    Run run = session_.current_run();
+    if (run.results.current.images > 0) run.from.selection.images = run.results.current.images;
+    QApplication::clipboard()->setText(qt(command_line_for(run.results.current.config, run.from)));
+    Q_EMIT session_.informed("Copied the command that repeats these figures.");
+  });
+  edit->addAction("&Filter layers", QKeySequence::Find, this, [this] {
+    pages_->setCurrentIndex(0);
+    findChild<QWidget*>("filter")->setFocus();
+  });
+  QAction* stop = edit->addAction("Stop", QKeySequence("Ctrl+."), this,
+                                  [this] { session_.is_busy() ? session_.stop() : session_.resume(); });
   stop->setObjectName("stop");
-  stop->setShortcut(QKeySequence("Ctrl+."));
-  connect(stop, &QAction::triggered, this,
-          [this] { session_.is_busy() ? session_.stop() : session_.resume(); });
-  menuBar()->addMenu("&Edit")->addActions({undo, redo, stop});
-
-  QToolBar* bar = addToolBar("Tools");
-  bar->setMovable(false);
-  bar->toggleViewAction()->setVisible(false);
-  bar->addActions({open, import_config, export_config});
-  bar->addSeparator();
-  bar->addActions({undo, redo});
-  bar->addWidget(make_run_settings(session_));
+  tools_->addActions({undo, redo, pin});
+  tools_->addWidget(make_run_settings(session_));
   add_status_bar(*stop);
+}
+
+void MainWindow::add_view_menu() {
+  QMenu* view = menuBar()->addMenu("&View");
+  for (const auto& [name, keys] : {std::pair{"pages", "Ctrl+%1"}, std::pair{"views", "Alt+%1"}}) {
+    auto* tabs = findChild<QTabWidget*>(name);
+    for (int index = 0; index < tabs->count(); ++index) {
+      view->addAction(tabs->tabText(index), QKeySequence(QString(keys).arg(index + 1)), this,
+                      [this, tabs, index] {
+                        if (tabs != pages_) pages_->setCurrentIndex(0);
+                        tabs->setCurrentIndex(index);
+                      });
+    }
+    view->addSeparator();
+  }
+  // The window holds these too, as a hidden menu bar takes its shortcuts with it.
+  addAction(view->addAction("&Presentation", QKeySequence("F5"), this, [this] { present(!presenting_); }));
+  leave_ = addAction("Leave the presentation", Qt::Key_Escape, this, [this] { present(false); });
+  leave_->setEnabled(false);
+  add_theme_menu(*view);
+}
+
+void MainWindow::present(bool presenting) {
+  if (std::exchange(presenting_, presenting) == presenting) return;
+  for (QWidget* part : std::initializer_list<QWidget*>{menuBar(), tools_, statusBar(), pages_->tabBar()})
+    part->setVisible(!presenting);
+  leave_->setEnabled(presenting);
+  pages_->setCurrentWidget(learn_);
+  learn_->set_large_type(presenting);
+  setWindowState(windowState().setFlag(Qt::WindowFullScreen, presenting));
 }
 
 void MainWindow::add_status_bar(QAction& stop) {
@@ -142,23 +190,8 @@ void MainWindow::connect_messages() {
   connect(&session_, &Session::informed, this,
           [this](const QString& message) { statusBar()->showMessage(message, 10'000); });
   connect(&session_.history(), &QUndoStack::indexChanged, banner_, &QWidget::hide);
-  connect(&session_.history(), &QUndoStack::cleanChanged, this,
-          [this](bool clean) { setWindowModified(!clean); });
-  connect(&session_, &Session::open_failed, this,
-          [this](const QString& message, const Setup& tried, bool mismatch) {
-            unmatched_ = mismatch ? std::optional(tried) : std::nullopt;
-            banner_->show_message(message, "Choose again…", [this, tried] { ask_what_to_open(tried); });
-          });
-  connect(&session_, &Session::imported_for_other, this, [this](const Setup& exported, bool applied) {
-    const QString origin =
-        "It was exported for " + qt(exported.model.name) + " on " + qt(exported.data) + '.';
-    banner_->show_message(
-        (applied ? "The config is applied to the open model and data." : banner_->message()) + ' ' + origin,
-        "Open those", [this, exported] { session_.open(exported); });
-  });
+  connect(&session_, &Session::modified_changed, this, [this] { setWindowModified(session_.is_modified()); });
   connect(&session_, &Session::opened, this, [this] {
-    unmatched_.reset();
-    banner_->hide();
     const auto brief = [](const std::string& name) {
       return QFileInfo(qt(portable_name(name))).fileName().replace("[*]", "[*][*]");
     };
@@ -167,38 +200,10 @@ void MainWindow::connect_messages() {
   });
 }
 
-void MainWindow::ask_what_to_open(const Setup& start) {
-  auto* dialog = new OpenDialog(start, this);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  connect(dialog, &QDialog::accepted, this, [this, dialog] { session_.open(dialog->setup()); });
-  dialog->open();
-}
-
-void MainWindow::ask_what_to_import() {
-  const QString path =
-      QFileDialog::getOpenFileName(this, "Import config", QFileInfo(config_path_).path(), kConfigFilter);
-  if (path.isEmpty()) return;
-  config_path_ = path;
-  session_.import_config(path.toStdString());
-}
-
-bool MainWindow::ask_where_to_export() {
-  QFileDialog dialog(this, "Export config", config_path_, kConfigFilter);
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.setDefaultSuffix("json");
-  if (dialog.exec() != QDialog::Accepted) return false;
-  config_path_ = dialog.selectedFiles().front();
-  return session_.export_config(config_path_.toStdString());
-}
-
 void MainWindow::closeEvent(QCloseEvent* event) {
-  if (session_.history().isClean()) return;
-  QMessageBox question(QMessageBox::Question, "ABFT Explorer", "Export your settings before closing?",
-                       QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, this);
-  question.button(QMessageBox::Save)->setText("Export…");
-  const int answer = question.exec();
-  event->setAccepted(answer == QMessageBox::Discard ||
-                     (answer == QMessageBox::Save && ask_where_to_export()));
+  event->setAccepted(documents_.may_drop_work());
+  present(false);
+  remember_layout(*this);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -207,35 +212,8 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  Setup setup = unmatched_.value_or(session_.setup());
-  std::optional<Path> config;
-  bool opens = false;
-  for (const QUrl& url : event->mimeData()->urls()) {
-    const Path path = url.toLocalFile().toStdString();
-    if (extension_of(path) == ".study") {
-      event->acceptProposedAction();
-      pages_->setCurrentWidget(tune_page_);
-      return tune_page_->open_study(path);
-    }
-    if (looks_like_model(path)) {
-      setup.use_model(path);
-    } else if (extension_of(path) == ".json") {
-      config = path;
-      continue;
-    } else {
-      setup.use_data(path);
-    }
-    opens = true;
-  }
   event->acceptProposedAction();
-  if (config && !opens) return session_.import_config(*config);
-  session_.attempt([&] {
-    if (config) {
-      setup.config = read_config(*config).config;
-      setup.config_path = *config;
-    }
-    session_.open(setup);
-  });
+  documents_.open_dropped(event->mimeData()->urls());
 }
 
 }  // namespace abft

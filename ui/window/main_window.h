@@ -1,13 +1,14 @@
 #pragma once
 
 #include <QMainWindow>
+#include <QTabWidget>
 
-#include "ui/session/session.h"
+#include "ui/window/documents.h"
 
 namespace abft {
 
 class Banner;
-class TunePage;
+class LearnPage;
 
 class MainWindow : public QMainWindow {
   Q_OBJECT
@@ -22,20 +23,22 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
 
  private:
-  QWidget* make_panes();
-  void add_actions();
+  void add_pages();
+  void add_file_menu();
+  void add_edit_menu();
+  void add_view_menu();
   void add_status_bar(QAction& stop);
   void connect_messages();
-  void ask_what_to_open(const Setup& start);
-  void ask_what_to_import();
-  bool ask_where_to_export();
+  void present(bool presenting);
 
   Session& session_;
   Banner* banner_;
   QTabWidget* pages_;
-  TunePage* tune_page_;
-  std::optional<Setup> unmatched_;  // A model and data that opened, but did not fit each other.
-  QString config_path_ = "abft-config.json";
+  Documents documents_;
+  LearnPage* learn_ = nullptr;
+  QToolBar* tools_ = nullptr;
+  QAction* leave_ = nullptr;
+  bool presenting_ = false;
 };
 
 }  // namespace abft

@@ -1,5 +1,7 @@
 #include "engine/model/graph/graph.h"
 
+#include <ranges>
+
 #include <map>
 
 namespace abft {
@@ -120,10 +122,10 @@ void remove_unused_nodes(Graph& graph) {
   std::vector<bool> used(graph.values.size());
   used[graph.output] = true;
   std::vector<Node> kept;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (std::ranges::none_of(node->outputs, [&](Slot slot) { return used[slot]; })) continue;
-    for (const Slot slot : node->inputs()) used[slot] = true;
-    kept.push_back(std::move(*node));
+  for (Node& node : std::views::reverse(graph.nodes)) {
+    if (std::ranges::none_of(node.outputs, [&](Slot slot) { return used[slot]; })) continue;
+    for (const Slot slot : node.inputs()) used[slot] = true;
+    kept.push_back(std::move(node));
   }
   std::ranges::reverse(kept);
   graph.nodes = std::move(kept);

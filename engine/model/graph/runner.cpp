@@ -166,7 +166,7 @@ class Runner::Execution {
         product.y.as_strided({first.y.image * job.batch.images}, {1},
                              first.y.data - product.gemm.y.data + product.y.storage_offset());
     const at::Tensor on_host = y.cpu();
-    task.touch({on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())});
+    task.touch({{on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())}, first.y});
     y.copy_(on_host);
   }
 
@@ -230,7 +230,11 @@ Activations Runner::input(const at::Tensor& images) const {
 }
 
 PassResult Runner::run(const Pass& pass) const {
-  if (cuda_backend_) return Execution(*this, pass, *cuda_backend_).run();
+  if (cuda_backend_) {
+    static std::mutex one_at_a_time;  // The back end has one stream and one scratch space.
+    const std::scoped_lock lock(one_at_a_time);
+    return Execution(*this, pass, *cuda_backend_).run();
+  }
   thread_local const std::unique_ptr<Backend> cpu_backend = make_cpu_backend();
   return Execution(*this, pass, *cpu_backend).run();
 }

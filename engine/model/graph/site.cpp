@@ -47,7 +47,7 @@ SiteKernel::SiteKernel(Site site, int batch, at::Device device)
 // Gathers the leading axes into one, with each image's rows together.
 at::Tensor SiteKernel::image_by_image(const at::Tensor& operand) const {
   const auto leading = operand.dim() - site_.row_rank();
-  const at::Tensor rows = leading == 0 ? operand.unsqueeze(0) : operand.flatten(0, leading - 1);
+  at::Tensor rows = leading == 0 ? operand.unsqueeze(0) : operand.flatten(0, leading - 1);
   if (site_.run == 0) return rows;
   return rows.unflatten(0, {-1, batch_, site_.run}).transpose(0, 1).flatten(0, 2);
 }

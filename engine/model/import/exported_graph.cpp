@@ -145,8 +145,8 @@ class Interpreter {
   }
 
   Values run_wrapped(const Json& inputs) const {
-    const auto inner = std::find_if(inputs.begin(), inputs.end(),
-                                    [](const Json& input) { return input.at("arg").contains("as_graph"); });
+    const auto inner =
+        std::ranges::find_if(inputs, [](const Json& input) { return input.at("arg").contains("as_graph"); });
     const Json& graph = inner->at("arg").at("as_graph").at("graph");
     return run_exported_graph(graph, evaluate_all(inner + 1, inputs.end()), depth_ + 1);
   }
@@ -154,9 +154,8 @@ class Interpreter {
   Values call(const c10::OperatorHandle& op, const Json& inputs) const {
     Values stack;
     for (const c10::Argument& parameter : op.schema().arguments()) {
-      const auto given = std::find_if(inputs.begin(), inputs.end(), [&](const Json& input) {
-        return input.at("name") == parameter.name();
-      });
+      const auto given = std::ranges::find_if(
+          inputs, [&](const Json& input) { return input.at("name") == parameter.name(); });
       stack.push_back(given != inputs.end() ? conform(evaluate(given->at("arg")), parameter.type())
                                             : parameter.default_value().value_or(c10::IValue()));
     }

@@ -84,8 +84,7 @@ std::vector<std::string> input_names(const Json& signature) {
 
 std::size_t logits_index(const Json& signature) {
   const Json& specs = signature.at("output_specs");
-  return std::find_if(specs.begin(), specs.end(),
-                      [](const Json& spec) { return spec.contains("user_output"); }) -
+  return std::ranges::find_if(specs, [](const Json& spec) { return spec.contains("user_output"); }) -
          specs.begin();
 }
 

@@ -1,4 +1,4 @@
-#include "ui/window/summary.h"
+#include "ui/explore/summary.h"
 
 #include <QGridLayout>
 #include <QMessageBox>
@@ -19,7 +19,8 @@ struct Figure {
 constexpr std::array kFigures{
     Figure{"Accuracy", "Top-1 accuracy with faults and protection, and its 95% interval.", &Result::accuracy},
     Figure{"Drop", "Accuracy lost against the clean run on the same images.", &Result::drop},
-    Figure{"SDC rate", "The share of predictions that differ from the clean run's.", &Result::sdc_rate},
+    Figure{"SDC rate", "Silent data corruption: the share of predictions that differ from the clean run's.",
+           &Result::sdc_rate},
     Figure{"Overhead", "The checks' arithmetic, as a share of the GEMMs' own.", &Result::overhead}};
 
 // Equal columns whatever the text, so that nothing shifts as the figures change.
@@ -92,8 +93,8 @@ QWidget* make_coverage(Session& session) {
   };
   QObject::connect(&session, &Session::opened, button, [=] {
     const QStringList names = listed(false);
-    button->setText(names.empty() ? "Every multiplying operator is listed above."
-                                  : "Multiplied without faults or checks: " + names.join(", ") + ". Why…");
+    button->setText(names.empty() ? "Every multiplying operator is listed below."
+                                  : "Not protected: " + names.join(", ") + ". Why…");
     button->setEnabled(!names.empty());
   });
   QObject::connect(button, &QPushButton::clicked, button, [=] {

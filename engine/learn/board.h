@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "engine/abft/error_map.h"
+#include "engine/abft/overhead.h"
+
+namespace abft {
+
+// A small product for teaching. Its operands are small halves and integers, so every sum is exact.
+struct Board {
+  static constexpr int kSmallest = 4;
+  static constexpr int kLargest = 8;
+  using Cell = std::pair<int, int>;  // Row and column of Y.
+
+  int size = kSmallest;
+  std::map<Cell, std::uint32_t> flips;  // The bits that are flipped in each cell.
+  double t1 = 1;
+  double t2 = 1;
+  int block = 0;
+
+  static float w(int row, int k);
+  static float x(int k, int column);
+  static double w_sum(Span rows, int k);
+  static double x_sum(int k, Span columns);
+
+  // What the elements of a part of Y should add up to.
+  double checksum(const Tile& part) const;
+
+  bool operator==(const Board&) const = default;
+};
+
+struct WorkedBoard {
+  ErrorMap map;
+  Tally tally;
+  Cost cost;
+};
+
+// Protects the product with the engine's own back end: `accurate`, or `block-approx` with the board's
+// settings.
+WorkedBoard work_through(const Board& board, bool approximate);
+
+}  // namespace abft

@@ -1,0 +1,87 @@
+#include "engine/study/inspection.h"
+
+#include "engine/learn/lessons.h"
+#include "engine/study/notebook.h"
+#include "tests/support/files.h"
+
+namespace abft::test {
+namespace {
+
+Count count_of(const ErrorMap& map, Fate fate) {
+  Count count = 0;
+  for (int place = 0; place < map.rows * map.columns; ++place)
+    count += map.fate(place / map.columns, place % map.columns) == fate ? 1 : 0;
+  return count;
+}
+
+Count faulty_lines_of(const ErrorMap& map) {
+  Count lines = 0;
+  for (const Tile& tile : map.searched_tiles()) lines += map.faulty_lines(tile).size();
+  return lines;
+}
+
+TEST(Inspection, RepeatsEachMistakeAndShowsWhatTheProtectorCounted) {
+  for (const char* model : {"demo:cnn", "demo:vit"}) {
+    const Subject subject = abft::Setup{{model}}.open({});
+    const Config config{NumberFormat::fixed(8, 8), 1, {.ber = 5e-6, .t1 = {3, true}, .t2 = {3, true}}};
+    Study study(subject, {5, 40, 2});
+    const Result result = study.advance(std::vector<Request>{{config, true}}, 40).front();
+    EXPECT_EQ(result.mistakes.size(), std::lround(80 * (1 - result.accuracy.value)));
+    ASSERT_GT(result.mistakes.size(), 5);
+    for (const Mistake& mistake : result.mistakes) {
+      EXPECT_EQ(mistake.truth, subject.labels[mistake.image]);
+      const Inspection found = inspect(subject, config, mistake, 1);
+      EXPECT_EQ(found.prediction, mistake.faulty);
+      EXPECT_EQ(faulty_lines_of(found.map), found.tally.faulty_lines);
+      EXPECT_EQ(count_of(found.map, Fate::zeroed), found.tally.zeroed);
+      EXPECT_LE(count_of(found.map, Fate::corrected), found.tally.corrected);  // A repair may change nothing.
+    }
+  }
+}
+
+TEST(Lessons, EachShowsWhatItsTextSays) {
+  struct Outcome {
+    Count alarms, corrected, zeroed, missed;
+    bool operator==(const Outcome&) const = default;
+  };
+  const std::vector<std::array<Outcome, 2>> expected{
+      {{{1, 1, 0, 0}, {1, 1, 0, 0}}}, {{{1, 1, 0, 0}, {0, 0, 0, 1}}}, {{{1, 2, 0, 0}, {1, 2, 0, 0}}},
+      {{{1, 0, 0, 2}, {1, 1, 0, 1}}}, {{{1, 0, 0, 2}, {1, 0, 4, 0}}}, {{{1, 0, 0, 2}, {1, 2, 0, 0}}},
+      {{{0, 0, 0, 2}, {0, 0, 0, 2}}}, {{{1, 1, 0, 0}, {1, 1, 0, 0}}}};
+  for (std::size_t lesson = 0; lesson < expected.size(); ++lesson) {
+    for (const bool approximate : {false, true}) {
+      const auto [map, tally, cost] = work_through(lessons()[lesson].board, approximate);
+      const Outcome& wanted = expected[lesson].at(approximate ? 1 : 0);
+      EXPECT_EQ((Outcome{tally.alarms, tally.corrected, tally.zeroed, count_of(map, Fate::missed)}), wanted)
+          << lesson;
+      EXPECT_EQ(map.repaired == map.clean, wanted.zeroed + wanted.missed == 0) << lesson;
+      EXPECT_EQ(faulty_lines_of(map), tally.faulty_lines) << lesson;
+    }
+  }
+  EXPECT_EQ(work_through(lessons()[0].board, false).map.faulty[6], 80);
+  EXPECT_EQ(work_through(lessons()[1].board, false).map.faulty[6], 5.25);
+  EXPECT_TRUE(std::isnan(work_through(lessons()[7].board, false).map.faulty[15]));
+}
+
+TEST(Lessons, OpenVersion1) {
+  const Scratch scratch;
+  const std::string path =
+      scratch.write("a.lesson", R"({"version": 1, "lesson": 2, "step": "locate", "size": 5, "t1": 0.5,
+      "t2": 2.0, "block": 3, "flips": [{"row": 1, "column": 5, "bit": 31}]})");
+  EXPECT_EQ(read_lesson(path), (LessonState{1, Step::locate, {5, {{{0, 4}, 1U << 31}}, 0.5, 2, 3}}));
+  EXPECT_THAT([&] { read_lesson(scratch.write("b.lesson", R"({"version": 1})")); },
+              refuses("is not a lesson"));
+}
+
+TEST(Notebook, OpensVersion1Whole) {
+  const Scratch scratch;
+  const Path saved = ABFT_TESTS_DIR "/unit/explore-version-1.study";
+  const Notebook notebook = read_notebook(saved);
+  EXPECT_EQ(notebook.pins.size(), 1);
+  write_notebook(scratch.path("again.study"), notebook);
+  EXPECT_EQ(read_json(scratch.path("again.study")), read_json(saved));
+  EXPECT_THAT([] { read_notebook(ABFT_TESTS_DIR "/unit/version-1.study"); }, refuses("kind \"tune\""));
+}
+
+}  // namespace
+}  // namespace abft::test

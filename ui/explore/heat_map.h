@@ -1,0 +1,12 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/session/session.h"
+
+namespace abft {
+
+// Accuracy and overhead over T1 × T2, with the same thresholds in all layers.
+QWidget* make_heat_maps(Session& session);
+
+}  // namespace abft

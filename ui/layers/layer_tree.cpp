@@ -1,0 +1,194 @@
+#include "ui/layers/layer_tree.h"
+
+#include <QApplication>
+#include <QCheckBox>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QLineEdit>
+#include <QScopedValueRollback>
+
+#include "engine/common/text.h"
+#include "engine/config/config_table.h"
+#include "ui/explore/summary.h"
+#include "ui/layers/layer_delegate.h"
+#include "ui/text.h"
+#include "ui/widgets.h"
+
+namespace abft {
+namespace {
+
+int layer_of(const QModelIndex& row) { return row.data(LayerModel::kLayerRole).toInt(); }
+
+std::vector<std::string> names_of(const Session& session, const Session::Targets& targets) {
+  std::vector<std::string> names;
+  std::ranges::transform(targets, std::back_inserter(names),
+                         [&](int layer) { return session.layers()[layer].name; });
+  return names;
+}
+
+}  // namespace
+
+LayerTree::LayerTree(Session& session)
+    : session_(session),
+      source_(new LayerModel(session, this)),
+      filter_(new LayerFilter(session, *source_, this)) {
+  QTreeView::setModel(filter_);
+  setAccessibleName("Layers");
+  const auto commit = [this](const QModelIndex& index, const QString& text) {
+    const Session::Targets own = layers_in({index});
+    const bool with_others = !own.empty() && selectionModel()->isSelected(index);
+    session_.edit(with_others ? session_.selection() : own,
+                  LayerModel::field_in(index.column()).value_or(Field::ber), text);
+  };
+  setItemDelegate(new LayerDelegate(commit, this));
+  setSelectionMode(ExtendedSelection);
+  setEditTriggers(DoubleClicked | EditKeyPressed | AnyKeyPressed);
+  setExpandsOnDoubleClick(false);
+  setUniformRowHeights(true);
+  setIndentation(14);
+  setTextElideMode(Qt::ElideMiddle);
+  header()->setStretchLastSection(false);
+  setSortingEnabled(true);
+  sortByColumn(LayerModel::name, Qt::AscendingOrder);
+
+  setContextMenuPolicy(Qt::ActionsContextMenu);
+  addAction("Copy for a spreadsheet", QKeySequence::Copy, this, &LayerTree::copy);
+  addAction("Paste from a spreadsheet", QKeySequence::Paste, this, &LayerTree::paste);
+  addAction("Follow the defaults", QKeySequence::Delete, this,
+            [this] { session_.reset(session_.selection()); });
+  for (QAction* action : actions()) action->setShortcutContext(Qt::WidgetShortcut);
+  connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &LayerTree::publish_selection);
+  connect(&session, &Session::selection_changed, this, &LayerTree::show_selection);
+  connect(&session, &Session::opened, this, &LayerTree::unfold);
+}
+
+void LayerTree::set_folded(bool folded) {
+  source_->set_folded(folded);
+  setRootIsDecorated(folded);
+  unfold();
+  show_selection();
+}
+
+void LayerTree::set_filter(const QString& text) {
+  filter_->set_words(text);
+  unfold();
+  publish_selection();
+}
+
+void LayerTree::unfold() {
+  constexpr std::size_t kMostUnfolded = 40;
+  layer_rows().size() <= kMostUnfolded ? expandAll() : expandToDepth(0);
+  fit_columns();
+}
+
+std::vector<QModelIndex> LayerTree::layer_rows(const QModelIndex& under) const {
+  if (under.data(LayerModel::kLayerRole).isValid()) return {under};
+  std::vector<QModelIndex> rows;
+  for (int row = 0; row < filter_->rowCount(under); ++row)
+    std::ranges::copy(layer_rows(filter_->index(row, 0, under)), std::back_inserter(rows));
+  return rows;
+}
+
+Session::Targets LayerTree::layers_in(const QModelIndexList& rows) const {
+  std::set<int> layers;
+  for (const QModelIndex& row : rows)
+    std::ranges::transform(layer_rows(row.siblingAtColumn(0)), std::inserter(layers, layers.end()), layer_of);
+  return {layers.begin(), layers.end()};
+}
+
+void LayerTree::publish_selection() {
+  if (syncing_) return;
+  const QScopedValueRollback syncing(syncing_, true);
+  session_.select(layers_in(selectionModel()->selectedRows()));
+}
+
+void LayerTree::show_selection() {
+  if (syncing_) return;
+  const QScopedValueRollback syncing(syncing_, true);
+  QItemSelection rows;
+  for (const QModelIndex& row : layer_rows()) {
+    if (std::ranges::binary_search(session_.selection(), layer_of(row))) rows.select(row, row);
+  }
+  selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+  if (!rows.empty()) scrollTo(rows.front().topLeft());
+}
+
+// A tree's arrow keys only fold, which would leave the settings out of the keyboard's reach.
+void LayerTree::keyPressEvent(QKeyEvent* event) {
+  const QModelIndex current = currentIndex();
+  const int step = event->key() == Qt::Key_Right ? 1 : event->key() == Qt::Key_Left ? -1 : 0;
+  const bool unfolds = current.column() == 0 && filter_->hasChildren(current) && !isExpanded(current);
+  const QModelIndex next = current.siblingAtColumn(current.column() + step);
+  if (step == 0 || unfolds || !next.isValid()) return QTreeView::keyPressEvent(event);
+  selectionModel()->setCurrentIndex(next, QItemSelectionModel::NoUpdate);
+}
+
+void LayerTree::copy() const {
+  Session::Targets layers;
+  std::ranges::transform(layer_rows(), std::back_inserter(layers), layer_of);
+  const Session::Targets& selected = session_.selection();
+  if (!selected.empty())
+    std::erase_if(layers, [&](int layer) { return !std::ranges::binary_search(selected, layer); });
+  QApplication::clipboard()->setText(qt(settings_table(session_.config(), names_of(session_, layers))));
+}
+
+void LayerTree::paste() {
+  if (!session_.study()) return;
+  const std::vector<QModelIndex> rows = layer_rows();
+  Session::Targets downward;
+  std::ranges::transform(std::ranges::find(rows, currentIndex().siblingAtColumn(0)), rows.end(),
+                         std::back_inserter(downward), layer_of);
+  session_.attempt([&] {
+    const ModelInfo& model = session_.study()->subject().info();
+    const Config pasted =
+        with_pasted(session_.config(), model.layer_names(), QApplication::clipboard()->text().toStdString(),
+                    {names_of(session_, session_.selection()), names_of(session_, downward),
+                     LayerModel::field_in(currentIndex().column())});
+    PointKey::of(pasted, model, false);  // Refuses too many flips.
+    session_.change(pasted, "paste");
+  });
+}
+
+void LayerTree::resizeEvent(QResizeEvent* event) {
+  QTreeView::resizeEvent(event);
+  fit_columns();
+}
+
+// From samples rather than contents, so that columns hold still while the counts grow.
+void LayerTree::fit_columns() {
+  QStringList samples{"Defaults, totals__", "M×K×N",         "100.0%",  "block-accurate", "2.5e-10",
+                      "0.25σ = 0.125",      "0.25σ = 0.125", "Block",   "999,999",        "999,999",
+                      "Corrected",          "999,999",       "Overhead"};
+  for (const Layer& layer : session_.layers())
+    samples[LayerModel::sizes] =
+        std::ranges::max(samples[LayerModel::sizes], qt(size_text(layer.sizes())), {}, &QString::size);
+  int spare = viewport()->width();
+  for (int column = LayerModel::columns - 1; column >= 0; --column) {
+    const bool may_be_bold = column == LayerModel::name || LayerModel::field_in(column);
+    const int width =
+        QFontMetrics(may_be_bold ? bold(font()) : font()).horizontalAdvance(samples[column]) + 9;
+    setColumnWidth(column, column == LayerModel::name ? std::max(width, spare) : width);
+    spare -= width;
+  }
+}
+
+QWidget* make_layer_pane(Session& session) {
+  auto* tree = new LayerTree(session);
+  auto* filter = new QLineEdit;
+  filter->setObjectName("filter");
+  filter->setAccessibleName("Filter the layers");
+  filter->setPlaceholderText("Filter by name, operator or shape");
+  filter->setToolTip("Such as: layer2 convolution 64x576");
+  filter->setClearButtonEnabled(true);
+  auto* folded = new QCheckBox("Fold by module");
+  folded->setObjectName("folded");
+  folded->setChecked(true);
+  folded->setToolTip("Unfold to sort all layers against each other");
+  QObject::connect(filter, &QLineEdit::textChanged, tree, &LayerTree::set_filter);
+  QObject::connect(folded, &QCheckBox::toggled, tree, &LayerTree::set_folded);
+  QWidget* top = stacked(QBoxLayout::LeftToRight, {{filter, 2}, {folded, 0}, {make_coverage(session), 4}});
+  return stacked(QBoxLayout::TopToBottom, {{top, 0}, {tree, 1}});
+}
+
+}  // namespace abft

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <QTreeView>
+
+#include "ui/layers/layer_filter.h"
+
+namespace abft {
+
+// Shows and sets the session's selection. A module's row stands for those of its layers that pass the filter.
+class LayerTree : public QTreeView {
+  Q_OBJECT
+
+ public:
+  explicit LayerTree(Session& session);
+
+  void set_folded(bool folded);
+  void set_filter(const QString& text);
+
+ protected:
+  void resizeEvent(QResizeEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+
+ private:
+  std::vector<QModelIndex> layer_rows(const QModelIndex& under = {}) const;  // In the order on screen.
+  Session::Targets layers_in(const QModelIndexList& rows) const;
+  void publish_selection();
+  void show_selection();
+  void unfold();
+  void copy() const;
+  void paste();
+  void fit_columns();
+
+  Session& session_;
+  LayerModel* source_;
+  LayerFilter* filter_;
+  bool syncing_ = false;
+};
+
+// The tree under its filter.
+QWidget* make_layer_pane(Session& session);
+
+}  // namespace abft

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/session/session.h"
+
+namespace abft {
+
+// The misclassified images. For the chosen one: its picture, and the error map of the selected or the worst
+// layer.
+QWidget* make_mistakes_view(Session& session);
+
+}  // namespace abft

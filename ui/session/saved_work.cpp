@@ -1,0 +1,107 @@
+// The session's pinned runs and studies.
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+#include "engine/study/report.h"
+#include "ui/session/session.h"
+#include "ui/text.h"
+
+namespace abft {
+namespace {
+
+constexpr std::size_t kMostPins = 100;
+
+// A file's word is not taken for sizes and indices that the views rely on.
+bool fits(const Snapshot& results, const Subject& subject) {
+  const Result& result = results.current;
+  const std::size_t layers = subject.info().layers.size();
+  const auto in_data = [&](const Mistake& mistake) {
+    return mistake.image >= 0 && mistake.image < subject.data->size;
+  };
+  return result.images > 0 && result.layers.size() == layers && result.surveys.size() == layers &&
+         std::ranges::all_of(result.mistakes, in_data);
+}
+
+}  // namespace
+
+Run Session::current_run() const {
+  const Subject& subject = study_->subject();
+  const Config config = active_config();
+  Run run{method_text(config, subject.info()) + " at " + exact_text(highest_ber()) + " in " +
+              text_of(config.format),
+          subject.provenance(study_->selection()), current_stale_ ? Snapshot{.over = over_} : shown_};
+  run.results.current.config = config;
+  std::erase_if(run.results.curves, [&](const Curve& curve) { return is_stale(curve); });
+  return run;
+}
+
+void Session::set_pins(std::vector<Run> pins, bool modified) {
+  pins_ = std::move(pins);
+  pins_modified_ = modified;
+  Q_EMIT modified_changed();
+  Q_EMIT results_changed();
+}
+
+void Session::pin() {
+  attempt([&] {
+    if (!study_ || current_stale_)
+      throw InputError("Nothing is measured for these settings yet. Pin the run once it has figures.");
+    if (pins_.size() >= kMostPins) throw InputError("100 runs are pinned. Remove one first.");
+    std::vector<Run> pins = pins_;
+    Snapshot& results = pins.emplace_back(current_run()).results;
+    results.current.layers.clear();
+    results.current.surveys.clear();
+    results.current.mistakes.clear();
+    results.curves.resize(std::min<std::size_t>(results.curves.size(), 1));  // That of its own methods.
+    set_pins(pins, true);
+    Q_EMIT informed(QString("Pinned as run %1.").arg(pins.size()));
+  });
+}
+
+void Session::unpin(std::size_t index) {
+  std::vector<Run> pins = pins_;
+  pins.erase(pins.begin() + static_cast<std::ptrdiff_t>(index));
+  set_pins(pins, true);
+}
+
+void Session::open_study(const Path& path) {
+  attempt([&] {
+    const Notebook saved = read_notebook(path);
+    Setup setup = Setup::from({saved.current.results.current.config, saved.current.from}, path);
+    setup.device = setup_.device;
+    setup.threads = setup_.threads;
+    open(setup, saved);
+  });
+}
+
+void Session::restore(const Notebook& saved, const Path& path, const std::string& fingerprint) {
+  const Snapshot& results = saved.current.results;
+  vary(results.over);
+  shown_.over = results.over;
+  if (fingerprint == saved.fingerprint &&
+      saved.current.from.model_sha256 == study_->subject().info().sha256 &&
+      fits(results, study_->subject())) {
+    explorer_.stop();
+    take(results);
+    exploring_ = false;
+  } else if (results.current.images > 0) {
+    Q_EMIT informed("The saved results may not hold for this model and data, so they are measured anew.");
+  }
+  study_path_ = path;
+  history_.setClean();
+  set_pins(saved.pins, false);
+  Q_EMIT study_restored();
+}
+
+bool Session::save_study(const Path& path) {
+  return attempt([&] {
+    if (!study_) throw InputError("A study needs an open model. Export the config to keep the settings.");
+    write_notebook(path, notebook());
+    study_path_ = path;
+    history_.setClean();
+    set_pins(pins_, false);
+    Q_EMIT informed("Saved " + qt(path.string()));
+  });
+}
+
+}  // namespace abft

@@ -1,0 +1,128 @@
+#include "ui/window/documents.h"
+
+#include <QFileInfo>
+#include <QMessageBox>
+
+#include "engine/model/import/locate.h"
+#include "ui/text.h"
+#include "ui/window/banner.h"
+#include "ui/window/file_dialogs.h"
+#include "ui/window/open_dialog.h"
+
+namespace abft {
+namespace {
+
+constexpr const char* kConfigFilter = "Configs (*.json)";
+constexpr const char* kStudyFilter = "Studies (*.study)";
+
+}  // namespace
+
+Documents::Documents(Session& session, Banner& banner, QWidget& window)
+    : session_(session), banner_(banner), window_(window), recovery_(session) {
+  connect(&session, &Session::open_failed, this,
+          [this](const QString& message, const Setup& tried, bool mismatch) {
+            unmatched_ = mismatch ? std::optional(tried) : std::nullopt;
+            banner_.show_message(message, "Choose again…", [this, tried] { ask_what_to_open(tried); });
+          });
+  connect(&session, &Session::imported_for_other, this, [this](const Setup& exported, bool applied) {
+    const QString origin =
+        "It was exported for " + qt(exported.model.name) + " on " + qt(exported.data) + '.';
+    banner_.show_message(
+        (applied ? "The config is applied to the open model and data." : banner_.message()) + ' ' + origin,
+        "Open those", [this, exported] { session_.open(exported); });
+  });
+  connect(&session, &Session::opened, this, [this] {
+    unmatched_.reset();
+    banner_.hide();
+    const std::optional<Path> path = std::exchange(recovered_, {});
+    if (!path) return;
+    banner_.show_message(
+        "The window ended last time with unsaved work. That is kept in " + qt(path->string()) + '.',
+        "Recover", [this, study = *path] { open_study(study); });
+  });
+}
+
+void Documents::ask_what_to_open(const Setup& start) {
+  auto* dialog = new OpenDialog(start, &window_);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  connect(dialog, &QDialog::accepted, this, [this, dialog] { session_.open(dialog->setup()); });
+  dialog->open();
+}
+
+void Documents::ask_what_to_import() {
+  const std::optional<Path> path =
+      ask_open_path(window_, "Import config", QFileInfo(config_path_).path(), kConfigFilter);
+  if (!path) return;
+  config_path_ = qt(path->string());
+  session_.import_config(*path);
+}
+
+void Documents::ask_where_to_export() {
+  const std::optional<Path> path = ask_save_path(window_, "Export config", config_path_, kConfigFilter);
+  if (!path) return;
+  config_path_ = qt(path->string());
+  session_.export_config(*path);
+}
+
+void Documents::ask_for_study() {
+  if (const auto path = ask_open_path(window_, "Open a study",
+                                      qt(session_.study_path().parent_path().string()), kStudyFilter))
+    open_study(*path);
+}
+
+void Documents::open_study(const Path& path) {
+  session_.attempt([&] {
+    if (kind_of_study(path) == "tune") {
+      Q_EMIT tuning_chosen(path);
+    } else if (may_drop_work()) {
+      session_.open_study(path);
+    }
+  });
+}
+
+bool Documents::save_study(bool under_new_name) {
+  std::optional<Path> path = session_.study_path();
+  if (under_new_name || path->empty())
+    path = ask_save_path(window_, "Save the study", path->empty() ? "abft.study" : qt(path->string()),
+                         kStudyFilter);
+  return path && session_.save_study(*path);
+}
+
+bool Documents::may_drop_work() {
+  if (!session_.is_modified()) return true;
+  QMessageBox question(QMessageBox::Question, "ABFT Explorer",
+                       "Save your settings and pinned runs as a study?",
+                       QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
+  const int answer = question.exec();
+  return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save_study(false));
+}
+
+void Documents::open_dropped(const QList<QUrl>& urls) {
+  Setup setup = unmatched_.value_or(session_.setup());
+  std::optional<Path> config;
+  bool opens = false;
+  for (const QUrl& url : urls) {
+    const Path path = url.toLocalFile().toStdString();
+    if (extension_of(path) == ".study") return open_study(path);
+    if (extension_of(path) == ".lesson") return Q_EMIT lesson_chosen(path);
+    if (looks_like_model(path)) {
+      setup.use_model(path);
+    } else if (extension_of(path) == ".json") {
+      config = path;
+      continue;
+    } else {
+      setup.use_data(path);
+    }
+    opens = true;
+  }
+  if (config && !opens) return session_.import_config(*config);
+  session_.attempt([&] {
+    if (config) {
+      setup.config = read_config(*config).config;
+      setup.config_path = *config;
+    }
+    session_.open(setup);
+  });
+}
+
+}  // namespace abft

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <QUrl>
+#include <QWidget>
+
+#include "ui/session/recovery.h"
+
+namespace abft {
+
+class Banner;
+
+// Opening and saving on the user's behalf: the dialogs, what is dropped on the window, and what to do on a
+// failure.
+class Documents : public QObject {
+  Q_OBJECT
+
+ public:
+  Documents(Session& session, Banner& banner, QWidget& window);
+
+  void ask_what_to_open(const Setup& start);
+  void ask_what_to_import();
+  void ask_where_to_export();
+  void ask_for_study();
+  bool save_study(bool under_new_name);
+  void open_dropped(const QList<QUrl>& urls);
+
+  // Offers to save first. False if the user would rather keep the work.
+  bool may_drop_work();
+
+ Q_SIGNALS:
+  void tuning_chosen(const abft::Path& path);
+  void lesson_chosen(const abft::Path& path);
+
+ private:
+  void open_study(const Path& path);
+
+  Session& session_;
+  Banner& banner_;
+  QWidget& window_;
+  Recovery recovery_;
+  std::optional<Path> recovered_ = Recovery::rescue();
+  std::optional<Setup> unmatched_;  // A model and data that opened, but did not fit each other.
+  QString config_path_ = "abft-config.json";
+};
+
+}  // namespace abft
