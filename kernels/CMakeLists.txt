@@ -1,7 +1,7 @@
 find_library(ONEDNN dnnl REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
 
 add_library(abft_kernels STATIC cpu/cpu_backend.cpp cpu/direct_convolution.cpp cpu/operand_sums.cpp
                                 cpu/simd.cpp cpu/winograd.cpp)

@@ -1,3 +1,5 @@
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -35,7 +37,7 @@ class CpuBackend final : public Backend {
       if (places_.empty()) continue;
       job.tally->flips += places_.size();
       for (Count flip = 0; flip < places_.size(); ++flip) places_[flip] = stream.place(flip);
-      std::ranges::sort(places_);
+      sort_(reinterpret_cast<std::uint64_t*>(places_.data()), places_.size(), hwy::SortAscending());
       const Gemm gemm = job.batch[index];
       const Count* end = places_.data() + places_.size();
       for (const Count* place = places_.data(); place != end;) {
@@ -149,6 +151,8 @@ class CpuBackend final : public Backend {
       repair_column<Math>(job, gemm, tile, lines, suspects, column);
     }
   }
+
+  hwy::Sorter sort_;
 
   // Scratch space, kept between calls.
   std::vector<Count> places_;

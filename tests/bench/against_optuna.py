@@ -2,6 +2,7 @@
 
 All search the same steps of T1, T2 and block for each layer, on the same images, and each one's n-th
 trial meets the same faults. The score is the lowest overhead of any trial whose drop is at most one point.
+OMP_NUM_THREADS=1 makes GPSampler much quicker.
 """
 
 import argparse

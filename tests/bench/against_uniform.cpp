@@ -17,12 +17,11 @@ namespace {
 double recovery_of(const Result& result) { return overhead_of(result.cost, Part::recovery); }
 
 // The cheapest setting whose drop is within the goal, by its value or by the top of its interval.
-std::optional<Config> best_uniform(Study& study, const Config& config, std::span<const int> blocks,
-                                   double Estimate::* drop) {
+std::optional<Config> best_uniform(Study& study, const Config& config, double Estimate::* drop) {
   constexpr Index kFirstLook = 128;
   std::vector<Request> grid;
   for (const double threshold : {0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0}) {
-    for (const int block : blocks) {
+    for (const int block : {4, 8, 16, 32, 64}) {
       grid.push_back({config});
       grid.back().config.defaults = {
           Method::block_approx, config.defaults.ber, {threshold, true}, {threshold, true}, block};
@@ -50,12 +49,12 @@ void compare(const Options& options) {
   const Subject subject = setup.open({});
   const Split split = split_images(subject.data->size, {}, {});
   Study check(subject, split[1]);
-  const std::vector<int> blocks = options.list("blocks", "4,8,16,32,64", parse_block);
+
   Config config = setup.config;
   std::optional<Config> uniform;
   for (auto step = static_cast<int>(std::lround(2 * std::log10(config.defaults.ber)));; ++step) {
     config.defaults.ber = half_decade(step);
-    const std::optional<Config> found = best_uniform(check, config, blocks, &Estimate::value);
+    const std::optional<Config> found = best_uniform(check, config, &Estimate::value);
     if (!found) break;
     uniform = found;
   }
@@ -70,14 +69,19 @@ void compare(const Options& options) {
   };
   const Result baseline = held_out.evaluate(*uniform);
   print("Best uniform, " + name_of(*uniform), baseline, baseline);
-  if (const std::optional<Config> careful = best_uniform(check, config, blocks, &Estimate::high))
+  if (const std::optional<Config> careful = best_uniform(check, config, &Estimate::high))
     print("Best uniform with the tuner's margin, " + name_of(*careful), held_out.evaluate(*careful),
           baseline);
+  Goal goal;
+  options.read("budget", [&](const std::string& text) {
+    goal.budget = static_cast<int>(parse_whole_number(text, 1, Goal::kMostBudget));
+  });
   for (const std::uint64_t seed : options.list("seeds", "1", parse_seed)) {
     config.seed = seed;
     const Path study = std::filesystem::temp_directory_path() / fmt::format("abft-{}.study", getpid());
     const Tuned tuned =
-        tune(subject, {.config = config, .study_path = [&](auto&&) -> const Path& { return study; }});
+        tune(subject,
+             {.config = config, .goal = goal, .study_path = [&](auto&&) -> const Path& { return study; }});
     std::filesystem::remove(study);
     print(fmt::format("Tuned with seed {}{}", seed, tuned.has_margin ? "" : ", no margin"), tuned.result,
           baseline);
@@ -92,7 +96,8 @@ int main(int argc, char** argv) try {
   abft::Options options;
   options.add_fault_options(app);
   options.add_setting(app, abft::Field::ber);
-  options.add(app, "blocks", "B,B,...", "Of the grid (default 4,8,16,32,64)");
+
+  options.add(app, "budget", "N", "Trials of each search (default 60)");
   options.add(app, "seeds", "N,N,...", "Of the tuner's runs");
   return abft::run_program(app, argc, argv, [&] {
     abft::compare(options);

@@ -3,6 +3,7 @@
 #include <QAction>
 #include <QApplication>
 #include <QGridLayout>
+#include <QScreen>
 
 #include "ui/learn/arithmetic.h"
 #include "ui/learn/bit_strip.h"
@@ -49,7 +50,8 @@ LearnPage::LearnPage(Session& session)
   row->addWidget(guide, 1);
   row->addWidget(stacked(QBoxLayout::TopToBottom, {{steps, 0}, {matrices, 1}, {value_, 0}, {bits_, 0}}), 3);
   connect(bits_, &BitStrip::flipped, this, [this](int bit) {
-    if ((state_.board.flips[cell_] ^= 1U << bit) == 0) state_.board.flips.erase(cell_);
+    state_.board.flips[cell_] ^= 1U << bit;
+    if (state_.board.flips[cell_] == 0) state_.board.flips.erase(cell_);
     state_.step = std::max(state_.step, Step::multiply);
     refresh();
   });

@@ -47,7 +47,7 @@ void LayerPlot::rebuild() {
   const std::span<const Layer> layers = session_.layers();
   if (layers.empty()) return;
   const auto names = QSharedPointer<QCPAxisTickerText>::create();
-  const std::size_t apart = divide_up<std::size_t>(layers.size(), std::max(width() / 48, 1));
+  const auto apart = divide_up<std::size_t>(layers.size(), std::max(width() / 48, 1));
   for (std::size_t index = 0; index < layers.size(); index += apart)
     names->addTick(static_cast<double>(index),
                    fontMetrics().elidedText(qt(layers[index].name), Qt::ElideMiddle, 110));

@@ -31,7 +31,10 @@ Run Session::current_run() const {
               text_of(config.format),
           subject.provenance(study_->selection()), current_stale_ ? Snapshot{.over = over_} : shown_};
   run.results.current.config = config;
-  std::erase_if(run.results.curves, [&](const Curve& curve) { return is_stale(curve); });
+  for (Curve& curve : run.results.curves) {
+    for (CurvePoint& point : is_stale(curve) ? curve.points : std::span<CurvePoint>())
+      point = {point.x, point.y};
+  }
   return run;
 }
 
