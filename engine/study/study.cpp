@@ -132,7 +132,10 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
       for (Point* waiting : which == 0 ? points : points.subspan(which, 1))
         waiting->totals.settle(reference_, waiting == points[0]);
     }
-    if (++finished[batch] == per_batch) runner_.release(batch);
+    if (++finished[batch] == per_batch) {
+      finished.erase(batch);  // A small node for each batch would pin the heap's large free blocks apart.
+      runner_.release(batch);
+    }
     monitor.report("Evaluating", ++done, (batches - first) * per_batch);
   });
   // Passes of all points run side by side, so each point gets its share of the time on the clock.

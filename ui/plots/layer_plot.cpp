@@ -8,7 +8,8 @@ LayerPlot::LayerPlot(Session& session, const QString& name, const QString& y_tit
     : Plot(session, name, "Layer", y_title) {
   xAxis->setTickLabelRotation(-30);
   xAxis->grid()->setVisible(false);
-  axisRect()->setMinimumMargins(axisRect()->minimumMargins() + QMargins(70, 0, 0, 0));  // For the first name.
+  axisRect()->setMinimumMargins(axisRect()->minimumMargins() +
+                                QMargins(105, 0, 0, 0));  // For the first name.
   connect(&session, &Session::selection_changed, this, &Plot::redraw_soon);
   connect(this, &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) { select_at(*event); });
 }
@@ -50,7 +51,7 @@ void LayerPlot::rebuild() {
   const auto apart = divide_up<std::size_t>(layers.size(), std::max(width() / 48, 1));
   for (std::size_t index = 0; index < layers.size(); index += apart)
     names->addTick(static_cast<double>(index),
-                   fontMetrics().elidedText(qt(layers[index].name), Qt::ElideMiddle, 110));
+                   fontMetrics().elidedText(qt(layers[index].name), Qt::ElideMiddle, 130));
   xAxis->setTicker(names);
   xAxis->setRange(-0.5, static_cast<double>(layers.size()) - 0.5);
   draw_layers();
