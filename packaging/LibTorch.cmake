@@ -17,4 +17,6 @@ if(TORCH_CUDA)
   # No symbol of it is named, yet it has to load in order to register the GPU's operators.
   target_link_libraries(LibTorch::LibTorch INTERFACE
                         "-Wl,--push-state,--no-as-needed,${TORCH_CUDA},--pop-state" ${TORCH_C10_CUDA})
+  # It loads the NVIDIA libraries that came with it, but the linker would check it against the toolkit's older ones.
+  target_link_options(LibTorch::LibTorch INTERFACE LINKER:--allow-shlib-undefined)
 endif()
