@@ -144,7 +144,9 @@ void HistogramPlot::rebuild() {
   fit_axes(histogram, floor);
   add_bars(histogram);
   add_line(Qt::Vertical, decade_of(floor), QPen(ink(150), 1, Qt::DashLine));
-  add_label("round-off", {decade_of(floor), 0}, Qt::AlignRight | Qt::AlignTop, ink(170));
+  const double label_end =
+      xAxis->pixelToCoord(axisRect()->left() + fontMetrics().horizontalAdvance("round-off  "));
+  add_label("round-off", {std::max(decade_of(floor), label_end), 0}, Qt::AlignRight | Qt::AlignTop, ink(170));
   add_threshold(histogram, floor);
 }
 
