@@ -63,9 +63,9 @@ void run_bench(const Invocation& invocation) {
   const Setup setup = invocation.options.setup();
   ProgressBar progress;
   const Monitor monitor = progress.monitor();
-  const Subject subject = setup.open(monitor);
+  const Subject subject = open_subject(setup, monitor);
   const Model& model = *subject.model;
-  setup.check_config(model.info());
+
   const Index images = images_to_time(setup, subject);
   Study study(subject, {.images = images}, {.threads = setup.threads});
   const std::vector<Activations> inputs = prepare_batches(subject, images);

@@ -70,10 +70,7 @@ void Session::unpin(std::size_t index) {
 void Session::open_study(const Path& path) {
   attempt([&] {
     const Notebook saved = read_notebook(path);
-    Setup setup = Setup::from({saved.current.results.current.config, saved.current.from}, path);
-    setup.device = setup_.device;
-    setup.threads = setup_.threads;
-    open(setup, saved);
+    open(Setup::from({saved.current.results.current.config, saved.current.from}, path), saved);
   });
 }
 

@@ -81,7 +81,11 @@ void Session::select(Targets targets) {
   if (std::exchange(selection_, targets) != targets) Q_EMIT selection_changed();
 }
 
-void Session::open(const Setup& setup, const std::optional<Notebook>& saved) {
+void Session::open(const Setup& wanted, const std::optional<Notebook>& saved) {
+  // These belong to this window, whatever a file was made with.
+  Setup setup = wanted;
+  setup.device = setup_.device;
+  setup.threads = setup_.threads;
   opening_ = true;
   Q_EMIT activity_changed("Opening", -1);
   opener_.submit([this, setup, saved](const std::stop_token& stop) {
@@ -228,9 +232,8 @@ void Session::reset(const Targets& targets) {
 
 void Session::import_config(const Path& path) {
   attempt([&] {
-    Setup exported = Setup::from_config(path);
-    exported.device = setup_.device;
-    exported.threads = setup_.threads;
+    const Setup exported = Setup::from_config(path);
+
     const bool names_sources = !exported.exported_sha256.empty();
     if (names_sources && !study_) return open(exported);
     const bool same_sources = names_sources && exported.exported_sha256 == study_->subject().info().sha256 &&

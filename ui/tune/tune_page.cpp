@@ -161,10 +161,7 @@ JobControl::Job TunePage::make_job() {
 void TunePage::open_study(const Path& path) {
   session_.attempt([&] {
     opened_ = std::make_unique<Opened>(Opened{path, read_study(path)});
-    Setup setup = opened_->study.setup;
-    setup.device = session_.setup().device;
-    setup.threads = session_.setup().threads;
-    session_.open(setup);
+    session_.open(opened_->study.setup);
   });
 }
 
