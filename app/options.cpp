@@ -57,8 +57,11 @@ void Options::add_fault_options(CLI::App& app) {
   add(app, "skip", "N", "How many images to pass over first");
   add(app, "trials", "N", "Runs of each image, with new faults each time (default 1)");
   add(app, "seed", "N", "Of the faults (default 1)");
-  add(app, "format", "F", "What flips: fp32 (default), or fixed point such as q8.8");
-  add_setting(app, Field::uncorrectable);
+  add(app, "margin", "M",
+      "Stop once the 95% intervals reach no further than this to either side, such as 1%");
+  for (const Field field :
+       {Field::format, Field::site, Field::fault, Field::bits, Field::checks, Field::uncorrectable})
+    add_setting(app, field);
   app.add_option("--layer", layers_,
                  "One layer's own settings, such as conv1:ber=1e-6,block=8. May be repeated")
       ->type_name("NAME:KEY=X,...")
@@ -68,19 +71,17 @@ void Options::add_fault_options(CLI::App& app) {
 void Options::add_study_options(CLI::App& app) {
   add_fault_options(app);
   add(app, "images", "N", "How many images to run");
-  for (const Field field : {Field::t1, Field::t2, Field::block}) add_setting(app, field);
+  for (const Field field : {Field::t1, Field::t2, Field::block, Field::range, Field::stages})
+    add_setting(app, field);
 }
 
 void Options::add_setting(CLI::App& app, Field field) {
-  static const std::map<Field, std::pair<std::string, std::string>> kHelp{
-      {Field::method,
-       {"NAME", "none, accurate, block-accurate, approx or block-approx (default), for every layer"}},
-      {Field::ber, {"X", "The chance that a bit of a product or a sum flips (default 1e-8)"}},
-      {Field::t1, {"T", "The threshold for a GEMM's or tile's sum, such as 12.5 or 8sigma (default)"}},
-      {Field::t2, {"T", "The threshold for a row's or column's sum (default 8sigma)"}},
-      {Field::block, {"B", "The side of a tile; 0 for none (default 16)"}},
-      {Field::uncorrectable, {"WHAT", "ignore or zero (default: as the method has it)"}}};
-  add(app, name_of(field), kHelp.at(field).first, kHelp.at(field).second);
+  const FieldInfo& info = info_of(field);
+  std::string help = info.help;
+  if (!info.choices.empty())
+    help += fmt::format(" {} {}.", info.takes_others ? "Such as" : "One of", fmt::join(info.choices, ", "));
+  if (!get({}, field).empty()) help += " Default: " + get({}, field);
+  add(app, info.name, info.choices.empty() ? "X" : "NAME", help);
 }
 
 std::optional<std::string> Options::given(const std::string& name) const {
@@ -121,7 +122,7 @@ Setup Options::setup(Setup start) const {
     selection.trials = static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials));
   });
   read("seed", [&](Text text) { config.seed = parse_seed(text); });
-  read("format", [&](Text text) { config.format = parse_format(text); });
+  read("margin", [&](Text text) { selection.margin = parse_margin(text); });
   for (const Field field : kFields)
     read(name_of(field), [&](Text text) { set(config.defaults, field, text); });
   if (given_.contains("method")) config = config.with_method(config.defaults.method);

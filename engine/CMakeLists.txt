@@ -14,7 +14,7 @@ add_library(abft_core STATIC
   abft/error_map.cpp abft/overhead.cpp abft/settings.cpp
   common/files.cpp common/journal.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
   config/command_line.cpp config/config.cpp config/config_file.cpp config/config_table.cpp
-  config/sources.cpp config/values.cpp
+  config/fields.cpp config/sources.cpp config/values.cpp
   data/array.cpp data/cifar.cpp data/csv.cpp data/dataset.cpp data/idx.cpp data/image_codec.cpp
   data/image_files.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
   learn/board.cpp learn/lessons.cpp
@@ -50,7 +50,8 @@ endif()
 add_library(abft_study STATIC
   study/batch_runner.cpp study/calibrator.cpp study/exploration.cpp study/inspection.cpp study/notebook.cpp
   study/point.cpp study/report.cpp
-  study/setup.cpp study/statistics.cpp study/study.cpp study/subject.cpp study/totals.cpp study/workers.cpp)
+  study/setup.cpp study/statistics.cpp study/study.cpp study/subject.cpp study/totals.cpp
+  study/vulnerability.cpp study/workers.cpp)
 target_link_libraries(abft_study PUBLIC abft_model PRIVATE Boost::headers)
 
 add_library(abft_tune STATIC

@@ -5,7 +5,7 @@ pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
 
 add_library(abft_kernels STATIC cpu/cpu_backend.cpp cpu/direct_convolution.cpp cpu/operand_sums.cpp
                                 cpu/simd.cpp cpu/winograd.cpp)
-target_compile_options(abft_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O3>)
+target_compile_options(abft_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O3 -fno-trapping-math -fno-math-errno>)
 target_link_libraries(abft_kernels PRIVATE PkgConfig::Highway ${ONEDNN} OpenMP::OpenMP_CXX)
 # LibTorch exports parts of another version of oneDNN.
 set_target_properties(abft_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

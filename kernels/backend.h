@@ -13,13 +13,16 @@ class Backend {
 
   // Writes αW for each block of rows of a fixed weight, as [gemm][row block][K]. Only W is read.
   virtual void sum_weights(const Gemm& gemm, int block, double* sums) = 0;
-  virtual void inject(const LayerJob& job) = 0;
-  virtual void protect(const LayerJob& job) = 0;
 
-  void run(const LayerJob& job) {
-    if (job.faults.ber > 0) inject(job);
-    if (job.needs_checksums()) protect(job);
-  }
+  // Rounds operands to an encoding of under 32 bits.
+  virtual void round(const float* from, float* to, Index count, Encoding encoding) = 0;
+
+  // Before the GEMM, for faults in its inputs. It writes through the views of X and W, so those are of
+  // copies.
+  virtual void corrupt_inputs(const LayerJob& job) = 0;
+
+  // After the GEMM: all other faults, and the protection.
+  virtual void run(const LayerJob& job) = 0;
 };
 
 std::unique_ptr<Backend> make_cpu_backend();

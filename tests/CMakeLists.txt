@@ -19,7 +19,7 @@ endfunction()
 abft_test(conformance_tests LIBRARIES GTest::gmock_main
           SOURCES conformance/convolution_test.cpp conformance/fixture.cpp
                   conformance/injection_test.cpp conformance/protection_test.cpp
-                  conformance/reference.cpp)
+                  conformance/guard_test.cpp conformance/reference.cpp conformance/reference_faults.cpp)
 target_compile_options(conformance_tests PRIVATE -O1)
 if(TARGET abft_cuda)
   target_link_libraries(conformance_tests PRIVATE abft_cuda)
@@ -55,7 +55,7 @@ foreach(name against_uniform ask_latency tuning_objective)
   target_compile_options(${name} PRIVATE -O0)
 endforeach()
 
-foreach(name architectures imports images hub)
+foreach(name architectures formats imports images hub)
   add_test(NAME oracle_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND sh -c "\"\${ABFT_TEST_PYTHON:-python3}\" -B -m pytest -q tests/oracle/test_${name}.py")
   set_tests_properties(oracle_${name} PROPERTIES ENVIRONMENT "ABFT=$<TARGET_FILE:abft>;OMP_NUM_THREADS=1" COST 100)

@@ -3,6 +3,7 @@ find_package(QCustomPlotQt6 REQUIRED GLOBAL)
 
 add_library(abft_ui STATIC
   explore/explore_page.cpp explore/heat_map.cpp explore/network_view.cpp explore/summary.cpp
+  explore/vulnerability_map.cpp
   layers/layer_delegate.cpp layers/layer_filter.cpp layers/layer_model.cpp layers/layer_tree.cpp
   learn/arithmetic.cpp learn/bit_strip.cpp learn/learn_page.cpp learn/matrix_table.cpp
   mistakes/error_map_plot.cpp mistakes/mistakes_view.cpp
@@ -15,7 +16,7 @@ add_library(abft_ui STATIC
   tune/choice_plot.cpp tune/trial_log.cpp tune/trial_plot.cpp tune/tune_page.cpp
   window/appearance.cpp window/banner.cpp window/documents.cpp window/file_dialogs.cpp window/main_window.cpp
   window/open_dialog.cpp window/recent_menu.cpp
-  text.cpp widgets.cpp)
+  widgets.cpp)
 set_target_properties(abft_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(abft_ui PUBLIC abft_paper QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(abft_ui PRIVATE ABFT_VERSION="${PROJECT_VERSION}")

@@ -31,8 +31,7 @@ inline QString setting_text(const LayerSettings& settings, Field field) {
   return qt(get(settings, field)).replace("sigma", "σ");
 }
 
-QString title_of(Field field);
-QString help_for(Field field);
-bool applies(Field field, Method method);
+inline QString title_of(Field field) { return qt(info_of(field).title); }
+inline QString help_for(Field field) { return plain_tooltip(qt(info_of(field).help)); }
 
 }  // namespace abft

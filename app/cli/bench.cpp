@@ -93,7 +93,7 @@ void run_bench(const Invocation& invocation) {
   contenders.push_back(
       {"faulty",
        fmt::format("With faults at {} and {}", exact_text(config.highest_ber(model.info().layer_names())),
-                   method_text(config, model.info())),
+                   common_text(config, model.info(), Field::method)),
        [&] {
          ++config.seed;  // Or the study would answer from memory.
          study.evaluate(config);

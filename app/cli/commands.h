@@ -17,6 +17,7 @@ struct Invocation {
 void run_layers(const Invocation& invocation);
 void run_eval(const Invocation& invocation);
 void run_sweep(const Invocation& invocation);
+void run_vulnerability(const Invocation& invocation);
 void run_tune(const Invocation& invocation);
 void run_paper(const Invocation& invocation);
 void run_bench(const Invocation& invocation);

@@ -11,11 +11,14 @@ namespace {
 
 void print_layers(const ModelInfo& model, const Result& result) {
   std::vector<Row> rows{{"Layer", "M×K×N", "Flips", "Alarms", "Corrected", "Zeroed", "Overhead"}};
+  const bool recomputes = result.tally.recomputed > 0;
+  if (recomputes) rows.back().insert(rows.back().end() - 1, "Recomputed");
   const auto add = [&](const std::string& name, const std::string& sizes, const Tally& tally,
                        const Cost& cost) {
     rows.push_back({name, sizes, grouped_text(tally.flips), grouped_text(tally.alarms),
                     grouped_text(tally.corrected), grouped_text(tally.zeroed),
                     percent_text(cost.overhead())});
+    if (recomputes) rows.back().insert(rows.back().end() - 1, grouped_text(tally.recomputed));
   };
   for (std::size_t index = 0; index < model.layers.size(); ++index) {
     add(model.layers[index].name, size_text(model.layers[index].sizes()), result.layers[index].tally,
@@ -65,8 +68,7 @@ void run_eval(const Invocation& invocation) {
   if (invocation.json) {
     fmt::print("{}", json_text(result_json(*study, result, accurate)));
   } else {
-    fmt::print("{}\n{} at BER {} in {}, seed {}\n\n", heading_of(*study), method_text(setup.config, model),
-               exact_text(setup.config.highest_ber(model.layer_names())), text_of(setup.config.format),
+    fmt::print("{}\n{}, seed {}\n\n", heading_of(*study), conditions_text(setup.config, model),
                setup.config.seed);
     print_layers(model, result);
     print_coverage(model);

@@ -33,11 +33,19 @@ int main(int argc, char** argv) try {
   options.add(eval, "export", "FILE.json", "Write the config with its result and absolute thresholds");
   options.add(sweep, "ber", "X,X,...",
               "The highest layer's BER at each point (default: each decade from 1e-11 to 1e-6)");
-  options.add(sweep, "methods", "NAME,...", "Default: all five. `config` keeps each layer's own method");
+  options.add(
+      sweep, "methods", "NAME,...",
+      "Default: the paper's five. `all` adds tmr, range and guarded, and `config` keeps each layer's own");
   options.add(sweep, "csv", "FILE", "Write a row for each point");
 
-  CLI::App& tune =
-      command("tune", "Find each layer's cheapest T1, T2 and block that keep the accuracy", run_tune);
+  CLI::App& vulnerability =
+      command("vulnerability", "Measure the SDC rate by layer and bit, with one fault in each inference",
+              run_vulnerability);
+  options.add_study_options(vulnerability);
+  options.add_setting(vulnerability, Field::method);
+  options.add(vulnerability, "csv", "FILE", "Write a row for each layer and bit");
+
+  CLI::App& tune = command("tune", "Find each layer's cheapest settings that keep the accuracy", run_tune);
   options.add_fault_options(tune);
   options.add_setting(tune, Field::method);
   options.add_setting(tune, Field::ber);

@@ -47,7 +47,7 @@ void run_paper(const Invocation& invocation) {
   job.config = setup.config;
   job.selection = setup.selection;
   job.threads = setup.threads;
-  if (options.given("format")) job.formats = {setup.config.format};
+  if (options.given("format")) job.formats = {setup.config.defaults.format};
 
   ProgressBar progress;
   const Stopwatch watch;

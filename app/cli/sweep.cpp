@@ -16,14 +16,15 @@ std::optional<Method> parse_series(std::string_view text) {
 void print_points(const Study& study, const std::vector<Result>& results) {
   const ModelInfo& model = study.subject().info();
   fmt::print("{}\nClean accuracy {}, in {}, seed {}\n\n", heading_of(study),
-             percent_text(results.front().clean_accuracy.value), text_of(results.front().config.format),
-             results.front().config.seed);
+             percent_text(results.front().clean_accuracy.value),
+             common_text(results.front().config, model, Field::format), results.front().config.seed);
   std::vector<Row> rows{{"Method", "BER", "Accuracy", "95% interval", "SDC rate", "Overhead"}};
   for (const Result& result : results) {
-    rows.push_back(
-        {method_text(result.config, model), exact_text(result.config.highest_ber(model.layer_names())),
-         percent_text(result.accuracy.value), interval_text(result.accuracy.low, result.accuracy.high),
-         percent_text(result.sdc_rate.value), percent_text(result.overhead.value)});
+    rows.push_back({common_text(result.config, model, Field::method),
+                    exact_text(result.config.highest_ber(model.layer_names())),
+                    percent_text(result.accuracy.value),
+                    interval_text(result.accuracy.low, result.accuracy.high),
+                    percent_text(result.sdc_rate.value), percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
     if (!accurate) continue;
     if (rows.size() == 2) rows.front().emplace_back("Of accurate's");
@@ -40,8 +41,11 @@ void print_points(const Study& study, const std::vector<Result>& results) {
 void run_sweep(const Invocation& invocation) {
   Options options = invocation.options;
   const auto bers = options.list("ber", "1e-11,1e-10,1e-9,1e-8,1e-7,1e-6", parse_ber);
-  const auto methods =
-      options.list("methods", "none,accurate,block-accurate,approx,block-approx", parse_series);
+  std::vector<std::optional<Method>> methods(kPaperMethods.begin(), kPaperMethods.end());
+  if (const auto given = options.given("methods")) {
+    methods = lower_case(trim(*given)) == "all" ? decltype(methods)(kMethods.begin(), kMethods.end())
+                                                : options.list("methods", "", parse_series);
+  }
   options.forget("ber");
   const Setup setup = options.setup();
   const std::optional<Path> csv = output_path(options, "csv");

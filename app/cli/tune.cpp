@@ -17,7 +17,7 @@ Goal goal_of(const Invocation& invocation, Goal goal) {
     throw InputError("--max-drop and --target-accuracy: are both given. Give one.");
   for (const bool accuracy : {false, true}) {
     options.read(accuracy ? "target-accuracy" : "max-drop", [&](const std::string& text) {
-      goal.target = parse_target(text);
+      goal.target = parse_share(text);
       goal.target_is_accuracy = accuracy;
     });
   }
@@ -30,7 +30,7 @@ Goal goal_of(const Invocation& invocation, Goal goal) {
 }
 
 void print_layers(const ModelInfo& model, const Tuned& tuned) {
-  std::vector<Row> rows{{"Layer", "T1", "in σ", "T2", "in σ", "Block", "Overhead"}};
+  std::vector<Row> rows{{"Layer", "T1", "in σ", "T2", "in σ", "Block", "Range", "Overhead"}};
   for (std::size_t index = 0; index < model.layers.size(); ++index) {
     const Layer& layer = model.layers[index];
     const EffectiveSettings settings = effective(tuned.result.config.settings_of(layer.name), layer.shape);
@@ -38,12 +38,15 @@ void print_layers(const ModelInfo& model, const Tuned& tuned) {
     const auto in_sigma = [](Threshold absolute, double multiple) {
       return absolute.value > 0 ? exact_text(multiple) : "";
     };
-    rows.push_back(settings.checked ? Row{layer.name, text_of(settings.t1), in_sigma(settings.t1, choice.t1),
-                                          text_of(settings.t2), in_sigma(settings.t2, choice.t2),
-                                          std::to_string(settings.block),
-                                          percent_text(tuned.result.layers[index].cost.overhead())}
-                                    : Row{layer.name, "unchecked"});
+    Row& row = rows.emplace_back(
+        settings.checksums
+            ? Row{layer.name, text_of(settings.t1), in_sigma(settings.t1, choice.t1), text_of(settings.t2),
+                  in_sigma(settings.t2, choice.t2), std::to_string(settings.block)}
+            : Row{layer.name, settings.is_protected() ? "off" : "unchecked", "", "", "", ""});
+    row.push_back(settings.range > 0 ? exact_text(settings.range) : "off");
+    row.push_back(percent_text(tuned.result.layers[index].cost.overhead()));
   }
+  for (Row& row : tuned.result.tally.range_tested == 0 ? rows : std::span<Row>()) row.erase(row.end() - 2);
   print_table(rows);
 }
 
@@ -113,9 +116,8 @@ void run_tune(const Invocation& invocation) {
     for (const Trial& trial : tuned.trials) json["trials"].push_back(to_json(trial));
     return fmt::print("{}", json_text(json));
   }
-  fmt::print("{} on {}\n{} at BER {} in {}, after {} trials\n\n", printable(model.source.name),
-             printable(subject.data->name), method_text(setup.config, model),
-             exact_text(setup.config.highest_ber(model.layer_names())), text_of(setup.config.format),
+  fmt::print("{} on {}\n{}, after {} trials\n\n", printable(model.source.name), printable(subject.data->name),
+             conditions_text(setup.config, model),
              std::ranges::count(tuned.trials, Stage::search, &Trial::stage));
   print_layers(model, tuned);
   print_coverage(model);

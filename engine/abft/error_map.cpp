@@ -5,16 +5,19 @@
 namespace abft {
 
 double ErrorMap::deviation(const Tile& part) const {
+  // A checksum that is taken from faulty operands has their errors too. αW of a stored weight does not.
+  const std::vector<float>& expected = site == FaultSite::inputs ? faulty : clean;
+  const std::vector<float>& found = in_range.empty() ? faulty : in_range;
   double sum = 0;
   for (int row = part.rows.begin; row < part.rows.end; ++row) {
     for (Index place = at(row, part.columns.begin); place < at(row, part.columns.end); ++place)
-      sum += static_cast<double>(faulty[place]) - clean[place];
+      sum += static_cast<double>(found[place]) - expected[place];
   }
   return std::abs(sum);
 }
 
 bool ErrorMap::raises_alarm() const {
-  return protection.enabled && exceeds(deviation(whole()), protection.gemm_threshold);
+  return protection.checksums && exceeds(deviation(whole()), protection.gemm_threshold);
 }
 
 std::vector<Tile> ErrorMap::searched_tiles() const {
@@ -35,7 +38,8 @@ std::vector<Tile> ErrorMap::faulty_lines(const Tile& tile) const {
   const auto test = [&](const Tile& line) {
     if (exceeds(deviation(line), protection.line_threshold)) lines.push_back(line);
   };
-  for (int row = tile.rows.begin; row < tile.rows.end; ++row) test({{row, row + 1}, tile.columns});
+  for (int row = tile.rows.begin; row < tile.rows.end && site != FaultSite::weights; ++row)
+    test({{row, row + 1}, tile.columns});
   for (int column = tile.columns.begin; column < tile.columns.end; ++column)
     test({tile.rows, {column, column + 1}});
   return lines;

@@ -17,12 +17,14 @@ struct ErrorMap {
   std::vector<float> faulty;
   std::vector<float> repaired;
   Protection protection;
+  std::vector<float> in_range;  // After the range test. Empty: as `faulty`.
+  FaultSite site = FaultSite::operations;
 
   Index at(int row, int column) const { return Index{row} * columns + column; }
   Tile whole() const { return {{0, rows}, {0, columns}}; }
   Tiling tiling() const { return {GemmShape::plain(rows, 1, columns), protection.block}; }
 
-  // How far the sum of these elements is from their checksum, but for round-off.
+  // How far the sum of these elements is from their checksum, but for round-off and faults in the checks.
   double deviation(const Tile& part) const;
   bool raises_alarm() const;
   std::vector<Tile> searched_tiles() const;

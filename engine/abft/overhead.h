@@ -28,6 +28,6 @@ struct Cost {
 };
 
 // `inferences` is images × trials. αW of a fixed weight is computed offline, so it is free.
-Cost cost_of(const Tally& tally, const GemmShape& shape, bool fixed_weight, Count inferences);
+Cost cost_of(const Tally& tally, const GemmShape& shape, Count inferences);
 
 }  // namespace abft

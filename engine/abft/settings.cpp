@@ -1,36 +1,64 @@
 #include "engine/abft/settings.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace abft {
+namespace {
+
+constexpr double kTightRange = 0.6;
+
+}  // namespace
 
 EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shape) {
-  EffectiveSettings result;
-  result.ber = settings.ber;
-  if (settings.method == Method::none) return result;
-  result.checked = true;
-  if (uses_thresholds(settings.method)) {
+  const Method method = settings.method;
+  const bool guarded = method == Method::guarded;
+  EffectiveSettings result{
+      .ber = settings.ber,
+      .checksums = uses_checksums(method) && !(guarded && settings.stages == Stages::range),
+      .vote = method == Method::tmr,
+      .format = settings.format,
+      .faults = settings.faults};
+  result.faults.faulty_checks &= result.checksums;
+  if (uses_range(method) && !(guarded && settings.stages == Stages::checksums))
+    result.range = settings.range.value_or(guarded ? kTightRange : 1);
+  if (!result.checksums && result.range == 0) return result;
+  const bool exact = method == Method::accurate || method == Method::block_accurate;
+  result.uncorrectable = settings.uncorrectable.value_or(guarded ? Uncorrectable::recompute
+                                                         : exact ? Uncorrectable::ignore
+                                                                 : Uncorrectable::zero);
+  if (!result.checksums) return result;
+  if (uses_thresholds(method)) {
     result.t1 = settings.t1;
     result.t2 = settings.t2;
-    result.uncorrectable = Uncorrectable::zero;
   }
-  if (uses_blocks(settings.method) && Tiling(shape, settings.block).count() > 1)
-    result.block = settings.block;
-  result.uncorrectable = settings.uncorrectable.value_or(result.uncorrectable);
+  if (uses_blocks(method) && Tiling(shape, settings.block).count() > 1) result.block = settings.block;
+  result.guided = guarded && result.uncorrectable == Uncorrectable::recompute;
   return result;
 }
 
 Protection protection_for(const EffectiveSettings& settings, const Calibration& calibration) {
   const double t1 = settings.t1.absolute(calibration.sigma);
   const double t2 = settings.t2.absolute(calibration.sigma);
-  return {.enabled = settings.checked,
+  return {.checksums = settings.checksums,
           .block = settings.block,
           .uncorrectable = settings.uncorrectable,
           .gemm_threshold = std::max(t1, calibration.gemm_floor()),
           .tile_threshold = std::max(t1, calibration.tile_floor()),
           .line_threshold = std::max(t2, calibration.line_floor()),
           .x_sum_limit = Calibration::kPoisonFactor * calibration.peaks.x_sum,
-          .w_sum_limit = Calibration::kPoisonFactor * calibration.peaks.w_sum};
+          .w_sum_limit = Calibration::kPoisonFactor * calibration.peaks.w_sum,
+          .range = {settings.range > 0, static_cast<float>(settings.range * calibration.lowest),
+                    static_cast<float>(settings.range * calibration.highest)},
+          .guided = settings.guided,
+          .vote = settings.vote,
+          .round_off = calibration.line_floor()};
+}
+
+double expected_flips(const GemmShape& shape, const FaultSettings& faults) {
+  const Exposure exposure = exposure_of(shape, faults);
+  return faults.ber *
+         static_cast<double>(exposure.units * exposure.steps * std::popcount(exposure.chosen_in_step()));
 }
 
 }  // namespace abft

@@ -2,22 +2,41 @@
 
 #include <array>
 #include <optional>
+#include <span>
 
 #include "kernels/common/layer_job.h"
 
 namespace abft {
 
-enum class Method : std::uint8_t { none, accurate, block_accurate, approx, block_approx };
+enum class Method : std::uint8_t {
+  none,
+  accurate,
+  block_accurate,
+  approx,
+  block_approx,
+  tmr,
+  range,
+  guarded
+};
 
-inline constexpr std::array kMethods{Method::none, Method::accurate, Method::block_accurate, Method::approx,
-                                     Method::block_approx};
+inline constexpr std::array kMethods{Method::none,   Method::accurate,     Method::block_accurate,
+                                     Method::approx, Method::block_approx, Method::tmr,
+                                     Method::range,  Method::guarded};
+inline constexpr std::span kPaperMethods = std::span(kMethods).first<5>();
 
 constexpr bool uses_thresholds(Method method) {
-  return method == Method::approx || method == Method::block_approx;
+  return method == Method::approx || method == Method::block_approx || method == Method::guarded;
 }
 constexpr bool uses_blocks(Method method) {
-  return method == Method::block_accurate || method == Method::block_approx;
+  return method == Method::block_accurate || method == Method::block_approx || method == Method::guarded;
 }
+constexpr bool uses_range(Method method) { return method == Method::range || method == Method::guarded; }
+constexpr bool uses_checksums(Method method) {
+  return method != Method::none && method != Method::tmr && method != Method::range;
+}
+
+// Those of `guarded` that are on.
+enum class Stages : std::uint8_t { both, range, checksums };
 
 // Absolute, or a multiple of σ, the standard deviation of the layer's clean output.
 struct Threshold {
@@ -35,6 +54,10 @@ struct LayerSettings {
   Threshold t2{8, true};
   int block = 16;
   std::optional<Uncorrectable> uncorrectable;  // Unset: as the method has it.
+  std::optional<double> range;                 // A share of the calibrated range. Likewise.
+  Stages stages = Stages::both;
+  NumberFormat format;
+  FaultModel faults;
 
   bool operator==(const LayerSettings&) const = default;
 };
@@ -42,24 +65,33 @@ struct LayerSettings {
 // Settings with the method's preset applied. Equal ones give equal results.
 struct EffectiveSettings {
   double ber = 0;
-  bool checked = false;
+  bool checksums = false;
   Threshold t1;
   Threshold t2;
   int block = 0;
   Uncorrectable uncorrectable = Uncorrectable::ignore;
+  double range = 0;  // 0: no range test.
+  bool guided = false;
+  bool vote = false;
+  NumberFormat format;
+  FaultModel faults;
 
+  bool is_protected() const { return checksums || range > 0 || vote; }
   auto operator<=>(const EffectiveSettings&) const = default;
 };
 
 EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shape);
 
-// What clean runs showed of one layer at one block size.
+// What clean runs showed of one layer. The peaks are for one block size and number format.
 struct Calibration {
   static constexpr double kFloorFactor = 8;
   static constexpr double kPoisonFactor = 1024;
 
   double sigma = 0;
   Peaks peaks;
+  double lowest = 0;  // Of Y, and of 0.
+  double highest = 0;
+  Scales scales;
 
   double gemm_floor() const { return kFloorFactor * peaks.gemm_deviation; }
   double tile_floor() const { return kFloorFactor * peaks.tile_deviation; }
@@ -67,5 +99,8 @@ struct Calibration {
 };
 
 Protection protection_for(const EffectiveSettings& settings, const Calibration& calibration);
+
+// The bits that faults hit in one GEMM, on average.
+double expected_flips(const GemmShape& shape, const FaultSettings& faults);
 
 }  // namespace abft

@@ -21,9 +21,11 @@ std::string command_line_for(const Config& config, const Provenance& from) {
   add("skip", std::to_string(from.selection.skip), "0");
   if (from.selection.images) add("images", std::to_string(*from.selection.images));
   add("trials", std::to_string(from.selection.trials), "1");
-  add("format", text_of(config.format));
+  add("margin", exact_text(from.selection.margin), "0");
   add("seed", std::to_string(config.seed));
-  for (const Field field : kFields) add(name_of(field), get(config.defaults, field));
+  for (const Field field : kFields) {
+    if (is_worth_stating(field, config.defaults)) add(name_of(field), get(config.defaults, field));
+  }
   for (const auto& [layer, own] : config.layers) {
     std::string value = layer;
     for (char before = ':'; const auto& [field, text] : own)

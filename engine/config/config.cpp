@@ -9,51 +9,6 @@
 
 namespace abft {
 
-std::string name_of(Field field) {
-  constexpr std::array kNames{"method", "ber", "t1", "t2", "block", "uncorrectable"};
-  return kNames.at(static_cast<std::size_t>(field));
-}
-
-std::string get(const LayerSettings& settings, Field field) {
-  switch (field) {
-    case Field::method:
-      return text_of(settings.method);
-    case Field::ber:
-      return exact_text(settings.ber);
-    case Field::t1:
-      return text_of(settings.t1);
-    case Field::t2:
-      return text_of(settings.t2);
-    case Field::block:
-      return std::to_string(settings.block);
-    case Field::uncorrectable:
-      break;
-  }
-  return settings.uncorrectable ? text_of(*settings.uncorrectable) : "";
-}
-
-void set(LayerSettings& settings, Field field, std::string_view text) {
-  switch (field) {
-    case Field::method:
-      settings.method = parse_method(text);
-      break;
-    case Field::ber:
-      settings.ber = parse_ber(text);
-      break;
-    case Field::t1:
-      settings.t1 = parse_threshold(text);
-      break;
-    case Field::t2:
-      settings.t2 = parse_threshold(text);
-      break;
-    case Field::block:
-      settings.block = parse_block(text);
-      break;
-    case Field::uncorrectable:
-      settings.uncorrectable = text.empty() ? std::nullopt : std::optional(parse_uncorrectable(text));
-  }
-}
-
 LayerSettings Config::settings_of(const std::string& layer) const {
   LayerSettings settings = defaults;
   if (const auto own = layers.find(layer); own != layers.end()) {

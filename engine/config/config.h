@@ -5,26 +5,13 @@
 #include <string>
 #include <string_view>
 
-#include "engine/abft/settings.h"
+#include "engine/config/fields.h"
 
 namespace abft {
-
-enum class Field : std::uint8_t { method, ber, t1, t2, block, uncorrectable };
-
-inline constexpr std::array kFields{Field::method, Field::ber,   Field::t1,
-                                    Field::t2,     Field::block, Field::uncorrectable};
-
-// The key in a config file, and with "--" in front the option.
-std::string name_of(Field field);
-
-// Settings pass through their text form, which is exact. An unset `uncorrectable` is "".
-std::string get(const LayerSettings& settings, Field field);
-void set(LayerSettings& settings, Field field, std::string_view text);
 
 using Overrides = std::map<Field, std::string>;
 
 struct Config {
-  NumberFormat format;
   std::uint64_t seed = 1;
   LayerSettings defaults;
   std::map<std::string, Overrides> layers;

@@ -40,10 +40,18 @@ void read_object(const Json& json, const Readers& readers) {
 
 std::string as_text(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
 
+// Bits may come as a list.
+std::string as_text(const Json& value, Field field) {
+  if (field != Field::bits || !value.is_array()) return as_text(value);
+  std::vector<std::string> parts;
+  for (const Json& part : value) parts.push_back(as_text(part));
+  return fmt::format("{}", fmt::join(parts, "+"));
+}
+
 void read_fields(const Json& json, const std::function<void(Field, const std::string&)>& store) {
   Readers readers;
   for (const Field field : kFields) {
-    readers[name_of(field)] = [&store, field](const Json& value) { store(field, as_text(value)); };
+    readers[name_of(field)] = [&store, field](const Json& value) { store(field, as_text(value, field)); };
   }
   read_object(json, readers);
 }
@@ -77,6 +85,7 @@ Provenance read_provenance(const Json& json) {
        [&](const Json& value) {
          selection.trials = static_cast<int>(count(value, 1, Selection::kMostTrials));
        }},
+      {"margin", [&](const Json& value) { selection.margin = parse_margin(as_text(value)); }},
       {"result", pass_over},
       {"thresholds", pass_over}};
   for (const auto& key : kModelOptions) {
@@ -94,7 +103,7 @@ void check_version(const Json& value) {
 
 OrderedJson field_value(Field field, const std::string& text) {
   if (field == Field::block) return parse_block(text);
-  const auto number = to_number(text);
+  const auto number = field == Field::bits ? std::nullopt : to_number(text);
   return number ? OrderedJson(*number) : OrderedJson(text);
 }
 
@@ -105,9 +114,16 @@ ConfigFile config_in(const Json& json) {
   if (json.contains("version")) within("version", [&] { check_version(json["version"]); });
   ConfigFile file;
   Config& config = file.config;
-  const auto store_default = [&](Field field, const std::string& text) { set(config.defaults, field, text); };
+  std::optional<NumberFormat> format;  // It may stand at the top, or among the defaults.
+  const auto store_default = [&](Field field, const std::string& text) {
+    set(config.defaults, field, text);
+    if (field == Field::format &&
+        std::exchange(format, config.defaults.format).value_or(config.defaults.format) !=
+            config.defaults.format)
+      throw InputError("differs between the top and the defaults. Keep one.");
+  };
   read_object(json, {{"version", check_version},
-                     {"format", [&](const Json& value) { config.format = parse_format(as_text(value)); }},
+                     {"format", [&](const Json& value) { store_default(Field::format, as_text(value)); }},
                      {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},
                      {"defaults", [&](const Json& value) { read_fields(value, store_default); }},
                      {"layers", [&](const Json& value) { read_layers(value, config); }},
@@ -121,10 +137,10 @@ ConfigFile read_config(const Path& path) {
 
 OrderedJson to_json(const ConfigFile& file) {
   const Config& config = file.config;
-  OrderedJson json{{"version", kVersion}, {"format", text_of(config.format)}, {"seed", config.seed}};
+  OrderedJson json{{"version", kVersion}, {"format", text_of(config.defaults.format)}, {"seed", config.seed}};
   for (const Field field : kFields) {
-    const std::string text = get(config.defaults, field);
-    if (!text.empty()) json["defaults"][name_of(field)] = field_value(field, text);
+    if (field != Field::format && is_worth_stating(field, config.defaults))
+      json["defaults"][name_of(field)] = field_value(field, get(config.defaults, field));
   }
   json["layers"] = OrderedJson::object();
   for (const auto& [layer, own] : config.layers) {
@@ -143,6 +159,7 @@ OrderedJson to_json(const ConfigFile& file) {
   section["skip"] = from.selection.skip;
   if (from.selection.images) section["images"] = *from.selection.images;
   section["trials"] = from.selection.trials;
+  if (from.selection.margin > 0) section["margin"] = from.selection.margin;
   return json;
 }
 

@@ -34,6 +34,7 @@ struct Selection {
   std::int64_t skip = 0;
   std::optional<std::int64_t> images;  // Unset: all that follow.
   int trials = 1;
+  double margin = 0;  // A run stops once its 95% intervals reach no further than this to either side.
 
   bool operator==(const Selection&) const = default;
 };

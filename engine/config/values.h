@@ -10,6 +10,29 @@ namespace abft {
 
 inline constexpr double kHighestBer = 1e-2;
 
+// In the order of their enumerations.
+inline constexpr auto kMethodNames = std::to_array<std::string_view>(
+    {"none", "accurate", "block-accurate", "approx", "block-approx", "tmr", "range", "guarded"});
+inline constexpr auto kUncorrectableNames = std::to_array<std::string_view>({"ignore", "zero", "recompute"});
+inline constexpr auto kStagesNames = std::to_array<std::string_view>({"both", "range", "checksums"});
+inline constexpr auto kSiteNames =
+    std::to_array<std::string_view>({"operations", "products", "sums", "outputs", "weights", "inputs"});
+inline constexpr auto kChecksNames = std::to_array<std::string_view>({"reliable", "faulty"});
+
+// In any case, and with spaces or underscores for hyphens.
+std::size_t place_of_name(std::string_view text, std::span<const std::string_view> names,
+                          std::string_view what);
+
+template <class Value>
+Value parse_name(std::string_view text, std::span<const std::string_view> names, std::string_view what) {
+  return static_cast<Value>(place_of_name(text, names, what));
+}
+
+template <class Value>
+std::string name_in(std::span<const std::string_view> names, Value value) {
+  return std::string(names[static_cast<std::size_t>(value)]);
+}
+
 std::int64_t parse_whole_number(std::string_view text, std::int64_t lowest, std::int64_t highest);
 std::uint64_t parse_seed(std::string_view text);
 double parse_ber(std::string_view text);
@@ -18,10 +41,19 @@ int parse_block(std::string_view text);
 Method parse_method(std::string_view text);
 Uncorrectable parse_uncorrectable(std::string_view text);
 NumberFormat parse_format(std::string_view text);
+double parse_range(std::string_view text);
+FaultKind parse_fault_kind(std::string_view text);
+BitChoice parse_bits(std::string_view text);
+
+// A fraction such as "0.01", or a percentage such as "1%", from 0 to under 1.
+double parse_share(std::string_view text);
+double parse_margin(std::string_view text);
 
 std::string text_of(Threshold threshold);
 std::string text_of(Method method);
 std::string text_of(Uncorrectable action);
 std::string text_of(NumberFormat format);
+std::string text_of(FaultKind kind);
+std::string text_of(BitChoice bits);
 
 }  // namespace abft

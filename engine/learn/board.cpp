@@ -75,7 +75,7 @@ WorkedBoard work_through(const Board& board, bool approximate) {
                   {.data = kX.data(), .channel = kStride, .horizontal = 1},
                   {.data = map.repaired.data(), .row = size, .column = 1}};
   make_cpu_backend()->run({.batch = {gemm}, .protection = map.protection, .tally = &worked.tally});
-  worked.cost = cost_of(worked.tally, shape, true, 1);
+  worked.cost = cost_of(worked.tally, shape, 1);
   return worked;
 }
 

@@ -17,7 +17,6 @@ struct Layer {
   std::string name;
   std::string kind;  // "convolution", "linear", "attention" or "matmul".
   GemmShape shape;
-  bool fixed_weight = true;
 
   double multiply_adds() const { return static_cast<double>(shape.multiply_adds()) * shape.gemms; }
   std::vector<std::int64_t> sizes() const { return {shape.m, shape.k(), shape.n()}; }

@@ -26,7 +26,7 @@ struct HostOutput {
   OutputView layout;  // For its strides.
 };
 
-// What to do with a layer's output. A layer may have several tasks, or none.
+// What to do with a layer's output. A layer may have several tasks, or none. The first gives its format.
 struct LayerTask {
   int layer = 0;
   FaultSettings faults;
@@ -37,11 +37,25 @@ struct LayerTask {
   std::function<void(const HostOutput&)> touch;  // Optional, and last. It may change the values.
 };
 
-// Of a layer's outputs.
+// Of a layer's outputs, with the largest magnitudes of its operands.
 struct Moments {
   double count = 0;
   double sum = 0;
   double squares = 0;
+  double lowest = 0;
+  double highest = 0;
+  double largest_weight = 0;
+  double largest_input = 0;
+
+  Moments& operator+=(const Moments& other) {
+    return *this = {count + other.count,
+                    sum + other.sum,
+                    squares + other.squares,
+                    smaller(lowest, other.lowest),
+                    larger(highest, other.highest),
+                    larger(largest_weight, other.largest_weight),
+                    larger(largest_input, other.largest_input)};
+  }
 };
 
 // One batch on its way through the model.

@@ -183,7 +183,7 @@ Figure fixed_against_tuned(int number, Sweeper& sweeper) {
 
 std::vector<std::pair<Method, Series>> method_series(const Sweeper& sweeper) {
   std::vector<std::pair<Method, Series>> all;
-  for (const Method method : kMethods) {
+  for (const Method method : kPaperMethods) {
     all.emplace_back(method, sweeper.untuned(method));
     if (sweeper.tuned.contains(method)) all.emplace_back(method, sweeper.tuned.at(method));
   }

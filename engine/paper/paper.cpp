@@ -64,7 +64,7 @@ class Reproduction {
     describe_method();
     for (const NumberFormat format : job_.formats) {
       Config config = job_.config;
-      config.format = format;
+      config.defaults.format = format;
       Sweeper sweeper(ledger_, config, bers_for(job_, config, model), monitor_);
       std::vector<std::string> bers;
       std::ranges::transform(sweeper.bers(), std::back_inserter(bers), exact_text);
@@ -87,7 +87,8 @@ class Reproduction {
 
  private:
   void describe_method() {
-    const Config clean{.defaults = {Method::none, 0}};
+    const Config clean{
+        .defaults = {.method = Method::none, .ber = 0, .format = job_.formats.front().rounding()}};
     const Json& point = ledger_.measure(clean, false, monitor_);
     const Selection& selection = study_.selection();
     const LayerSettings& settings = job_.config.defaults;
@@ -111,7 +112,8 @@ class Reproduction {
           "On so few images a drop can seldom be shown to be under 1 point, so the tolerable BERs are "
           "rough.");
     }
-    const Result shape{.images = point.at("images"), .clean_accuracy = {point.at("accuracy")}};
+    const Result shape{
+        .config = job_.config, .images = point.at("images"), .clean_accuracy = {point.at("accuracy")}};
     std::ranges::move(study_.notes(shape), std::back_inserter(paper_.conditions));
     std::vector<std::string> uncovered;
     for (const Uncovered& one : ledger_.model().uncovered) uncovered.push_back(one.operation);
@@ -136,7 +138,7 @@ class Reproduction {
     const Index images = study_.selection().images.value_or(0);
     const TuningJob job{
         sweeper.untuned(method).at(ber).with_highest_ber(ber, ledger_.model().layer_names()),
-        {job_.selection.skip, divide_up<Index>(3 * images, 10), job_.selection.trials},
+        {job_.selection.skip, divide_up<Index>(3 * images, 10), job_.selection.trials, job_.selection.margin},
         {.target = kTolerableDrop, .held_out = images, .budget = job_.budget.value_or(job_.quick ? 10 : 24)},
         {job_.threads},
         [&](const std::string& tag) { return job_.folder / "studies" / (name + '.' + tag + ".study"); }};

@@ -25,7 +25,7 @@ Series Series::with(const std::string& new_name, Field field, const std::string&
 Sweeper::Sweeper(Ledger& ledger, Config config, std::vector<double> bers, Monitor monitor)
     : ledger_(ledger), config_(std::move(config)), bers_(std::move(bers)), monitor_(std::move(monitor)) {}
 
-std::string Sweeper::format() const { return text_of(config_.format); }
+std::string Sweeper::format() const { return text_of(config_.defaults.format); }
 
 Series Sweeper::untuned(Method method) const { return {text_of(method), {{0, config_.with_method(method)}}}; }
 
@@ -56,7 +56,7 @@ std::map<double, Estimate> Sweeper::drops(const Series& series, bool beyond) {
     return half_decade(static_cast<int>(std::lround(2 * std::log10(ber))) + way);
   };
   std::ranges::for_each(bers_, add);
-  const double limit = highest_possible_ber(config_.format, model());
+  const double limit = highest_possible_ber(config_, model());
   for (int step = 0; beyond && step < kMostSteps; ++step) {
     const auto [highest, at_highest] = *found.rbegin();
     if (at_highest.low <= kTolerableDrop && next_to(highest, 1) <= limit) add(next_to(highest, 1));

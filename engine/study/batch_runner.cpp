@@ -77,14 +77,24 @@ void BatchRunner::keep(TrailPlace place, Trail trail) {
   trails_[place] = std::make_shared<const Trail>(std::move(trail));
 }
 
-PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Monitor& monitor) {
+Pass BatchRunner::pass_over(Index batch, const Monitor& monitor) const {
   const Index first = begin_ + images_before(batch);
   const auto slot = static_cast<int>(first % batch_size_);
-  Pass pass{.first_image = first - slot,
-            .images = {slot, slot + static_cast<int>(images_before(batch + 1) - images_before(batch))},
-            .tasks = plan.tasks,
-            .trial = static_cast<std::uint32_t>(trial),
-            .monitor = monitor};
+  return {.first_image = first - slot,
+          .images = {slot, slot + static_cast<int>(images_before(batch + 1) - images_before(batch))},
+          .monitor = monitor};
+}
+
+Pass BatchRunner::start(Index batch, const Monitor& monitor) {
+  Pass pass = pass_over(batch, monitor);
+  pass.from = input(batch, pass);
+  return pass;
+}
+
+PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Monitor& monitor) {
+  Pass pass = pass_over(batch, monitor);
+  pass.tasks = plan.tasks;
+  pass.trial = static_cast<std::uint32_t>(trial);
   if (plan.key->focus) pass.keep = checkpoints_;
 
   const std::shared_ptr<const Trail> trail = trail_at({batch, trial});

@@ -30,8 +30,9 @@ class BatchRunner {
   Index batches_for(Index images) const;
   Index images_before(Index batch) const;
 
-  // Thread-safe.
+  // These two are thread-safe. The pass that `start` gives has no tasks yet.
   PassResult run(const Plan& plan, Index batch, int trial, const Monitor& monitor);
+  Pass start(Index batch, const Monitor& monitor);
 
   // Frees the inputs of a batch that is over the budget, once its passes are done.
   void release(Index batch);
@@ -52,6 +53,7 @@ class BatchRunner {
   };
   using TrailPlace = std::pair<Index, int>;
 
+  Pass pass_over(Index batch, const Monitor& monitor) const;
   Activations input(Index batch, const Pass& pass);
   std::shared_ptr<const Trail> trail_at(TrailPlace place);
   void keep(TrailPlace place, Trail trail);

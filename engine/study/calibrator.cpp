@@ -5,21 +5,25 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/values.h"
 #include "engine/study/workers.h"
 
 namespace abft {
 
-void Calibrator::ensure(const Subject& subject, std::set<Key> keys, int threads, const Monitor& monitor) {
+void Calibrator::ensure(const Subject& subject, const std::set<Key>& keys, int threads,
+                        const Monitor& monitor) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(keys, [&](Key key) { return known_.contains(key); });
-  if (keys.empty()) return;
-  std::vector<LayerTask> tasks;
-  for (const Key key : keys) {
-    const bool first = !sigmas_.contains(key.layer) && (tasks.empty() || tasks.back().layer != key.layer);
-    tasks.push_back(
-        {.layer = key.layer, .protection = {.block = key.block}, .survey_lines_every = 1, .moments = first});
+  std::map<NumberFormat, std::set<Key>> missing;
+  for (const Key& key : keys) {
+    if (!known_.contains(key)) missing[key.rounding].insert(key);
   }
+  // fp32 comes first. It gives σ, the range and int8's scales, so those are the same in every format.
+  if (!missing.empty() && in_fp32_.empty()) missing.try_emplace({});
+  for (const auto& [rounding, its_keys] : missing) measure(subject, rounding, its_keys, threads, monitor);
+}
 
+std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const LayerTask> tasks, int threads,
+                                        const Monitor& monitor) {
   const Index images = std::min(kImages, subject.data->size);
   const Index batch_size = subject.info().batch;
   inputs_.resize(divide_up(images, batch_size));
@@ -38,25 +42,49 @@ void Calibrator::ensure(const Subject& subject, std::set<Key> keys, int threads,
                                          .monitor = monitor});
     monitor.report("Calibrating", done += std::ssize(chosen), images);
   });
+  return results;
+}
 
+// All layers run in the format, so that a layer's floors do not depend on what was asked of the others.
+void Calibrator::measure(const Subject& subject, NumberFormat rounding, const std::set<Key>& keys,
+                         int threads, const Monitor& monitor) {
+  const bool first = in_fp32_.empty();
+  std::vector<LayerTask> tasks;
+  auto key = keys.begin();
+  for (int layer = 0; layer < std::ssize(subject.info().layers); ++layer) {
+    const FaultSettings clean{.format = rounding, .scales = first ? Scales() : in_fp32_[layer].scales};
+    tasks.push_back({.layer = layer, .faults = clean, .moments = first});
+    for (; key != keys.end() && key->layer == layer; ++key)
+      tasks.push_back(
+          {.layer = layer, .faults = clean, .protection = {.block = key->block}, .survey_lines_every = 1});
+  }
+  const std::vector<PassResult> results = run(subject, tasks, threads, monitor);
+
+  std::vector<Calibration> basics = in_fp32_;
+  key = keys.begin();
   for (std::size_t index = 0; index < tasks.size(); ++index) {
+    const LayerTask& task = tasks[index];
     Moments all;
     Peaks peaks;
     for (const PassResult& result : results) {
-      const Moments& part = result.moments[index];
-      all = {all.count + part.count, all.sum + part.sum, all.squares + part.squares};
-      peaks += result.surveys[index].peaks;
+      all += result.moments[index];
+      if (task.survey_lines_every > 0) peaks += result.surveys[index].peaks;
     }
-    const int layer = tasks[index].layer;
-    if (!std::isfinite(peaks.gemm_deviation)) {
+    if (!std::isfinite(peaks.gemm_deviation) || !std::isfinite(all.squares)) {
       throw InputError(subject.data->name + ": makes the layer " +
-                       in_quotes(subject.info().layers[layer].name) +
-                       " overflow even without faults. Check the images and the preprocessing.");
+                       in_quotes(subject.info().layers[task.layer].name) + " overflow in " +
+                       text_of(rounding) + " even without faults. Check the images and the preprocessing.");
     }
-    if (tasks[index].moments)
-      sigmas_[layer] = std::sqrt(std::max(0.0, all.squares / all.count - std::pow(all.sum / all.count, 2)));
-    known_[{layer, tasks[index].protection.block}] = {sigmas_.at(layer), peaks};
+    if (task.moments) {
+      basics.push_back(
+          {.sigma = std::sqrt(std::max(0.0, all.squares / all.count - std::pow(all.sum / all.count, 2))),
+           .lowest = all.lowest,
+           .highest = all.highest,
+           .scales = {scale_for(all.largest_weight), scale_for(all.largest_input)}});
+    }
+    if (task.survey_lines_every > 0) (known_[*key++] = basics[task.layer]).peaks = peaks;
   }
+  in_fp32_ = std::move(basics);
 }
 
 }  // namespace abft

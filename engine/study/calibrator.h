@@ -9,7 +9,8 @@
 
 namespace abft {
 
-// Measures σ and the round-off of each layer, at each block size when it is first needed. Thread-safe.
+// Measures σ and the round-off of each layer, at each block size and format when it is first needed.
+// Thread-safe.
 class Calibrator {
  public:
   static constexpr Index kImages = 64;
@@ -17,19 +18,28 @@ class Calibrator {
   struct Key {
     int layer;
     int block;
+    NumberFormat rounding;
+
+    Key(int its_layer, const EffectiveSettings& settings)
+        : layer(its_layer), block(settings.block), rounding(settings.format.rounding()) {}
     auto operator<=>(const Key&) const = default;
   };
 
-  void ensure(const Subject& subject, std::set<Key> keys, int threads, const Monitor& monitor);
+  void ensure(const Subject& subject, const std::set<Key>& keys, int threads, const Monitor& monitor);
   Calibration at(Key key) const {
     const std::scoped_lock lock(mutex_);
     return known_.at(key);
   }
 
  private:
+  void measure(const Subject& subject, NumberFormat rounding, const std::set<Key>& keys, int threads,
+               const Monitor& monitor);
+  std::vector<PassResult> run(const Subject& subject, std::span<const LayerTask> tasks, int threads,
+                              const Monitor& monitor);
+
   mutable std::mutex mutex_;
   std::map<Key, Calibration> known_;
-  std::map<int, double> sigmas_;
+  std::vector<Calibration> in_fp32_;  // By layer, and without peaks.
   std::vector<Activations> inputs_;
 };
 

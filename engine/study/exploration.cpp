@@ -43,12 +43,36 @@ Config config_at(const CurvePoint& place, Over over, const Config& config, const
     case Over::thresholds:
       return config.with_all(Field::t1, in_sigma(place.x)).with_all(Field::t2, in_sigma(place.y));
     case Over::layer:
+    case Over::bit:
       break;
   }
   const std::string& name = model.layers[static_cast<std::size_t>(place.x)].name;
-  Config alone{config.format, config.seed, {Method::none, 0}};
+  Config alone = config.with_method(Method::none).with_all(Field::ber, "0");
   for (const Field field : kFields) alone.override_with(name, field, get(config.settings_of(name), field));
   return alone;
+}
+
+std::vector<CurvePoint> points_of(Study& study, const Config& config, Over over, Index images,
+                                  const Monitor& monitor) {
+  const ModelInfo& model = study.subject().info();
+  std::vector<CurvePoint> points;
+  if (over == Over::bit) {
+    for (const Vulnerability::Cell& cell : study.vulnerability(config, images, monitor)) {
+      points.push_back({.x = static_cast<double>(cell.layer),
+                        .y = static_cast<double>(cell.bit),
+                        .images = cell.images,
+                        .sdc_rate = cell.sdc_rate,
+                        .met_margin = cell.met_margin});
+    }
+    return points;
+  }
+  const std::vector<CurvePoint> grid = grid_for(over, config, model);
+  std::vector<Request> requests;
+  requests.reserve(grid.size());
+  for (const CurvePoint& place : grid) requests.push_back({config_at(place, over, config, model)});
+  for (const Result& result : study.advance(requests, images, monitor))
+    points.push_back(CurvePoint::of(result, grid[points.size()].x, grid[points.size()].y));
+  return points;
 }
 
 }  // namespace
@@ -57,11 +81,16 @@ Index Curve::images() const {
   return points.empty() ? 0 : std::ranges::min(points, {}, &CurvePoint::images).images;
 }
 
+bool Curve::needs(Index images) const {
+  return std::ranges::any_of(
+      points, [&](const CurvePoint& point) { return point.images < images && !point.met_margin; });
+}
+
 double Snapshot::progress() const {
-  Index done = current.images;
+  Index done = current.met_margin ? total_images : current.images;
   Index points = 1;
   for (const Curve& curve : curves) {
-    for (const CurvePoint& point : curve.points) done += point.images;
+    for (const CurvePoint& point : curve.points) done += point.met_margin ? total_images : point.images;
     points += std::ssize(curve.points);
   }
   return static_cast<double>(done) / static_cast<double>(points * total_images);
@@ -71,8 +100,10 @@ double flips_per_ber(const Config& config, const ModelInfo& model) {
   const Config scaled = config.with_highest_ber(kHighestBer, model.layer_names());
   double flips = 0;
   for (const Layer& layer : model.layers) {
-    flips += expected_flips(layer.shape, {scaled.settings_of(layer.name).ber / kHighestBer, config.format}) *
-             layer.shape.gemms;
+    const LayerSettings settings = scaled.settings_of(layer.name);
+    flips += layer.shape.gemms * expected_flips(layer.shape, {.ber = settings.ber / kHighestBer,
+                                                              .format = settings.format,
+                                                              .model = settings.faults});
   }
   return flips;
 }
@@ -90,49 +121,43 @@ std::vector<double> ber_grid(const Config& config, const ModelInfo& model) {
   auto last = static_cast<int>(std::lround(step_of(kMostFlips / flips)));
   const double current = config.highest_ber(model.layer_names());
   if (current > 0) last = std::max(last, static_cast<int>(std::floor(step_of(current) + 0.05)));
+  last = std::min(last, static_cast<int>(std::floor(step_of(highest_possible_ber(config, model)) + 1e-9)));
   std::vector<double> bers;
   for (int step = first; step <= last; ++step) bers.push_back(half_decade(step));
   return bers;
 }
 
-void explore(Study& study, const Config& config, Over over, const Monitor& monitor,
-             const std::function<void(const Snapshot&)>& publish) {
+void explore(Study& study, const Config& config, Over over, std::span<const Method> methods,
+             const Monitor& monitor, const std::function<void(const Snapshot&)>& publish) {
   const ModelInfo& model = study.subject().info();
   const Index total = study.selection().images.value_or(0);
   Snapshot snapshot{.over = over, .total_images = total};
-  const std::optional<Method> own = config.common_method(model.layer_names());
   const bool by_method = over < Over::thresholds;
-  if (!own || !by_method) snapshot.curves.emplace_back();
-  for (const Method method : by_method ? std::span(kMethods) : std::span<const Method>())
-    snapshot.curves.push_back({method, {}});
-  std::ranges::stable_partition(snapshot.curves, [&](const Curve& curve) { return curve.method == own; });
+  const std::optional<Method> own = by_method ? config.common_method(model.layer_names()) : std::nullopt;
+  snapshot.curves.push_back({own, {}});
+  for (const Method method : methods) {
+    if (by_method && method != own) snapshot.curves.push_back({method, {}});
+  }
 
-  const std::vector<CurvePoint> grid = grid_for(over, config, model);
   const auto advance_current = [&](Index images) {
     snapshot.current = study.advance(std::vector<Request>{{config, true}}, images, monitor).front();
   };
   const auto advance_curve = [&](Curve& curve, Index images) {
-    std::vector<Request> requests;
-    requests.reserve(grid.size());
-    for (const CurvePoint& place : grid)
-      requests.push_back(
-          {config_at(place, over, curve.method ? config.with_method(*curve.method) : config, model)});
-    curve.points.clear();
-    for (const Result& result : study.advance(requests, images, monitor))
-      curve.points.push_back(
-          CurvePoint::of(result, grid[curve.points.size()].x, grid[curve.points.size()].y));
+    curve.points =
+        points_of(study, curve.method ? config.with_method(*curve.method) : config, over, images, monitor);
   };
   advance_current(0);
   for (Curve& curve : snapshot.curves) advance_curve(curve, 0);
   publish(snapshot);
 
   for (Index round = model.batch; snapshot.progress() < 1; round *= 2) {
-    while (snapshot.current.images < std::min(total, kLeadOfCurrent * round)) {
+    while (snapshot.current.images < std::min(total, kLeadOfCurrent * round) &&
+           !snapshot.current.met_margin) {
       advance_current(std::max(2 * snapshot.current.images, Index{model.batch} * study.threads()));
       publish(snapshot);
     }
     for (Curve& curve : snapshot.curves) {
-      if (curve.images() >= std::min(total, round)) continue;
+      if (!curve.needs(std::min(total, round))) continue;
       advance_curve(curve, round);
       publish(snapshot);
     }

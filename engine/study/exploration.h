@@ -5,22 +5,33 @@
 namespace abft {
 
 // What the curves vary. Thresholds, in σ, and blocks are set for all layers at once. With `layer`, each point
-// has faults in that layer alone. The last two have a single curve, with the config's own methods.
-enum class Over : std::uint8_t { ber, t1, t2, block, thresholds, layer };
+// has faults in that layer alone, and with `bit` one fault in each inference. The last three have a single
+// curve, with the config's own methods.
+enum class Over : std::uint8_t { ber, t1, t2, block, thresholds, layer, bit };
 
 inline constexpr std::array kHeatMapThresholds{0.0625, 0.25, 1.0, 4.0, 16.0, 64.0, 256.0};
 
 struct CurvePoint {
   double x = 0;
-  double y = 0;  // T2, where both thresholds vary.
+  double y = 0;  // T2, where both thresholds vary, or the bit.
   Index images = 0;
   Estimate accuracy;
   Estimate drop;
   Estimate overhead;
   Cost cost;
+  Estimate sdc_rate;
+  bool met_margin = false;
 
   static CurvePoint of(const Result& result, double x, double y = 0) {
-    return {x, y, result.images, result.accuracy, result.drop, result.overhead, result.cost};
+    return {x,
+            y,
+            result.images,
+            result.accuracy,
+            result.drop,
+            result.overhead,
+            result.cost,
+            result.sdc_rate,
+            result.met_margin};
   }
 };
 
@@ -28,7 +39,8 @@ struct Curve {
   std::optional<Method> method;  // Unset: each layer's own, where they differ.
   std::vector<CurvePoint> points;
 
-  Index images() const;  // Of its least advanced point.
+  Index images() const;            // Of its least advanced point.
+  bool needs(Index images) const;  // Whether a point has fewer, and has not met the margin.
 };
 
 // All that is known of one config so far.
@@ -51,8 +63,8 @@ double half_decade(int step);
 std::vector<double> ber_grid(const Config& config, const ModelInfo& model);
 
 // Measures a config and its curves in rounds of doubling size, the config itself first, and publishes each
-// gain.
-void explore(Study& study, const Config& config, Over over, const Monitor& monitor,
-             const std::function<void(const Snapshot&)>& publish);
+// gain. The config's own method has a curve beside those of `methods`.
+void explore(Study& study, const Config& config, Over over, std::span<const Method> methods,
+             const Monitor& monitor, const std::function<void(const Snapshot&)>& publish);
 
 }  // namespace abft

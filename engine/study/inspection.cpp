@@ -6,8 +6,8 @@ namespace {
 // Past this, in σ², an error is as bad as any. So the first disaster counts, not its echo in later layers.
 constexpr double kWorstError = 1e6;
 
-using Stages =
-    std::array<std::vector<float>, 3>;  // Clean, faulty and repaired: GEMM by GEMM, then row by row.
+// Clean, faulty, after the range test, and repaired: GEMM by GEMM, then row by row.
+using Copies = std::array<std::vector<float>, 4>;
 
 std::vector<float> row_by_row(const HostOutput& y, const GemmShape& shape) {
   std::vector<float> values;
@@ -30,16 +30,21 @@ class Inspector {
       const auto part = [&](int stage) { return std::span(stages.at(stage)).subspan(gemm * size, size); };
       double error = 0;
       for (Index place = 0; place < size; ++place)
-        error += std::pow(static_cast<double>(part(2)[place]) - part(0)[place], 2);
+        error += std::pow(static_cast<double>(part(3)[place]) - part(0)[place], 2);
       error = std::fmin(error / (sigma * sigma), kWorstError);
       if (error <= worst_) continue;
       worst_ = error;
       const auto copy = [&](int stage) { return std::vector(part(stage).begin(), part(stage).end()); };
-      found = {task.layer, gemm, {shape.m, shape.n(), copy(0), copy(1), copy(2), task.protection}, {}, sigma};
+      found = {
+          task.layer,
+          gemm,
+          {shape.m, shape.n(), copy(0), copy(1), copy(3), task.protection, copy(2), task.faults.model.site},
+          {},
+          sigma};
     }
   }
 
-  Stages stages;
+  Copies stages;
   Inspection found;
 
  private:
@@ -52,18 +57,28 @@ Inspection inspect(const Subject& subject, const Config& config, const Mistake& 
                    std::optional<int> layer, const Monitor& monitor) {
   const ModelInfo& model = subject.info();
   const PointKey key = PointKey::of(config, model, false);
-  const std::vector<Calibration> calibrations = Study(subject, {}).calibrations(config, monitor);
+  const Study study(subject, {});
+  const std::vector<Calibration> calibrations = study.calibrations(config, monitor);
   Inspector inspector;
+  std::vector<float> clean;
   std::vector<LayerTask> tasks;
-  for (const LayerTask& task : tasks_for(key, subject)) {
-    // Each task is taken apart, so that Y can be copied between its steps.
-    std::array steps{LayerTask{.layer = task.layer}, LayerTask{.layer = task.layer, .faults = task.faults},
-                     LayerTask{.layer = task.layer, .protection = task.protection}};
-    for (std::size_t step = 0; step < steps.size() && layer.value_or(task.layer) == task.layer; ++step) {
+  for (const LayerTask& task : tasks_for(key, subject, study.threads(), monitor)) {
+    if (layer.value_or(task.layer) != task.layer) {
+      tasks.push_back(task);
+      continue;
+    }
+    // The task runs four times from the clean Y, each time a step further.
+    std::array steps{task, task, task, task};
+    steps[0].faults.ber = 0;
+    steps[0].protection = steps[1].protection = {};
+    steps[2].protection.checksums = false;
+    for (std::size_t step = 0; step < steps.size(); ++step) {
       steps.at(step).touch = [&, task, step](const HostOutput& y) {
         const GemmShape& shape = model.layers[task.layer].shape;
         inspector.stages.at(step) = row_by_row(y, shape);
-        if (step == 2) inspector.consider(task, shape, calibrations[task.layer].sigma);
+        if (step == 3) return inspector.consider(task, shape, calibrations[task.layer].sigma);
+        if (step == 0) clean.assign(y.values.begin(), y.values.end());
+        std::ranges::copy(clean, y.values.begin());
       };
     }
     tasks.insert(tasks.end(), steps.begin(), steps.end());
@@ -77,7 +92,7 @@ Inspection inspect(const Subject& subject, const Config& config, const Mistake& 
                                                 .monitor = monitor});
   Inspection& found = inspector.found;
   for (std::size_t task = 0; task < tasks.size(); ++task) {
-    if (tasks[task].layer == found.layer) found.tally += result.tallies[task];
+    if (tasks[task].layer == found.layer) found.tally = result.tallies[task];
   }
   found.prediction = predictions_of(result.logits, model.classes.count).front();
   return std::move(found);

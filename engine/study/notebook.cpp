@@ -11,23 +11,27 @@ namespace abft {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Estimate, value, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operations, multiplications, additions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, detection, recovery, gemm_operations)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, flips, checked, alarms, poisoned, tiles_tested, lines_located,
-                                   cells_located, corrected, zeroed, ignored, faulty_lines,
-                                   uncorrectable_tiles, uncorrectable_lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, flips, checked, alarms, poisoned, tiles_tested,
+                                                lines_located, cells_located, corrected, zeroed, ignored,
+                                                faulty_lines, uncorrectable_tiles, uncorrectable_lines,
+                                                extra_flips, voted, range_tested, out_of_range, recomputed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peaks, x_sum, w_sum, gemm_deviation, tile_deviation, line_deviation)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, sigma, peaks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scales, weight, input)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, sigma, peaks, lowest, highest, scales)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, finite, non_finite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, msd, rcsd)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mistake, image, trial, truth, clean, faulty)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, images, trials, accuracy, clean_accuracy, drop, sdc_rate, overhead,
-                                   cost, tally, seconds, surveys, mistakes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CurvePoint, x, y, images, accuracy, drop, overhead, cost)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, images, trials, met_margin, accuracy, clean_accuracy,
+                                                drop, sdc_rate, overhead, cost, tally, seconds, surveys,
+                                                mistakes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CurvePoint, x, y, images, accuracy, drop, overhead, cost,
+                                                sdc_rate, met_margin)
 // NOLINTEND
 
 namespace {
 
 constexpr int kVersion = 1;
-constexpr std::array kOverNames{"ber", "t1", "t2", "block", "t1 and t2", "layer"};
+constexpr std::array kOverNames{"ber", "t1", "t2", "block", "t1 and t2", "layer", "layer and bit"};
 
 Json json_of(const Run& run) {
   const Snapshot& results = run.results;

@@ -10,15 +10,14 @@ namespace abft {
 // All that decides a result. Configs with equal keys share one.
 struct PointKey {
   std::uint64_t seed = 0;
-  int bits = 0;
-  int fraction_bits = 0;
-  bool fixed_point = false;
-  bool focus = false;                     // Its deviations are surveyed, and its activations kept.
-  std::vector<EffectiveSettings> layers;  // Empty for the clean run.
+  bool focus = false;  // Its deviations are surveyed, and its activations kept.
+  bool is_clean = false;
+  std::vector<EffectiveSettings> layers;
 
   static PointKey of(const Config& config, const ModelInfo& model, bool focus);
-  NumberFormat format() const { return {fixed_point, bits, fraction_bits}; }
-  bool is_clean() const { return layers.empty(); }
+
+  // What it is compared with: the same number formats, without faults or checks.
+  PointKey clean() const;
 
   // How many layers from the first on give, and report, what they did for `earlier`.
   int shared_layers(const PointKey& earlier) const;
@@ -26,13 +25,16 @@ struct PointKey {
   auto operator<=>(const PointKey&) const = default;
 };
 
+// Throws where a layer has more faults than can be drawn, or a BER and no bit to hit.
+void check_faults(const Config& config, const ModelInfo& model);
+
 // The highest BER that all layers may have at once.
-double highest_possible_ber(NumberFormat format, const ModelInfo& model);
+double highest_possible_ber(const Config& config, const ModelInfo& model);
 
 struct LayerResult {
   Tally tally;
   Cost cost;
-  std::optional<Calibration> calibration;  // Where the layer is checked or surveyed.
+  std::optional<Calibration> calibration;  // Where the layer is checked, surveyed or quantised.
 };
 
 // An image that was classified wrongly with faults on. A class of −1 stands for logits that were not finite.
@@ -54,6 +56,7 @@ struct Result {
   Config config;
   Index images = 0;
   int trials = 1;
+  bool met_margin = false;  // And so stopped, whatever images remain.
   Estimate accuracy;
   Estimate clean_accuracy;
   Estimate drop;

@@ -14,12 +14,15 @@ std::string csv_cell(const OrderedJson& value) {
 
 void add_counts(OrderedJson& json, const Tally& tally) {
   json.update({{"flips", tally.flips},
+               {"extra_flips", tally.extra_flips},
                {"checked", tally.checked},
                {"alarms", tally.alarms},
                {"poisoned", tally.poisoned},
                {"corrected", tally.corrected},
                {"zeroed", tally.zeroed},
                {"ignored", tally.ignored},
+               {"out_of_range", tally.out_of_range},
+               {"recomputed", tally.recomputed},
                {"faulty_lines", tally.faulty_lines},
                {"uncorrectable_lines", tally.uncorrectable_lines},
                {"uncorrectable_tiles", tally.uncorrectable_tiles}});
@@ -41,14 +44,22 @@ OrderedJson uncovered_json(const ModelInfo& model) {
 OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
                             const Calibration& calibration) {
   const EffectiveSettings in_force = effective(settings, layer.shape);
-  return {{"sigma", calibration.sigma},
-          {"t1", in_force.t1.absolute(calibration.sigma)},
-          {"t2", in_force.t2.absolute(calibration.sigma)},
-          {"t1_floor", calibration.gemm_floor()},
-          {"t1_tile_floor", calibration.tile_floor()},
-          {"t2_floor", calibration.line_floor()},
-          {"block", in_force.block},
-          {"uncorrectable", text_of(in_force.uncorrectable)}};
+  OrderedJson json{{"sigma", calibration.sigma},
+                   {"t1", in_force.t1.absolute(calibration.sigma)},
+                   {"t2", in_force.t2.absolute(calibration.sigma)},
+                   {"t1_floor", calibration.gemm_floor()},
+                   {"t1_tile_floor", calibration.tile_floor()},
+                   {"t2_floor", calibration.line_floor()},
+                   {"block", in_force.block},
+                   {"uncorrectable", text_of(in_force.uncorrectable)}};
+  const Protection protection = protection_for(in_force, calibration);
+  if (in_force.range > 0)
+    json.update({{"lowest", protection.range.lowest}, {"highest", protection.range.highest}});
+  if (in_force.format.kind == NumberFormat::Kind::int8) {
+    json.update({{"weight_scale", power_of_two(-calibration.scales.weight)},
+                 {"input_scale", power_of_two(-calibration.scales.input)}});
+  }
+  return json;
 }
 
 }  // namespace
@@ -80,9 +91,21 @@ std::optional<double> relative_overhead(const Cost& cost, const Cost& accurate, 
   return whole > 0 ? std::optional(overhead_of(cost, part) / whole) : std::nullopt;
 }
 
-std::string method_text(const Config& config, const ModelInfo& model) {
-  const std::optional<Method> method = config.common_method(model.layer_names());
-  return method ? text_of(*method) : "mixed";
+std::string common_text(const Config& config, const ModelInfo& model, Field field) {
+  std::set<std::string> values;
+  for (const Layer& layer : model.layers) values.insert(get(config.settings_of(layer.name), field));
+  return values.size() == 1 ? *values.begin() : "mixed";
+}
+
+std::string conditions_text(const Config& config, const ModelInfo& model) {
+  std::string text = fmt::format("{} at BER {} in {}", common_text(config, model, Field::method),
+                                 exact_text(config.highest_ber(model.layer_names())),
+                                 common_text(config, model, Field::format));
+  for (const Field field : {Field::site, Field::fault, Field::bits, Field::checks}) {
+    const std::string value = common_text(config, model, field);
+    if (value != get({}, field)) text += fmt::format(", {} {}", name_of(field), value);
+  }
+  return text;
 }
 
 const Result* accurate_twin(const Result& result, std::span<const Result> results, const ModelInfo& model) {
@@ -110,12 +133,14 @@ OrderedJson model_json(const ModelInfo& model) {
 }
 
 OrderedJson summary_json(const Result& result, const ModelInfo& model, const Result* accurate) {
-  OrderedJson json{{"method", method_text(result.config, model)},
+  OrderedJson json{{"method", common_text(result.config, model, Field::method)},
                    {"ber", result.config.highest_ber(model.layer_names())},
-                   {"format", text_of(result.config.format)},
+                   {"format", common_text(result.config, model, Field::format)},
                    {"seed", result.config.seed},
                    {"images", result.images},
                    {"trials", result.trials}};
+  for (const Field field : {Field::site, Field::fault, Field::bits, Field::checks})
+    json[name_of(field)] = common_text(result.config, model, field);
   add_estimate(json, "accuracy", result.accuracy);
   add_estimate(json, "clean_accuracy", result.clean_accuracy);
   add_estimate(json, "drop", result.drop);
@@ -182,7 +207,7 @@ OrderedJson export_json(const Subject& subject, Selection selection, const Resul
     const Layer& layer = model.layers[index];
     const LayerSettings settings = result.config.settings_of(layer.name);
     const std::optional<Calibration>& calibration = result.layers[index].calibration;
-    if (calibration && settings.method != Method::none)
+    if (calibration && (settings.method != Method::none || settings.format.kind == NumberFormat::Kind::int8))
       section["thresholds"][layer.name] = thresholds_json(settings, layer, *calibration);
   }
   return json;

@@ -18,8 +18,11 @@ double overhead_of(const Cost& cost, Part part);
 // Unset where `accurate` spends nothing on this part.
 std::optional<double> relative_overhead(const Cost& cost, const Cost& accurate, Part part);
 
-// "mixed" where the layers' methods differ.
-std::string method_text(const Config& config, const ModelInfo& model);
+// "mixed" where the layers differ in it.
+std::string common_text(const Config& config, const ModelInfo& model, Field field);
+
+// "guarded at BER 1e-6 in int8, site weights"
+std::string conditions_text(const Config& config, const ModelInfo& model);
 
 // Among `results`, the one of `accurate` at the same BER, if any.
 const Result* accurate_twin(const Result& result, std::span<const Result> results, const ModelInfo& model);

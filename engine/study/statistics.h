@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <algorithm>
 
 namespace abft {
 
@@ -9,6 +9,8 @@ struct Estimate {
   double value = 0;
   double low = 0;
   double high = 0;
+
+  double reach() const { return std::max(high - value, value - low); }
 };
 
 // One score for each image: its mean over the trials, which thus count as one cluster.

@@ -15,6 +15,7 @@ namespace abft {
 namespace {
 
 constexpr int kSurveyLinesEvery = 8;
+constexpr std::size_t kVulnerabilitiesKept = 64;
 constexpr std::size_t kResultBytes = 256 << 20;
 
 Selection within_data(Selection selection, const Dataset& data) {
@@ -31,22 +32,41 @@ std::uint64_t key_of(const std::string& layer) {
 }
 
 bool needs_calibration(const PointKey& key, std::size_t layer) {
-  return key.focus || key.layers[layer].checked;
+  const EffectiveSettings& settings = key.layers[layer];
+  return key.focus || settings.checksums || settings.range > 0 ||
+         settings.format.kind == NumberFormat::Kind::int8;
+}
+
+void calibrate(std::span<const PointKey* const> keys, const Subject& subject, int threads,
+               const Monitor& monitor) {
+  std::set<Calibrator::Key> needed;
+  for (const PointKey* key : keys) {
+    for (int layer = 0; layer < std::ssize(key->layers); ++layer) {
+      if (needs_calibration(*key, layer)) needed.emplace(layer, key->layers[layer]);
+    }
+  }
+  subject.calibrator->ensure(subject, needed, threads, monitor);
 }
 
 }  // namespace
 
-std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject) {
+std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject, int threads,
+                                 const Monitor& monitor) {
+  calibrate(std::array{&key}, subject, threads, monitor);
   std::vector<LayerTask> tasks;
   for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
     const EffectiveSettings& settings = key.layers[layer];
-    tasks.push_back(
-        {.layer = layer,
-         .faults = {settings.ber, key.format(), key.seed, key_of(subject.info().layers[layer].name)},
-         .protection = needs_calibration(key, layer)
-                           ? protection_for(settings, subject.calibrator->at({layer, settings.block}))
-                           : Protection(),
-         .survey_lines_every = key.focus ? kSurveyLinesEvery : 0});
+    const Calibration calibration =
+        needs_calibration(key, layer) ? subject.calibrator->at({layer, settings}) : Calibration();
+    tasks.push_back({.layer = layer,
+                     .faults = {.ber = settings.ber,
+                                .format = settings.format,
+                                .seed = key.seed,
+                                .layer_key = key_of(subject.info().layers[layer].name),
+                                .model = settings.faults,
+                                .scales = calibration.scales},
+                     .protection = protection_for(settings, calibration),
+                     .survey_lines_every = key.focus ? kSurveyLinesEvery : 0});
   }
   return tasks;
 }
@@ -58,17 +78,18 @@ Study::Study(Subject subject, const Selection& selection, const StudyOptions& op
       selection_(within_data(selection, *subject_.data)),
       options_(options),
       threads_(subject_.info().device == Device::cuda ? 1 : options.threads_on_host()),
-      runner_(subject_, selection_.skip, selection_.images.value_or(0), options.memory) {
-  reference_.first_image = selection_.skip;
-  if (!subject_.labels.empty()) reference_.labels = std::span(subject_.labels).subspan(selection_.skip);
-}
+      runner_(subject_, selection_.skip, selection_.images.value_or(0), options.memory) {}
 
 Study::Point& Study::point_for(PointKey key) {
   auto found = points_.find(key);
   if (found == points_.end()) {
     Point point{{std::make_shared<const PointKey>(key), {}},
-                Totals(subject_.info(), key.is_clean() ? 1 : selection_.trials,
-                       options_.keep_logits && !key.is_clean())};
+                key.is_clean
+                    ? Totals(subject_.info(), 1, 0, false)
+                    : Totals(subject_.info(), selection_.trials, selection_.margin, options_.keep_logits),
+                {.first_image = selection_.skip}};
+    if (!subject_.labels.empty())
+      point.reference.labels = std::span(subject_.labels).subspan(selection_.skip);
     found = points_.emplace(std::move(key), std::move(point)).first;
   }
   found->second.last_used = calls_;
@@ -91,24 +112,22 @@ void Study::forget_old_points() {
 }
 
 void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
-  std::set<Calibrator::Key> needed;
-  for (const Point* point : points) {
-    const PointKey& key = *point->plan.key;
-    for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
-      if (needs_calibration(key, layer)) needed.insert({layer, key.layers[layer].block});
-    }
-  }
-  subject_.calibrator->ensure(subject_, std::move(needed), threads_, monitor);
+  std::vector<const PointKey*> keys;
+  for (const Point* point : points) keys.push_back(point->plan.key.get());
+  calibrate(keys, subject_, threads_, monitor);  // In one pass for all.
   for (Point* point : points) {
-    if (point->plan.tasks.empty()) point->plan.tasks = tasks_for(*point->plan.key, subject_);
+    if (point->plan.tasks.empty())
+      point->plan.tasks = tasks_for(*point->plan.key, subject_, threads_, monitor);
   }
 }
 
 // Batch by batch, so that each image is decoded once for all points. The clean run is the first point.
 void Study::run(std::span<Point* const> points, Index batches, const Monitor& monitor) {
   const Index first = std::ranges::min(points, {}, [](const Point* point) {
-                        return point->totals.batches();
+                        return std::pair(point->totals.met_margin(), point->totals.batches());
                       })->totals.batches();
+  Reference& reference = points[0]->reference;
+  const auto met_margin = [](const Point* point) { return point->totals.met_margin(); };
   const Index trials = selection_.trials;
   const Index per_batch = std::ssize(points) * trials;
   std::mutex mutex;
@@ -122,7 +141,7 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
     const auto trial = static_cast<int>(item % trials);
     Point& point = *points[which];
     std::unique_lock lock(mutex);
-    if (!point.totals.has(batch, trial)) {
+    if (!point.totals.has(batch, trial) && !std::ranges::all_of(points.subspan(1), met_margin)) {
       lock.unlock();
       const Stopwatch watch;
       PassResult pass = runner_.run(point.plan, batch, trial, monitor);
@@ -130,7 +149,7 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
       busy[which] += watch.seconds();
       point.totals.add(batch, trial, std::move(pass));
       for (Point* waiting : which == 0 ? points : points.subspan(which, 1))
-        waiting->totals.settle(reference_, waiting == points[0]);
+        waiting->totals.settle(reference, waiting == points[0]);
     }
     if (++finished[batch] == per_batch) {
       finished.erase(batch);  // A small node for each batch would pin the heap's large free blocks apart.
@@ -151,25 +170,29 @@ Result Study::result_of(const Point& point, const Config& config) const {
   const PointKey& key = *point.plan.key;
   for (int layer = 0; layer < std::ssize(result.layers); ++layer) {
     if (needs_calibration(key, layer))
-      result.layers[layer].calibration = subject_.calibrator->at({layer, key.layers[layer].block});
+      result.layers[layer].calibration = subject_.calibrator->at({layer, key.layers[layer]});
   }
   return result;
 }
 
 std::vector<Result> Study::advance(std::span<const Request> requests, Index images, const Monitor& monitor) {
   ++calls_;
-  std::vector<Point*> distinct{&point_for({})};
-  std::vector<const Point*> asked;
+  std::map<PointKey, std::vector<Point*>> groups;  // Each starts with the clean run that the others share.
+  std::vector<Point*> asked;
   for (const Request& request : requests) {
     Point& point = point_for(PointKey::of(request.config, subject_.info(), request.focus));
-    if (std::ranges::count(distinct, &point) == 0) distinct.push_back(&point);
+    const PointKey clean = point.plan.key->clean();
+    std::vector<Point*>& group = groups[clean];
+    if (group.empty()) group.push_back(&point_for(clean));
+    if (std::ranges::count(group, &point) == 0) group.push_back(&point);
     asked.push_back(&point);
-    point.totals.settle(reference_, false);
+    point.totals.settle(group.front()->reference, false);
   }
   forget_old_points();
-  if (images > 0) {
-    plan(distinct, monitor);
-    run(distinct, runner_.batches_for(images), monitor);
+  for (const auto& [clean, group] : groups) {
+    if (images == 0) break;
+    plan(group, monitor);
+    run(group, runner_.batches_for(images), monitor);
   }
   std::vector<Result> results;
   results.reserve(requests.size());
@@ -182,10 +205,24 @@ Result Study::evaluate(const Config& config, const Monitor& monitor) {
   return advance(std::vector<Request>{{config}}, selection_.images.value_or(0), monitor).front();
 }
 
+std::vector<Vulnerability::Cell> Study::vulnerability(const Config& config, Index images,
+                                                      const Monitor& monitor) {
+  const PointKey key = PointKey::of(config.with_all(Field::ber, "0"), subject_.info(), false);
+  if (vulnerabilities_.size() >= kVulnerabilitiesKept && !vulnerabilities_.contains(key))
+    vulnerabilities_.clear();
+  Vulnerability& map = vulnerabilities_.try_emplace(key, key, subject_.info(), selection_).first->second;
+  if (images > 0) {
+    map.advance({*subject_.model, runner_, tasks_for(key, subject_, threads_, monitor),
+                 tasks_for(key.clean(), subject_, threads_, monitor), threads_},
+                runner_.batches_for(images), monitor);
+  }
+  return map.cells();
+}
+
 std::vector<Calibration> Study::calibrations(const Config& config, const Monitor& monitor) const {
   std::set<Calibrator::Key> keys;
   for (const EffectiveSettings& layer : PointKey::of(config, subject_.info(), false).layers)
-    keys.insert({static_cast<int>(keys.size()), layer.block});
+    keys.emplace(static_cast<int>(keys.size()), layer);
   subject_.calibrator->ensure(subject_, keys, threads_, monitor);
   std::vector<Calibration> found;
   std::ranges::transform(keys, std::back_inserter(found),
@@ -213,6 +250,20 @@ std::vector<float> Study::logits(const Config& config) const {
 
 std::vector<std::string> Study::notes(const Result& result) const {
   std::vector<std::string> notes = subject_.notes;
+  if (result.met_margin) {
+    notes.push_back(fmt::format("The run stopped after {} images, within the margin of {}.",
+                                grouped_text(result.images), percent_text(selection_.margin)));
+  } else if (selection_.margin > 0 && result.images == selection_.images && !result.layers.empty()) {
+    notes.push_back(fmt::format("The images ran out before the margin of {} was reached.",
+                                percent_text(selection_.margin)));
+  }
+  const auto hides_faults = [&](const Layer& layer) {
+    const EffectiveSettings settings = effective(result.config.settings_of(layer.name), layer.shape);
+    return settings.ber > 0 && settings.checksums && settings.faults.site == FaultSite::inputs;
+  };
+  if (std::ranges::any_of(subject_.info().layers, hides_faults))
+    notes.emplace_back(
+        "Checksums cannot see a fault in the inputs: they are taken from the same faulty values.");
   const double chance = 1.0 / subject_.info().classes.count;
   if (subject_.labels.empty()) {
     notes.emplace_back(

@@ -3,6 +3,7 @@
 #include "engine/study/batch_runner.h"
 #include "engine/study/calibrator.h"
 #include "engine/study/totals.h"
+#include "engine/study/vulnerability.h"
 
 namespace abft {
 
@@ -37,6 +38,10 @@ class Study {
   std::vector<Result> advance(std::span<const Request> requests, Index images, const Monitor& monitor = {});
   Result evaluate(const Config& config, const Monitor& monitor = {});
 
+  // Likewise, for one fault in each inference. The config's BERs do not matter.
+  std::vector<Vulnerability::Cell> vulnerability(const Config& config, Index images,
+                                                 const Monitor& monitor = {});
+
   // Each layer's, at its block size in the config.
   std::vector<Calibration> calibrations(const Config& config, const Monitor& monitor = {}) const;
 
@@ -52,6 +57,7 @@ class Study {
   struct Point {
     Plan plan;
     Totals totals;
+    Reference reference;  // Only a clean run has one.
     Count last_used = 0;
   };
 
@@ -67,13 +73,14 @@ class Study {
   int threads_;
   BatchRunner runner_;
 
-  Reference reference_;
   std::map<PointKey, Point> points_;
+  std::map<PointKey, Vulnerability> vulnerabilities_;
   Count calls_ = 0;
 };
 
-// A task for each layer. The layers have to be calibrated.
-std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject);
+// A task for each layer, with what calibration that takes.
+std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject, int threads,
+                                 const Monitor& monitor);
 
 // A request for each method at each BER, method by method.
 std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,

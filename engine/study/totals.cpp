@@ -26,6 +26,7 @@ std::vector<int> predictions_of(std::span<const float> logits, int classes) {
 }
 
 void Totals::add(Index batch, int trial, PassResult pass) {
+  if (met_margin_) return;
   Pending& pending = pending_[batch];
   pending.predictions[trial] = predictions_of(pass.logits, model_.classes.count);
   add_each(pending.tallies, pass.tallies);
@@ -34,7 +35,7 @@ void Totals::add(Index batch, int trial, PassResult pass) {
 }
 
 bool Totals::has(Index batch, int trial) const {
-  return batch < batches_ || trial >= trials_ ||
+  return met_margin_ || batch < batches_ || trial >= trials_ ||
          (pending_.contains(batch) && pending_.at(batch).predictions.contains(trial));
 }
 
@@ -45,11 +46,14 @@ void Totals::settle(Reference& reference, bool is_clean) {
     if (images_ >= std::ssize(reference.clean)) return;
     take_in(pending_[batches_], reference);
     pending_.erase(batches_++);
+    met_margin_ =
+        std::max(proportion(right_, trials_).reach(), proportion(changed_, trials_).reach()) <= margin_;
+    if (met_margin_) pending_.clear();
   }
 }
 
 Cost Totals::cost_of_layer(std::size_t layer, const Tally& tally, Index images) const {
-  return cost_of(tally, model_.layers[layer].shape, model_.layers[layer].fixed_weight, images * trials_);
+  return cost_of(tally, model_.layers[layer].shape, images * trials_);
 }
 
 void Totals::note(const Mistake& mistake) {
@@ -87,6 +91,7 @@ Result Totals::result() const {
   if (images_ == 0) return {};
   Result result{.images = images_,
                 .trials = trials_,
+                .met_margin = met_margin_,
                 .accuracy = proportion(right_, trials_),
                 .clean_accuracy = proportion(clean_right_, 1),
                 .drop = paired_difference(lost_),

@@ -28,11 +28,12 @@ struct Reference {
 // figure depends on the number of threads.
 class Totals {
  public:
-  Totals(const ModelInfo& model, int trials, bool keep_logits)
-      : model_(model), trials_(trials), keep_logits_(keep_logits) {}
+  Totals(const ModelInfo& model, int trials, double margin, bool keep_logits)
+      : model_(model), trials_(trials), margin_(margin), keep_logits_(keep_logits) {}
 
   void add(Index batch, int trial, PassResult pass);
   bool has(Index batch, int trial) const;
+  bool met_margin() const { return met_margin_; }  // It then takes nothing more in.
   Index batches() const { return batches_; }
   std::span<const float> logits() const { return logits_; }
 
@@ -56,7 +57,9 @@ class Totals {
 
   const ModelInfo& model_;
   int trials_;
+  double margin_;
   bool keep_logits_;
+  bool met_margin_ = false;
   std::map<Index, Pending> pending_;
   Index batches_ = 0;
   Index images_ = 0;

@@ -26,6 +26,7 @@ struct Error {
 struct Residue {
   double squares = 0;
   double zeroed = 0;
+  double recomputed = 0;
 };
 
 // Of the tiles that fail the same T1s.
@@ -35,10 +36,12 @@ struct Bucket {
   std::array<Residue, menu::kT2.size()> repaired;
 };
 
+// One page of the menu: a range, and every choice of checksums behind it.
 class Simulation {
  public:
-  Simulation(const Layer& layer, const LayerProbe& probe, const Config& config)
-      : layer_(layer), probe_(probe), settings_(config.settings_of(layer.name)), shape_(layer.shape) {
+  Simulation(const Layer& layer, const LayerProbe& probe, const LayerSettings& settings, int page)
+      : layer_(layer), probe_(probe), settings_(settings), shape_(layer.shape), page_(page) {
+    settings_.stages = Stages::both;
     const double sigma = std::max(probe.calibration.sigma, 1e-30);
     const auto in_force = [&](double threshold) {
       settings_.t1 = settings_.t2 = {threshold, true};
@@ -46,17 +49,30 @@ class Simulation {
     };
     for (const double t1 : menu::kT1) t1_.push_back(in_force(t1).gemm_threshold / sigma);
     for (const double t2 : menu::kT2) t2_.push_back(in_force(t2).line_threshold / sigma);
-    zeroes_ = in_force(0).uncorrectable == Uncorrectable::zero;
-    for (const float error : probe.errors) {
+    protection_ = in_force(0);
+    stored_ = is_stored(settings.faults.site);
+    const double per_error =
+        expected_flips(shape_, {.ber = settings.ber, .format = settings.format, .model = settings.faults}) /
+        std::max(static_cast<double>(probe.flips), 1.0);
+    const bool range_acts =
+        page > 0 && (acts_by(Uncorrectable::zero) || (acts_by(Uncorrectable::recompute) && !stored_));
+    for (const auto& [error, reach] : probe.errors) {
       const double size = std::isfinite(error) ? std::abs(error) / sigma : 1e40;
-      if (size > t2_.front() / 4)
+      if (range_acts && reach > menu::kRanges.at(page)) {
+        caught_ += per_error;
+      } else if (size > t2_.front() / 4) {
         pool_.push_back((error < 0 ? -1 : 1) * (size > kHuge ? kHuge * (1 + std::log(size / kHuge)) : size));
+        harm_of_recomputing_ +=
+            per_error * distortion_of(probe.change_per_error * pool_.back() * pool_.back());
+      }
     }
-    mean_ = expected_flips(shape_, {settings_.ber, config.format}) * static_cast<double>(pool_.size()) /
-            std::max(static_cast<double>(probe.flips), 1.0);
+    mean_ = per_error * static_cast<double>(pool_.size());
+    const double elements = static_cast<double>(shape_.m) * shape_.n();
+    harm_of_recomputing_ = protection_.guided ? 0 : harm_of_recomputing_ / elements;
+    attempts_ = 1 + 2 * std::min((mean_ + caught_) / elements, 2.0);
     // A strip of the columns stands for a GEMM with more errors than there is time for.
-    if (mean_ > kErrorsWanted) {
-      shape_ = GemmShape::plain(shape_.m, shape_.k(), std::ceil(shape_.n() * kErrorsWanted / mean_));
+    if (mean_ > errors_wanted()) {
+      shape_ = GemmShape::plain(shape_.m, shape_.k(), std::ceil(shape_.n() * errors_wanted() / mean_));
       strips_ = static_cast<double>(layer.shape.n()) / shape_.n();
       mean_ /= strips_;
     }
@@ -65,35 +81,60 @@ class Simulation {
   }
 
   LayerForecast run(double all_multiply_adds) {
-    const int gemms = mean_ > 0 ? static_cast<int>(std::clamp(kErrorsWanted / mean_, 4.0, kMostGemms)) : 0;
-
+    const int gemms = mean_ > 0 ? static_cast<int>(std::clamp(errors_wanted() / mean_, 4.0, kMostGemms)) : 0;
     all_operations_ = 2 * all_multiply_adds;
     std::vector<int> blocks;
     for (const int block : menu::kBlocks) {
       settings_.block = block;
       blocks.push_back(effective(settings_, layer_.shape).block);
     }
+    const bool sees_errors = protection_.checksums && settings_.faults.site != FaultSite::inputs;
     for (int gemm = 0; gemm < gemms; ++gemm) {
       draw_errors();
-      for (int step = 0; step < std::ssize(blocks); ++step) {
+      for (int step = 0; sees_errors && step < std::ssize(blocks); ++step) {
         if (step == 0 || blocks[step] != blocks[step - 1]) sort_into_buckets(Tiling(shape_, blocks[step]));
         add_outcomes(step, Tiling(shape_, blocks[step]));
       }
     }
-    const Cost checking =
-        cost_of({.checked = static_cast<Count>(layer_.shape.gemms)}, layer_.shape, layer_.fixed_weight, 1);
     // Only GEMMs with an error were drawn.
     const double scale = -std::expm1(-mean_) * layer_.shape.gemms / std::max(all_weights_, 1.0);
-    for (Outlook& outlook : forecast_)
-      outlook = {0, scale * outlook.recovery, scale * outlook.escaped, scale * outlook.zeroed};
+    const Outlook range = outlook_of_range_test();
+    for (Outlook& outlook : forecast_) {
+      outlook = {range.detection, range.recovery + scale * outlook.recovery, scale * outlook.escaped,
+                 range.zeroed + scale * outlook.zeroed};
+    }
+    const double always =
+        detection_of({.checked = protection_.checksums ? 1U : 0U, .voted = protection_.vote ? 1U : 0U});
     for (Outlook& outlook : std::span(forecast_).first(menu::kUnchecked)) {
-      outlook.detection = checking.detection.total() / all_operations_;
-      if (settings_.method == Method::none) outlook = forecast_.back();
+      if (!sees_errors) outlook = protection_.vote && !stored_ ? Outlook() : forecast_.back();
+      outlook.detection += always;
     }
     return std::move(forecast_);
   }
 
  private:
+  bool acts_by(Uncorrectable action) const { return protection_.uncorrectable == action; }
+  double errors_wanted() const { return uses_range(settings_.method) ? kErrorsWanted / 4 : kErrorsWanted; }
+
+  double detection_of(const Tally& for_each_gemm) const {
+    return cost_of(for_each_gemm, layer_.shape, 1).detection.total() * layer_.shape.gemms / all_operations_;
+  }
+
+  Outlook outlook_of_range_test() const {
+    if (page_ == 0) return {};
+    const LayerProbe::Outliers& clean = probe_.outliers.at(page_);
+    const double gemms = layer_.shape.gemms;
+    Outlook outlook{.detection = detection_of({.range_tested = 1})};
+    if (acts_by(Uncorrectable::recompute))
+      outlook.recovery = gemms * (clean.count + caught_) * attempts_ * 2 * shape_.k() / all_operations_;
+    if (acts_by(Uncorrectable::zero)) {
+      outlook.zeroed = distortion_of(
+          gemms * (caught_ * probe_.change_per_zero +
+                   probe_.change_per_error * clean.squares / std::pow(probe_.calibration.sigma, 2)));
+    }
+    return outlook;
+  }
+
   // GEMMs whose errors cancel are rare but pass T1 whole, so they are drawn more often and weigh less.
   void draw_errors() {
     std::uniform_real_distribution uniform;
@@ -166,11 +207,20 @@ class Simulation {
     const auto rows = std::ranges::count_if(lines_, [&](const Pair& line) { return line.row > t2; });
     const auto columns = std::ranges::count_if(lines_, [&](const Pair& line) { return line.column > t2; });
     const bool uncorrectable = rows > 1 && columns > 1;
-    if (uncorrectable && zeroes_) residue.zeroed += static_cast<double>(rows * columns);
+    const auto suspects = static_cast<double>(uncorrectable ? rows * columns : 0);
+    if (acts_by(Uncorrectable::zero)) residue.zeroed += suspects;
+    if (acts_by(Uncorrectable::recompute))
+      residue.recomputed +=
+          protection_.guided ? attempts_ * static_cast<double>(std::max(rows, columns)) : suspects;
     for (std::size_t index = 0; index < errors.size(); ++index) {
       const bool in_row = deviations_[index].row > t2;
       const bool in_column = deviations_[index].column > t2;
-      if (in_row && in_column && (zeroes_ || !uncorrectable)) continue;
+      if (stored_ || protection_.guided) {
+        const bool found = !stored_ && (in_row || in_column) && std::abs(errors[index].size) > t2 / 2;
+        residue.squares += found ? 0 : errors[index].size * errors[index].size;
+        continue;
+      }
+      if (in_row && in_column && !(uncorrectable && acts_by(Uncorrectable::ignore))) continue;
       // An error on the line that a suspect is rebuilt from goes into the suspect as well.
       const bool copied = rows == 1 ? in_column : columns == 1 && in_row;
       residue.squares += (copied ? 2 : 1) * errors[index].size * errors[index].size;
@@ -186,14 +236,16 @@ class Simulation {
     for (int t1 = menu::kSteps[0] - 1; t1 >= 0; --t1) {
       searched.work += buckets_[t1 + 1].work;
       searched.work.tiles_tested = std::abs(gemm_sum_) > t1_[t1] && tiling.count() > 1 ? tiling.count() : 0;
-      const double recovery =
-          cost_of(searched.work, shape_, true, 1).recovery.total() * strips_ / all_operations_;
+      const double recovery = cost_of(searched.work, shape_, 1).recovery.total() * strips_ / all_operations_;
       for (int t2 = 0; t2 < menu::kSteps[1]; ++t2) {
         Residue& residue = searched.repaired.at(t2);
         residue.squares += buckets_[t1 + 1].repaired.at(t2).squares;
         residue.zeroed += buckets_[t1 + 1].repaired.at(t2).zeroed;
+        residue.recomputed += buckets_[t1 + 1].repaired.at(t2).recomputed;
         Outlook& outlook = forecast_[menu::number_of({t1, t2, block_step})];
-        outlook.recovery += weight_ * recovery;
+        outlook.recovery +=
+            weight_ * (recovery + residue.recomputed * strips_ * 2 * shape_.k() / all_operations_);
+        outlook.escaped += weight_ * residue.recomputed * strips_ * harm_of_recomputing_;
         add_distortion(outlook, {passed.at(t1) + residue.squares, residue.zeroed});
       }
     }
@@ -217,16 +269,21 @@ class Simulation {
   const LayerProbe& probe_;
   LayerSettings settings_;
   GemmShape shape_;
+  int page_;
   std::vector<double> t1_;  // These and the pool are in σ.
   std::vector<double> t2_;
   std::vector<double> pool_;
-  bool zeroes_ = false;
-  double mean_ = 0;  // Errors in a GEMM.
+  Protection protection_;
+  bool stored_ = false;
+  double mean_ = 0;                 // Errors in a GEMM that the range test lets through,
+  double caught_ = 0;               // and those that it does not.
+  double attempts_ = 1;             // Recomputations for each suspect.
+  double harm_of_recomputing_ = 0;  // The distortion from one that nothing checks.
   double strips_ = 1;
   double all_weights_ = 0;
   double all_operations_ = 0;
   std::mt19937_64 random_{probe_.flips};
-  LayerForecast forecast_ = LayerForecast(menu::kUnchecked + 1);
+  LayerForecast forecast_ = LayerForecast(menu::kPage);
 
   // Of the GEMM in hand.
   std::vector<Error> errors_;
@@ -243,7 +300,21 @@ class Simulation {
 
 LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const Config& config,
                              double all_multiply_adds) {
-  return Simulation(layer, probe, config).run(all_multiply_adds);
+  const LayerSettings settings = config.settings_of(layer.name);
+  const auto has_range = [&](const auto& own) { return uses_range(config.settings_of(own.first).method); };
+  const bool any_range = uses_range(config.defaults.method) || std::ranges::any_of(config.layers, has_range);
+  LayerForecast pages;
+  LayerForecast page;
+  for (int number = 0; number < (any_range ? menu::kSteps[3] : 1); ++number) {
+    if (number == 0 || uses_range(settings.method))
+      page = Simulation(layer, probe, settings, number).run(all_multiply_adds);
+    if (number == 0 && settings.method == Method::range) {
+      for (Outlook& outlook : std::span(page).first(menu::kUnchecked)) outlook.open = false;
+    }
+    page.back().open = number == 0 || uses_range(settings.method);
+    pages.insert(pages.end(), page.begin(), page.end());
+  }
+  return pages;
 }
 
 }  // namespace abft

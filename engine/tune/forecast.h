@@ -15,9 +15,11 @@ struct Outlook {
   double recovery = 0;
   double escaped = 0;  // Distortion from errors that stay,
   double zeroed = 0;   // and from zeroed elements.
+  bool open = true;    // Whether the layer's method offers the choice.
 };
 
-using LayerForecast = std::vector<Outlook>;  // By number in the menu.
+using LayerForecast =
+    std::vector<Outlook>;  // By number in the menu. It has one page where no layer has a range test.
 
 // Scatters the probe's errors over empty GEMMs and follows them through every choice at once. That costs time
 // in proportion to the flips alone. It only guides the search: no reported figure comes from here.

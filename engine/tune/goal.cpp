@@ -13,15 +13,6 @@ std::string Goal::text() const {
   return (target_is_accuracy ? "an accuracy of at least " : "a drop of at most ") + percent_text(target);
 }
 
-double parse_target(std::string_view text) {
-  const std::string_view number = trim(text);
-  const bool percent = number.ends_with('%');
-  const double value =
-      to_number(number.substr(0, number.size() - (percent ? 1 : 0))).value_or(-1) / (percent ? 100 : 1);
-  if (value >= 0 && value < 1) return value;
-  throw InputError(in_quotes(text) + " is not a share from 0 to under 1. Give one such as 0.01 or 1%.");
-}
-
 std::uint64_t seed_for(std::uint64_t seed, Stage stage, std::size_t trial) {
   constexpr std::uint64_t kStride = 1'000'003;  // Clear of the seeds that people try next.
   return seed +
@@ -49,9 +40,9 @@ Split split_images(Index data_size, const Selection& search, const Goal& goal) {
   // Where images run short, more trials at least average over the faults.
   const auto stage = [&](Index skip, Index count) {
     const Index trials = std::clamp<Index>(kLaterStages * images / count, 1, kLaterStages) * search.trials;
-    return Selection{skip, count, static_cast<int>(trials)};
+    return Selection{skip, count, static_cast<int>(trials), search.margin};
   };
-  return {Selection{search.skip, images, search.trials},
+  return {Selection{search.skip, images, search.trials, search.margin},
           stage(search.skip, std::min(available - held_out, kLaterStages * images)),
           stage(data_size - held_out, held_out)};
 }

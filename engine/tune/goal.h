@@ -24,9 +24,6 @@ struct Goal {
   std::string text() const;  // "a drop of at most 1.00%"
 };
 
-// A fraction such as "0.01", or a percentage such as "1%".
-double parse_target(std::string_view text);
-
 enum class Stage : std::uint8_t { search, check, held_out };
 
 inline constexpr std::array kStageNames{"search", "check", "held-out"};

@@ -63,9 +63,12 @@ Choices choices_of(const Optimiser::Numbers& numbers) {
 
 Optimiser::Optimiser(std::vector<LayerForecast> forecasts, const Settings& settings)
     : forecasts_(std::move(forecasts)), settings_(settings) {
-  Numbers open(menu::kUnchecked + (settings.may_leave_unchecked ? 1 : 0));
-  std::iota(open.begin(), open.end(), 0);
-  for (const LayerForecast& forecast : forecasts_) {
+  for (LayerForecast& forecast : forecasts_) {
+    forecast[menu::kUnchecked].open = settings.may_leave_unchecked;
+    Numbers open;
+    for (int number = 0; number < std::ssize(forecast); ++number) {
+      if (forecast[number].open) open.push_back(number);
+    }
     std::set<int> shortlist;
     for (int step = 0; step <= 4 * (kHighestRate - kLowestRate); ++step) {
       const double rate = std::exp(kLowestRate + step / 4.0);
@@ -96,11 +99,13 @@ double Optimiser::distortion_to_aim_at() const {
 }
 
 Optimiser::Numbers Optimiser::best_uniform(double distortion) const {
-  Numbers all(menu::kUnchecked);
+  Numbers all(forecasts_.front().size());
   std::iota(all.begin(), all.end(), 0);
+  std::erase(all, menu::kUnchecked);
   const int best = std::ranges::min(all, {}, [&](int number) {
     const Outlook total = total_outlook(forecasts_, Numbers(forecasts_.size(), number));
-    return std::pair(std::max(total.escaped + total.zeroed, distortion), total.recovery);
+    return std::tuple(!total.open, std::max(total.escaped + total.zeroed, distortion),
+                      total.detection + total.recovery);
   });
   Numbers uniform(forecasts_.size(), best);
   return uniform;
@@ -145,10 +150,11 @@ std::vector<Optimiser::Numbers> Optimiser::candidates(const Numbers& incumbent, 
     for (int moves = 1 + index % 3; moves > 0; --moves) {
       int& number = neighbour[random() % neighbour.size()];
       menu::Steps steps = menu::steps_of(number);
-      const std::size_t axis = random() % steps.size();
+      const std::size_t axis = random() % axes_of(forecasts_);
       steps.at(axis) =
           std::clamp(steps.at(axis) + (random() % 2 == 0 ? 1 : -1), 0, menu::kSteps.at(axis) - 1);
-      number = menu::number_of(steps);
+      const bool stays_unchecked = axis == 3 && number % menu::kPage == menu::kUnchecked;
+      number = menu::number_of(steps) + (stays_unchecked ? 1 : 0);
     }
     found.push_back(std::move(neighbour));
   }
@@ -160,7 +166,9 @@ std::vector<Optimiser::Numbers> Optimiser::candidates(const Numbers& incumbent, 
   };
   std::set<std::array<double, 4>> known;
   for (const Numbers& numbers : tried_) known.insert(signature(numbers));
-  std::erase_if(found, [&](const Numbers& numbers) { return !known.insert(signature(numbers)).second; });
+  std::erase_if(found, [&](const Numbers& numbers) {
+    return !total_outlook(forecasts_, numbers).open || !known.insert(signature(numbers)).second;
+  });
   if (found.empty()) found.push_back(incumbent);
   return found;
 }

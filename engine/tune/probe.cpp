@@ -21,14 +21,29 @@ constexpr double kShareZeroed = 1e-2;
 
 double elements_of(const GemmShape& shape) { return static_cast<double>(shape.m) * shape.n() * shape.gemms; }
 
+// About how many elements of Y one fault changes.
+double spread_of(FaultSite site, const GemmShape& shape) {
+  return site == FaultSite::weights ? shape.n() : site == FaultSite::inputs ? shape.m * shape.taps() : 1;
+}
+
+float reach_of(float value, const Calibration& calibration) {
+  const double edge = value < 0 ? calibration.lowest : calibration.highest;
+  return std::isnan(value) ? INFINITY : value == 0 ? 0 : static_cast<float>(std::abs(value / edge));
+}
+
 // Probes every layer on one batch, and sums what it finds over the batch's images.
 class BatchProbe {
  public:
-  BatchProbe(const Subject& subject, Pass pass, std::uint64_t seed, std::vector<LayerProbe> layers)
-      : layers_(std::move(layers)), subject_(subject), pass_(std::move(pass)), random_(seed) {}
+  BatchProbe(const Subject& subject, Pass pass, std::uint64_t seed, std::vector<LayerProbe> layers,
+             std::vector<LayerTask> idle)
+      : layers_(std::move(layers)),
+        idle_(std::move(idle)),
+        subject_(subject),
+        pass_(std::move(pass)),
+        random_(seed) {}
 
-  std::vector<LayerProbe> run(NumberFormat format, Index all_images, const std::function<void()>& on_layer) {
-    sample_errors(format, all_images);
+  std::vector<LayerProbe> run(Index all_images, const std::function<void()>& on_layer) {
+    sample_errors(all_images);
     for (int layer = 0; layer < std::ssize(layers_); ++layer) {
       const double sigma = layers_[layer].calibration.sigma;
       const auto add_error = [&](float& value) {
@@ -43,26 +58,34 @@ class BatchProbe {
 
  private:
   // Each layer's faults are undone once they are noted, so one pass serves all layers and stays clean.
-  void sample_errors(NumberFormat format, Index all_images) {
+  void sample_errors(Index all_images) {
     std::vector<float> clean;
     std::vector<LayerTask> tasks;
     for (int layer = 0; layer < std::ssize(layers_); ++layer) {
-      tasks.push_back({.layer = layer, .touch = [&](const HostOutput& y) {
-                         clean.assign(y.values.begin(), y.values.end());
-                       }});
+      tasks.emplace_back(idle_[layer]).touch = [&, layer](const HostOutput& y) {
+        clean.assign(y.values.begin(), y.values.end());
+        note_outliers(layers_[layer], clean);
+      };
       const auto note_errors = [&, layer](const HostOutput& output) {
         const std::span<float> y = output.values;
         for (std::size_t index = 0; index < y.size(); ++index) {
-          if (y[index] != clean[index]) layers_[layer].errors.push_back(y[index] - clean[index]);
+          if (y[index] != clean[index])
+            layers_[layer].errors.push_back(
+                {y[index] - clean[index], reach_of(y[index], layers_[layer].calibration)});
           y[index] = clean[index];
         }
       };
       const GemmShape& shape = subject_.info().layers[layer].shape;
       const double per_element = kFlipsWanted / (elements_of(shape) * static_cast<double>(all_images));
-      const double ber = std::min(per_element, kMostFlipsPerElement) /
-                         static_cast<double>(places_per_element(shape, format));
-      for (int round = 0; round < kMostRounds && round * kMostFlipsPerElement < per_element; ++round)
-        tasks.push_back({.layer = layer, .faults = {ber, format, random_()}, .touch = note_errors});
+      FaultSettings faults = idle_[layer].faults;
+      faults.ber = 1;
+      const double errors_per_ber = expected_flips(shape, faults) * spread_of(faults.model.site, shape);
+      faults.ber = std::min(per_element, kMostFlipsPerElement) * shape.m * shape.n() / errors_per_ber;
+      for (int round = 0;
+           errors_per_ber > 0 && round < kMostRounds && round * kMostFlipsPerElement < per_element; ++round) {
+        faults.seed = random_();
+        tasks.push_back({.layer = layer, .faults = faults, .touch = note_errors});
+      }
     }
     Pass pass = pass_;
     pass.tasks = tasks;
@@ -70,6 +93,16 @@ class BatchProbe {
     for (std::size_t task = 0; task < tasks.size(); ++task)
       layers_[tasks[task].layer].flips += result.tallies[task].flips;
     clean_logits_ = std::move(result.logits);
+  }
+
+  static void note_outliers(LayerProbe& probe, std::span<const float> clean) {
+    for (const float value : clean) {
+      const float reach = reach_of(value, probe.calibration);
+      for (std::size_t page = 1; page < menu::kRanges.size() && reach > menu::kRanges.at(page); ++page) {
+        ++probe.outliers.at(page).count;
+        probe.outliers.at(page).squares += value * value;
+      }
+    }
   }
 
   // The change of the logits for each element that is altered. Later pokes start from this layer.
@@ -82,9 +115,10 @@ class BatchProbe {
       for (std::size_t index = 0; index < images * static_cast<std::size_t>(pokes); ++index)
         alter(y[index % images * size + random_() % size]);
     };
-    const LayerTask task{.layer = layer, .touch = alter_some};
+    std::vector<LayerTask> tasks = idle_;
+    tasks[layer].touch = alter_some;
     Pass pass = pass_;
-    pass.tasks = {&task, 1};
+    pass.tasks = tasks;
     pass.keep = {&layer, 1};
     const PassResult result = subject_.model->run(pass);
     if (!result.kept.empty()) pass_.from = result.kept.front();
@@ -98,6 +132,7 @@ class BatchProbe {
   }
 
   std::vector<LayerProbe> layers_;
+  std::vector<LayerTask> idle_;  // Each layer's format and fault model, with no BER and no checks.
   const Subject& subject_;
   Pass pass_;
   std::mt19937_64 random_;
@@ -110,6 +145,9 @@ std::vector<LayerProbe> probe_layers(Study& study, const Config& config, const M
   const Subject& subject = study.subject();
   std::vector<LayerProbe> probes;
   for (const Calibration& calibration : study.calibrations(config, monitor)) probes.push_back({calibration});
+  const PointKey idle =
+      PointKey::of(config.with_method(Method::none).with_all(Field::ber, "0"), subject.info(), false);
+  const std::vector<LayerTask> tasks = tasks_for(idle, subject, study.threads(), monitor);
 
   const Index images = std::min(kImages, study.selection().images.value_or(0));
   const Index batch_size = subject.info().batch;
@@ -121,16 +159,20 @@ std::vector<LayerProbe> probe_layers(Study& study, const Config& config, const M
     const Pass pass{.from = subject.prepare(chosen, 0),
                     .images = {0, static_cast<int>(chosen.size())},
                     .monitor = monitor};
-    parts[batch] =
-        BatchProbe(subject, pass, config.seed * kImages + batch, probes).run(config.format, images, [&] {
-          monitor.report("Probing the layers", ++done, parts.size() * probes.size());
-        });
+    parts[batch] = BatchProbe(subject, pass, config.seed * kImages + batch, probes, tasks).run(images, [&] {
+      monitor.report("Probing the layers", ++done, parts.size() * probes.size());
+    });
   });
   for (const std::vector<LayerProbe>& part : parts) {
     for (std::size_t layer = 0; layer < probes.size(); ++layer) {
       LayerProbe& probe = probes[layer];
       probe.errors.insert(probe.errors.end(), part[layer].errors.begin(), part[layer].errors.end());
       probe.flips += part[layer].flips;
+      const auto gemms = static_cast<double>(images * subject.info().layers[layer].shape.gemms);
+      for (std::size_t page = 0; page < probe.outliers.size(); ++page) {
+        probe.outliers.at(page).count += part[layer].outliers.at(page).count / gemms;
+        probe.outliers.at(page).squares += part[layer].outliers.at(page).squares / gemms;
+      }
       probe.change_per_error += part[layer].change_per_error / static_cast<double>(images);
       probe.change_per_zero += part[layer].change_per_zero / static_cast<double>(images);
     }

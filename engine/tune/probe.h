@@ -1,17 +1,29 @@
 #pragma once
 
 #include "engine/study/study.h"
+#include "engine/tune/space.h"
 
 namespace abft {
 
 // What a few images show of one layer, whatever its thresholds.
 struct LayerProbe {
+  struct Error {
+    float size;
+    float reach;  // Of the faulty value, as a share of the calibrated range.
+  };
+  // The clean outputs of one GEMM that lie beyond a range of the menu.
+  struct Outliers {
+    double count = 0;
+    double squares = 0;
+  };
+
   Calibration calibration;
-  std::vector<float>
+  std::vector<Error>
       errors;       // What single flips did to an element of Y. Those that did nothing are left out.
   Count flips = 0;  // That were drawn for these.
   double change_per_error = 0;  // The `logit_change` from an error of 1σ. It grows with the error's square.
   double change_per_zero = 0;   // The same from one zeroed element.
+  std::array<Outliers, menu::kRanges.size()> outliers{};
 };
 
 // Runs about 32 × (layers + 2) images, on the first of the study's.

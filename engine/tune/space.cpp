@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/common/text.h"
 #include "engine/config/values.h"
 
 namespace abft {
@@ -17,19 +18,21 @@ int nearest(const auto& values, double wanted) {
 }  // namespace
 
 Steps steps_of(int number) {
-  number = std::min(number, kUnchecked - 1);
-  return {number % kSteps[0], number / kSteps[0] % kSteps[1], number / kSteps[0] / kSteps[1]};
+  const int on_page = std::min(number % kPage, kUnchecked - 1);
+  return {on_page % kSteps[0], on_page / kSteps[0] % kSteps[1], on_page / kSteps[0] / kSteps[1],
+          number / kPage};
 }
 
 Choice choice_of(int number) {
-  if (number == kUnchecked) return {.checked = false};
   const Steps steps = steps_of(number);
-  return {kT1.at(steps[0]), kT2.at(steps[1]), kBlocks.at(steps[2])};
+  if (number % kPage == kUnchecked) return {.checked = false, .range = kRanges.at(steps[3])};
+  return {kT1.at(steps[0]), kT2.at(steps[1]), kBlocks.at(steps[2]), true, kRanges.at(steps[3])};
 }
 
 int nearest_to(const Choice& choice) {
-  if (!choice.checked) return kUnchecked;
-  return number_of({nearest(kT1, choice.t1), nearest(kT2, choice.t2), nearest(kBlocks, choice.block)});
+  const int page = nearest(kRanges, choice.range);
+  if (!choice.checked) return page * kPage + kUnchecked;
+  return number_of({nearest(kT1, choice.t1), nearest(kT2, choice.t2), nearest(kBlocks, choice.block), page});
 }
 
 }  // namespace menu
@@ -38,8 +41,14 @@ Config with_choices(Config config, std::span<const std::string> layer_names, con
   for (std::size_t layer = 0; layer < choices.size(); ++layer) {
     const std::string& name = layer_names[layer];
     const Choice& choice = choices[layer];
-    if (!choice.checked) config.override_with(name, Field::method, text_of(Method::none));
+    if (choice.is_unprotected()) config.override_with(name, Field::method, text_of(Method::none));
     const Method method = config.settings_of(name).method;
+    if (uses_range(method) && choice.range > 0)
+      config.override_with(name, Field::range, exact_text(choice.range));
+    if (method == Method::guarded && (!choice.checked || choice.range == 0))
+      config.override_with(name, Field::stages,
+                           name_in(kStagesNames, choice.checked ? Stages::checksums : Stages::range));
+    if (!choice.checked) continue;
     if (uses_thresholds(method)) {
       config.override_with(name, Field::t1, text_of(Threshold{choice.t1, true}));
       config.override_with(name, Field::t2, text_of(Threshold{choice.t2, true}));

@@ -23,9 +23,11 @@ Trial trial_in(const Json& json, std::size_t layers) {
                        json.at("distortion"), json.at("distortion_squares")}};
   for (const Json& layer : json.at("layers")) {
     const auto threshold = [&](int place) { return parse_threshold(layer.at(place).dump()).value; };
-    trial.choices.push_back(layer.is_null()
-                                ? Choice{.checked = false}
-                                : Choice{threshold(0), threshold(1), parse_block(layer.at(2).dump())});
+    Choice& choice =
+        trial.choices.emplace_back(layer.is_null() || layer.at(0).is_null()
+                                       ? Choice{.checked = false}
+                                       : Choice{threshold(0), threshold(1), parse_block(layer.at(2).dump())});
+    if (layer.size() > 3) choice.range = parse_range(layer.at(3).dump());
   }
   const Observation& seen = trial.seen;
   if (stage == kStageNames.end() || trial.choices.size() != layers || seen.images < 1 ||
@@ -39,7 +41,7 @@ SavedStudy study_in(const std::vector<Json>& lines, const Path& path) {
   const Json& header = lines.front();
   const bool accuracy = header.contains("target_accuracy");
   SavedStudy study{Setup::from(config_in(header.at("config")), path),
-                   {parse_target(header.at(accuracy ? "target_accuracy" : "max_drop").dump()), accuracy,
+                   {parse_share(header.at(accuracy ? "target_accuracy" : "max_drop").dump()), accuracy,
                     header.at("may_leave_unchecked"),
                     parse_whole_number(header.at("held_out").dump(), 1, Selection::kMostImages)},
                    header.at("layers"),
@@ -78,9 +80,11 @@ OrderedJson to_json(const Trial& trial) {
                {"overhead_recovery", trial.seen.recovery},
                {"distortion", trial.seen.distortion},
                {"distortion_squares", trial.seen.distortion_squares}});
-  for (const Choice& choice : trial.choices)
-    json["layers"].push_back(choice.checked ? OrderedJson{choice.t1, choice.t2, choice.block}
-                                            : OrderedJson());
+  for (const Choice& choice : trial.choices) {
+    OrderedJson layer = choice.checked ? OrderedJson{choice.t1, choice.t2, choice.block} : OrderedJson();
+    if (choice.range > 0) layer[3] = choice.range;
+    json["layers"].push_back(layer);
+  }
   return json;
 }
 

@@ -10,14 +10,15 @@ constexpr std::size_t kMostTrials = 160;  // The latest. Fitting takes their num
 constexpr double kLeastRecovery = 1e-6;
 constexpr double kMostMisjudged = 1.5;  // The logarithm of a price, against the mean price.
 
-// A point's features are each layer's two shares of the forecast distortion, each layer's three settings on
+// A point's features are each layer's two shares of the forecast distortion, each layer's settings on
 // their log scales, the share of zeroing, and the logarithm of the whole.
-Eigen::VectorXd expected_scales(Eigen::Index layers, double signal) {
-  Eigen::VectorXd scales(5 * layers + 4);
+Eigen::VectorXd expected_scales(std::span<const LayerForecast> forecasts, double signal) {
+  const auto layers = std::ssize(forecasts);
+  const auto settings = axes_of(forecasts) * layers;
+  Eigen::VectorXd scales(2 * layers + settings + 4);
   // Shares add up to 1 whatever their number, but distances between settings grow with its root.
   scales << Eigen::VectorXd::Constant(2 * layers, 0.8),
-      Eigen::VectorXd::Constant(3 * layers, 0.5 * std::sqrt(3.0 * static_cast<double>(layers))), 1, 4, signal,
-      signal / 10;
+      Eigen::VectorXd::Constant(settings, 0.5 * std::sqrt(settings)), 1, 4, signal, signal / 10;
   return scales.array().log();
 }
 
@@ -28,6 +29,7 @@ Outlook total_outlook(std::span<const LayerForecast> forecasts, const Optimiser:
   for (std::size_t layer = 0; layer < forecasts.size(); ++layer) {
     for (const auto part : {&Outlook::detection, &Outlook::recovery, &Outlook::escaped, &Outlook::zeroed})
       total.*part += forecasts[layer][numbers[layer]].*part;
+    total.open &= forecasts[layer][numbers[layer]].open;
   }
   return total;
 }
@@ -41,7 +43,8 @@ Surrogate::Surrogate(std::span<const LayerForecast> forecasts, std::span<const N
 
 Eigen::MatrixXd Surrogate::features_of(std::span<const Numbers> points) const {
   const auto layers = std::ssize(forecasts_);
-  Eigen::MatrixXd features(points.size(), 5 * layers + 2);
+  const int axes = axes_of(forecasts_);
+  Eigen::MatrixXd features(points.size(), (2 + axes) * layers + 2);
   for (Eigen::Index row = 0; row < features.rows(); ++row) {
     const Outlook total = total_outlook(forecasts_, points[row]);
     const double whole = padded(total.escaped + total.zeroed);
@@ -50,11 +53,11 @@ Eigen::MatrixXd Surrogate::features_of(std::span<const Numbers> points) const {
       features(row, 2 * layer) = forecasts_[layer][number].escaped / whole;
       features(row, 2 * layer + 1) = forecasts_[layer][number].zeroed / whole;
       const menu::Steps steps = menu::steps_of(number);
-      for (int axis = 0; axis < 3; ++axis)
-        features(row, 2 * layers + 3 * layer + axis) = steps.at(axis) / (menu::kSteps.at(axis) - 1.0);
+      for (int axis = 0; axis < axes; ++axis)
+        features(row, 2 * layers + axes * layer + axis) = steps.at(axis) / (menu::kSteps.at(axis) - 1.0);
     }
-    features(row, 5 * layers) = total.zeroed / whole;
-    features(row, 5 * layers + 1) = std::log(whole);
+    features(row, features.cols() - 2) = total.zeroed / whole;
+    features(row, features.cols() - 1) = std::log(whole);
   }
   return features;
 }
@@ -83,7 +86,7 @@ GaussianProcess Surrogate::fit(std::span<const Numbers> tried, std::span<const O
     data.values[row] = std::log(distortion / foretold);
     data.variances[row] = squares / distortions / seen.images / std::midpoint(distortion, foretold);
   }
-  return GaussianProcess::fit(data, expected_scales(std::ssize(forecasts_), recovery ? 0.05 : 0.5));
+  return GaussianProcess::fit(data, expected_scales(forecasts_, recovery ? 0.05 : 0.5));
 }
 
 std::vector<Surrogate::Belief> Surrogate::predict(std::span<const Numbers> points) const {

@@ -23,7 +23,7 @@ constexpr int kMostChecks = 5;
 
 // Forgets all that the tuner is about to set, so that applying a trial does not make a new study of it.
 Config untuned(Config config, const Goal& goal) {
-  for (const Field field : {Field::t1, Field::t2, Field::block})
+  for (const Field field : {Field::t1, Field::t2, Field::block, Field::range, Field::stages})
     config = config.with_all(field, get({}, field));
   for (const auto& [layer, own] : std::map(config.layers)) {
     if (goal.may_leave_unchecked && config.settings_of(layer).method == Method::none)
@@ -31,8 +31,6 @@ Config untuned(Config config, const Goal& goal) {
   }
   return config;
 }
-
-Config without_faults() { return {.defaults = {Method::none, 0}}; }
 
 class Tuning {
  public:
@@ -69,6 +67,8 @@ class Tuning {
   }
 
  private:
+  Config without_faults() const { return job_.config.with_method(Method::none).with_all(Field::ber, "0"); }
+
   StudyOptions options_for(Stage stage) const {
     StudyOptions options = job_.options;
     options.keep_logits = stage == Stage::search;
@@ -85,7 +85,7 @@ class Tuning {
     const std::vector<Calibration> calibrations = search_.calibrations(config, monitor_);
     for (std::size_t layer = 0; layer < names_.size(); ++layer) {
       const LayerSettings settings = config.settings_of(names_[layer]);
-      if (!uses_thresholds(settings.method)) continue;
+      if (!applies(Field::t1, settings)) continue;
       const double sigma = calibrations[layer].sigma;
       config.override_with(names_[layer], Field::t1, rounded_text(settings.t1.absolute(sigma), 4));
       config.override_with(names_[layer], Field::t2, rounded_text(settings.t2.absolute(sigma), 4));
@@ -110,8 +110,9 @@ class Tuning {
     const Index all = study.selection().images.value_or(0);
     const std::vector<Request> request{{config_for(stage, choices)}};
     for (Index images = kFirstLook;; images *= 2) {
-      Trial trial = trial_of(stage, choices, study.advance(request, images, monitor).front());
-      trial.cut_short = trial.seen.images < static_cast<double>(all);
+      const Result result = study.advance(request, images, monitor).front();
+      Trial trial = trial_of(stage, choices, result);
+      trial.cut_short = result.images < all && !result.met_margin;
       if (!trial.cut_short || trial.drop.low > hopeless) return trial;
     }
   }
@@ -158,8 +159,9 @@ class Tuning {
       if (trial.stage == Stage::search) tell(trial);
     }
     const Monitor quiet{monitor_.stop};
-    search_.evaluate(without_faults(), quiet);
-    const std::span<const float> kept = search_.logits_so_far(without_faults());
+    Study fault_free(subject_, {split_[0].skip, split_[0].images}, options_for(Stage::search));
+    fault_free.evaluate(without_faults(), quiet);
+    const std::span<const float> kept = fault_free.logits_so_far(without_faults());
     const std::vector<float> clean(kept.begin(), kept.end());
     const auto resumed = std::ssize(tried);
     while (std::ssize(tried) < job_.goal.budget) {
@@ -213,12 +215,13 @@ Tuned tune(const Subject& subject, TuningJob job, const Monitor& monitor) {
   const std::vector<std::string> names = subject.info().layer_names();
   const auto has_settings = [&](const std::string& name) {
     const Method method = job.config.settings_of(name).method;
-    return uses_thresholds(method) || uses_blocks(method) ||
+    return uses_thresholds(method) || uses_blocks(method) || uses_range(method) ||
            (job.goal.may_leave_unchecked && method != Method::none);
   };
   if (std::ranges::none_of(names, has_settings))
-    throw InputError("The method has nothing to tune. Choose block-approx, approx or block-accurate.");
-  PointKey::of(job.config, subject.info(), false);  // Refuses too many flips.
+    throw InputError(
+        "The method has nothing to tune. Choose guarded, block-approx, approx, block-accurate or range.");
+  check_faults(job.config, subject.info());
   return Tuning(subject, job, monitor).run();
 }
 

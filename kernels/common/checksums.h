@@ -23,6 +23,16 @@ struct PlainMath {
   }
 };
 
+// With k as the vectors have it.
+ABFT_HD inline double weight_at(const Gemm& gemm, int row, int k) {
+  return gemm.weights(row, k / gemm.shape.channels)[k % gemm.shape.channels * gemm.w.channel];
+}
+
+ABFT_HD inline double input_at(const Gemm& gemm, int k, int column) {
+  const float* pixel = gemm.pixel(k / gemm.shape.channels, column);
+  return pixel ? pixel[k % gemm.shape.channels * gemm.x.channel] : 0;
+}
+
 // Calls visit(tap, pixel) for each tap of a column's patch that is not padding.
 template <class Visit>
 ABFT_HD void for_each_tap(const Gemm& gemm, int column, Visit visit) {

@@ -4,18 +4,9 @@
 
 #include <cmath>
 
-#include "kernels/common/gemm_view.h"
-#include "kernels/common/number_format.h"
+#include "kernels/common/fault_model.h"
 
 namespace abft {
-
-struct FaultSettings {
-  double ber = 0;
-  NumberFormat format;
-  std::uint64_t seed = 0;
-  std::uint64_t layer_key = 0;
-  std::uint32_t trial = 0;
-};
 
 // A Poisson count falls outside mean ± 9√mean (plus 40, for small means) less than once in 1e18.
 ABFT_HD inline Count poisson_ceiling(double mean) { return static_cast<Count>(mean + 9 * sqrt(mean)) + 40; }
@@ -42,54 +33,102 @@ ABFT_HD inline Count poisson_quantile(double mean, double uniform) {
   return count;
 }
 
-// A place numbers one exposed bit of a GEMM: ((element × K + k) × 2 + is_sum) × bits + bit, with
-// elements row by row. Sorted places are therefore in the order in which the operations happen.
-ABFT_HD inline Count places_per_element(const GemmShape& shape, NumberFormat format) {
-  return Count{2} * shape.k() * format.bits;
+// In one GEMM. Those on bits that are not chosen are drawn too, and then dropped.
+ABFT_HD inline double expected_draws(const GemmShape& shape, const FaultSettings& faults) {
+  return faults.ber * static_cast<double>(exposure_of(shape, faults).places());
 }
 
-ABFT_HD inline Count places_per_gemm(const GemmShape& shape, NumberFormat format) {
-  return 2 * shape.multiply_adds() * format.bits;
-}
-
-ABFT_HD inline double expected_flips(const GemmShape& shape, const FaultSettings& faults) {
-  return faults.ber * static_cast<double>(places_per_gemm(shape, faults.format));
-}
-
-// The faults of one GEMM of one image. BER decides only how many places are taken from it.
+// The faults of one GEMM of one image. Attempt 0 is its first computation.
 class FaultStream {
  public:
-  ABFT_HD FaultStream(const FaultSettings& faults, const GemmShape& shape, Index image, int gemm)
+  enum class Purpose : std::uint8_t { count, place, gemm, recomputation, check };
+
+  ABFT_HD FaultStream(const FaultSettings& faults, Index image, int gemm, std::uint32_t attempt = 0)
       : key_{{faults.seed, faults.layer_key}},
         image_(static_cast<std::uint64_t>(image)),
-        trial_and_gemm_(std::uint64_t{faults.trial} << 32 | static_cast<std::uint32_t>(gemm)),
-        places_(places_per_gemm(shape, faults.format)),
-        mean_(expected_flips(shape, faults)) {}
+        trial_(faults.trial),
+        gemm_(static_cast<std::uint32_t>(gemm)),
+        attempt_(attempt),
+        ber_(faults.ber),
+        one_per_image_(faults.one_per_image) {}
 
-  ABFT_HD Count count() const {
-    return poisson_quantile(mean_, static_cast<double>(draw(Purpose::count, 0) >> 11) * 0x1p-53);
+  // BER decides only how many places are taken from the stream.
+  ABFT_HD Count count(const Exposure& exposure, int gemms = 1) const {
+    if (!one_per_image_)
+      return poisson_quantile(ber_ * static_cast<double>(exposure.places()), uniform(Purpose::count, 0));
+    FaultStream first = *this;
+    first.gemm_ = 0;
+    const bool exposed = exposure.units > 0 && exposure.chosen_in_step() != 0;
+    return exposed && attempt_ == 0 && first.below(gemms, Purpose::gemm, 0) == gemm_ ? 1 : 0;
   }
 
-  ABFT_HD Count place(Count index) const {
-    std::uint64_t scaled = 0;
-    mulhilo64(draw(Purpose::place, index), places_, &scaled);
-    return scaled;
+  ABFT_HD Count place(const Exposure& exposure, Count index) const {
+    Count drawn = below(exposure.places(), Purpose::place, index);
+    while (one_per_image_ && !exposure.is_chosen(drawn))
+      drawn = below(exposure.places(), Purpose::place, ++index);
+    return drawn;
+  }
+
+  // The distance to the next fault, in places.
+  ABFT_HD double gap(Purpose purpose, Count index) const {
+    return ber_ > 0 ? -log(1 - uniform(purpose, index)) / ber_ : INFINITY;
   }
 
  private:
-  // The low half of the counter's last word. The high half is the attempt, 0 for a first computation.
-  enum class Purpose : std::uint8_t { count, place };
-
   ABFT_HD std::uint64_t draw(Purpose purpose, Count index) const {
-    const philox4x64_ctr_t counter{{index, image_, trial_and_gemm_, static_cast<std::uint64_t>(purpose)}};
+    const philox4x64_ctr_t counter{{index, image_, std::uint64_t{trial_} << 32 | gemm_,
+                                    std::uint64_t{attempt_} << 32 | static_cast<std::uint64_t>(purpose)}};
     return philox4x64_R(10, counter, key_).v[0];
+  }
+  ABFT_HD double uniform(Purpose purpose, Count index) const {
+    return static_cast<double>(draw(purpose, index) >> 11) * 0x1p-53;
+  }
+  ABFT_HD Count below(Count limit, Purpose purpose, Count index) const {
+    std::uint64_t scaled = 0;
+    mulhilo64(draw(purpose, index), limit, &scaled);
+    return scaled;
   }
 
   philox4x64_key_t key_;
   std::uint64_t image_;
-  std::uint64_t trial_and_gemm_;
-  Count places_;
-  double mean_;
+  std::uint32_t trial_;
+  std::uint32_t gemm_;
+  std::uint32_t attempt_;
+  double ber_;
+  bool one_per_image_;
+};
+
+// Places that were drawn and sorted beforehand.
+struct SortedPlaces {
+  const Count* next = nullptr;
+  const Count* end = nullptr;
+  Count origin = 0;
+
+  ABFT_HD Count offset() const { return next == end ? ~Count{0} : *next - origin; }
+  ABFT_HD void advance() { ++next; }
+
+  // Those from `place` on, with that as their origin.
+  ABFT_HD SortedPlaces from(Count place) const { return {first_not_below(next, end, place), end, place}; }
+};
+
+// The places of one recomputation or check, drawn in rising order so that they need no memory.
+class FreshPlaces {
+ public:
+  ABFT_HD FreshPlaces(const FaultStream& stream, FaultStream::Purpose purpose, Count subject)
+      : stream_(stream), purpose_(purpose), index_(subject << 26) {
+    advance();
+  }
+
+  ABFT_HD Count offset() const { return static_cast<Count>(smaller(position_, 0x1p62)) - origin; }
+  ABFT_HD void advance() { position_ += stream_.gap(purpose_, index_++); }
+
+  Count origin = 0;
+
+ private:
+  FaultStream stream_;
+  FaultStream::Purpose purpose_;
+  Count index_;
+  double position_ = 0;
 };
 
 }  // namespace abft

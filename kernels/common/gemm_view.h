@@ -29,13 +29,17 @@ struct GemmShape {
   int channels = 1;
   Axis vertical;
   Axis horizontal;
-  int gemms = 1;  // Per image.
+  int gemms = 1;             // Per image.
+  bool fixed_weight = true;  // Else W is an activation.
 
-  static GemmShape plain(int m, int k, int n, int gemms = 1) { return {m, k, Axis{}, Axis::of(n), gemms}; }
+  static GemmShape plain(int m, int k, int n, int gemms = 1, bool fixed_weight = true) {
+    return {m, k, Axis{}, Axis::of(n), gemms, fixed_weight};
+  }
   ABFT_HD int taps() const { return vertical.kernel * horizontal.kernel; }
   ABFT_HD int k() const { return channels * taps(); }
   ABFT_HD int n() const { return vertical.outputs * horizontal.outputs; }
   ABFT_HD Count multiply_adds() const { return Count{1} * m * n() * k(); }
+  ABFT_HD Count input_values() const { return Count{1} * channels * vertical.size * horizontal.size; }
   bool operator==(const GemmShape&) const = default;
 };
 
@@ -101,7 +105,7 @@ struct GemmBatch {
     Gemm one = first;
     one.w.data += image * one.w.image + gemm * one.w.gemm;
     one.x.data += image * one.x.image + gemm * one.x.gemm;
-    one.y.data += image * one.y.image + gemm * one.y.gemm;
+    if (one.y.data) one.y.data += image * one.y.image + gemm * one.y.gemm;
     return one;
   }
 };

@@ -37,6 +37,19 @@ ABFT_HD T divide_up(T a, T b) {
   return (a + b - 1) / b;
 }
 
+// std::lower_bound, which is host-only.
+ABFT_HD inline const Count* first_not_below(const Count* begin, const Count* end, Count value) {
+  while (begin != end) {
+    const Count* middle = begin + (end - begin) / 2;
+    if (*middle < value) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
 // Device threads share a report; on the host each thread has its own.
 ABFT_HD inline void add_to(Count& counter, Count amount) {
 #ifdef __CUDA_ARCH__

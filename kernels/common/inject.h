@@ -1,59 +1,170 @@
 #pragma once
 
 #include "kernels/common/checksums.h"
-#include "kernels/common/fault_stream.h"
+#include "kernels/common/layer_job.h"
 
+// Turns drawn places into errors, and touches only the values that they hit.
 namespace abft {
 
-// k runs in the weight's own order: channel by channel, taps innermost.
-ABFT_HD inline float product_at(const Gemm& gemm, int row, int column, int k) {
-  const int channel = k / gemm.shape.taps();
-  const int tap = k % gemm.shape.taps();
-  const float* pixel = gemm.pixel(tap, column);
-  return gemm.weights(row, tap)[channel * gemm.w.channel] * (pixel ? pixel[channel * gemm.x.channel] : 0.0F);
-}
-
-// The clean running sum of the products 0 to k.
+// The operations of one element of Y. k runs in the weight's own order: channel by channel, taps innermost.
 template <class Math>
-ABFT_HD double running_sum_at(const Gemm& gemm, int row, int column, int k) {
-  const int last_channel = k / gemm.shape.taps();
-  const int last_tap = k % gemm.shape.taps();
-  double total = 0;
-  for_each_tap(gemm, column, [&](int tap, const float* pixel) {
-    const int channels = last_channel + (tap <= last_tap ? 1 : 0);
-    total += Math::dot(gemm.weights(row, tap), gemm.w.channel, pixel, gemm.x.channel, channels);
-  });
-  return total;
-}
+struct ElementTerms {
+  const Gemm& gemm;
+  int row;
+  int column;
 
-// Applies all flips of the element that the first of the sorted places hits, and returns the first
-// place of a later element. `origin` is the number that stands for this GEMM's place 0.
-template <class Math>
-ABFT_HD const Count* patch_element(const Gemm& gemm, NumberFormat format, const Count* place,
-                                   const Count* end, Count origin = 0) {
-  const Count per_element = places_per_element(gemm.shape, format);
-  const Count element = (*place - origin) / per_element;
-  const Count element_origin = origin + element * per_element;
-  const int row = static_cast<int>(element / gemm.shape.n());
-  const int column = static_cast<int>(element % gemm.shape.n());
-  const auto bits = static_cast<Count>(format.bits);
-
-  double error = 0;
-  while (place != end && *place - element_origin < per_element) {
-    const Count result = (*place - element_origin) / bits;
-    const Count result_origin = element_origin + result * bits;
-    std::uint32_t mask = 0;
-    for (; place != end && *place - result_origin < bits; ++place) mask ^= 1U << (*place - result_origin);
-    if (mask == 0) continue;
-    const int k = static_cast<int>(result / 2);
-    const float value = result % 2 == 0
-                            ? product_at(gemm, row, column, k)
-                            : static_cast<float>(running_sum_at<Math>(gemm, row, column, k) + error);
-    error += flip_error(format, value, mask);
+  ABFT_HD float weight(int k) const {
+    return gemm.weights(row, k % gemm.shape.taps())[k / gemm.shape.taps() * gemm.w.channel];
   }
-  float& output = gemm.output(row, column);
-  output = static_cast<float>(output + error);
-  return place;
+  ABFT_HD float input(int k) const {
+    const float* pixel = gemm.pixel(k % gemm.shape.taps(), column);
+    return pixel ? pixel[k / gemm.shape.taps() * gemm.x.channel] : 0.0F;
+  }
+  ABFT_HD double term(Index k) const { return weight(static_cast<int>(k)) * input(static_cast<int>(k)); }
+
+  ABFT_HD double sum_through(Index k) const {
+    const int last_channel = static_cast<int>(k) / gemm.shape.taps();
+    const int last_tap = static_cast<int>(k) % gemm.shape.taps();
+    double total = 0;
+    for_each_tap(gemm, column, [&](int tap, const float* pixel) {
+      const int channels = last_channel + (tap <= last_tap ? 1 : 0);
+      total += Math::dot(gemm.weights(row, tap), gemm.w.channel, pixel, gemm.x.channel, channels);
+    });
+    return total;
+  }
+};
+
+struct OneValue {
+  double value;
+  ABFT_HD double term(Index /*step*/) const { return value; }
+  ABFT_HD double sum_through(Index /*step*/) const { return value; }
+};
+
+// An element as one computation leaves it.
+template <class Math, class Places>
+ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, ElementTerms<Math> element,
+                       float clean, Places& places, Count& flips) {
+  const FaultKind kind = faults.model.kind;
+  const double value = clean + (faults.model.site == FaultSite::outputs
+                                    ? error_of_sum(exposure, kind, places, OneValue{clean}, flips)
+                                    : error_of_sum(exposure, kind, places, element, flips));
+  if (faults.format.kind != NumberFormat::Kind::int8) return static_cast<float>(value);
+  const Encoding wrapping = faults.format.sum(faults.scales);
+  return static_cast<float>(decode(wrapping, encode(wrapping, value)));
+}
+
+// Computes an element again, with new faults. A stored fault gives what it gave before.
+template <class Math>
+ABFT_HD float recompute(const GemmJob& job, int row, int column, std::uint32_t attempt) {
+  const LayerJob& layer = job.layer;
+  add_to(layer.tally->recomputed, 1);
+  if (is_stored(layer.faults.model.site)) return job.gemm.output(row, column);
+  const ElementTerms<Math> element{job.gemm, row, column};
+  FreshPlaces places(layer.stream(job.index, attempt), FaultStream::Purpose::recomputation,
+                     Count{1} * row * job.gemm.shape.n() + column);
+  Count flips = 0;
+  const float value =
+      computed(layer.faults, layer.exposure(), element,
+               static_cast<float>(element.sum_through(job.gemm.shape.k() - 1)), places, flips);
+  add_to(layer.tally->extra_flips, flips);
+  return value;
+}
+
+// NaN counts as the largest.
+ABFT_HD inline float median(float a, float b, float c) {
+  const auto below = [](float x, float y) { return x < y || std::isnan(y); };
+  const float low = below(a, b) ? a : b;
+  const float high = below(a, b) ? b : a;
+  return below(c, low) ? low : below(high, c) ? high : c;
+}
+
+// Calls visit(k, error) for each stored weight of a row that a fault has changed.
+template <class Visit>
+ABFT_HD Count for_each_weight_error(const GemmJob& job, int row, SortedPlaces& places, Visit visit) {
+  const Exposure exposure = job.layer.exposure();
+  const FaultKind kind = job.layer.faults.model.kind;
+  return for_each_hit(exposure, kind, places, [&](Index k, bool /*is_sum*/, std::uint32_t mask) {
+    const float weight = ElementTerms<PlainMath>{job.gemm, row, 0}.weight(static_cast<int>(k));
+    visit(static_cast<int>(k), fault_error(exposure.term.encoding, kind, weight, mask));
+  });
+}
+
+ABFT_HD inline Count patch_row(const GemmJob& job, int row, SortedPlaces& places) {
+  return for_each_weight_error(job, row, places, [&](int k, double error) {
+    for (int column = 0; error != 0 && column < job.gemm.shape.n(); ++column) {
+      float& output = job.gemm.output(row, column);
+      output = static_cast<float>(output + error * ElementTerms<PlainMath>{job.gemm, row, column}.input(k));
+    }
+  });
+}
+
+// The operands have to be copies. X's values are numbered pixel by pixel, and W's row by row.
+ABFT_HD inline Count patch_operand(const GemmJob& job, Exposure exposure, Index value, SortedPlaces& places) {
+  const Gemm& gemm = job.gemm;
+  const FaultSettings& faults = job.layer.faults;
+  const Index pixel = value / gemm.shape.channels;
+  const Index channel = value % gemm.shape.channels;
+  const Index width = gemm.shape.horizontal.size;
+  const Index row_of_w = pixel - gemm.shape.vertical.size * width;
+  const float* operand = gemm.x.data + pixel / width * gemm.x.vertical + pixel % width * gemm.x.horizontal +
+                         channel * gemm.x.channel;
+  if (row_of_w >= 0) {
+    operand = gemm.weights(static_cast<int>(row_of_w / gemm.shape.taps()),
+                           static_cast<int>(row_of_w % gemm.shape.taps())) +
+              channel * gemm.w.channel;
+    exposure.term.encoding = faults.format.operand(faults.scales.weight);
+  }
+  Count flips = 0;
+  const double error = error_of_sum(exposure, faults.model.kind, places, OneValue{*operand}, flips);
+  *const_cast<float*>(operand) = static_cast<float>(*operand + error);
+  return flips;
+}
+
+// Orders a batch's faults by GEMM, unit and run, so that all that bears on one value lies together.
+struct PlaceOrder {
+  Exposure exposure;
+  Count runs;
+
+  ABFT_HD explicit PlaceOrder(const LayerJob& job) : exposure(job.exposure()), runs(job.runs()) {}
+  ABFT_HD Count per_unit() const { return runs * exposure.per_unit(); }
+  ABFT_HD Count per_gemm() const { return exposure.units * per_unit(); }
+  ABFT_HD Count of(Index gemm, Count run, Count place) const {
+    const Count other_runs = runs == 1 ? 0 : place / exposure.per_unit() * (runs - 1) + run;
+    return gemm * per_gemm() + other_runs * exposure.per_unit() + place;
+  }
+};
+
+// Applies all faults of the unit that the next place hits, and moves on past them.
+template <class Math>
+ABFT_HD void patch_unit(const GemmJob& job, const PlaceOrder& order, SortedPlaces& places) {
+  const FaultSettings& faults = job.layer.faults;
+  Tally& tally = *job.layer.tally;
+  const Count origin = job.index * order.per_gemm();
+  const auto unit = static_cast<Index>((*places.next - origin) / order.per_unit());
+  places.origin = origin + unit * order.per_unit();
+  if (faults.model.site == FaultSite::inputs)
+    return add_to(tally.flips, patch_operand(job, order.exposure, unit, places));
+  if (faults.model.site == FaultSite::weights)
+    return add_to(tally.flips, patch_row(job, static_cast<int>(unit), places));
+
+  const int n = job.gemm.shape.n();
+  const ElementTerms<Math> element{job.gemm, static_cast<int>(unit / n), static_cast<int>(unit % n)};
+  float& output = job.gemm.output(element.row, element.column);
+  const auto run = [&](Count& counter) {
+    Count flips = 0;
+    const float value = computed(faults, order.exposure, element, output, places, flips);
+    places.origin += order.exposure.per_unit();
+    add_to(counter, flips);
+    return value;
+  };
+  const float first = run(tally.flips);
+  if (order.runs == 1) {
+    output = first;
+    return;
+  }
+  const float second = run(tally.extra_flips);
+  output = median(first, second, run(tally.extra_flips));
+  add_to(tally.corrected, bits_as<std::uint32_t>(output) != bits_as<std::uint32_t>(first) ? 1 : 0);
 }
 
 }  // namespace abft

@@ -7,18 +7,30 @@
 
 namespace abft {
 
-enum class Uncorrectable : std::uint8_t { ignore, zero };
+enum class Uncorrectable : std::uint8_t { ignore, zero, recompute };
+
+struct RangeTest {
+  bool enabled = false;
+  float lowest = 0;
+  float highest = 0;
+
+  ABFT_HD bool passes(float value) const { return value >= lowest && value <= highest; }
+};
 
 // The thresholds in force: absolute, and already raised to their round-off floors.
 struct Protection {
-  bool enabled = false;
+  bool checksums = false;
   int block = 0;
-  Uncorrectable uncorrectable = Uncorrectable::ignore;
+  Uncorrectable uncorrectable = Uncorrectable::ignore;  // Also what becomes of a value out of range.
   double gemm_threshold = 0;
   double tile_threshold = 0;
   double line_threshold = 0;
   double x_sum_limit = std::numeric_limits<double>::max();
   double w_sum_limit = std::numeric_limits<double>::max();
+  RangeTest range;       // Comes before the checksums.
+  bool guided = false;   // A failing tile's suspects are recomputed, the likeliest first.
+  bool vote = false;     // Among three runs.
+  double round_off = 0;  // Two computations of one element may differ by this much.
 };
 
 // αW of a fixed weight, as Backend::sum_weights leaves it. Null where W is an activation.
@@ -36,14 +48,31 @@ struct LayerJob {
   Tally* tally = nullptr;
   Survey* survey = nullptr;    // Optional.
   int survey_lines_every = 1;  // Rows and columns are surveyed for images at multiples of this index.
+  SortedPlaces stored;         // The back end's note of the batch's faults in stored weights.
 
-  ABFT_HD bool needs_checksums() const { return protection.enabled || survey != nullptr; }
+  ABFT_HD const GemmShape& shape() const { return batch.first.shape; }
+  ABFT_HD Exposure exposure() const { return exposure_of(shape(), faults); }
+  ABFT_HD bool needs_checksums() const { return protection.checksums || survey != nullptr; }
+  ABFT_HD bool corrupts_inputs() const { return faults.any() && faults.model.site == FaultSite::inputs; }
+  ABFT_HD bool has_faulty_checks() const { return faults.model.faulty_checks && protection.checksums; }
   ABFT_HD bool surveys_lines(Index gemm) const {
     return survey != nullptr && batch.image_of(gemm) % survey_lines_every == 0;
   }
-  ABFT_HD FaultStream stream(Index gemm) const {
-    return {faults, batch.first.shape, batch.image_of(gemm), batch.gemm_of(gemm)};
+
+  // Those that meet faults of their own.
+  ABFT_HD int runs() const { return protection.vote && !is_stored(faults.model.site) ? 3 : 1; }
+  ABFT_HD FaultStream stream(Index gemm, std::uint32_t attempt = 0) const {
+    return {faults, batch.image_of(gemm), batch.gemm_of(gemm), attempt};
   }
+};
+
+// One GEMM of a job.
+struct GemmJob {
+  const LayerJob& layer;
+  Index index;
+  Gemm gemm;
+
+  ABFT_HD GemmJob(const LayerJob& job, Index which) : layer(job), index(which), gemm(job.batch[which]) {}
 };
 
 }  // namespace abft

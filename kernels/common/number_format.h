@@ -1,35 +1,121 @@
 #pragma once
 
 #include <cmath>
+#include <compare>
 
 #include "kernels/common/host_device.h"
 
 namespace abft {
 
-// What a flip hits: an fp32 result, or its two's-complement fixed-point value.
-struct NumberFormat {
-  bool fixed_point = false;
+// How one value is held in bits.
+struct Encoding {
+  // `floating` has fp32's exponent. `saturating` and `wrapping` are two's-complement fixed point.
+  enum class Kind : std::uint8_t { floating, half, saturating, wrapping };
+
+  Kind kind = Kind::floating;
   int bits = 32;
+  int fraction_bits = 23;  // In fixed point it may be negative, or over `bits`.
+
+  bool operator==(const Encoding&) const = default;
+};
+
+// The fraction bits of int8's operands. As the scales are powers of two, quantised values and their sums are
+// exact in fp32, in the model's own units.
+struct Scales {
+  int weight = 0;
+  int input = 0;
+};
+
+struct NumberFormat {
+  enum class Kind : std::uint8_t { fp32, bf16, fp16, tf32, int8, fixed };
+
+  Kind kind = Kind::fp32;
+  int bits = 0;  // These two only in fixed point.
   int fraction_bits = 0;
 
   static constexpr NumberFormat fixed(int integer_bits, int fraction_bits) {
-    return {true, integer_bits + fraction_bits, fraction_bits};
+    return {Kind::fixed, integer_bits + fraction_bits, fraction_bits};
   }
-  bool operator==(const NumberFormat&) const = default;
+
+  // All that matters without faults: in fixed point, the data stay fp32.
+  NumberFormat rounding() const { return kind == Kind::fixed ? NumberFormat() : *this; }
+
+  ABFT_HD Encoding operand(int scale) const {
+    if (kind == Kind::bf16) return {Encoding::Kind::floating, 16, 7};
+    if (kind == Kind::fp16) return {Encoding::Kind::half, 16, 10};
+    if (kind == Kind::tf32) return {Encoding::Kind::floating, 19, 10};
+    return result(8, scale);
+  }
+  ABFT_HD Encoding product(Scales scales) const { return result(16, scales.weight + scales.input); }
+  ABFT_HD Encoding sum(Scales scales) const { return result(32, scales.weight + scales.input); }
+
+  auto operator<=>(const NumberFormat&) const = default;
+
+ private:
+  ABFT_HD Encoding result(int integer_bits, int scale) const {
+    if (kind == Kind::int8) return {Encoding::Kind::wrapping, integer_bits, scale};
+    return kind == Kind::fixed ? Encoding{Encoding::Kind::saturating, bits, fraction_bits} : Encoding();
+  }
 };
 
-// flipped − value, for the bits set in `mask`.
-ABFT_HD inline double flip_error(NumberFormat format, float value, std::uint32_t mask) {
-  if (!format.fixed_point) {
-    return static_cast<double>(bits_as<float>(bits_as<std::uint32_t>(value) ^ mask)) - value;
+ABFT_HD inline double power_of_two(int exponent) {
+  return bits_as<double>(static_cast<Count>(1023 + exponent) << 52);
+}
+
+// The scale with the finest steps at which int8 holds this magnitude.
+inline int scale_for(double largest) {
+  return largest > 0 ? static_cast<int>(larger(-40.0, smaller(std::floor(std::log2(127 / largest)), 40.0)))
+                     : 0;
+}
+
+// Ties go to even, but away from zero in tf32, as on NVIDIA's tensor cores.
+ABFT_HD inline float with_fraction_bits(float value, int kept, bool ties_away) {
+  const auto pattern = bits_as<std::uint32_t>(value);
+  const int dropped = 23 - kept;
+  const std::uint32_t tie = ties_away ? 1 : pattern >> dropped & 1;
+  const auto nearest = bits_as<float>((pattern + (1U << (dropped - 1)) - 1 + tie) >> dropped << dropped);
+  return value == value ? nearest : value;  // NOLINT(misc-redundant-expression): false for NaN.
+}
+
+// The nearest operand that a format of under 32 bits holds.
+ABFT_HD inline float rounded(Encoding encoding, float value) {
+  if (encoding.kind == Encoding::Kind::floating)
+    return with_fraction_bits(value, encoding.fraction_bits, encoding.bits == 19);
+  if (encoding.kind == Encoding::Kind::half) {
+    const float nearest =
+        fabsf(value) < 0x1p-14F ? rintf(value * 0x1p24F) * 0x1p-24F : with_fraction_bits(value, 10, false);
+    return fabsf(nearest) > 65504 ? copysignf(INFINITY, value) : nearest;
   }
-  const auto scale = static_cast<double>(Index{1} << format.fraction_bits);
-  const Index sign = Index{1} << (format.bits - 1);
-  const auto limit = static_cast<double>(sign);
-  const double scaled = std::isnan(value) ? 0.0 : rint(value * scale);
-  // Offset binary differs from two's complement in the sign bit alone, which XOR does not mind.
-  const Index code = static_cast<Index>(larger(-limit, smaller(scaled, limit - 1))) + sign;
-  return static_cast<double>((code ^ Index{mask}) - code) / scale;
+  const auto scale = static_cast<float>(power_of_two(encoding.fraction_bits));
+  const float steps = value == value ? rintf(value * scale) : 0;  // NOLINT(misc-redundant-expression)
+  return larger(-128.0F, smaller(steps, 127.0F)) * (1 / scale);
+}
+
+ABFT_HD inline std::uint32_t encode(Encoding encoding, double value) {
+  const auto single = static_cast<float>(value);
+  if (encoding.kind == Encoding::Kind::floating)
+    return bits_as<std::uint32_t>(single) >> (32 - encoding.bits);
+  if (encoding.kind == Encoding::Kind::half) {
+    // The factor moves the exponent's bias from 127 to 15, and leaves that of Inf and NaN all ones.
+    const auto pattern = bits_as<std::uint32_t>(single * 0x1p-112F);
+    return (pattern >> 16 & 0x8000) | (pattern >> 13 & 0x7FFF);
+  }
+  const bool saturates = encoding.kind == Encoding::Kind::saturating;
+  const double limit = power_of_two(saturates ? encoding.bits - 1 : 62);
+  const double steps =
+      std::isnan(value) ? 0 : rint((saturates ? single : value) * power_of_two(encoding.fraction_bits));
+  return static_cast<std::uint32_t>(static_cast<Index>(larger(-limit, smaller(steps, limit - 1))));
+}
+
+// Bits of `code` above the encoding's own do not count.
+ABFT_HD inline double decode(Encoding encoding, std::uint32_t code) {
+  const int spare = 32 - encoding.bits;
+  if (encoding.kind == Encoding::Kind::floating) return bits_as<float>(code << spare);
+  if (encoding.kind == Encoding::Kind::half) {
+    const std::uint32_t not_finite = (code & 0x7C00) == 0x7C00 ? 0x7F800000 : 0;
+    return bits_as<float>((code & 0x8000) << 16 | (code & 0x7FFF) << 13 | not_finite) * 0x1p112;
+  }
+  return (static_cast<std::int32_t>(code << spare) >> spare) * power_of_two(-encoding.fraction_bits);
 }
 
 }  // namespace abft

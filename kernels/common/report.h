@@ -9,7 +9,7 @@ namespace abft {
 
 // Integers only, so that totals do not depend on the order of threads or shards.
 struct Tally {
-  Count flips = 0;
+  Count flips = 0;          // In the first computation, and so the same for every method.
   Count checked = 0;        // GEMMs that went through detection.
   Count alarms = 0;         // Of those, the ones that failed it, poisoned ones included.
   Count poisoned = 0;       // Their operands were beyond what checksums can judge.
@@ -22,12 +22,18 @@ struct Tally {
   Count faulty_lines = 0;         // Rows and columns over T2.
   Count uncorrectable_tiles = 0;  // Those with several faulty rows and several faulty columns,
   Count uncorrectable_lines = 0;  // and their faulty lines.
+  Count extra_flips = 0;          // In repeated runs, recomputations and faulty checks.
+  Count voted = 0;                // GEMMs that ran three times.
+  Count range_tested = 0;         // GEMMs.
+  Count out_of_range = 0;         // Elements.
+  Count recomputed = 0;           // Each time that an element was.
 
   Tally& operator+=(const Tally& other) {
     for (auto field :
          {&Tally::flips, &Tally::checked, &Tally::alarms, &Tally::poisoned, &Tally::tiles_tested,
           &Tally::lines_located, &Tally::cells_located, &Tally::corrected, &Tally::zeroed, &Tally::ignored,
-          &Tally::faulty_lines, &Tally::uncorrectable_tiles, &Tally::uncorrectable_lines}) {
+          &Tally::faulty_lines, &Tally::uncorrectable_tiles, &Tally::uncorrectable_lines, &Tally::extra_flips,
+          &Tally::voted, &Tally::range_tested, &Tally::out_of_range, &Tally::recomputed}) {
       this->*field += other.*field;
     }
     return *this;

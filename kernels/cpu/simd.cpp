@@ -77,6 +77,30 @@ double largest_of(const double* values, int length) {
   return result;
 }
 
+Index count_in_range(const float* values, Index length, float lowest, float highest) {
+  const auto step = static_cast<Index>(hn::Lanes(kFloats));
+  Index done = 0;
+  for (; done + step <= length; done += step) {
+    const auto next = hn::LoadU(kFloats, values + done);
+    if (!hn::AllTrue(kFloats, hn::And(hn::Ge(next, hn::Set(kFloats, lowest)),
+                                      hn::Le(next, hn::Set(kFloats, highest)))))
+      break;
+  }
+  while (done < length && values[done] >= lowest && values[done] <= highest) ++done;
+  return done;
+}
+
+// A loop for each kind, which the compiler vectorises for this instruction set.
+void round_all(const float* from, float* to, Index count, Encoding encoding) {
+  const auto loop = [=](auto kind) HWY_ATTR {
+    for (Index i = 0; i < count; ++i)
+      to[i] = rounded({kind(), encoding.bits, encoding.fraction_bits}, from[i]);
+  };
+  using enum Encoding::Kind;
+  if (encoding.kind == floating) return loop([] { return floating; });
+  encoding.kind == half ? loop([] { return half; }) : loop([] { return wrapping; });
+}
+
 void add_terms_to(const float* values, Strided terms, Strided lanes, double* sums) {
   if (lanes.step != 1 && terms.step == 1) {
     for (int lane = 0; lane < lanes.count; ++lane)
@@ -129,6 +153,8 @@ HWY_EXPORT(dot_mixed);
 HWY_EXPORT(dot_doubles);
 HWY_EXPORT(sum_floats);
 HWY_EXPORT(largest_of);
+HWY_EXPORT(count_in_range);
+HWY_EXPORT(round_all);
 HWY_EXPORT(add_terms_to);
 HWY_EXPORT(finish_pixels);
 
@@ -144,6 +170,14 @@ double dot(const double* a, const double* b, int length) {
 double sum(const float* values, int length) { return HWY_DYNAMIC_DISPATCH(sum_floats)(values, length); }
 double largest_magnitude(const double* values, int length) {
   return HWY_DYNAMIC_DISPATCH(largest_of)(values, length);
+}
+
+Index count_within(const float* values, Index length, float lowest, float highest) {
+  return HWY_DYNAMIC_DISPATCH(count_in_range)(values, length, lowest, highest);
+}
+
+void round(const float* from, float* to, Index count, Encoding encoding) {
+  HWY_DYNAMIC_DISPATCH(round_all)(from, to, count, encoding);
 }
 
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/common/checksums.h"
+#include "kernels/common/number_format.h"
 
 // The CPU's inner loops, compiled for each instruction set and chosen at run time.
 namespace abft::simd {
@@ -12,6 +13,11 @@ double sum(const float* values, int length);
 
 // NaN if any value is NaN.
 double largest_magnitude(const double* values, int length);
+
+// How many values from the first on lie in the range.
+Index count_within(const float* values, Index length, float lowest, float highest);
+
+void round(const float* from, float* to, Index count, Encoding encoding);
 
 struct Strided {
   int count;

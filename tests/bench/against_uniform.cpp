@@ -23,8 +23,9 @@ std::optional<Config> best_uniform(Study& study, const Config& config, double Es
   for (const double threshold : {0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0}) {
     for (const int block : {4, 8, 16, 32, 64}) {
       grid.push_back({config});
-      grid.back().config.defaults = {
-          Method::block_approx, config.defaults.ber, {threshold, true}, {threshold, true}, block};
+      LayerSettings& settings = grid.back().config.defaults;
+      settings.t1 = settings.t2 = {threshold, true};
+      settings.block = block;
     }
   }
   std::vector<Result> results = study.advance(grid, kFirstLook);
@@ -60,8 +61,8 @@ void compare(const Options& options) {
   }
   if (!uniform) throw InputError("--ber: is tolerated by no setting. Start lower.");
   config.defaults.ber = uniform->defaults.ber;
-  fmt::print("{} in {} at BER {}, on the held-out images\n", setup.model.name, text_of(config.format),
-             exact_text(config.defaults.ber));
+  fmt::print("{} in {} at BER {}, on the held-out images\n", setup.model.name,
+             text_of(config.defaults.format), exact_text(config.defaults.ber));
 
   Study held_out(subject, split[2]);
   const auto name_of = [](const Config& setting) {

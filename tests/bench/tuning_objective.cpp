@@ -13,12 +13,15 @@ int main(int argc, char** argv) try {
   Config config{.defaults = {.ber = parse_ber(words.at(1))}};
   Study study(Setup().open({}), {.images = Goal::kUsualImages});
   const ModelInfo& model = study.subject().info();
-  std::cout << Json{{"layers", model.layers.size()}, {"steps", menu::kSteps}} << '\n';
+  std::cout << Json{{"layers", model.layers.size()},
+                    {"steps", {menu::kSteps[0], menu::kSteps[1], menu::kSteps[2]}}}
+            << '\n';
   std::size_t trial = 0;
   for (std::string line; std::getline(std::cin, line);) {
     config.seed = seed_for(parse_seed(words.at(2)), Stage::search, trial++);
     Choices choices;
-    for (const Json& steps : parse_json(line)) choices.push_back(menu::choice_of(menu::number_of(steps)));
+    for (const Json& steps : parse_json(line))
+      choices.push_back(menu::choice_of(menu::number_of({steps.at(0), steps.at(1), steps.at(2)})));
     std::cout << summary_json(study.evaluate(with_choices(config, model.layer_names(), choices)), model)
               << '\n';
   }

@@ -19,7 +19,8 @@ bool equal(const std::vector<float>& found, const Problem& problem) {
 TEST(Convolution, TheLibrarysMatchesThePlainLoops) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
-    const Problem::Form form = random_form(random);
+    Problem::Form form = random_form(random);
+    form.shape.fixed_weight = true;
     const Problem problem({form.shape, form.images}, seed, std::pmr::new_delete_resource());
     EXPECT_TRUE(equal(product(problem, make_direct_convolution), problem)) << "seed " << seed;
   }

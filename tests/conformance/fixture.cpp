@@ -68,7 +68,7 @@ Problem::Problem(const Form& wanted, unsigned seed, std::pmr::memory_resource* m
   const Index gemms = shape.gemms;
   const Index width = shape.horizontal.size;
   const Index pixels = shape.vertical.size * width;
-  weights.resize((form.fixed_weight ? 1 : form.images) * gemms * m * k);
+  weights.resize((form.shape.fixed_weight ? 1 : form.images) * gemms * m * k);
   inputs.resize(form.images * gemms * channels * pixels);
   outputs.resize(form.images * gemms * m * n);
   std::mt19937 random(seed);
@@ -77,7 +77,7 @@ Problem::Problem(const Form& wanted, unsigned seed, std::pmr::memory_resource* m
     for (float& value : *operand)
       value = form.values == Values::normal ? normal(random) : std::round(8 * normal(random)) / 8;
   }
-  const Index w_image = form.fixed_weight ? 0 : gemms * m * k;
+  const Index w_image = form.shape.fixed_weight ? 0 : gemms * m * k;
   const Index x_image = gemms * channels * pixels;
   batch.images = form.images;
   batch.first = form.channels_last
@@ -92,10 +92,10 @@ Problem::Problem(const Form& wanted, unsigned seed, std::pmr::memory_resource* m
   multiply();
 }
 
-float Problem::w(Index gemm, int row, int k) const {
+Index Problem::weight_index(Index gemm, int row, int k) const {
   const GemmShape& shape = form.shape;
   const int within_row = form.channels_last ? k % shape.taps() * shape.channels + k / shape.taps() : k;
-  return weights[((form.fixed_weight ? gemm % shape.gemms : gemm) * shape.m + row) * shape.k() + within_row];
+  return ((shape.fixed_weight ? gemm % shape.gemms : gemm) * shape.m + row) * shape.k() + within_row;
 }
 
 float Problem::x(Index gemm, int k, int column) const {
@@ -107,11 +107,18 @@ float Problem::x(Index gemm, int k, int column) const {
   const int h =
       column % across.outputs * across.stride - across.padding + k % across.kernel * across.dilation;
   if (v < 0 || v >= down.size || h < 0 || h >= across.size) return 0;
+  return inputs[input_index(gemm, k / shape.taps(), v, h)];
+}
+
+Index Problem::input_index(Index gemm, int channel_of_gemm, int v, int h) const {
+  const GemmShape& shape = form.shape;
+  const Index height = shape.vertical.size;
+  const Index width = shape.horizontal.size;
   const Index channels = Index{shape.gemms} * shape.channels;
-  const Index channel = gemm % shape.gemms * shape.channels + k / shape.taps();
+  const Index channel = gemm % shape.gemms * shape.channels + channel_of_gemm;
   const Index image = gemm / shape.gemms;
-  return inputs[form.channels_last ? ((image * down.size + v) * across.size + h) * channels + channel
-                                   : ((image * channels + channel) * down.size + v) * across.size + h];
+  return form.channels_last ? ((image * height + v) * width + h) * channels + channel
+                            : ((image * channels + channel) * height + v) * width + h;
 }
 
 void Problem::multiply() const {
@@ -126,7 +133,7 @@ void Problem::multiply() const {
   }
 }
 
-Problem::Form random_form(std::mt19937& random) {
+Problem::Form random_form(std::mt19937& random, int shrink) {
   const auto from = [&](int lowest, int highest) {
     return std::uniform_int_distribution(lowest, highest)(random);
   };
@@ -135,10 +142,14 @@ Problem::Form random_form(std::mt19937& random) {
     const int dilation = from(1, 2);
     return Axis::of(from(dilation * (kernel - 1) + 1, 9), kernel, from(1, 3), from(0, 3), dilation);
   };
-  const GemmShape shape = from(0, 2) == 0
-                              ? GemmShape::plain(from(1, 40), from(1, 80), from(1, 80), from(1, 3))
-                              : GemmShape{from(1, 36), from(1, 20), axis(), axis(), from(1, 3)};
-  return {shape, from(1, 3), from(0, 1) == 0, from(0, 1) == 0};
+  GemmShape shape =
+      from(0, 2) == 0
+          ? GemmShape::plain(from(1, 40 / shrink), from(1, 80 / shrink), from(1, 80 / shrink), from(1, 3))
+          : GemmShape{from(1, 36 / shrink), from(1, 20 / shrink), axis(), axis(), from(1, 3)};
+  const int images = from(1, 3);
+  const bool channels_last = from(0, 1) == 0;
+  shape.fixed_weight = from(0, 1) == 0;
+  return {shape, images, channels_last};
 }
 
 void Conformance::SetUp() {
@@ -155,25 +166,63 @@ void Conformance::SetUp() {
   if (!backend_) GTEST_SKIP() << "There is no GPU.";
 }
 
-Conformance::Report Conformance::run(const Problem& problem, const FaultSettings& faults,
-                                     const Protection& protection, bool survey) {
+Conformance::Report Conformance::run_on(Backend& backend, const Problem& problem, const FaultSettings& faults,
+                                        const Protection& protection, bool survey) {
   const GemmShape& shape = problem.form.shape;
   std::pmr::vector<Report> report(1, memory_);
   std::pmr::vector<double> whole(Index{shape.gemms} * shape.k(), memory_);
   std::pmr::vector<double> by_block(whole.size() * Blocks(shape.m, protection.block).count, memory_);
   LayerJob job{problem.batch, faults, protection, {}, &report[0].tally, survey ? &report[0].survey : nullptr};
-  if (problem.form.fixed_weight) {
-    backend_->sum_weights(problem.batch.first, 0, whole.data());
-    backend_->sum_weights(problem.batch.first, protection.block, by_block.data());
+  if (problem.form.shape.fixed_weight) {
+    backend.sum_weights(problem.batch.first, 0, whole.data());
+    backend.sum_weights(problem.batch.first, protection.block, by_block.data());
     job.weight_sums = {whole.data(), by_block.data()};
   }
-  backend_->run(job);
+  if (job.corrupts_inputs()) {
+    backend.corrupt_inputs(job);
+    wait();
+    problem.multiply();
+  }
+  backend.run(job);
+  wait();
+  return report[0];
+}
+
+std::vector<float> Conformance::round(const std::vector<float>& values, Encoding encoding) {
+  std::pmr::vector<float> shared(values.begin(), values.end(), memory_);
+  backend_->round(shared.data(), shared.data(), std::ssize(shared), encoding);
+  wait();
+  return {shared.begin(), shared.end()};
+}
+
+void Conformance::wait() {
 #ifdef ABFT_CUDA
   if (GetParam() == Target::cuda) {
     EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
   }
 #endif
-  return report[0];
+}
+
+FaultSettings with_flips_per_gemm(double flips, const GemmShape& shape, FaultSettings faults) {
+  faults.ber = 1;
+  faults.ber = flips / std::max(expected_draws(shape, faults), 1.0);
+  return faults;
+}
+
+FaultSettings random_faults(unsigned seed) {
+  using enum NumberFormat::Kind;
+  using enum FaultKind::Effect;
+  constexpr std::array kFormats{NumberFormat{fp32}, NumberFormat{bf16}, NumberFormat{fp16},
+                                NumberFormat{tf32}, NumberFormat{int8}, NumberFormat::fixed(8, 8)};
+  constexpr std::array kKinds{FaultKind{flip}, FaultKind{stuck_at_0}, FaultKind{stuck_at_1},
+                              FaultKind{flip, 3}};
+  constexpr std::array kBits{BitChoice{}, BitChoice{0, true, false, true}, BitChoice{0, false, true},
+                             BitChoice{0x40004070}};
+  return {.format = kFormats.at(seed % 6),
+          .seed = seed,
+          .model = {static_cast<FaultSite>(seed / 6 % 6), kKinds.at(seed / 36 % 4),
+                    kBits.at(seed < 144 ? 0 : seed / 144 % 4)},
+          .scales = {3, 4}};
 }
 
 testing::AssertionResult matches(double found, double expected, double tolerance) {

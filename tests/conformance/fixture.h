@@ -19,14 +19,15 @@ class Problem {
     GemmShape shape;
     int images = 1;
     bool channels_last = true;
-    bool fixed_weight = true;
     Values values = Values::eighths;
   };
 
   Problem(const Form& form, unsigned seed, std::pmr::memory_resource* memory);
 
   // Written without the kernels' views of X, as im2col would have it. k is in the weight's own order.
-  float w(Index gemm, int row, int k) const;
+  Index weight_index(Index gemm, int row, int k) const;
+  Index input_index(Index gemm, int channel_of_gemm, int v, int h) const;
+  float w(Index gemm, int row, int k) const { return weights[weight_index(gemm, row, k)]; }
   float x(Index gemm, int k, int column) const;
   float& y(Index gemm, int row, int column) const { return batch[gemm].output(row, column); }
   void multiply() const;
@@ -38,7 +39,13 @@ class Problem {
   GemmBatch batch;
 };
 
-Problem::Form random_form(std::mt19937& random);
+Problem::Form random_form(std::mt19937& random, int shrink = 1);
+
+FaultSettings with_flips_per_gemm(double flips, const GemmShape& shape, FaultSettings faults);
+
+// Seeds 0 to 575 go through every format, site and kind, with four choices of bits. The BER is left at 0.
+FaultSettings random_faults(unsigned seed);
+inline constexpr unsigned kFaultModels = 576;
 
 // Runs each test on every back end.
 class Conformance : public testing::TestWithParam<Target> {
@@ -51,9 +58,15 @@ class Conformance : public testing::TestWithParam<Target> {
   void SetUp() override;
   Problem make(const Problem::Form& form, unsigned seed = 1) const { return {form, seed, memory_}; }
   Report run(const Problem& problem, const FaultSettings& faults, const Protection& protection = {},
-             bool survey = false);
+             bool survey = false) {
+    return run_on(*backend_, problem, faults, protection, survey);
+  }
+  Report run_on(Backend& backend, const Problem& problem, const FaultSettings& faults,
+                const Protection& protection, bool survey);
+  std::vector<float> round(const std::vector<float>& values, Encoding encoding);
 
  private:
+  static void wait();
   std::pmr::memory_resource* memory_ = std::pmr::new_delete_resource();
   std::unique_ptr<Backend> backend_;
 };

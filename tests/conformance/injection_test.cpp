@@ -9,7 +9,7 @@ constexpr NumberFormat kFp32;
 constexpr NumberFormat kQ8 = NumberFormat::fixed(8, 8);
 
 FaultSettings flips_per_gemm(double flips, const GemmShape& shape, NumberFormat format, std::uint64_t seed) {
-  return {flips / static_cast<double>(places_per_gemm(shape, format)), format, seed, 7};
+  return with_flips_per_gemm(flips, shape, {0, format, seed, 7});
 }
 
 TEST(Comparator, LetsNoNanPassForANumber) {
@@ -19,45 +19,97 @@ TEST(Comparator, LetsNoNanPassForANumber) {
 }
 
 TEST_P(Conformance, InjectsAsTheOperationByOperationReferenceDoes) {
-  int changed = 0;
-  for (unsigned seed = 0; seed < 120; ++seed) {
+  std::map<FaultSite, int> changed;
+  for (unsigned seed = 0; seed < kFaultModels; ++seed) {
     std::mt19937 random(seed);
-    Problem problem = make(seed < 2 ? Problem::Form{GemmShape::plain(1, 1, 1)} : random_form(random), seed);
+    Problem problem =
+        make(seed < 6 ? Problem::Form{GemmShape::plain(1, 1, 1)} : random_form(random, 2), seed);
     problem.batch.first_image = seed;
     const GemmShape& shape = problem.form.shape;
-    const bool fixed = seed % 2 == 0;
-    // Fixed point stays exact, so there several flips may pile up in each element.
-    const FaultSettings faults = flips_per_gemm(std::max(1.0, (fixed ? 3 : 0.03) * shape.m * shape.n()),
-                                                shape, fixed ? kQ8 : kFp32, seed);
+    FaultSettings faults = random_faults(seed);
+    // Fixed point stays exact, so there several faults may pile up in each element.
+    const bool exact =
+        faults.format >= NumberFormat{NumberFormat::Kind::int8} && !is_stored(faults.model.site);
+    faults = with_flips_per_gemm(
+        is_stored(faults.model.site) ? 4 : 2 + (exact ? 3 : 0.02) * shape.m * shape.n(), shape, faults);
+    std::vector<Injected> expected(problem.batch.size());
+    for (Index gemm = 0; gemm < problem.batch.size(); ++gemm)
+      expected[gemm] = inject_operation_by_operation(problem, gemm, faults);
     const std::pmr::vector<float> clean = problem.outputs;
-    const Count flips = run(problem, faults).tally.flips;
-    changed += clean != problem.outputs ? 1 : 0;
-    Count expected_total = 0;
+    Count flips = run(problem, faults).tally.flips;
+    changed[faults.model.site] += clean != problem.outputs ? 1 : 0;
     for (Index gemm = 0; gemm < problem.batch.size(); ++gemm) {
-      const Injected expected = inject_operation_by_operation(problem, gemm, faults);
-      expected_total += expected.flips;
+      flips -= expected[gemm].flips;
       for (int row = 0; row < shape.m; ++row) {
         for (int column = 0; column < shape.n(); ++column) {
-          ASSERT_TRUE(matches(problem.y(gemm, row, column), expected.y[row][column],
-                              fixed ? 0 : 1e-5 * expected.largest[row][column]))
+          ASSERT_TRUE(matches(problem.y(gemm, row, column), static_cast<float>(expected[gemm].y[row][column]),
+                              exact ? 0 : 1e-5 * expected[gemm].largest[row][column]))
               << "seed " << seed << ", GEMM " << gemm << ", element " << row << ',' << column;
         }
       }
     }
-    EXPECT_EQ(flips, expected_total);
+    EXPECT_EQ(flips, 0) << "seed " << seed;
   }
-  EXPECT_GT(changed, 110);
+  // Of 96 each. Half of the problems have no stored weight.
+  for (const auto& [site, count] : changed) EXPECT_GT(count, site == FaultSite::weights ? 30 : 70);
+}
+
+TEST_P(Conformance, PutsOneFaultInEachImageOnTheChosenBit) {
+  const Problem problem = make({.shape = GemmShape::plain(5, 7, 3, 4), .images = 400});
+  const std::pmr::vector<float> clean = problem.outputs;
+  EXPECT_EQ(run(problem, {.format = kQ8, .model = {.bits = {1U << 9}}, .one_per_image = true}).tally.flips,
+            400);
+  std::map<Index, int> by_image;
+  std::array<int, 4> by_gemm{};
+  for (std::size_t index = 0; index < clean.size(); ++index) {
+    if (problem.outputs[index] == clean[index]) continue;
+    EXPECT_EQ(std::fabs(problem.outputs[index] - clean[index]), 2);
+    ++by_image[static_cast<Index>(index / 60)];
+    ++by_gemm.at(index % 20 / 5);
+  }
+  EXPECT_EQ(by_image.size(), 400);
+  EXPECT_THAT(by_gemm, testing::Each(testing::AllOf(testing::Gt(65), testing::Lt(135))));
+}
+
+TEST_P(Conformance, RoundsOperandsToTheNearestOfEachFormat) {
+  std::vector<float> values{0,         65504,     65519.996F, 65520,    0x1p-25F, 0x1.8p-24F, 0x1.002p0F,
+                            0x1.01p0F, 0x1.03p0F, 3.4e38F,    INFINITY, NAN,      0.1875F};
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests have to repeat.
+  while (values.size() < 50'000)
+    values.push_back(
+        std::ldexp(static_cast<float>(random() % (1 << 13)) - 4096, static_cast<int>(random() % 50) - 40));
+  const auto with_digits = [](float value, int digits, double (*to_whole)(double)) {
+    int exponent = 0;
+    const double fraction = std::frexp(value, &exponent);
+    return static_cast<float>(std::ldexp(to_whole(std::ldexp(fraction, digits)), exponent - digits));
+  };
+  const std::map<NumberFormat::Kind, std::function<float(float)>> expected{
+      {NumberFormat::Kind::bf16, [&](float value) { return with_digits(value, 8, std::nearbyint); }},
+      {NumberFormat::Kind::tf32, [&](float value) { return with_digits(value, 11, std::round); }},
+      {NumberFormat::Kind::fp16,
+       [](float value) { return static_cast<float>(static_cast<_Float16>(value)); }},
+      {NumberFormat::Kind::int8, [](float value) {
+         return std::isnan(value) ? 0 : std::clamp(std::nearbyint(8 * value), -128.0F, 127.0F) / 8;
+       }}};
+  for (const auto& [kind, nearest] : expected) {
+    const std::vector<float> found = round(values, NumberFormat{kind}.operand(3));
+    for (std::size_t index = 0; index < values.size(); ++index)
+      ASSERT_TRUE(matches(found[index], nearest(values[index]), 0))
+          << values[index] << " in format " << static_cast<int>(kind);
+  }
 }
 
 TEST_P(Conformance, ReachesTheLastElementPastTwoToThe32ExposedBits) {
   const GemmShape shape = GemmShape::plain(32, 70'000, 32);
-  ASSERT_GT(places_per_gemm(shape, kFp32), Count{1} << 32);
+  ASSERT_GT(exposure_of(shape, {}).places(), Count{1} << 32);
   const Problem problem = make({shape});
   FaultSettings faults = flips_per_gemm(1, shape, kFp32, 0);
-  const Count last_element = places_per_gemm(shape, kFp32) - places_per_element(shape, kFp32);
+  const Count last_element = exposure_of(shape, {}).places() - exposure_of(shape, {}).per_unit();
   const auto flips_last_exponent = [&] {
-    const FaultStream stream(faults, shape, 0, 0);
-    return stream.count() == 1 && stream.place(0) >= last_element && stream.place(0) % 64 == 32 + 25;
+    const FaultStream stream(faults, 0, 0);
+    return stream.count(exposure_of(shape, {})) == 1 &&
+           stream.place(exposure_of(shape, {}), 0) >= last_element &&
+           stream.place(exposure_of(shape, {}), 0) % 64 == 32 + 25;
   };
   while (!flips_last_exponent()) ++faults.seed;
   const std::pmr::vector<float> clean = problem.outputs;
@@ -95,7 +147,8 @@ TEST(FaultStream, CountsArePoissonAtEveryScale) {
     double squares = 0;
     for (int image = 0; image < kImages; ++image) {
       const double excess =
-          static_cast<double>(FaultStream(flips_per_gemm(mean, shape, kFp32, 1), shape, image, 0).count()) -
+          static_cast<double>(
+              FaultStream(flips_per_gemm(mean, shape, kFp32, 1), image, 0).count(exposure_of(shape, {}))) -
           mean;
       sum += excess;
       squares += excess * excess;
@@ -107,12 +160,12 @@ TEST(FaultStream, CountsArePoissonAtEveryScale) {
 
 TEST(FaultStream, SpreadsEvenlyOverBitsOperationsAndElements) {
   const GemmShape shape = GemmShape::plain(4096, 4096, 4096);
-  const FaultStream stream(flips_per_gemm(1, shape, kFp32, 1), shape, 0, 0);
+  const FaultStream stream(flips_per_gemm(1, shape, kFp32, 1), 0, 0);
   std::array<double, 64> by_bit{};  // A product's 32, then a sum's.
   std::array<double, 64> by_region{};
   for (Count flip = 0; flip < 64'000; ++flip) {
-    ++by_bit.at(stream.place(flip) % 64);
-    ++by_region.at(stream.place(flip) / (places_per_gemm(shape, kFp32) / 64));
+    ++by_bit.at(stream.place(exposure_of(shape, {}), flip) % 64);
+    ++by_region.at(stream.place(exposure_of(shape, {}), flip) / (exposure_of(shape, {}).places() / 64));
   }
   EXPECT_THAT(by_bit, testing::Each(testing::DoubleNear(1000, 4 * std::sqrt(1000))));
   EXPECT_THAT(by_region, testing::Each(testing::DoubleNear(1000, 4 * std::sqrt(1000))));
@@ -123,9 +176,11 @@ TEST(FaultStream, ALowerBerTakesASubsetOfTheSameFaults) {
   for (int image = 0; image < 200; ++image) {
     Count fewer = 0;
     for (double mean = 0.1; mean < 2000; mean *= 1.05) {  // NOLINT(bugprone-float-loop-counter)
-      const FaultStream stream(flips_per_gemm(mean, shape, kFp32, 1), shape, image, 0);
-      ASSERT_GE(stream.count(), std::exchange(fewer, stream.count()));
-      ASSERT_EQ(stream.place(3), FaultStream(flips_per_gemm(1, shape, kFp32, 1), shape, image, 0).place(3));
+      const FaultStream stream(flips_per_gemm(mean, shape, kFp32, 1), image, 0);
+      ASSERT_GE(stream.count(exposure_of(shape, {})),
+                std::exchange(fewer, stream.count(exposure_of(shape, {}))));
+      ASSERT_EQ(stream.place(exposure_of(shape, {}), 3),
+                FaultStream(flips_per_gemm(1, shape, kFp32, 1), image, 0).place(exposure_of(shape, {}), 3));
     }
   }
 }
@@ -134,7 +189,7 @@ TEST(FaultStream, EveryPartOfTheKeyChangesIt) {
   const GemmShape shape = GemmShape::plain(64, 64, 64);
   const auto first = [&](std::uint64_t seed, std::uint64_t layer, std::uint32_t trial, Index image,
                          int gemm) {
-    return FaultStream({1e-6, kFp32, seed, layer, trial}, shape, image, gemm).place(0);
+    return FaultStream({1e-6, kFp32, seed, layer, trial}, image, gemm).place(exposure_of(shape, {}), 0);
   };
   const std::set places{first(0, 0, 0, 0, 0), first(1, 0, 0, 0, 0), first(0, 1, 0, 0, 0),
                         first(0, 0, 1, 0, 0), first(0, 0, 0, 1, 0), first(0, 0, 0, 0, 1)};

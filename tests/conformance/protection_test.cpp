@@ -22,14 +22,12 @@ TEST_P(Conformance, ProtectsAsTheRulesOnExactErrorsDo) {
     };
     const Protection protection =
         thresholds(one_of(0.0, 1.0, 30.0), one_of(0.0, 1.0, 30.0), seed < 20 ? 16 : one_of(0, 1, 3, 16, 100),
-                   one_of(Uncorrectable::ignore, Uncorrectable::zero));
+                   one_of(Uncorrectable::ignore, Uncorrectable::zero, Uncorrectable::recompute));
     std::vector<Matrix> clean(problem.batch.size());
     for (Index gemm = 0; gemm < problem.batch.size(); ++gemm) clean[gemm] = outputs_of(problem, gemm);
     const NumberFormat format = NumberFormat::fixed(8, 8);
     const Count flips =
-        run(problem,
-            {one_of(1.0, 5.0, 40.0) / static_cast<double>(places_per_gemm(shape, format)), format, seed})
-            .tally.flips;
+        run(problem, with_flips_per_gemm(one_of(1.0, 5.0, 40.0), shape, {0, format, seed})).tally.flips;
     Tally expected_tally;
     std::vector<Matrix> expected;
     expected.reserve(clean.size());
@@ -44,7 +42,8 @@ TEST_P(Conformance, ProtectsAsTheRulesOnExactErrorsDo) {
       ASSERT_EQ(outputs_of(problem, gemm), expected[gemm]) << "seed " << seed;
     all += expected_tally;
   }
-  EXPECT_GT(std::min({all.corrected, all.zeroed, all.ignored, all.checked - all.alarms}), 100);
+  EXPECT_GT(std::min({all.corrected, all.zeroed, all.ignored, all.recomputed, all.checked - all.alarms}),
+            100);
 }
 
 TEST_P(Conformance, AnAlarmNeedsAnMsdAboveT1) {
@@ -88,7 +87,7 @@ TEST_P(Conformance, TheFloorStopsRoundOffFromRaisingAlarms) {
   const Calibration calibration{1, run(make(form, 1), {}, {.block = 4}, true).survey.peaks};
   form.images = 10'000;
   const Problem others = make(form, 2);
-  const Protection floored = protection_for({.checked = true, .block = 4}, calibration);
+  const Protection floored = protection_for({.checksums = true, .block = 4}, calibration);
   EXPECT_EQ(run(others, {}, floored).tally.alarms, 0);
   others.y(0, 0, 0) += 0.01F;
   EXPECT_EQ(run(others, {}, floored).tally.corrected, 1) << "The floor is too loose.";
@@ -98,9 +97,9 @@ TEST_P(Conformance, TheFloorStopsRoundOffFromRaisingAlarms) {
 TEST_P(Conformance, APoisonedGemmIsChargedInFullAndPassedOnUnchanged) {
   for (const float value : {1e9F, NAN}) {
     for (const bool in_weight : {false, true}) {
-      Problem problem = make({.shape = kRagged.shape, .fixed_weight = !in_weight});
+      Problem problem = make({GemmShape::plain(17, 5, 33, 1, !in_weight)});
       const Protection protection =
-          protection_for({.checked = true, .block = 16, .uncorrectable = Uncorrectable::zero},
+          protection_for({.checksums = true, .block = 16, .uncorrectable = Uncorrectable::zero},
                          {1, run(problem, {}, {.block = 16}, true).survey.peaks});
       (in_weight ? problem.weights : problem.inputs)[7] = value;
       problem.multiply();

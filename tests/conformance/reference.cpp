@@ -1,18 +1,10 @@
 #include "tests/conformance/reference.h"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 namespace abft::test {
 namespace {
-
-float flipped(float value, std::uint32_t mask, NumberFormat format) {
-  if (!format.fixed_point)
-    return std::isfinite(value) ? std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) ^ mask) : value;
-  const auto code = static_cast<std::int16_t>(std::clamp(std::nearbyint(value * 256), -32768.0F, 32767.0F));
-  return value + static_cast<float>(static_cast<std::int16_t>(code ^ mask) - code) / 256;
-}
 
 double error_sum(const Matrix& clean, const Matrix& faulty, Span rows, Span columns) {
   double sum = 0;
@@ -50,6 +42,9 @@ void repair_tile(const Matrix& clean, Matrix& y, Span rows, Span columns, const 
       } else if (protection.uncorrectable == Uncorrectable::zero) {
         y[row][column] = 0;
         ++tally.zeroed;
+      } else if (protection.uncorrectable == Uncorrectable::recompute) {
+        y[row][column] = clean[row][column];
+        ++tally.recomputed;
       } else {
         ++tally.ignored;
       }
@@ -66,35 +61,6 @@ Matrix outputs_of(const Problem& problem, Index gemm) {
       y[row].push_back(problem.y(gemm, row, column));
   }
   return y;
-}
-
-Injected inject_operation_by_operation(const Problem& problem, Index gemm, const FaultSettings& faults) {
-  const GemmShape& shape = problem.form.shape;
-  const FaultStream stream(faults, shape, problem.batch.image_of(gemm), problem.batch.gemm_of(gemm));
-  Injected result{Matrix(shape.m), Matrix(shape.m), stream.count()};
-  std::map<Count, std::uint32_t> masks;
-  for (Count flip = 0; flip < result.flips; ++flip) {
-    masks[stream.place(flip) / faults.format.bits] ^= 1U << stream.place(flip) % faults.format.bits;
-  }
-  Count operation = 0;
-  double largest = 0;
-  const auto perform = [&](float exact) {
-    const auto mask = masks.find(operation++);
-    const float value = mask == masks.end() ? exact : flipped(exact, mask->second, faults.format);
-    largest = std::max<double>({largest, std::fabs(value), std::fabs(exact)});
-    return value;
-  };
-  for (int row = 0; row < shape.m; ++row) {
-    for (int column = 0; column < shape.n(); ++column) {
-      float sum = 0;
-      largest = 0;
-      for (int k = 0; k < shape.k(); ++k)
-        sum = perform(sum + perform(problem.w(gemm, row, k) * problem.x(gemm, k, column)));
-      result.y[row].push_back(sum);
-      result.largest[row].push_back(largest);
-    }
-  }
-  return result;
 }
 
 Matrix protect_from_errors(const Matrix& clean, Matrix faulty, const Protection& protection, Tally& tally) {

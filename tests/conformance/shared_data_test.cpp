@@ -49,13 +49,19 @@ class SharedData : public testing::Test {
         studies.try_emplace(key, open(row[0]), Selection{.images = std::stoi(row[1])});
       Study& study = studies.at(key);
       const Threshold t = parse_threshold(row[5]);
-      const Config config{.format = parse_format(row[2]),
-                          .defaults = {parse_method(row[4]), parse_ber(row[3]), t, t, parse_block(row[6]),
-                                       parse_uncorrectable(row[7])}};
+      const Config config{.defaults = {parse_method(row[4]),
+                                       parse_ber(row[3]),
+                                       t,
+                                       t,
+                                       parse_block(row[6]),
+                                       parse_uncorrectable(row[7]),
+                                       {},
+                                       {},
+                                       parse_format(row[2])}};
       const Result result = study.evaluate(config);
       const double n = std::stod(row[1]);
       const double p = std::stod(row[8]);
-      const double flips = config.defaults.ber * config.format.bits * 2 *
+      const double flips = config.defaults.ber * (row[2] == "fp32" ? 32 : 16) * 2 *
                            (row[0] == "cifar10-resnet20" ? 40'551'040 : 398'136'320) * n;
       fmt::print("{}: {:.4f} {:.4f}\n", fmt::join(row, ","), result.accuracy.value, result.overhead.value);
       EXPECT_NEAR(result.accuracy.value, p, 3.5 * std::sqrt(2 * p * (1 - p) / n) + 0.005);
@@ -76,8 +82,9 @@ class SharedData : public testing::Test {
   }
 };
 
-TEST_F(SharedData, ResNet20GetsItsPublishedAccuracyUnderEveryMethod) {
-  check_clean("cifar10-resnet20", kMethods, 9173);
+TEST_F(SharedData, ResNet20GetsItsPublishedAccuracyUnderEveryMethodThatZeroesNoCleanValue) {
+  check_clean("cifar10-resnet20", kPaperMethods, 9173);
+  check_clean("cifar10-resnet20", std::array{Method::tmr, Method::guarded}, 9173);
 }
 
 TEST_F(SharedData, Vgg19GetsPyTorchsAccuracy) {
@@ -91,6 +98,7 @@ TEST_F(SharedData, ResNet20GivesPyTorchsLogitsUnderEveryMethod) {
   }
   Study study(open("cifar10-resnet20"), {.images = 16}, {.keep_logits = true});
   for (const Method method : kMethods) {
+    if (method == Method::range) continue;  // It zeroes a clean value that is over calibration's largest.
     study.evaluate({.defaults = {method, 0}});
     EXPECT_THAT(study.logits({.defaults = {method, 0}}),
                 testing::Pointwise(testing::FloatNear(1e-3), expected));

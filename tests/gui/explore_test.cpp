@@ -48,6 +48,47 @@ TEST_F(Window, TheTreeFoldsFiltersSortsAndEditsManyRows) {
   EXPECT_EQ(cell(1, LayerModel::flips).data(LayerModel::kShareRole), 1.0);
 }
 
+TEST_F(Window, SetsOneLayersFormatAndFaultsAsTheCommandLineDoes) {
+  const auto choose = [&](const char* name, const char* text) {
+    auto& box = part<QComboBox>(name);
+    box.isEditable() ? type(*box.lineEdit(), text) : QTest::keyClicks(&box, text);
+  };
+  choose("method", "guarded");
+  choose("range", "0.45");
+  click(tree(), cell(1, LayerModel::name));
+  part<QTabWidget>("settings").setCurrentIndex(1);
+  choose("layer_format", "int8");
+  choose("site", "w");
+  choose("bits", "7, 5");
+  session.edit({0}, Field::ber, "0.01");
+  settle();
+  const Json expected = run_abft({"eval", "--json", "--images", "48", "--method", "guarded", "--range",
+                                  "0.45", "--layer", "conv1:format=int8,site=weights,bits=5+7,ber=0.01"})
+                            .json();
+  EXPECT_EQ(session.results().current.tally.flips, expected["flips"]);
+  EXPECT_EQ(session.results().current.tally.recomputed, expected["recomputed"]);
+  EXPECT_FALSE(tree().isColumnHidden(LayerModel::recomputed));
+  EXPECT_THAT(cell(1, LayerModel::name).data(Qt::ToolTipRole).toString().toStdString(),
+              HasSubstr("Bits: 5+7"));
+  choose("bits", "33");
+  EXPECT_THAT(message(), HasSubstr("not a choice of bits"));
+}
+
+TEST_F(Window, MapsTheSdcRateByLayerAndBitAsTheCommandLineDoes) {
+  session.edit({}, Field::method, "none");
+  session.edit({}, Field::bits, "29-30");
+  press("Alt+7");
+  settle();
+  const Json cells =
+      run_abft({"vulnerability", "--json", "--images", "48", "--bits", "29-30"}).json()["cells"];
+  const std::vector<Plot::Sample> samples = part<Plot>("vulnerability_map").samples();
+  ASSERT_EQ(samples.size(), 16);
+  for (std::size_t index = 0; index < samples.size(); ++index)
+    EXPECT_EQ(samples[index].values,
+              (QVariantList{qt(cells[index]["layer"]), cells[index]["bit"].get<double>(),
+                            100 * cells[index]["sdc_rate"].get<double>()}));
+}
+
 TEST_F(Window, TheKeyboardReachesCellsAndPastesFromASpreadsheet) {
   tree().setFocus();
   click(tree(), cell(0, 0));
@@ -55,8 +96,10 @@ TEST_F(Window, TheKeyboardReachesCellsAndPastesFromASpreadsheet) {
   for (int column = 0; column < LayerModel::t2; ++column) press("Right");
   edit_current("5");
   press("Ctrl+C");
-  EXPECT_EQ(QApplication::clipboard()->text(),
-            "layer\tmethod\tber\tt1\tt2\tblock\tuncorrectable\nconv1\tblock-approx\t1e-8\t8sigma\t5\t16\t\n");
+  EXPECT_EQ(
+      QApplication::clipboard()->text(),
+      "layer\tmethod\tber\tt1\tt2\tblock\tuncorrectable\trange\tstages\tformat\tsite\tfault\tbits\tchecks\n"
+      "conv1\tblock-approx\t1e-8\t8sigma\t5\t16\t\t\tboth\tfp32\toperations\tflip\tall\treliable\n");
   QApplication::clipboard()->setText("1sigma\t4\r\n2sigma\t8\r\n");
   press("Ctrl+V");
   EXPECT_EQ(session.config().layers.at("layer1.0.conv1"),

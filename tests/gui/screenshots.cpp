@@ -12,7 +12,8 @@ int main(int argc, char** argv) {
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("abft-explorer");
   const QDir folder(QApplication::arguments().value(1, "."));
-  Session session({.selection = {.images = 500}, .config = {NumberFormat::fixed(8, 8), 1, {.ber = 3e-7}}});
+  Session session(
+      {.selection = {.images = 500}, .config = {1, {.ber = 3e-7, .format = NumberFormat::fixed(8, 8)}}});
   MainWindow window(session);
   session.open(session.setup());
   window.show();
@@ -48,6 +49,13 @@ int main(int argc, char** argv) {
   shoot(views, "mistakes");
   session.select({});
   shoot(turn_to("views", 5), "pinned");
+
+  session.edit({}, Field::method, "none");
+  shoot(turn_to("views", 6), "bits");
+  session.edit({}, Field::method, "guarded");
+  turn_to("views", 0);
+  shoot(&window, "guarded");
+  session.edit({}, Field::method, "block-approx");
 
   const QWidget* tune = turn_to("pages", 1)->currentWidget();
   tune->findChild<QPushButton*>("start")->click();

@@ -12,12 +12,21 @@ Config read(const std::string& text) { return read_config(Scratch().write("confi
 
 TEST(ConfigFile, ReadsVersionOne) {
   const ConfigFile file = read_config(ABFT_TESTS_DIR "/unit/export-version-1.json");
-  EXPECT_EQ(file.config.format, NumberFormat::fixed(8, 8));
+  EXPECT_EQ(file.config.defaults.format, NumberFormat::fixed(8, 8));
   EXPECT_EQ(file.config.seed, 7);
-  EXPECT_EQ(file.config.settings_of("conv1"),
-            (LayerSettings{Method::block_approx, 1e-7, {8, true}, {0.5, true}, 16, {}}));
-  EXPECT_EQ(file.config.settings_of("layer1.0.conv1"),
-            (LayerSettings{Method::approx, 1e-6, {12.5, false}, {0.5, true}, 32, Uncorrectable::ignore}));
+  EXPECT_EQ(
+      file.config.settings_of("conv1"),
+      (LayerSettings{
+          Method::block_approx, 1e-7, {8, true}, {0.5, true}, 16, {}, {}, {}, NumberFormat::fixed(8, 8)}));
+  EXPECT_EQ(file.config.settings_of("layer1.0.conv1"), (LayerSettings{Method::approx,
+                                                                      1e-6,
+                                                                      {12.5, false},
+                                                                      {0.5, true},
+                                                                      32,
+                                                                      Uncorrectable::ignore,
+                                                                      {},
+                                                                      {},
+                                                                      NumberFormat::fixed(8, 8)}));
   const Provenance from = file.provenance.value_or(Provenance());
   EXPECT_EQ(from.model, (ModelSource{.name = "demo:cnn", .mean = "0.3"}));
   EXPECT_EQ(from.selection, (Selection{5, 100, 2}));
@@ -49,6 +58,22 @@ TEST(ConfigFile, NamesWhatIsWrong) {
                                                  {"[]", "array"}};
   for (const auto& entry : cases) EXPECT_THAT([&] { read(entry.first); }, refuses(entry.second));
   EXPECT_THAT([] { read(R"({"layers": {"c": {"t1": 1}}})").check_layers(kLayers); }, refuses("lacks"));
+}
+
+TEST(ConfigFile, KeepsEverySettingOfALayer) {
+  const Config config =
+      read(R"({"defaults": {"format": "BF16", "site": "Outputs", "bits": [30, "0-3", 4, "sign"]},
+      "layers": {"a": {"method": "guarded", "range": "50%", "stages": "range", "format": "int8", "site": "weights",
+                       "fault": "burst_3", "bits": 7, "checks": "faulty", "uncorrectable": "recompute"}}})");
+  EXPECT_EQ(get(config.defaults, Field::bits), "sign+0-4+30");
+  EXPECT_EQ(config.settings_of("a").faults, (FaultModel{FaultSite::weights, {.width = 3}, {1U << 7}, true}));
+  EXPECT_EQ(config.settings_of("a").range, 0.5);
+  EXPECT_EQ(read(json_text(to_json({config, {}}))), config);
+  EXPECT_EQ(with_pasted({1, config.defaults}, kLayers, settings_table(config, kLayers), {}), config);
+  for (const char* bad : {R"("bits": 32)", R"("bits": "1,")", R"("bits": [])", R"("fault": "burst-1")",
+                          R"("range": 0)", R"("format": "q0.8")"})
+    EXPECT_THAT([&] { read("{\"defaults\": {" + std::string(bad) + "}}"); }, refuses("is not a")) << bad;
+  EXPECT_THAT([] { read(R"({"format": "int8", "defaults": {"format": "fp16"}})"); }, refuses("differs"));
 }
 
 TEST(Config, ASweepKeepsTheLayersInProportion) {

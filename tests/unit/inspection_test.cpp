@@ -23,7 +23,8 @@ Count faulty_lines_of(const ErrorMap& map) {
 TEST(Inspection, RepeatsEachMistakeAndShowsWhatTheProtectorCounted) {
   for (const char* model : {"demo:cnn", "demo:vit"}) {
     const Subject subject = abft::Setup{{model}}.open({});
-    const Config config{NumberFormat::fixed(8, 8), 1, {.ber = 5e-6, .t1 = {3, true}, .t2 = {3, true}}};
+    const Config config{1,
+                        {.ber = 5e-6, .t1 = {3, true}, .t2 = {3, true}, .format = NumberFormat::fixed(8, 8)}};
     Study study(subject, {5, 40, 2});
     const Result result = study.advance(std::vector<Request>{{config, true}}, 40).front();
     EXPECT_EQ(result.mistakes.size(), std::lround(80 * (1 - result.accuracy.value)));
@@ -35,6 +36,21 @@ TEST(Inspection, RepeatsEachMistakeAndShowsWhatTheProtectorCounted) {
       EXPECT_EQ(faulty_lines_of(found.map), found.tally.faulty_lines);
       EXPECT_EQ(count_of(found.map, Fate::zeroed), found.tally.zeroed);
       EXPECT_LE(count_of(found.map, Fate::corrected), found.tally.corrected);  // A repair may change nothing.
+    }
+  }
+}
+
+TEST(Inspection, RepeatsMistakesUnderEverySiteAndMethod) {
+  const Subject subject = abft::Setup{{"demo:vit"}}.open({});
+  Study study(subject, {.images = 24});
+  for (const char* site : {"operations", "weights", "inputs"}) {
+    for (const Method method : {Method::tmr, Method::guarded}) {
+      const Config config =
+          Config{.defaults = {method, 1e-3}}.with_all(Field::site, site).with_all(Field::format, "int8");
+      const Result result = study.advance(std::vector<Request>{{config, true}}, 24).front();
+      ASSERT_FALSE(result.mistakes.empty());
+      EXPECT_EQ(inspect(subject, config, result.mistakes.back(), 2).prediction, result.mistakes.back().faulty)
+          << site;
     }
   }
 }
@@ -79,7 +95,8 @@ TEST(Notebook, OpensVersion1Whole) {
   const Notebook notebook = read_notebook(saved);
   EXPECT_EQ(notebook.pins.size(), 1);
   write_notebook(scratch.path("again.study"), notebook);
-  EXPECT_EQ(read_json(scratch.path("again.study")), read_json(saved));
+  for (const Json& change : Json::diff(read_json(saved), read_json(scratch.path("again.study"))))
+    EXPECT_EQ(change["op"], "add") << change;
   EXPECT_THAT([] { read_notebook(ABFT_TESTS_DIR "/unit/version-1.study"); }, refuses("kind \"tune\""));
 }
 

@@ -63,12 +63,15 @@ TEST(Predictions, NonFiniteLogitsAreWrong) {
 TEST(Overhead, FollowsTheTableOfOperations) {
   const GemmShape shape = GemmShape::plain(17, 5, 33);
   const Tally one_tile_searched{.checked = 1, .tiles_tested = 6, .lines_located = 32, .cells_located = 256};
-  const Cost cost = cost_of(one_tile_searched, shape, true, 1);
+  const Cost cost = cost_of(one_tile_searched, shape, 1);
   EXPECT_EQ(cost.detection.total(), 5 * 33 + 17 * 33 + 2 * 5);
   EXPECT_EQ(cost.detection.multiplications, 5);
   EXPECT_EQ(cost.recovery.total(), 6 * 2 * 5 + 2 * 5 * 32 + 2 * 256);
+  EXPECT_EQ(cost_of({.range_tested = 1, .recomputed = 3}, shape, 1).extra().total(), 17 * 33 + 3 * 2 * 5);
+  EXPECT_EQ(cost_of({.voted = 1}, shape, 1).extra().total(), 2 * cost.gemm_operations + 17 * 33);
   EXPECT_EQ(cost.gemm_operations, 2 * 17 * 5 * 33);
-  EXPECT_EQ(cost_of(one_tile_searched, shape, false, 1).detection.total(), cost.detection.total() + 17 * 5);
+  EXPECT_EQ(cost_of(one_tile_searched, GemmShape::plain(17, 5, 33, 1, false), 1).detection.total(),
+            cost.detection.total() + 17 * 5);
 }
 
 }  // namespace

@@ -122,12 +122,85 @@ TEST_P(Demo, AStoppedRunGoesOnToTheSameResult) {
 TEST_P(Demo, ExplorationStartsWithTheCurrentPointAndEndsComplete) {
   Study study(subject, {.images = 20});
   std::vector<Snapshot> seen;
-  explore(study, Config(), Over::ber, {}, [&](const Snapshot& snapshot) { seen.push_back(snapshot); });
+  explore(study, Config(), Over::ber, kMethods, {},
+          [&](const Snapshot& snapshot) { seen.push_back(snapshot); });
   EXPECT_GT(seen.at(1).current.images, 0);
   EXPECT_EQ(seen.at(1).curves.front().images(), 0);
   EXPECT_EQ(seen.back().progress(), 1);
   EXPECT_EQ(seen.back().curves.size(), kMethods.size());
   EXPECT_EQ(seen.back().current.tally, Study(subject, {.images = 20}).evaluate({}).tally);
+}
+
+TEST_P(Demo, EachFormatHasItsOwnCleanRunAndASoundFloor) {
+  Study study(subject, {.images = 500});
+  for (const char* format : {"bf16", "fp16", "tf32", "int8"}) {
+    Config config = Config{.defaults = {Method::block_accurate, 0}}.with_all(Field::format, format);
+    config.override_with(layers[0].name, Field::format, "fp32");
+    const Result result = study.evaluate(config);
+    EXPECT_EQ(result.sdc_rate.value, 0) << format;
+    EXPECT_NEAR(result.accuracy.value, study.evaluate({.defaults = {Method::none, 0}}).accuracy.value, 0.02)
+        << format;
+    EXPECT_LT(10'000 * result.tally.alarms, result.tally.checked) << format;
+    for (const LayerResult& layer : std::span(result.layers).subspan(1)) {
+      const Calibration calibration = layer.calibration.value_or(Calibration());
+      EXPECT_LE(calibration.line_floor(), format == std::string("int8") ? 0 : 1e-3 * calibration.sigma)
+          << format;
+    }
+  }
+}
+
+TEST_P(Demo, EachSiteGetsTheFlipsThatItsBitsExpect) {
+  Study study(subject, {.images = 64});
+  for (const std::string& site : info_of(Field::site).choices) {
+    const Config config = kFaulty.with_all(Field::site, site)
+                              .with_all(Field::ber, "2e-5")
+                              .with_all(Field::format, "fp16")
+                              .with_all(Field::bits, "exponent");
+    double expected = 0;
+    for (const Layer& layer : layers) {
+      const GemmShape& shape = layer.shape;
+      const double weights = 5.0 * shape.m * shape.k() * shape.gemms;
+      const double inputs = 5.0 * shape.channels * shape.vertical.size * shape.horizontal.size * shape.gemms;
+      expected += 64 * 2e-5 *
+                  (site == "weights"  ? (shape.fixed_weight ? weights : 0)
+                   : site == "inputs" ? inputs + (shape.fixed_weight ? 0 : weights)
+                                      : 8 * layer.multiply_adds() *
+                                            (site == "operations" ? 2
+                                             : site == "outputs"  ? 1.0 / shape.k()
+                                                                  : 1));
+    }
+    EXPECT_NEAR(static_cast<double>(study.evaluate(config).tally.flips), expected, 4 * std::sqrt(expected))
+        << site;
+  }
+  EXPECT_THAT(
+      [&] { study.evaluate(kFaulty.with_all(Field::format, "int8").with_all(Field::bits, "exponent")); },
+      refuses("have no bits"));
+}
+
+TEST_P(Demo, AMarginStopsEachPointAtTheFirstBatchThatMeetsIt) {
+  Study study(subject, {.margin = 0.03}, {.threads = 3});
+  const Result stopped = study.evaluate(kFaulty);
+  ASSERT_TRUE(stopped.met_margin);
+  EXPECT_LE(stopped.accuracy.reach(), 0.03);
+  EXPECT_EQ(Study(subject, {.images = stopped.images}).evaluate(kFaulty).tally, stopped.tally);
+  const Result earlier = Study(subject, {.images = stopped.images - subject.info().batch}).evaluate(kFaulty);
+  EXPECT_GT(std::max(earlier.accuracy.reach(), earlier.sdc_rate.reach()), 0.03);
+  EXPECT_NE(study.evaluate(kFaulty.with_method(Method::accurate)).images, stopped.images);
+}
+
+TEST_P(Demo, OneFaultInTheTopExponentBitIsTheWorstUnlessItIsCaught) {
+  Study study(subject, {.images = 48});
+  const Config bare = kFaulty.with_method(Method::none).with_all(Field::bits, "0+30");
+  const auto mean_rates = [&](const Config& config) {
+    std::map<int, double> rates;
+    for (const Vulnerability::Cell& cell : study.vulnerability(config, 48))
+      rates[cell.bit] += cell.sdc_rate.value / static_cast<double>(layers.size());
+    return rates;
+  };
+  EXPECT_THAT(mean_rates(bare),
+              testing::ElementsAre(testing::Pair(0, 0), testing::Pair(30, testing::Gt(0.2))));
+  EXPECT_EQ(mean_rates(bare.with_method(Method::accurate))[30], 0);
+  EXPECT_GT(mean_rates(bare.with_method(Method::accurate).with_all(Field::site, "inputs"))[30], 0.1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Models, Demo, testing::Values("demo:cnn", "demo:vit"),

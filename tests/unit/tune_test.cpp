@@ -34,7 +34,7 @@ class Tuner : public testing::Test {
 TEST_F(Tuner, ForecastsTheOverheadThatTheEngineCounts) {
   Study study(subject, {.images = 256});
   for (const Config& config :
-       {Config{.defaults = {.ber = 1e-6}}, Config{NumberFormat::fixed(8, 8), 1, {.ber = 1e-7}}}) {
+       {Config{.defaults = {.ber = 1e-6}}, Config{1, {.ber = 1e-7, .format = NumberFormat::fixed(8, 8)}}}) {
     const std::vector<LayerProbe> probes = probe_layers(study, config, {});
     const LayerForecast forecast = forecast_layer(model.layers[2], probes[2], config, model.multiply_adds());
     for (const Choice& choice : {Choice{1, 1, 4}, Choice{8, 4, 16}, Choice{32, 1, 0}}) {
@@ -123,6 +123,34 @@ TEST_F(Tuner, LeavesLayersUncheckedOnlyWhenAllowed) {
     calm.config.defaults.ber = 1e-10;
     EXPECT_EQ(std::ranges::count(tune(subject, calm).trials.back().choices, false, &Choice::checked) > 0,
               allowed);
+  }
+}
+
+TEST_F(Tuner, PicksGuardedsRangesAndTurnsOffWhatItCanSpare) {
+  TuningJob guarded = job("e.study");
+  guarded.config.defaults = {.method = Method::guarded, .ber = 1e-6, .format = NumberFormat::fixed(8, 8)};
+  const Tuned tuned = tune(subject, guarded);
+  const Choices& choices = tuned.trials.back().choices;
+  EXPECT_TRUE(std::ranges::none_of(choices, &Choice::is_unprotected));
+  EXPECT_GT(std::ranges::count(choices, false, &Choice::checked), 0);
+  EXPECT_TRUE(tuned.has_margin);
+  EXPECT_LT(tuned.result.overhead.value,
+            Study(subject, {.images = 48}).evaluate(guarded.config).overhead.value / 2);
+  EXPECT_EQ(read_study(tuned.study).trials.back().choices, choices);
+}
+
+TEST_F(Tuner, TakesEveryFormatSiteAndMethod) {
+  for (int number = 0; const std::string& site : info_of(Field::site).choices) {
+    TuningJob any = job(site, {.held_out = 16, .budget = 2});
+    any.selection.images = 16;
+    any.config = any.config.with_all(Field::site, site)
+                     .with_all(Field::format, info_of(Field::format).choices.at(number));
+    any.config.defaults.method =
+        std::array{Method::range, Method::guarded, Method::block_approx}.at(number++ % 3);
+    any.config.override_with("conv1", Field::method, "tmr");
+    const Result result = tune(subject, any).result;
+    EXPECT_GT(result.layers[0].cost.overhead(), 2) << site;
+    for (const LayerResult& layer : result.layers) EXPECT_GT(layer.cost.overhead(), 0) << site;
   }
 }
 

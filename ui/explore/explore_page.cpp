@@ -3,6 +3,7 @@
 #include "ui/explore/heat_map.h"
 #include "ui/explore/network_view.h"
 #include "ui/explore/summary.h"
+#include "ui/explore/vulnerability_map.h"
 #include "ui/layers/layer_tree.h"
 #include "ui/mistakes/mistakes_view.h"
 #include "ui/pins/pins_view.h"
@@ -26,12 +27,17 @@ QWidget* make_views(Session& session) {
   axis->setAccessibleName("What the curves vary");
   axis->setToolTip("T1, T2 and the block size are varied for all layers at once");
   axis->addItems({"Against BER", "Against T1", "Against T2", "Against block"});
+  auto* choices = new QWidget;
+  auto* row = new QHBoxLayout(choices);
+  row->setContentsMargins({});
+  row->addWidget(axis);
+  views->setCornerWidget(choices);
   const auto add = [&](QWidget* view, const QString& title, const QString& help) {
     views->setTabToolTip(views->addTab(view, title), help);
     return view;
   };
   const QWidget* curves =
-      add(make_curves_view(session, *axis), "Curves", "Accuracy and overhead of each method");
+      add(make_curves_view(session, *row), "Curves", "Accuracy and overhead of each method");
   const QWidget* heat =
       add(make_heat_maps(session), "T1 × T2", "Accuracy and overhead for each pair of thresholds");
   const QWidget* network =
@@ -40,7 +46,11 @@ QWidget* make_views(Session& session) {
       "How far each layer's sums deviate from their checksums");
   add(make_mistakes_view(session), "Mistakes", "Misclassified images, and the errors behind them");
   add(make_pins_view(session), "Pinned", "Compare the current run with earlier ones");
+  const QWidget* bits = add(make_vulnerability_map(session), "Bits",
+                            "How often one fault changes the prediction, by layer and bit");
   const auto choose = [=, &session] {
+    choices->setVisible(views->currentWidget() == curves);
+    if (views->currentWidget() == bits) session.vary(Over::bit);
     if (views->currentWidget() == curves) session.vary(static_cast<Over>(axis->currentIndex()));
     if (views->currentWidget() == heat) session.vary(Over::thresholds);
     if (views->currentWidget() == network) session.vary(Over::layer);
@@ -52,6 +62,7 @@ QWidget* make_views(Session& session) {
     if (over < Over::thresholds) axis->setCurrentIndex(static_cast<int>(over));
     views->setCurrentIndex(views->indexOf(over == Over::thresholds ? heat
                                           : over == Over::layer    ? network
+                                          : over == Over::bit      ? bits
                                                                    : curves));
   });
   return views;

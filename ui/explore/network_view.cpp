@@ -110,8 +110,8 @@ class DeviationOverview final : public LayerPlot {
       const Protection in_force =
           protection_for(effective(session_.settings_of({layer}), session_.layers()[layer].shape),
                          result.layers[layer].calibration.value_or(Calibration()));
-      t1->addData(layer,
-                  in_force.enabled ? std::log10(std::clamp(in_force.gemm_threshold, 1e-12, 1e12)) : qQNaN());
+      t1->addData(
+          layer, in_force.checksums ? std::log10(std::clamp(in_force.gemm_threshold, 1e-12, 1e12)) : qQNaN());
     }
   }
 };

@@ -13,11 +13,14 @@ namespace {
 
 QColor faded() { return QGuiApplication::palette().color(QPalette::Disabled, QPalette::Text); }
 
+QVariant own_setting() { return QColor(240, 200, 60, 80); }
+
 double count_in(const LayerResult& counts, int column) {
   if (column == LayerModel::overhead) return counts.cost.overhead();
   const Tally& tally = counts.tally;
   return static_cast<double>(
-      std::array{tally.flips, tally.alarms, tally.corrected, tally.zeroed}.at(column - LayerModel::flips));
+      std::array{tally.flips, tally.alarms, tally.corrected, tally.zeroed, tally.recomputed}.at(
+          column - LayerModel::flips));
 }
 
 }  // namespace
@@ -31,7 +34,7 @@ LayerModel::LayerModel(Session& session, QObject* parent) : QAbstractItemModel(p
   });
   connect(&session, &Session::config_changed, this, [this] {
     take_settings();
-    announce(method, block);
+    announce(name, block);
   });
   connect(&session, &Session::results_changed, this, [this] {
     take_results();
@@ -153,6 +156,16 @@ QVariant LayerModel::data(const QModelIndex& index, int role) const {
   return column < method ? description(node, column, role) : count(node, column, role);
 }
 
+std::string LayerModel::settings_without_column(int layer) const {
+  std::string lines;
+  const auto own = session_.config().layers.find(session_.layers()[layer].name);
+  if (own == session_.config().layers.end()) return lines;
+  for (const auto& [field, text] : own->second) {
+    if (field > Field::block) lines += '\n' + info_of(field).title + ": " + text;
+  }
+  return lines;
+}
+
 QVariant LayerModel::description(const Node& node, int column, int role) const {
   if (node.layers.empty()) return role == Qt::DisplayRole && column == name ? qt(node.label) : QVariant();
   const Layer& layer = session_.layers()[node.layers.front()];
@@ -162,9 +175,14 @@ QVariant LayerModel::description(const Node& node, int column, int role) const {
     return column == name                ? node.layers.front()
            : column == work || is_module ? node.work
                                          : node.work / layer.shape.gemms;
+  if (role == Qt::BackgroundRole && column == name) {
+    const auto has_more = [&](int one) { return !settings_without_column(one).empty(); };
+    return std::ranges::any_of(node.layers, has_more) ? own_setting() : QVariant();
+  }
   if (role == Qt::ToolTipRole && !is_module) {
     return plain_tooltip(qt(layer.name + '\n' + layer.kind + ", " + grouped_text(layer.shape.gemms) +
-                            " GEMM(s) of " + size_text(layer.sizes()) + " per image"));
+                            " GEMM(s) of " + size_text(layer.sizes()) + " per image" +
+                            settings_without_column(node.layers.front())));
   }
   if (role != Qt::DisplayRole) return {};
   if (column == work) return qt(percent_text(node.work / nodes_[0].work, 1));
@@ -179,11 +197,11 @@ QVariant LayerModel::setting(const Node& node, Field field, int role) const {
   const auto is_own = [&](int layer) {
     return session_.config().overrides(session_.layers()[layer].name, field);
   };
-  if (role == Qt::ForegroundRole) return applies(field, settings.method) ? QVariant() : faded();
+  if (role == Qt::ForegroundRole) return applies(field, settings) ? QVariant() : faded();
   if (role == Qt::FontRole)
     return node.layers.size() == 1 && is_own(node.layers.front()) ? bold({}) : QVariant();
   if (role == Qt::BackgroundRole)
-    return std::ranges::any_of(node.layers, is_own) ? QColor(240, 200, 60, 80) : QVariant();
+    return std::ranges::any_of(node.layers, is_own) ? own_setting() : QVariant();
   if (role == Qt::ToolTipRole) {
     return std::ranges::any_of(node.layers, is_own)
                ? "Set for this layer. Clear it, or press Delete, to follow the defaults."
@@ -228,6 +246,7 @@ QVariant LayerModel::headerData(int section, Qt::Orientation orientation, int ro
       {alarms, {"Alarms", "GEMMs whose MSD, the deviation of the sum of Y from its checksum, exceeded T1."}},
       {corrected, {"Corrected", "Outputs rebuilt from a checksum."}},
       {zeroed, {"Zeroed", "Suspect outputs that could not be corrected, and were set to 0."}},
+      {recomputed, {"Redone", "Outputs that were computed again."}},
       {overhead, {"Overhead", "The checks' arithmetic, as a share of this layer's own."}}};
   return role == Qt::DisplayRole ? kHeaders.at(section).first : kHeaders.at(section).second;
 }

@@ -24,6 +24,7 @@ class LayerModel : public QAbstractItemModel {
     alarms,
     corrected,
     zeroed,
+    recomputed,
     overhead,
     columns
   };
@@ -60,6 +61,7 @@ class LayerModel : public QAbstractItemModel {
   void take_settings();
   void take_results();
   void announce(Column first, Column last);
+  std::string settings_without_column(int layer) const;  // The layer's own, each on a new line.
   QVariant description(const Node& node, int column, int role) const;
   QVariant setting(const Node& node, Field field, int role) const;
   QVariant count(const Node& node, int column, int role) const;

@@ -20,6 +20,11 @@ namespace {
 
 int layer_of(const QModelIndex& row) { return row.data(LayerModel::kLayerRole).toInt(); }
 
+// Zeroed and recomputed outputs. Most methods have only one of them, and the table has little room.
+std::pair<bool, bool> counts_to_show(const Tally& tally) {
+  return {tally.zeroed > 0 || tally.recomputed == 0, tally.recomputed > 0};
+}
+
 std::vector<std::string> names_of(const Session& session, const Session::Targets& targets) {
   std::vector<std::string> names;
   std::ranges::transform(targets, std::back_inserter(names),
@@ -61,6 +66,10 @@ LayerTree::LayerTree(Session& session)
   connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &LayerTree::publish_selection);
   connect(&session, &Session::selection_changed, this, &LayerTree::show_selection);
   connect(&session, &Session::opened, this, &LayerTree::unfold);
+  connect(&session, &Session::results_changed, this, [this] {
+    const std::pair wanted = counts_to_show(session_.results().current.tally);
+    if (std::exchange(counts_shown_, wanted) != wanted) fit_columns();
+  });
 }
 
 void LayerTree::set_folded(bool folded) {
@@ -145,7 +154,7 @@ void LayerTree::paste() {
         with_pasted(session_.config(), model.layer_names(), QApplication::clipboard()->text().toStdString(),
                     {names_of(session_, session_.selection()), names_of(session_, downward),
                      LayerModel::field_in(currentIndex().column())});
-    PointKey::of(pasted, model, false);  // Refuses too many flips.
+    check_faults(pasted, model);
     session_.change(pasted, "paste");
   });
 }
@@ -159,12 +168,15 @@ void LayerTree::resizeEvent(QResizeEvent* event) {
 void LayerTree::fit_columns() {
   QStringList samples{"Defaults, totals__", "M×K×N",         "100.0%",  "block-accurate", "2.5e-10",
                       "0.25σ = 0.125",      "0.25σ = 0.125", "Block",   "999,999",        "999,999",
-                      "Corrected",          "999,999",       "Overhead"};
+                      "Corrected",          "999,999",       "999,999", "Overhead"};
   for (const Layer& layer : session_.layers())
     samples[LayerModel::sizes] =
         std::ranges::max(samples[LayerModel::sizes], qt(size_text(layer.sizes())), {}, &QString::size);
+  setColumnHidden(LayerModel::zeroed, !counts_shown_.first);
+  setColumnHidden(LayerModel::recomputed, !counts_shown_.second);
   int spare = viewport()->width();
   for (int column = LayerModel::columns - 1; column >= 0; --column) {
+    if (isColumnHidden(column)) continue;
     const bool may_be_bold = column == LayerModel::name || LayerModel::field_in(column);
     const int width =
         QFontMetrics(may_be_bold ? bold(font()) : font()).horizontalAdvance(samples[column]) + 9;

@@ -95,7 +95,7 @@ QString counter_text(const WorkedBoard& worked, Step step) {
   const int size = worked.map.rows;
   // Encoding sums X. The rest of detection comes after the product, and tiles are tested in the same step.
   const Cost tested = cost_of({.checked = 1, .tiles_tested = worked.tally.tiles_tested},
-                              GemmShape::plain(size, size, size), true, 1);
+                              GemmShape::plain(size, size, size), 1);
   const double checks =
       step < Step::detect ? size * size : (step == Step::detect ? tested : cost).extra().total();
   return QString("Operations: %1 for the product, %2 for checks")

@@ -46,7 +46,9 @@ QString caption_of(const ModelInfo& model, const Inspection& found, ErrorMapPlot
       " missed. The largest error left is " + rounded_text(drawing.largest_left / found.sigma) + "σ." +
       (found.tally.poisoned > 0 ? " The layer's input was already ruined, so it was passed on unchanged."
                                 : "") +
-      (found.map.protection.enabled && !found.map.raises_alarm() ? " Its MSD was under T1." : ""));
+      (!found.map.protection.checksums || found.map.raises_alarm() ? ""
+       : found.map.site == FaultSite::inputs ? " The checksums were taken from the same faulty inputs."
+                                             : " Its MSD was under T1."));
 }
 
 class MistakesView final : public QWidget {

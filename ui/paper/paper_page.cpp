@@ -88,7 +88,8 @@ class PaperPage final : public QWidget {
     if (folder_->text().trimmed().isEmpty()) throw InputError("Folder: is empty. Choose one for the report.");
     const PaperJob job{.folder = QFileInfo(folder_->text()).absoluteFilePath().toStdString(),
                        .config = session_.active_config(),
-                       .selection = {.trials = session_.study()->selection().trials},
+                       .selection = {.trials = session_.study()->selection().trials,
+                                     .margin = session_.study()->selection().margin},
                        .threads = session_.setup().threads,
                        .quick = size_->currentIndex() == 0,
                        .tuning = static_cast<PaperTuning>(tuning_->currentIndex())};

@@ -34,7 +34,7 @@ Rows differences(const Run& pin, const Run& now) {
   const Config& after = now.results.current.config;
   compare("Model", pin.from.model.name, now.from.model.name);
   compare("Data", pin.from.data, now.from.data);
-  compare("Format", text_of(before.format), text_of(after.format));
+
   compare("Seed", std::to_string(before.seed), std::to_string(after.seed));
   for (const Field field : kFields)
     compare("Default " + title_of(field).toStdString(), get(before.defaults, field),

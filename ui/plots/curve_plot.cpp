@@ -16,13 +16,19 @@ QColor with_opacity(QColor colour, int opacity) {
 
 }  // namespace
 
-// Okabe and Ito's colours, which stay apart for colour-blind readers.
+// Okabe and Ito's colours, which stay apart for colour-blind readers, and two more. Shapes differ too.
 SeriesStyle style_of(std::optional<Method> method) {
   if (!method) return {"your mix", QColor(0xCC79A7), QCPScatterStyle::ssStar};
-  constexpr std::array kColours{0x7F7F7F, 0xD55E00, 0xE69F00, 0x009E73, 0x0072B2};
-  constexpr std::array kShapes{QCPScatterStyle::ssCross, QCPScatterStyle::ssTriangle,
-                               QCPScatterStyle::ssDiamond, QCPScatterStyle::ssCircle,
-                               QCPScatterStyle::ssSquare};
+  constexpr std::array kColours{0x7F7F7F, 0xD55E00, 0xE69F00, 0x009E73,
+                                0x0072B2, 0x8C6D31, 0x56B4E9, 0x882288};
+  constexpr std::array kShapes{QCPScatterStyle::ssCross,
+                               QCPScatterStyle::ssTriangle,
+                               QCPScatterStyle::ssDiamond,
+                               QCPScatterStyle::ssCircle,
+                               QCPScatterStyle::ssSquare,
+                               QCPScatterStyle::ssPlusSquare,
+                               QCPScatterStyle::ssTriangleInverted,
+                               QCPScatterStyle::ssDisc};
   const auto index = static_cast<std::size_t>(*method);
   return {qt(text_of(*method)), QColor(kColours.at(index)), kShapes.at(index)};
 }

@@ -28,13 +28,13 @@ QCheckBox* legend_entry(std::optional<Method> method) {
 
 }  // namespace
 
-QWidget* make_curves_view(Session& session, QWidget& axis_choice) {
+QWidget* make_curves_view(Session& session, QBoxLayout& choices) {
   auto* view = new QWidget;
   auto* accuracy = new CurvePlot(session, CurvePlot::Quantity::accuracy);
   auto* overhead = new CurvePlot(session, CurvePlot::Quantity::overhead);
   auto* legend = new QHBoxLayout;
   legend->setSpacing(6);
-  legend->addWidget(&axis_choice);
+
   const auto add_series = [&](std::optional<Method> method) {
     QCheckBox* entry = legend_entry(method);
     legend->addWidget(entry);
@@ -44,12 +44,29 @@ QWidget* make_curves_view(Session& session, QWidget& axis_choice) {
     }
     return entry;
   };
-  for (const Method method : kMethods) add_series(method);
+  for (const Method method : kMethods) {
+    QCheckBox* entry = add_series(method);
+    entry->setObjectName("show_" + entry->text());
+    entry->setChecked(session.compares(method));
+    // Overhead is plotted relative to accurate's, so that one is always measured.
+    QObject::connect(entry, &QCheckBox::toggled, view, [method, &session](bool shown) {
+      session.compare(method, shown || method == Method::accurate);
+    });
+    QObject::connect(&session, &Session::config_changed, entry,
+                     [=, &session, last = session.config().defaults.method]() mutable {
+                       if (std::exchange(last, session.config().defaults.method) != method && last == method)
+                         entry->setChecked(true);
+                     });
+    if (method == session.config().defaults.method) entry->setChecked(true);
+  }
   QCheckBox* mix = add_series(std::nullopt);
   mix->hide();
   mix->setToolTip("Each layer with its own method");
-  QObject::connect(&session, &Session::results_changed, mix,
-                   [mix, &session] { mix->setVisible(session.results().curves.size() > kMethods.size()); });
+  QObject::connect(&session, &Session::results_changed, mix, [mix, &session] {
+    const Snapshot& results = session.results();
+    mix->setVisible(results.over < Over::thresholds && !results.curves.empty() &&
+                    !results.curves.front().method);
+  });
 
   auto* parts = new QComboBox;
   parts->setObjectName("overhead_part");
@@ -64,16 +81,15 @@ QWidget* make_curves_view(Session& session, QWidget& axis_choice) {
   QObject::connect(parts, &QComboBox::currentIndexChanged, overhead, choose);
   QObject::connect(relative, &QCheckBox::toggled, overhead, choose);
   legend->addStretch();
-  legend->addWidget(parts);
-  legend->addWidget(relative);
 
   auto* grid = new QGridLayout(view);
   grid->setContentsMargins(0, 3, 0, 0);
-  grid->setVerticalSpacing(3);
+  grid->setVerticalSpacing(2);
   grid->addLayout(legend, 0, 0, 1, 2);
   grid->addWidget(accuracy, 1, 0);
   grid->addWidget(overhead, 1, 1);
   grid->setRowStretch(1, 1);
+  for (QWidget* choice : std::initializer_list<QWidget*>{parts, relative}) choices.addWidget(choice);
   return view;
 }
 

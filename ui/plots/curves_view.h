@@ -1,12 +1,12 @@
 #pragma once
 
-#include <QWidget>
+#include <QBoxLayout>
 
 #include "ui/session/session.h"
 
 namespace abft {
 
-// The accuracy and overhead plots, under one legend whose entries show and hide their series.
-QWidget* make_curves_view(Session& session, QWidget& axis_choice);
+// Accuracy and overhead under one legend. Its menus go into `choices`, as the legend fills the row.
+QWidget* make_curves_view(Session& session, QBoxLayout& choices);
 
 }  // namespace abft

@@ -73,7 +73,7 @@ std::optional<Calibration> HistogramPlot::calibration() const {
 
 std::optional<double> HistogramPlot::threshold_pixel() const {
   const std::optional<Calibration> known = calibration();
-  if (!known || !applies(field_, session_.settings_of({layer()}).method)) return std::nullopt;
+  if (!known || !applies(field_, session_.settings_of({layer()}))) return std::nullopt;
   return xAxis->coordToPixel(
       std::max(decade_of(threshold().absolute(known->sigma)), xAxis->range().lower + kBinWidth));
 }

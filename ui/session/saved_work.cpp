@@ -27,9 +27,8 @@ bool fits(const Snapshot& results, const Subject& subject) {
 Run Session::current_run() const {
   const Subject& subject = study_->subject();
   const Config config = active_config();
-  Run run{method_text(config, subject.info()) + " at " + exact_text(highest_ber()) + " in " +
-              text_of(config.format),
-          subject.provenance(study_->selection()), current_stale_ ? Snapshot{.over = over_} : shown_};
+  Run run{conditions_text(config, subject.info()), subject.provenance(study_->selection()),
+          current_stale_ ? Snapshot{.over = over_} : shown_};
   run.results.current.config = config;
   for (Curve& curve : run.results.curves) {
     for (CurvePoint& point : is_stale(curve) ? curve.points : std::span<CurvePoint>())

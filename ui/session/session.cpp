@@ -144,6 +144,11 @@ void Session::vary(Over over) {
   if (std::exchange(over_, over) != over) resume();
 }
 
+void Session::compare(Method method, bool wanted) {
+  if (!wanted) compared_.erase(method);
+  if (wanted && compared_.insert(method).second) resume();
+}
+
 void Session::select_images(const Selection& selection) {
   if (!study_ || selection == study_->selection()) return;
   attempt([&] {
@@ -160,19 +165,19 @@ void Session::resume() {
   current_stale_ = true;
   fresh_curves_.clear();
   progress_ = 0;
-  explorer_.submit(
-      [this, study = study_, config = active_config(), over = over_](const std::stop_token& stop) {
-        try {
-          explore(*study, config, over, monitor_of(stop, false),
-                  [&](const Snapshot& snapshot) { post(*this, stop, [this, snapshot] { take(snapshot); }); });
-        } catch (const std::exception& error) {
-          post(*this, stop, [this, message = message_of(error)] {
-            exploring_ = false;
-            Q_EMIT failed(message);
-            Q_EMIT results_changed();
-          });
-        }
+  explorer_.submit([this, study = study_, config = active_config(), over = over_,
+                    methods = std::vector(compared_.begin(), compared_.end())](const std::stop_token& stop) {
+    try {
+      explore(*study, config, over, methods, monitor_of(stop, false),
+              [&](const Snapshot& snapshot) { post(*this, stop, [this, snapshot] { take(snapshot); }); });
+    } catch (const std::exception& error) {
+      post(*this, stop, [this, message = message_of(error)] {
+        exploring_ = false;
+        Q_EMIT failed(message);
+        Q_EMIT results_changed();
       });
+    }
+  });
   Q_EMIT results_changed();
 }
 
@@ -219,7 +224,7 @@ void Session::edit(const Targets& targets, Field field, const QString& text, int
                                  : edited.override_with(name, field, text.toStdString());
       }
     });
-    if (study_) PointKey::of(edited, study_->subject().info(), false);  // Refuses too many flips.
+    if (study_) check_faults(edited, study_->subject().info());
     change(edited, title_of(field), gesture);
   });
 }

@@ -46,6 +46,9 @@ class Session : public QObject {
   // A setup that names a config file also brings its settings.
   void open(const Setup& setup) { open(setup, {}); }
   void vary(Over over);
+  bool compares(Method method) const { return compared_.contains(method); }
+  void compare(Method method,
+               bool wanted);  // Whether it gets a curve beside that of the config's own method.
   void select_images(const Selection& selection);
   void stop();
   void resume();
@@ -110,6 +113,8 @@ class Session : public QObject {
   bool pins_modified_ = false;
   Path study_path_;
   Over over_ = Over::ber;
+  std::set<Method> compared_{Method::none,   Method::accurate,     Method::block_accurate,
+                             Method::approx, Method::block_approx, Method::guarded};
   Snapshot shown_;
   bool current_stale_ = true;
   std::set<std::optional<Method>> fresh_curves_;

@@ -5,6 +5,7 @@
 #include <QLineEdit>
 
 #include "engine/common/error.h"
+#include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "ui/text.h"
 
@@ -59,28 +60,40 @@ QWidget* make_run_settings(Session& session) {
   auto* formats = new QComboBox;
   formats->setEditable(true);
   formats->setInsertPolicy(QComboBox::NoInsert);
-  formats->addItems({"fp32", "q8.8", "q4.12", "q16.16"});
+  for (const std::string& name : info_of(Field::format).choices) formats->addItem(qt(name));
   add_entry(*row, session, formats, formats->lineEdit(),
-            {"Format",
-             "What a flip hits: an fp32 result, or its fixed-point value with I integer and F fraction bits "
-             "(qI.F).",
-             [&session] { return text_of(session.config().format); },
+            {"Format", qt("The default for all layers. " + info_of(Field::format).help),
+             [&session] { return text_of(session.config().defaults.format); },
              [&session](const std::string& text) {
                Config config = session.config();
-               config.format = parse_format(text);
+               config.defaults.format = parse_format(text);
                session.change(config, "format");
              }});
+  const auto select = [&session, selection](auto Selection::* part, auto value) {
+    Selection changed = selection();
+    changed.*part = value;
+    session.select_images(changed);
+  };
   add_field({"Images", "How many images each point is measured on.",
              [selection] { return std::to_string(selection().images.value_or(Session::kUsualImages)); },
-             [&session, selection](const std::string& text) {
-               session.select_images({selection().skip, parse_whole_number(text, 1, Selection::kMostImages),
-                                      selection().trials});
+             [select](const std::string& text) {
+               select(&Selection::images, parse_whole_number(text, 1, Selection::kMostImages));
              }});
+  add_field(
+      {"Margin",
+       "A point stops early once its 95% intervals reach no further than this to either side, such as 2%.",
+       [selection] {
+         return selection().margin > 0 ? rounded_text(100 * selection().margin, 6) + '%' : "off";
+       },
+       [select](const std::string& text) {
+         select(&Selection::margin,
+                trim(text).empty() || lower_case(trim(text)) == "off" ? 0 : parse_margin(text));
+       }});
   add_field({"Trials", "Runs of each image, with new faults each time.",
              [selection] { return std::to_string(selection().trials); },
-             [&session, selection](const std::string& text) {
-               session.select_images({selection().skip, selection().images,
-                                      static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials))});
+             [select](const std::string& text) {
+               select(&Selection::trials,
+                      static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials)));
              }});
   add_field({"Seed", "The same seed gives the same faults, whatever the method.",
              [&session] { return std::to_string(session.config().seed); },

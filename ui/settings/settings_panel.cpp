@@ -1,38 +1,40 @@
 #include "ui/settings/settings_panel.h"
 
-#include "engine/config/values.h"
+#include <QTabBar>
+#include <QTabWidget>
+
 #include "ui/settings/log_field.h"
 #include "ui/text.h"
 
 namespace abft {
+namespace {
+
+constexpr const char* kLeftToMethod = "default";
+
+}  // namespace
 
 SettingsPanel::SettingsPanel(Session& session)
     : session_(session),
-      form_(new QFormLayout(this)),
       heading_(plain_label()),
       hint_(plain_label()),
       reset_(new QPushButton("Follow the defaults")) {
   setFixedWidth(fontMetrics().averageCharWidth() * 50);
   heading_->setFont(bold(font()));
-  form_->setContentsMargins(0, 0, 6, 0);
-  form_->addRow(heading_);
-  QStringList methods;
-  for (const Method method : kMethods) methods.push_back(qt(text_of(method)));
-  editors_[Field::method] = choice(Field::method, methods);
-  for (const Field field : {Field::ber, Field::t1, Field::t2, Field::block})
-    editors_[field] = new LogField(session, field);
-  editors_[Field::uncorrectable] = choice(
-      Field::uncorrectable, {"", qt(text_of(Uncorrectable::ignore)), qt(text_of(Uncorrectable::zero))});
-  for (const auto& [field, editor] : editors_) {
-    form_->addRow(title_of(field), editor);
-    editor->setToolTip(help_for(field));
-    form_->labelForField(editor)->setToolTip(help_for(field));
-  }
+  auto* groups = new QTabWidget;
+  groups->setObjectName("settings");
+  groups->tabBar()->setAccessibleName("Groups of settings");
+  groups->setDocumentMode(true);
+  using enum Field;
+  groups->addTab(make_group({method, ber, t1, t2, block, range, stages, uncorrectable}), "Protection");
+  groups->addTab(make_group({format, site, fault, bits, checks}), "Faults");
   hint_->setWordWrap(true);
   hint_->setForegroundRole(QPalette::PlaceholderText);
   reset_->setObjectName("reset");
-  form_->addRow(reset_);
-  form_->addRow(hint_);
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(0, 0, 6, 0);
+  column->setSpacing(3);
+  for (QWidget* part : std::initializer_list<QWidget*>{heading_, groups, reset_, hint_})
+    column->addWidget(part, part == groups ? 1 : 0);
   connect(reset_, &QPushButton::clicked, this, [this] { session_.reset(targets_); });
   connect(&session, &Session::config_changed, this, &SettingsPanel::refresh);
   connect(&session, &Session::selection_changed, this, &SettingsPanel::refresh);
@@ -40,15 +42,43 @@ SettingsPanel::SettingsPanel(Session& session)
   refresh();
 }
 
-QComboBox* SettingsPanel::choice(Field field, const QStringList& values) {
+QWidget* SettingsPanel::make_group(std::initializer_list<Field> fields) {
+  auto* group = new QWidget;
+  auto* form = new QFormLayout(group);
+  form->setContentsMargins(0, 4, 0, 0);
+  form->setVerticalSpacing(3);
+  for (const Field field : fields) {
+    QWidget* editor =
+        info_of(field).choices.empty() ? static_cast<QWidget*>(new LogField(session_, field)) : choice(field);
+    editors_[field] = {form, editor};
+    form->addRow(title_of(field), editor);
+    editor->setToolTip(help_for(field));
+    form->labelForField(editor)->setToolTip(help_for(field));
+  }
+  return group;
+}
+
+QComboBox* SettingsPanel::choice(Field field) {
   auto* box = new QComboBox;
-  box->setObjectName(qt(name_of(field)));
+  // The tool bar has the default format too.
+  box->setObjectName(field == Field::format ? "layer_format" : qt(name_of(field)));
   box->setAccessibleName(title_of(field));
   box->setPlaceholderText("mixed");
-  for (const QString& value : values) box->addItem(value.isEmpty() ? "default" : value, value);
-  connect(box, &QComboBox::activated, this, [this, box, field] {
-    session_.edit(targets_, field, box->currentData().toString());
+  if (get({}, field).empty()) box->addItem(kLeftToMethod);
+  for (const std::string& value : info_of(field).choices) box->addItem(qt(value));
+  const auto commit = [this, box, field] {
+    const QString text = box->currentText() == kLeftToMethod ? "" : box->currentText();
+    if (text != common_text(session_, targets_, field)) session_.edit(targets_, field, text);
     refresh();
+  };
+  connect(box, &QComboBox::activated, this, commit);
+  if (!info_of(field).takes_others) return box;
+  box->setEditable(true);
+  box->setInsertPolicy(QComboBox::NoInsert);
+  box->setCompleter(nullptr);
+  box->lineEdit()->setPlaceholderText("mixed");
+  connect(box->lineEdit(), &QLineEdit::editingFinished, this, [box, commit] {
+    if (box->lineEdit()->isModified()) commit();
   });
   return box;
 }
@@ -59,12 +89,21 @@ void SettingsPanel::refresh() {
                           : targets_.size() == 1 ? qt(session_.layers()[targets_.front()].name)
                                                  : QString("%1 layers").arg(targets_.size());
   heading_->setText(heading_->fontMetrics().elidedText(heading, Qt::ElideMiddle, width() - 10));
-  for (const auto& [field, editor] : editors_) {
+  const LayerSettings settings = session_.settings_of(targets_);
+  for (const auto& [field, row] : editors_) {
+    const auto [form, editor] = row;
     if (auto* log_field = qobject_cast<LogField*>(editor)) log_field->show_settings(targets_);
-    if (auto* box = qobject_cast<QComboBox*>(editor))
-      box->setCurrentIndex(box->findData(common_text(session_, targets_, field).value_or("mixed")));
-    form_->labelForField(editor)->setEnabled(applies(field, session_.settings_of(targets_).method));
+    if (auto* box = qobject_cast<QComboBox*>(editor)) {
+      const std::optional<QString> common = common_text(session_, targets_, field);
+      const QString text = common == "" ? kLeftToMethod : common.value_or("");
+      box->setCurrentIndex(box->findText(text));
+      box->setEditText(text);
+    }
+    form->labelForField(editor)->setEnabled(applies(field, settings));
+    if (field == Field::range) form->setRowVisible(editor, uses_range(settings.method));
+    if (field == Field::stages) form->setRowVisible(editor, applies(field, settings));
   }
+  hint_->setVisible(!uses_range(settings.method));  // Its rows take the room.
   const auto has_own = [&](const Layer& layer) { return session_.config().layers.contains(layer.name); };
   reset_->setVisible(!targets_.empty());
   reset_->setEnabled(

@@ -17,16 +17,17 @@ class SettingsPanel : public QWidget {
   explicit SettingsPanel(Session& session);
 
  private:
-  QComboBox* choice(Field field, const QStringList& values);
+  QWidget* make_group(std::initializer_list<Field> fields);
+  QComboBox* choice(Field field);
   void refresh();
 
   Session& session_;
   Session::Targets targets_;
-  QFormLayout* form_;
+
   QLabel* heading_;
   QLabel* hint_;
   QPushButton* reset_;
-  std::map<Field, QWidget*> editors_;
+  std::map<Field, std::pair<QFormLayout*, QWidget*>> editors_;
 };
 
 }  // namespace abft

@@ -80,10 +80,9 @@ QWidget* TunePage::make_form() {
     ber->show_settings({});
     if (!session_.study()) return;
     subject->setText(
-        qt("Finds the cheapest T1, T2 and block for each layer, with the methods and BERs of the Explore "
-           "page: " +
-           method_text(session_.config(), session_.study()->subject().info()) + " at " +
-           exact_text(session_.highest_ber()) + " in " + text_of(session_.config().format) + '.'));
+        qt("Finds each layer's cheapest thresholds, block and range, with the methods and faults of the "
+           "Explore page: " +
+           conditions_text(session_.config(), session_.study()->subject().info()) + '.'));
   };
   connect(&session_, &Session::config_changed, fields, refresh);
   connect(&session_, &Session::opened, fields, refresh);
@@ -132,7 +131,7 @@ QWidget* TunePage::make_side() {
 JobControl::Job TunePage::make_job() {
   const Subject subject = session_.study()->subject();
   const Selection selection = session_.study()->selection();
-  const Goal goal{within("Target", [&] { return parse_target(target_->text().toStdString()); }),
+  const Goal goal{within("Target", [&] { return parse_share(target_->text().toStdString()); }),
                   kind_->currentIndex() == 1, unchecked_->isChecked(),
                   opened_ ? opened_->study.goal.held_out : std::nullopt, budget_->value()};
   const auto study_path = [name = Path(portable_name(subject.info().source.name)).filename().string(),
@@ -143,7 +142,7 @@ JobControl::Job TunePage::make_job() {
   };
   return [this, subject,
           job = TuningJob{session_.active_config(),
-                          {selection.skip, images_->value(), selection.trials},
+                          {selection.skip, images_->value(), selection.trials, selection.margin},
                           goal,
                           {session_.setup().threads},
                           study_path}](const Monitor& monitor) mutable {

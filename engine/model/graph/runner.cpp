@@ -130,44 +130,64 @@ class Runner::Execution {
 
   void run_site(const SiteKernel& kernel, const Step& step) {
     const Site& site = kernel.site();
-    Product product = kernel.multiply(read(site.x), read(site.w));
-    for (const LayerTask& task : std::ranges::equal_range(pass_.tasks, step.layer, {}, &LayerTask::layer)) {
-      run_task(kernel, product, &task - pass_.tasks.data());
-    }
+    const auto tasks = std::ranges::equal_range(pass_.tasks, step.layer, {}, &LayerTask::layer);
+    Product product = kernel.operands(read(site.x), read(site.w),
+                                      tasks.empty() ? FaultSettings() : tasks.front().faults, backend_);
+    for (const LayerTask& task : tasks) run_task(kernel, product, &task - pass_.tasks.data());
+    if (!product.y.defined()) kernel.multiply(product);
     slots_[step.outputs.front()] = kernel.finish(std::move(product.y), read(site.residual));
   }
 
-  void run_task(const SiteKernel& kernel, const Product& product, std::size_t index) {
+  GemmBatch batch_of(const SiteKernel& kernel, const Product& product) const {
+    const Gemm gemm = kernel.view(product);
+    return {GemmBatch{gemm}[Index{pass_.images.begin} * gemm.shape.gemms], pass_.images.size(),
+            pass_.first_image + pass_.images.begin};
+  }
+
+  void run_task(const SiteKernel& kernel, Product& product, std::size_t index) {
     const LayerTask& task = pass_.tasks[index];
-    if (task.moments) {
-      const at::Tensor y = of_images(product.y).to(at::kDouble);
-      moments_.doubles(index).copy_(
-          at::stack({at::full({}, y.numel(), y.options()), y.sum(), y.square().sum()}));
-    }
-    const Gemm first = GemmBatch{product.gemm}[Index{pass_.images.begin} * product.gemm.shape.gemms];
-    LayerJob job{.batch = {first, pass_.images.size(), pass_.first_image + pass_.images.begin},
-                 .faults = task.faults,
+    LayerJob job{.faults = task.faults,
                  .protection = task.protection,
-                 .weight_sums = {},
                  .tally = tallies_[index],
                  .survey = surveys(task) ? surveys_[index] : nullptr,
                  .survey_lines_every = task.survey_lines_every};
     job.faults.trial = pass_.trial;
+    Product seen = product;
+    if (job.corrupts_inputs()) {
+      // Other readers of these activations, such as a shortcut, keep the clean ones.
+      seen = {seen.packed, seen.packed ? seen.w : seen.w.clone(), seen.x.clone(), {}, seen.quantum};
+      job.batch = batch_of(kernel, seen);
+      backend_.corrupt_inputs(job);
+    }
+    if (!seen.y.defined()) kernel.multiply(seen);
+    product.y = seen.y;
+    if (task.moments) note_moments(kernel, seen, index);
+
+    job.batch = batch_of(kernel, seen);
     at::Tensor whole;
     at::Tensor by_block;
-    if (job.needs_checksums() && kernel.site().kind != SiteKind::product) {
-      whole = kernel.weight_sums(first, 0, backend_);
-      by_block = kernel.weight_sums(first, task.protection.block, backend_);
+    if (job.needs_checksums() && seen.packed) {
+      whole = seen.packed->sums(job.batch.first, 0, backend_);
+      by_block = seen.packed->sums(job.batch.first, task.protection.block, backend_);
       job.weight_sums = {whole.const_data_ptr<double>(), by_block.const_data_ptr<double>()};
     }
     backend_.run(job);
     if (!task.touch) return;
-    const at::Tensor y =
-        product.y.as_strided({first.y.image * job.batch.images}, {1},
-                             first.y.data - product.gemm.y.data + product.y.storage_offset());
+    const OutputView& layout = job.batch.first.y;
+    const at::Tensor y = seen.y.as_strided({layout.image * job.batch.images}, {1},
+                                           layout.image * pass_.images.begin + seen.y.storage_offset());
     const at::Tensor on_host = y.cpu();
-    task.touch({{on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())}, first.y});
+    task.touch({{on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())}, layout});
     y.copy_(on_host);
+  }
+
+  void note_moments(const SiteKernel& kernel, const Product& product, std::size_t index) {
+    const at::Tensor y = of_images(product.y).to(at::kDouble);
+    const auto largest = [&](const at::Tensor& operand) { return of_images(operand).abs().max(); };
+    const at::Tensor weight = product.packed ? kernel.largest_weight() : largest(product.w);
+    moments_.doubles(index).copy_(
+        at::stack({at::full({}, y.numel(), y.options()), y.sum(), y.square().sum(), y.min(), y.max(),
+                   weight.to(at::kDouble), largest(product.x).to(at::kDouble)}));
   }
 
   const Runner& runner_;
@@ -219,7 +239,7 @@ std::vector<Layer> Runner::layers() const {
     const char* kind = site.kind == SiteKind::product  ? product
                        : site.kind == SiteKind::linear ? "linear"
                                                        : "convolution";
-    layers.push_back({site.name, kind, site.shape(batch_), site.kind != SiteKind::product});
+    layers.push_back({site.name, kind, site.shape(batch_)});
   }
   return layers;
 }

@@ -9,6 +9,13 @@ constexpr std::size_t kBlockSizesKept = 8;
 
 int narrow(std::int64_t size) { return c10::checked_convert<int>(size, "a layer's size"); }
 
+// Of a dense tensor.
+at::Tensor rounded_copy(const at::Tensor& values, Encoding encoding, Backend& backend) {
+  at::Tensor copy = at::empty_strided(values.sizes(), values.strides(), values.options());
+  backend.round(values.const_data_ptr<float>(), copy.data_ptr<float>(), values.numel(), encoding);
+  return copy;
+}
+
 }  // namespace
 
 GemmShape Site::shape(int batch) const {
@@ -19,7 +26,8 @@ GemmShape Site::shape(int batch) const {
   if (kind == SiteKind::linear)
     return GemmShape::plain(from_end(y_sizes, 1), from_end(x_sizes, 1), rows_per_image);
   if (kind == SiteKind::product) {
-    return GemmShape::plain(from_end(y_sizes, 2), from_end(x_sizes, 2), from_end(x_sizes, 1), rows_per_image);
+    return GemmShape::plain(from_end(y_sizes, 2), from_end(x_sizes, 2), from_end(x_sizes, 1), rows_per_image,
+                            false);
   }
   const auto axis = [&](int index) {
     return Axis::of(narrow(x_sizes[2 + index]), narrow(weight.size(2 + index)), narrow(stride[index]),
@@ -36,12 +44,35 @@ SiteKernel::SiteKernel(Site site, int batch, at::Device device)
   site_.weight = site_.weight.to(device).contiguous(convolution ? at::MemoryFormat::ChannelsLast
                                                                 : at::MemoryFormat::Contiguous);
   for (at::Tensor* factor : {&site_.scale, &site_.shift}) *factor = factor->to(device).contiguous();
-  if (!device.is_cpu()) return;
+  packed_[{}] = pack(site_.weight, false);
+}
+
+// Winograd's form leaves the whole numbers, so it is not `exact`.
+std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, bool exact) const {
+  if (!weight.is_cpu()) return std::make_unique<PackedWeight>(std::move(weight), nullptr);
   Convolution::Form form{GemmShape::plain(shape_.m, shape_.k(), narrow(site_.rows()))};
-  if (convolution)
+  if (site_.kind == SiteKind::convolution)
     form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(site_.groups)},
             narrow(site_.rows())};
-  on_cpu_ = make_convolution(form, site_.weight.const_data_ptr<float>());
+  auto convolution =
+      (exact ? make_direct_convolution : make_convolution)(form, weight.const_data_ptr<float>());
+  return std::make_unique<PackedWeight>(std::move(weight), std::move(convolution));
+}
+
+const PackedWeight& SiteKernel::packed_for(const FaultSettings& settings, Backend& backend) const {
+  const NumberFormat format = settings.format.rounding();
+  const bool integer = format.kind == NumberFormat::Kind::int8;
+  const std::scoped_lock lock(mutex_);
+  std::unique_ptr<PackedWeight>& packed = packed_[{format, integer ? settings.scales.weight : 0}];
+  if (!packed)
+    packed = pack(rounded_copy(site_.weight, format.operand(settings.scales.weight), backend), integer);
+  return *packed;
+}
+
+const at::Tensor& SiteKernel::largest_weight() const {
+  const std::scoped_lock lock(mutex_);
+  if (!largest_weight_.defined()) largest_weight_ = site_.weight.abs().max();
+  return largest_weight_;
 }
 
 // Gathers the leading axes into one, with each image's rows together.
@@ -52,63 +83,75 @@ at::Tensor SiteKernel::image_by_image(const at::Tensor& operand) const {
   return rows.unflatten(0, {-1, batch_, site_.run}).transpose(0, 1).flatten(0, 2);
 }
 
-at::Tensor SiteKernel::run_on_cpu(const at::Tensor& x, at::Tensor y) const {
-  on_cpu_->run(x.const_data_ptr<float>(), y.data_ptr<float>());
-  return y;
+Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const FaultSettings& settings,
+                             Backend& backend) const {
+  Product product{.x = image_by_image(x)};
+  if (site_.kind == SiteKind::product) {
+    product.w = image_by_image(w);
+  } else {
+    product.packed = &packed_for(settings, backend);
+    product.w = product.packed->values;
+    product.x = product.x.contiguous(site_.kind == SiteKind::convolution ? at::MemoryFormat::ChannelsLast
+                                                                         : at::MemoryFormat::Contiguous);
+  }
+  const NumberFormat format = settings.format.rounding();
+  if (format == NumberFormat()) return product;
+  const Scales scales = settings.scales;
+  product.x = rounded_copy(product.packed ? product.x : product.x.contiguous(), format.operand(scales.input),
+                           backend);
+  if (!product.packed)
+    product.w = rounded_copy(product.w.contiguous(), format.operand(scales.weight), backend);
+  if (format.kind == NumberFormat::Kind::int8) product.quantum = power_of_two(-scales.weight - scales.input);
+  return product;
 }
 
-Product SiteKernel::convolve(const at::Tensor& x) const {
-  Product result{site_.weight, x.contiguous(at::MemoryFormat::ChannelsLast), {}, {}};
-  result.y =
-      on_cpu_ ? run_on_cpu(result.x, at::empty(site_.y_sizes, {}, at::MemoryFormat::ChannelsLast))
-              : at::conv2d(result.x, result.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups)
-                    .contiguous(at::MemoryFormat::ChannelsLast);
+void SiteKernel::multiply(Product& product) const {
+  const bool convolution = site_.kind == SiteKind::convolution;
+  const at::Tensor& x = product.x;
+  at::Tensor& y = product.y;
+  if (!product.packed) {
+    y = at::bmm(product.w, x).contiguous();
+  } else if (product.packed->on_cpu) {
+    y = convolution ? at::empty(site_.y_sizes, {}, at::MemoryFormat::ChannelsLast)
+                    : at::empty({x.size(0), shape_.m});
+    product.packed->on_cpu->run(x.const_data_ptr<float>(), y.data_ptr<float>());
+  } else if (convolution) {
+    y = at::conv2d(x, product.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups)
+            .contiguous(at::MemoryFormat::ChannelsLast);
+    // cuDNN may choose a transform that leaves the whole numbers.
+    if (product.quantum > 0) y.div_(product.quantum).round_().mul_(product.quantum);
+  } else {
+    y = at::linear(x, product.w);
+  }
+}
 
+Gemm SiteKernel::view(const Product& product) const {
+  const float* w = product.w.const_data_ptr<float>();
+  const float* x = product.x.const_data_ptr<float>();
+  float* y = product.y.defined() ? product.y.data_ptr<float>() : nullptr;
+  const Index m = shape_.m;
+  const Index k = shape_.k();
+  const Index n = shape_.n();
+  const Index gemms = shape_.gemms;
+  if (site_.kind == SiteKind::linear)
+    return {shape_, {w, 0, 0, k, k, 1}, {x, n * k, 0, 1, 0, k}, {y, n * m, 0, 1, m}};
+  if (site_.kind == SiteKind::product) {
+    const at::IntArrayRef of_w = product.w.strides();
+    const at::IntArrayRef of_x = product.x.strides();
+    return {shape_,
+            {w, gemms * of_w[0], of_w[0], of_w[1], k * of_w[2], of_w[2]},
+            {x, gemms * of_x[0], of_x[0], of_x[1], 0, of_x[2]},
+            {y, gemms * m * n, m * n, n, 1}};
+  }
   // An image's GEMMs are its groups, or else the windows that the model folded into the batch.
   const bool grouped = site_.groups > 1;
   const Index channels = site_.x_sizes[1];
-  const Index x_image = result.x.numel() / batch_;
-  const Index y_image = result.y.numel() / batch_;
-  result.gemm = {
-      shape_,
-      {result.w.const_data_ptr<float>(), 0, grouped ? Index{shape_.m} * shape_.k() : 0, shape_.k(),
-       shape_.channels, 1},
-      {result.x.const_data_ptr<float>(), x_image, grouped ? shape_.channels : x_image / shape_.gemms, 1,
-       channels * shape_.horizontal.size, channels},
-      {result.y.data_ptr<float>(), y_image, grouped ? shape_.m : y_image / shape_.gemms, 1,
-       site_.y_sizes[1]}};
-  return result;
-}
-
-Product SiteKernel::apply_linear(const at::Tensor& x) const {
-  Product result{site_.weight, x.contiguous(), {}, {}};
-  result.y =
-      on_cpu_ ? run_on_cpu(result.x, at::empty({x.size(0), shape_.m})) : at::linear(result.x, result.w);
-  const Index k = shape_.k();
-  const Index n = shape_.n();
-  result.gemm = {shape_,
-                 {result.w.const_data_ptr<float>(), 0, 0, k, k, 1},
-                 {result.x.const_data_ptr<float>(), n * k, 0, 1, 0, k},
-                 {result.y.data_ptr<float>(), n * shape_.m, 0, 1, shape_.m}};
-  return result;
-}
-
-Product SiteKernel::multiply_activations(const at::Tensor& w, const at::Tensor& x) const {
-  const at::Tensor y = at::bmm(w, x);
-  const Index gemms = shape_.gemms;
-  return {w,
-          x,
-          y,
-          {shape_,
-           {w.const_data_ptr<float>(), gemms * w.stride(0), w.stride(0), w.stride(1),
-            shape_.k() * w.stride(2), w.stride(2)},
-           {x.const_data_ptr<float>(), gemms * x.stride(0), x.stride(0), x.stride(1), 0, x.stride(2)},
-           {y.data_ptr<float>(), gemms * y.stride(0), y.stride(0), y.stride(1), y.stride(2)}}};
-}
-
-Product SiteKernel::multiply(const at::Tensor& x, const at::Tensor& w) const {
-  if (site_.kind == SiteKind::product) return multiply_activations(image_by_image(w), image_by_image(x));
-  return site_.kind == SiteKind::linear ? apply_linear(image_by_image(x)) : convolve(image_by_image(x));
+  const Index x_image = product.x.numel() / batch_;
+  return {shape_,
+          {w, 0, grouped ? m * k : 0, k, shape_.channels, 1},
+          {x, x_image, grouped ? shape_.channels : x_image / gemms, 1, channels * shape_.horizontal.size,
+           channels},
+          {y, gemms * m * n, grouped ? m : m * n, 1, site_.y_sizes[1]}};
 }
 
 at::Tensor SiteKernel::finish(at::Tensor y, const at::Tensor& residual) const {
@@ -135,16 +178,17 @@ at::Tensor SiteKernel::finish(at::Tensor y, const at::Tensor& residual) const {
   return y.sizes() == site_.y_sizes ? y : y.reshape(site_.y_sizes);
 }
 
-at::Tensor SiteKernel::weight_sums(const Gemm& gemm, int block, Backend& backend) const {
+at::Tensor PackedWeight::sums(const Gemm& gemm, int block, Backend& backend) const {
   const std::scoped_lock lock(mutex_);
-  const auto known = std::ranges::find(weight_sums_, block, &std::pair<int, at::Tensor>::first);
-  if (known != weight_sums_.end()) return known->second;
-  at::Tensor sums = at::empty({shape_.gemms, Blocks(shape_.m, block).count, shape_.k()},
-                              site_.weight.options().dtype(at::kDouble));
-  backend.sum_weights(gemm, block, sums.data_ptr<double>());
-  if (weight_sums_.size() == kBlockSizesKept) weight_sums_.pop_front();
-  weight_sums_.emplace_back(block, sums);
-  return sums;
+  const auto known = std::ranges::find(sums_, block, &std::pair<int, at::Tensor>::first);
+  if (known != sums_.end()) return known->second;
+  const GemmShape& shape = gemm.shape;
+  at::Tensor summed =
+      at::empty({shape.gemms, Blocks(shape.m, block).count, shape.k()}, values.options().dtype(at::kDouble));
+  backend.sum_weights(gemm, block, summed.data_ptr<double>());
+  if (sums_.size() == kBlockSizesKept) sums_.pop_front();
+  sums_.emplace_back(block, summed);
+  return summed;
 }
 
 }  // namespace abft

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <mutex>
 
 #include "engine/model/torch.h"
@@ -42,39 +43,60 @@ struct Site {
   GemmShape shape(int batch) const;
 };
 
-// A site's result before its check, with the operands that `gemm` points into.
-struct Product {
-  at::Tensor w;
-  at::Tensor x;
-  at::Tensor y;
-  Gemm gemm;
+// A fixed weight in one number format, packed for the library.
+class PackedWeight {
+ public:
+  PackedWeight(at::Tensor weight, std::unique_ptr<Convolution> convolution)
+      : values(std::move(weight)), on_cpu(std::move(convolution)) {}
+
+  // αW, for each block of rows.
+  at::Tensor sums(const Gemm& gemm, int block, Backend& backend) const;
+
+  const at::Tensor values;
+  const std::unique_ptr<Convolution> on_cpu;  // On a GPU, LibTorch multiplies.
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::deque<std::pair<int, at::Tensor>> sums_;
 };
 
-// Runs a site on one device, with its weight packed for the library.
+// A site's operands and its result before the check.
+struct Product {
+  const PackedWeight* packed = nullptr;  // Null where W is an activation.
+  at::Tensor w;
+  at::Tensor x;
+  at::Tensor y;        // Undefined until they are multiplied.
+  double quantum = 0;  // In int8, Y is a whole number of these.
+};
+
+// Runs a site on one device.
 class SiteKernel {
  public:
   SiteKernel(Site site, int batch, at::Device device);
 
   const Site& site() const { return site_; }
-  Product multiply(const at::Tensor& x, const at::Tensor& w) const;
+
+  // Lays the operands out, and rounds them to the format.
+  Product operands(const at::Tensor& x, const at::Tensor& w, const FaultSettings& settings,
+                   Backend& backend) const;
+  void multiply(Product& product) const;
+  Gemm view(const Product& product) const;
   at::Tensor finish(at::Tensor y, const at::Tensor& residual) const;
 
-  // αW of a fixed weight, for each block of rows.
-  at::Tensor weight_sums(const Gemm& gemm, int block, Backend& backend) const;
+  const at::Tensor& largest_weight() const;  // Of a fixed one.
 
  private:
   at::Tensor image_by_image(const at::Tensor& operand) const;
-  at::Tensor run_on_cpu(const at::Tensor& x, at::Tensor y) const;
-  Product convolve(const at::Tensor& x) const;
-  Product apply_linear(const at::Tensor& x) const;
-  Product multiply_activations(const at::Tensor& w, const at::Tensor& x) const;
+  std::unique_ptr<PackedWeight> pack(at::Tensor weight, bool exact) const;
+  const PackedWeight& packed_for(const FaultSettings& settings, Backend& backend) const;
 
   Site site_;
   int batch_;
   GemmShape shape_;
-  std::unique_ptr<Convolution> on_cpu_;  // On a GPU, LibTorch multiplies.
   mutable std::mutex mutex_;
-  mutable std::deque<std::pair<int, at::Tensor>> weight_sums_;
+  mutable std::map<std::pair<NumberFormat, int>, std::unique_ptr<PackedWeight>>
+      packed_;  // By format and scale.
+  mutable at::Tensor largest_weight_;
 };
 
 }  // namespace abft

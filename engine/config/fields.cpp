@@ -1,0 +1,136 @@
+#include "engine/config/fields.h"
+
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+
+namespace abft {
+namespace {
+
+struct Entry {
+  FieldInfo info;
+  std::string (*get)(const LayerSettings&);
+  void (*set)(LayerSettings&, std::string_view);
+};
+
+std::vector<std::string> listed(std::span<const std::string_view> names) {
+  return {names.begin(), names.end()};
+}
+
+using In = const LayerSettings&;
+using Out = LayerSettings&;
+using Text = std::string_view;
+
+const std::array<Entry, kFields.size()> kEntries{{
+    {{"method", "Method",
+      "The accurate methods act on any deviation above round-off, and the approx methods only above T1 and "
+      "T2. "
+      "The block methods search tile by tile. tmr runs three times and votes, range zeroes outliers, and "
+      "guarded "
+      "recomputes what a range test and block checksums suspect.",
+      listed(kMethodNames)},
+     [](In in) { return text_of(in.method); },
+     [](Out out, Text text) { out.method = parse_method(text); }},
+    {{"ber", "BER", "Bit error rate: the chance that one exposed bit has a fault."},
+     [](In in) { return exact_text(in.ber); },
+     [](Out out, Text text) { out.ber = parse_ber(text); }},
+    {{"t1", "T1",
+      "A GEMM or tile whose sum deviates (MSD) by no more than T1 is left alone. A number, or a multiple of "
+      "the "
+      "standard deviation of the layer's clean output, such as 8sigma."},
+     [](In in) { return text_of(in.t1); },
+     [](Out out, Text text) { out.t1 = parse_threshold(text); }},
+    {{"t2", "T2",
+      "A row or column is faulty where its sum deviates (R/CSD) by more than T2. A number, or a multiple "
+      "such as "
+      "8sigma."},
+     [](In in) { return text_of(in.t2); },
+     [](Out out, Text text) { out.t2 = parse_threshold(text); }},
+    {{"block", "Block", "The side of the tiles that are tested and searched one by one. 0 means no tiles."},
+     [](In in) { return std::to_string(in.block); },
+     [](Out out, Text text) { out.block = parse_block(text); }},
+    {{"uncorrectable", "Uncorrectable",
+      "What becomes of a value out of range, and of the suspects when several rows and several columns of a "
+      "tile "
+      "are faulty. Each method has its own default.",
+      listed(kUncorrectableNames)},
+     [](In in) { return in.uncorrectable ? text_of(*in.uncorrectable) : ""; },
+     [](Out out, Text text) {
+       out.uncorrectable = text.empty() ? std::nullopt : std::optional(parse_uncorrectable(text));
+     }},
+    {{"range",
+      "Range",
+      "An output passes within this share of the layer's calibrated range. The default is 1 for range, and "
+      "0.6 for "
+      "guarded.",
+      {"0.4", "0.6", "0.8", "1", "1.5"},
+      true},
+     [](In in) { return in.range ? exact_text(*in.range) : ""; },
+     [](Out out, Text text) {
+       out.range = trim(text).empty() ? std::nullopt : std::optional(parse_range(text));
+     }},
+    {{"stages", "Stages", "Which of guarded's two stages are on.", listed(kStagesNames)},
+     [](In in) { return name_in(kStagesNames, in.stages); },
+     [](Out out, Text text) { out.stages = parse_name<Stages>(text, kStagesNames, "a choice of stages"); }},
+    {{"format",
+      "Format",
+      "bf16, fp16 and tf32 round the operands and add in fp32. int8 quantises them and adds in 32 bits. In "
+      "qI.F the "
+      "data stay fp32, and a fault hits their fixed-point value.",
+      {"fp32", "bf16", "fp16", "tf32", "int8", "q8.8", "q4.12", "q16.16"},
+      true},
+     [](In in) { return text_of(in.format); },
+     [](Out out, Text text) { out.format = parse_format(text); }},
+    {{"site", "Site",
+      "What faults hit: products and running sums (operations), either alone, finished outputs, stored "
+      "weights, or "
+      "input activations. No checksum can see a fault in the inputs, which it was taken from.",
+      listed(kSiteNames)},
+     [](In in) { return name_in(kSiteNames, in.faults.site); },
+     [](Out out, Text text) {
+       out.faults.site = parse_name<FaultSite>(text, kSiteNames, "a site of faults");
+     }},
+    {{"fault",
+      "Fault",
+      "What a fault does to its bit. burst-N flips N adjacent bits, from that one up.",
+      {"flip", "stuck-at-0", "stuck-at-1", "burst-2", "burst-4"},
+      true},
+     [](In in) { return text_of(in.faults.kind); },
+     [](Out out, Text text) { out.faults.kind = parse_fault_kind(text); }},
+    {{"bits",
+      "Bits",
+      "Which bits faults hit: names and numbers, such as sign+exponent or 0-7+30. Bit 0 is the lowest.",
+      {"all", "sign", "exponent", "mantissa"},
+      true},
+     [](In in) { return text_of(in.faults.bits); },
+     [](Out out, Text text) { out.faults.bits = parse_bits(text); }},
+    {{"checks", "Checks", "Whether the checksums' own products and sums have faults too, at the layer's BER.",
+      listed(kChecksNames)},
+     [](In in) { return name_in(kChecksNames, in.faults.faulty_checks); },
+     [](Out out, Text text) {
+       out.faults.faulty_checks = parse_name<bool>(text, kChecksNames, "a kind of checks");
+     }},
+}};
+
+const Entry& entry_of(Field field) { return kEntries.at(static_cast<std::size_t>(field)); }
+
+}  // namespace
+
+const FieldInfo& info_of(Field field) { return entry_of(field).info; }
+std::string get(const LayerSettings& settings, Field field) { return entry_of(field).get(settings); }
+void set(LayerSettings& settings, Field field, std::string_view text) { entry_of(field).set(settings, text); }
+
+bool applies(Field field, const LayerSettings& settings) {
+  const EffectiveSettings in_force = effective(settings, {});
+  if (field == Field::t1 || field == Field::t2) return in_force.checksums && uses_thresholds(settings.method);
+  if (field == Field::block) return in_force.checksums && uses_blocks(settings.method);
+  if (field == Field::uncorrectable) return in_force.checksums || in_force.range > 0;
+  if (field == Field::range) return in_force.range > 0;
+  if (field == Field::stages) return settings.method == Method::guarded;
+  return field != Field::checks || in_force.checksums;
+}
+
+bool is_worth_stating(Field field, const LayerSettings& settings) {
+  return field <= Field::block || get(settings, field) != get({}, field);
+}
+
+}  // namespace abft

@@ -1,0 +1,156 @@
+#pragma once
+
+#include "kernels/common/gemm_view.h"
+#include "kernels/common/number_format.h"
+
+// Which bits of a GEMM are exposed, and what a fault does to them.
+namespace abft {
+
+enum class FaultSite : std::uint8_t { operations, products, sums, outputs, weights, inputs };
+
+// A second run reads such a fault again.
+ABFT_HD inline bool is_stored(FaultSite site) {
+  return site == FaultSite::weights || site == FaultSite::inputs;
+}
+
+struct FaultKind {
+  enum class Effect : std::uint8_t { flip, stuck_at_0, stuck_at_1 };
+
+  Effect effect = Effect::flip;
+  int width = 1;  // The bit that is hit, and those above it.
+
+  auto operator<=>(const FaultKind&) const = default;
+};
+
+// In qI.F the integer bits stand for the exponent. An integer is all mantissa, but for its sign.
+struct BitChoice {
+  std::uint32_t listed = ~0U;
+  bool sign = false;
+  bool exponent = false;
+  bool mantissa = false;
+
+  ABFT_HD std::uint32_t in(Encoding encoding) const {
+    const std::uint32_t top = 1U << (encoding.bits - 1);
+    const std::uint32_t fraction =
+        encoding.kind == Encoding::Kind::wrapping ? top - 1 : (1U << encoding.fraction_bits) - 1;
+    return (listed & (top | (top - 1))) | (sign ? top : 0) | (exponent ? (top - 1) & ~fraction : 0) |
+           (mantissa ? fraction : 0);
+  }
+  auto operator<=>(const BitChoice&) const = default;
+};
+
+struct FaultModel {
+  FaultSite site = FaultSite::operations;
+  FaultKind kind;
+  BitChoice bits;
+  bool faulty_checks = false;
+
+  auto operator<=>(const FaultModel&) const = default;
+};
+
+struct FaultSettings {
+  double ber = 0;
+  NumberFormat format;
+  std::uint64_t seed = 0;
+  std::uint64_t layer_key = 0;
+  std::uint32_t trial = 0;
+  FaultModel model;
+  Scales scales;
+  bool one_per_image = false;  // With a BER of 0.
+
+  ABFT_HD bool any() const { return ber > 0 || one_per_image; }
+};
+
+// faulty − value, where a fault hits the bits in `mask`.
+ABFT_HD inline double fault_error(Encoding encoding, FaultKind kind, double value, std::uint32_t mask) {
+  const std::uint32_t code = encode(encoding, value);
+  const std::uint32_t faulty = kind.effect == FaultKind::Effect::flip         ? code ^ mask
+                               : kind.effect == FaultKind::Effect::stuck_at_0 ? code & ~mask
+                                                                              : code | mask;
+  return faulty == code ? 0 : decode(encoding, faulty) - decode(encoding, code);
+}
+
+struct Word {
+  Encoding encoding{Encoding::Kind::floating, 0, 0};  // Without bits, the word is not exposed.
+  std::uint32_t chosen = 0;
+
+  Word() = default;
+  ABFT_HD Word(Encoding held_as, BitChoice bits) : encoding(held_as), chosen(bits.in(held_as)) {}
+};
+
+// A place numbers one exposed bit: by unit, then step, then the term's bits and the running sum's. Sorted
+// places are therefore in the order in which things happen.
+//   site                          unit            steps
+//   operations, products, sums    element of Y    K
+//   outputs                       element of Y    1
+//   weights                       row of W        K
+//   inputs                        value of X, and then of W if that is an activation
+struct Exposure {
+  Count units = 1;
+  Count steps = 1;
+  Word term;
+  Word sum;
+
+  ABFT_HD Count per_step() const { return term.encoding.bits + sum.encoding.bits; }
+  ABFT_HD Count per_unit() const { return steps * per_step(); }
+  ABFT_HD Count places() const { return units * per_unit(); }
+  ABFT_HD Count chosen_in_step() const { return Count{sum.chosen} << term.encoding.bits | term.chosen; }
+  ABFT_HD bool is_chosen(Count place) const { return (chosen_in_step() >> place % per_step() & 1) != 0; }
+};
+
+ABFT_HD inline Exposure exposure_of(const GemmShape& shape, const FaultSettings& faults) {
+  const FaultSite site = faults.model.site;
+  const auto word = [&](Encoding encoding) { return Word(encoding, faults.model.bits); };
+  const auto m = static_cast<Count>(shape.m);
+  const auto k = static_cast<Count>(shape.k());
+  if (site == FaultSite::weights)
+    return {shape.fixed_weight ? m : 0, k, word(faults.format.operand(faults.scales.weight)), {}};
+  if (site == FaultSite::inputs) {
+    return {shape.input_values() + (shape.fixed_weight ? 0 : m * k),
+            1,
+            word(faults.format.operand(faults.scales.input)),
+            {}};
+  }
+  const bool products = site == FaultSite::operations || site == FaultSite::products;
+  return {m * shape.n(), site == FaultSite::outputs ? 1 : k,
+          products ? word(faults.format.product(faults.scales)) : Word(),
+          site == FaultSite::products ? Word() : word(faults.format.sum(faults.scales))};
+}
+
+// Calls visit(step, is_sum, mask) for each word that is hit in one unit, and returns the number of faults.
+// `places` rise, and `offset()` is from the unit's first.
+template <class Places, class Visit>
+ABFT_HD Count for_each_hit(const Exposure& exposure, FaultKind kind, Places& places, Visit visit) {
+  const auto term_bits = static_cast<Count>(exposure.term.encoding.bits);
+  Count faults = 0;
+  while (places.offset() < exposure.per_unit()) {
+    const Count step = places.offset() / exposure.per_step();
+    const bool is_sum = places.offset() - step * exposure.per_step() >= term_bits;
+    const Count first = step * exposure.per_step() + (is_sum ? term_bits : 0);
+    const Word& word = is_sum ? exposure.sum : exposure.term;
+    std::uint32_t mask = 0;
+    for (; places.offset() - first < static_cast<Count>(word.encoding.bits); places.advance()) {
+      const Count bit = places.offset() - first;
+      if ((word.chosen >> bit & 1) == 0) continue;
+      const auto hit = static_cast<std::uint32_t>(((Count{1} << kind.width) - 1) << bit);
+      mask = kind.effect == FaultKind::Effect::flip ? mask ^ hit : mask | hit;
+      ++faults;
+    }
+    if (mask != 0) visit(static_cast<Index>(step), is_sum, mask);
+  }
+  return faults;
+}
+
+// What the faults of one unit add to the sum of its terms. A running sum includes the errors before it.
+template <class Places, class Terms>
+ABFT_HD double error_of_sum(const Exposure& exposure, FaultKind kind, Places& places, Terms terms,
+                            Count& faults) {
+  double error = 0;
+  faults += for_each_hit(exposure, kind, places, [&](Index step, bool is_sum, std::uint32_t mask) {
+    error += is_sum ? fault_error(exposure.sum.encoding, kind, terms.sum_through(step) + error, mask)
+                    : fault_error(exposure.term.encoding, kind, terms.term(step), mask);
+  });
+  return error;
+}
+
+}  // namespace abft

@@ -1,0 +1,143 @@
+#pragma once
+
+#include "kernels/common/protect.h"
+
+// The two stages of `guarded`: the range test, and a search that the deviations guide.
+namespace abft {
+
+constexpr int kMostRangeAttempts = 6;
+constexpr int kSearchStepsPerLine = 4;
+
+// The work that every GEMM gets, whatever its faults.
+ABFT_HD inline void charge_batch(const LayerJob& job) {
+  add_to(job.tally->voted, job.protection.vote ? job.batch.size() : 0);
+  add_to(job.tally->range_tested, job.protection.range.enabled ? job.batch.size() : 0);
+}
+
+// False for Inf and NaN, so those never stand.
+ABFT_HD inline bool same_but_for_round_off(const Protection& protection, float a, float b) {
+  return fabs(static_cast<double>(a) - b) <= protection.round_off + 0x1p-20 * smaller(fabsf(a), fabsf(b)) &&
+         std::isfinite(a);
+}
+
+// Recomputes until a value is in range or has come out twice. One that does neither becomes 0.
+template <class Math>
+ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
+  const Protection& protection = job.layer.protection;
+  Tally& tally = *job.layer.tally;
+  add_to(tally.out_of_range, 1);
+  if (protection.uncorrectable == Uncorrectable::ignore) return add_to(tally.ignored, 1);
+  float& output = job.gemm.output(row, column);
+  float seen[kMostRangeAttempts + 1] = {
+      output};  // NOLINT(modernize-avoid-c-arrays): std::array is host-only.
+  for (int attempt = 1; protection.uncorrectable == Uncorrectable::recompute && attempt <= kMostRangeAttempts;
+       ++attempt) {
+    const float value = seen[attempt] = recompute<Math>(job, row, column, attempt);
+    if (same_but_for_round_off(protection, value, output)) return;
+    bool stands = protection.range.passes(value);
+    for (int earlier = 1; earlier < attempt; ++earlier)
+      stands = stands || same_but_for_round_off(protection, value, seen[earlier]);
+    if (!stands) continue;
+    output = value;
+    return add_to(tally.corrected, 1);
+  }
+  output = 0;
+  add_to(tally.zeroed, 1);
+}
+
+// Works through a failing tile. Each step takes the line that deviates most, and recomputes the element on it
+// whose crossing line agrees best with it. That also finds errors which cancel in the crossing line.
+template <class Math>
+class GuidedSearch {
+ public:
+  // `confirmed` is scratch space: a flag for each element of the tile.
+  ABFT_HD GuidedSearch(const GemmJob& job, const Tile& tile, TileLines lines, std::uint8_t* confirmed)
+      : job_(job), tile_(tile), lines_(lines), confirmed_(confirmed) {}
+
+  ABFT_HD void run() {
+    const int lines = tile_.rows.size() + tile_.columns.size();
+    memset(confirmed_, 0, Count{1} * tile_.rows.size() * tile_.columns.size());
+    for (int step = 0; step < kSearchStepsPerLine * lines; ++step) {
+      const int row = worst(lines_.rows, tile_.rows);
+      const int column = worst(lines_.columns, tile_.columns);
+      if (row < 0 && column < 0) return;
+      const bool by_row = column < 0 || (row >= 0 && fabs(lines_.rows[row].deviation) >=
+                                                         fabs(lines_.columns[column].deviation));
+      add_to(job_.layer.tally->cells_located, lines);  // The comparisons, and two lines' new sums.
+      const int crossing = likeliest(by_row, by_row ? row : column);
+      if (crossing < 0) {
+        (by_row ? lines_.rows[row] : lines_.columns[column]).faulty = false;
+      } else {
+        examine(by_row ? row : crossing, by_row ? crossing : column);
+      }
+    }
+  }
+
+ private:
+  ABFT_HD static int worst(const Line* lines, Span span) {
+    int found = -1;
+    for (int at = span.begin; at < span.end; ++at) {
+      if (lines[at].faulty && (found < 0 || fabs(lines[at].deviation) > fabs(lines[found].deviation)))
+        found = at;
+    }
+    return found;
+  }
+
+  ABFT_HD std::uint8_t& confirmed(int row, int column) const {
+    return confirmed_[Index{row - tile_.rows.begin} * tile_.columns.size() + column - tile_.columns.begin];
+  }
+
+  ABFT_HD int likeliest(bool by_row, int line) const {
+    const double deviation = (by_row ? lines_.rows : lines_.columns)[line].deviation;
+    const Line* crossing = by_row ? lines_.columns : lines_.rows;
+    const Span span = by_row ? tile_.columns : tile_.rows;
+    int found = -1;
+    double closest = INFINITY;
+    for (int at = span.begin; at < span.end; ++at) {
+      const double distance = fabs(crossing[at].deviation - deviation);
+      if (distance >= closest || (by_row ? confirmed(line, at) : confirmed(at, line))) continue;
+      closest = distance;
+      found = at;
+    }
+    return found;
+  }
+
+  // A new value stands if it brings its two lines closer to their checksums, or else if it comes out twice.
+  ABFT_HD void examine(int row, int column) {
+    const Protection& protection = job_.layer.protection;
+    float& output = job_.gemm.output(row, column);
+    const float before = output;
+    const float value = recompute<Math>(job_, row, column, attempt_++);
+    confirmed(row, column) = same_but_for_round_off(protection, value, before);
+    if (confirmed(row, column)) return;
+
+    Line& across = lines_.rows[row];
+    Line& down = lines_.columns[column];
+    output = value;
+    const Line new_across =
+        line_of(protection, {across.checksum, row_sum<Math>(job_.gemm, row, tile_.columns)});
+    const Line new_down =
+        line_of(protection, {down.checksum, column_sum<Math>(job_.gemm, tile_.rows, column)});
+    const bool closer =
+        fabs(new_across.deviation) + fabs(new_down.deviation) < fabs(across.deviation) + fabs(down.deviation);
+    if (!closer) {
+      confirmed(row, column) =
+          same_but_for_round_off(protection, recompute<Math>(job_, row, column, attempt_++), value);
+      if (!confirmed(row, column)) {
+        output = before;
+        return;
+      }
+    }
+    across = new_across;
+    down = new_down;
+    add_to(job_.layer.tally->corrected, 1);
+  }
+
+  const GemmJob& job_;
+  Tile tile_;
+  TileLines lines_;
+  std::uint8_t* confirmed_;
+  std::uint32_t attempt_ = kFirstAttemptInTile;
+};
+
+}  // namespace abft
