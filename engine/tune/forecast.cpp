@@ -6,7 +6,7 @@
 
 #include "engine/tune/distortion.h"
 #include "engine/tune/probe.h"
-#include "kernels/common/protect.h"
+#include "kernels/common/guard.h"
 
 namespace abft {
 namespace {
@@ -200,7 +200,26 @@ class Simulation {
                         std::abs(std::exchange(column_sums_[error.column], 0))});
     }
     for (std::size_t step = 0; step < t2_.size() && &bucket != buckets_.data(); ++step)
-      add_repair(errors, t2_[step], bucket.repaired.at(step));
+      protection_.guided ? add_search(errors, tile, t2_[step], bucket.repaired.at(step)) : add_repair(errors, t2_[step], bucket.repaired.at(step));
+  }
+
+  // Each further error in a tile makes a wrong guess likelier, until the steps run out on the smallest ones.
+  void add_search(std::span<const Error> errors, const Tile& tile, double t2, Residue& residue) const {
+    constexpr double kWrongGuessesPerError = 0.25;
+    double found = 0;
+    double found_squares = 0;
+    for (std::size_t index = 0; index < errors.size(); ++index) {
+      const double size = std::abs(errors[index].size);
+      const bool suspect = std::max(deviations_[index].row, deviations_[index].column) > t2 && size > t2 / 2;
+      found += suspect ? 1 : 0;
+      (suspect && !stored_ ? found_squares : residue.squares) += size * size;
+    }
+    if (found == 0) return;
+    const double lines = tile.rows.size() + tile.columns.size();
+    const double needed = found * attempts_ * std::min(1 + kWrongGuessesPerError * (found - 1), lines / 2);
+    const double steps = stored_ ? kSearchStepsPerLine * lines : std::min(needed, kSearchStepsPerLine * lines);
+    residue.recomputed += steps * (1 + lines / shape_.k());
+    residue.squares += found_squares * std::pow(std::max(1 - steps / needed, 0.0), 2);
   }
 
   void add_repair(std::span<const Error> errors, double t2, Residue& residue) const {
@@ -209,15 +228,12 @@ class Simulation {
     const bool uncorrectable = rows > 1 && columns > 1;
     const auto suspects = static_cast<double>(uncorrectable ? rows * columns : 0);
     if (acts_by(Uncorrectable::zero)) residue.zeroed += suspects;
-    if (acts_by(Uncorrectable::recompute))
-      residue.recomputed +=
-          protection_.guided ? attempts_ * static_cast<double>(std::max(rows, columns)) : suspects;
+    if (acts_by(Uncorrectable::recompute)) residue.recomputed += suspects;
     for (std::size_t index = 0; index < errors.size(); ++index) {
       const bool in_row = deviations_[index].row > t2;
       const bool in_column = deviations_[index].column > t2;
-      if (stored_ || protection_.guided) {
-        const bool found = !stored_ && (in_row || in_column) && std::abs(errors[index].size) > t2 / 2;
-        residue.squares += found ? 0 : errors[index].size * errors[index].size;
+      if (stored_) {
+        residue.squares += errors[index].size * errors[index].size;
         continue;
       }
       if (in_row && in_column && !(uncorrectable && acts_by(Uncorrectable::ignore))) continue;

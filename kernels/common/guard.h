@@ -6,7 +6,8 @@
 namespace abft {
 
 constexpr int kMostRangeAttempts = 6;
-constexpr int kSearchStepsPerLine = 4;
+constexpr int kSearchStepsPerLine = 8;
+constexpr int kMostTries = 8;  // Of one element in a search.
 
 // The work that every GEMM gets, whatever its faults.
 ABFT_HD inline void charge_batch(const LayerJob& job) {
@@ -50,13 +51,13 @@ ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
 template <class Math>
 class GuidedSearch {
  public:
-  // `confirmed` is scratch space: a flag for each element of the tile.
-  ABFT_HD GuidedSearch(const GemmJob& job, const Tile& tile, TileLines lines, std::uint8_t* confirmed)
-      : job_(job), tile_(tile), lines_(lines), confirmed_(confirmed) {}
+  // `tries` is scratch space: a count for each element of the tile.
+  ABFT_HD GuidedSearch(const GemmJob& job, const Tile& tile, TileLines lines, std::uint8_t* tries)
+      : job_(job), tile_(tile), lines_(lines), tries_(tries) {}
 
   ABFT_HD void run() {
     const int lines = tile_.rows.size() + tile_.columns.size();
-    memset(confirmed_, 0, Count{1} * tile_.rows.size() * tile_.columns.size());
+    memset(tries_, 0, Count{1} * tile_.rows.size() * tile_.columns.size());
     for (int step = 0; step < kSearchStepsPerLine * lines; ++step) {
       const int row = worst(lines_.rows, tile_.rows);
       const int column = worst(lines_.columns, tile_.columns);
@@ -83,8 +84,8 @@ class GuidedSearch {
     return found;
   }
 
-  ABFT_HD std::uint8_t& confirmed(int row, int column) const {
-    return confirmed_[Index{row - tile_.rows.begin} * tile_.columns.size() + column - tile_.columns.begin];
+  ABFT_HD std::uint8_t& tries(int row, int column) const {
+    return tries_[Index{row - tile_.rows.begin} * tile_.columns.size() + column - tile_.columns.begin];
   }
 
   ABFT_HD int likeliest(bool by_row, int line) const {
@@ -94,8 +95,10 @@ class GuidedSearch {
     int found = -1;
     double closest = INFINITY;
     for (int at = span.begin; at < span.end; ++at) {
-      const double distance = fabs(crossing[at].deviation - deviation);
-      if (distance >= closest || (by_row ? confirmed(line, at) : confirmed(at, line))) continue;
+      // A value may come out wrong in the same way twice, so a try only makes an element less likely.
+      const int tried = by_row ? tries(line, at) : tries(at, line);
+      const double distance = fabs(crossing[at].deviation - deviation) + 0.4 * tried * fabs(deviation);
+      if (distance >= closest || tried == kMostTries) continue;
       closest = distance;
       found = at;
     }
@@ -108,8 +111,8 @@ class GuidedSearch {
     float& output = job_.gemm.output(row, column);
     const float before = output;
     const float value = recompute<Math>(job_, row, column, attempt_++);
-    confirmed(row, column) = same_but_for_round_off(protection, value, before);
-    if (confirmed(row, column)) return;
+    ++tries(row, column);
+    if (same_but_for_round_off(protection, value, before)) return;
 
     Line& across = lines_.rows[row];
     Line& down = lines_.columns[column];
@@ -120,13 +123,10 @@ class GuidedSearch {
         line_of(protection, {down.checksum, column_sum<Math>(job_.gemm, tile_.rows, column)});
     const bool closer =
         fabs(new_across.deviation) + fabs(new_down.deviation) < fabs(across.deviation) + fabs(down.deviation);
-    if (!closer) {
-      confirmed(row, column) =
-          same_but_for_round_off(protection, recompute<Math>(job_, row, column, attempt_++), value);
-      if (!confirmed(row, column)) {
-        output = before;
-        return;
-      }
+    const bool plausible = !protection.range.enabled || protection.range.passes(value);
+    if (!(closer && plausible) && !same_but_for_round_off(protection, recompute<Math>(job_, row, column, attempt_++), value)) {
+      output = before;
+      return;
     }
     across = new_across;
     down = new_down;
@@ -136,7 +136,7 @@ class GuidedSearch {
   const GemmJob& job_;
   Tile tile_;
   TileLines lines_;
-  std::uint8_t* confirmed_;
+  std::uint8_t* tries_;
   std::uint32_t attempt_ = kFirstAttemptInTile;
 };
 

@@ -210,8 +210,8 @@ class CpuBackend final : public Backend {
     const TileLines lines{rows_.data(), columns_.data()};
     const Suspects suspects = locate(*job.layer.tally, tile, lines);
     if (job.layer.protection.guided) {
-      confirmed_.resize(Index{tile.rows.size()} * tile.columns.size());
-      return GuidedSearch<Math>(job, tile, lines, confirmed_.data()).run();
+      tries_.resize(Index{tile.rows.size()} * tile.columns.size());
+      return GuidedSearch<Math>(job, tile, lines, tries_.data()).run();
     }
     for (int column = tile.columns.begin; column < tile.columns.end; ++column) {
       repair_column<Math>(job, tile, lines, suspects, column);
@@ -230,7 +230,7 @@ class CpuBackend final : public Backend {
   std::vector<double> block_row_sums_;
   std::vector<Line> rows_;
   std::vector<Line> columns_;
-  std::vector<std::uint8_t> confirmed_;
+  std::vector<std::uint8_t> tries_;
 };
 
 }  // namespace

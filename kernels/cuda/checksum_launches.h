@@ -148,7 +148,7 @@ void repair_tiles(Launcher& launcher, LayerJob job, TileTables tables) {
   const Index tile_count = job.batch.size() * tables.tiling.count();
   const Index area = Index{rows.size} * columns.size;
   auto* suspects = launcher.template allocate<Suspects>(tile_count);
-  auto* confirmed = launcher.template allocate<std::uint8_t>(job.protection.guided ? tile_count * area : 1);
+  auto* tries = launcher.template allocate<std::uint8_t>(job.protection.guided ? tile_count * area : 1);
   launcher.for_each(tile_count, [=] ABFT_HD(Index thread) {
     if (!tables.attention[thread].alarm) return;
     const Coordinates at(thread, rows.count, columns.count);
@@ -156,7 +156,7 @@ void repair_tiles(Launcher& launcher, LayerJob job, TileTables tables) {
     const TileLines lines = tables.lines(at.gemm, at.middle, at.inner);
     suspects[thread] = locate(*job.tally, tile, lines);
     if (job.protection.guided)
-      GuidedSearch<PlainMath>({job, at.gemm}, tile, lines, confirmed + thread * area).run();
+      GuidedSearch<PlainMath>({job, at.gemm}, tile, lines, tries + thread * area).run();
   });
   if (job.protection.guided) return;
   launcher.for_each(job.batch.size() * rows.count * columns.extent, [=] ABFT_HD(Index thread) {
