@@ -48,7 +48,7 @@ else()
 endif()
 
 add_library(abft_study STATIC
-  study/batch_runner.cpp study/calibrator.cpp study/exploration.cpp study/inspection.cpp study/notebook.cpp
+  study/batch_runner.cpp study/calibrator.cpp study/clean_batch.cpp study/exploration.cpp study/inspection.cpp study/notebook.cpp
   study/point.cpp study/report.cpp
   study/setup.cpp study/statistics.cpp study/study.cpp study/subject.cpp study/totals.cpp
   study/vulnerability.cpp study/workers.cpp)

@@ -31,7 +31,7 @@ struct LayerTask {
   int layer = 0;
   FaultSettings faults;
   Protection protection;
-  int survey_lines_every = 0;  // 0: no survey.
+  Surveying surveying = Surveying::none;
   bool moments = false;
 
   std::function<void(const HostOutput&)> touch;  // Optional, and last. It may change the values.
@@ -67,6 +67,7 @@ struct Pass {
   std::uint32_t trial = 0;
   std::span<const int> keep;  // The layers before which activations are kept.
   Monitor monitor;
+  std::uint64_t idle = 0;  // A bit for each of those images that is left out. Its logits are then of no use.
 };
 
 // The reports have one entry for each task, which stays zero where the pass began after its layer.

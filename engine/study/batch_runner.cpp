@@ -1,6 +1,7 @@
 #include "engine/study/batch_runner.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace abft {
@@ -39,13 +40,26 @@ Index BatchRunner::images_before(Index batch) const {
   return std::clamp((begin_ / batch_size_ + batch) * batch_size_, begin_, end_) - begin_;
 }
 
-Activations BatchRunner::input(Index batch, const Pass& pass) {
-  std::shared_ptr<Input> entry;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (!inputs_[batch]) inputs_[batch] = std::make_shared<Input>();
-    entry = inputs_[batch];
+std::shared_ptr<BatchRunner::Input> BatchRunner::entry_of(Index batch) {
+  const std::scoped_lock lock(mutex_);
+  if (!inputs_[batch]) inputs_[batch] = std::make_shared<Input>();
+  return inputs_[batch];
+}
+
+CleanBatch BatchRunner::clean_result(const Plan& clean, Index batch, const Monitor& monitor) {
+  const std::shared_ptr<Input> entry = entry_of(batch);
+  const std::scoped_lock lock(entry->clean_mutex);
+  if (!entry->clean.contains(*clean.key)) {
+    Pass pass = start(batch, monitor);
+    pass.tasks = clean.tasks;
+    entry->clean[*clean.key] = CleanBatch(subject_.model->run(pass));
+    layers_run_ += subject_.info().layers.size();
   }
+  return entry->clean[*clean.key];
+}
+
+Activations BatchRunner::input(Index batch, const Pass& pass) {
+  const std::shared_ptr<Input> entry = entry_of(batch);
   const std::scoped_lock lock(entry->mutex);
   if (!entry->activations.tensors) {
     std::vector<Index> images(pass.images.size());
@@ -96,6 +110,9 @@ PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Moni
   pass.tasks = plan.tasks;
   pass.trial = static_cast<std::uint32_t>(trial);
   if (plan.key->focus) pass.keep = checkpoints_;
+  const CleanBatch clean = plan.clean ? clean_result(*plan.clean, batch, monitor) : CleanBatch();
+  if (plan.clean && plan.key->is_clean) return {clean.logits, std::vector<Tally>(plan.tasks.size())};
+  if (plan.clean) pass.idle = clean.images_left_alone(pass, subject_.info());
 
   const std::shared_ptr<const Trail> trail = trail_at({batch, trial});
   std::vector<Activations> still_valid = trail ? trail->pass.kept : std::vector<Activations>();
@@ -103,9 +120,12 @@ PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Moni
   std::erase_if(still_valid, [&](const Activations& activations) { return activations.layer > shared; });
   pass.from = still_valid.empty() ? input(batch, pass) : still_valid.back();
 
-  PassResult result = subject_.model->run(pass);
+  const bool all_idle = std::popcount(pass.idle) == pass.images.size();
+  PassResult result =
+      all_idle ? PassResult{clean.logits, std::vector<Tally>(plan.tasks.size())} : subject_.model->run(pass);
+  if (pass.idle != 0) clean.fill_in(result, pass, subject_.info());
   const int skipped = std::max(pass.from.layer, 0);
-  layers_run_ += subject_.info().layers.size() - skipped;
+  layers_run_ += all_idle ? 0 : subject_.info().layers.size() - skipped;
   if (skipped > 0) std::copy_n(trail->pass.tallies.begin(), skipped, result.tallies.begin());
   if (!plan.key->focus) return result;
   if (skipped > 0) std::copy_n(trail->pass.surveys.begin(), skipped, result.surveys.begin());

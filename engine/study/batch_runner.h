@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "engine/study/clean_batch.h"
 #include "engine/study/point.h"
 #include "engine/study/subject.h"
 
@@ -18,6 +19,9 @@ struct MemoryBudget {
 struct Plan {
   std::shared_ptr<const PointKey> key;
   std::vector<LayerTask> tasks;
+
+  // Set where many images meet no fault, and for the clean run that those take their results from.
+  std::shared_ptr<const Plan> clean;
 };
 
 // Runs plans on the batches of a range of images, from the latest cached activations that still hold.
@@ -44,6 +48,8 @@ class BatchRunner {
   struct Input {
     std::mutex mutex;
     Activations activations;
+    std::mutex clean_mutex;
+    std::map<PointKey, CleanBatch> clean;
   };
   // The last pass of a point in focus over one batch, with its kept activations.
   struct Trail {
@@ -53,6 +59,8 @@ class BatchRunner {
   };
   using TrailPlace = std::pair<Index, int>;
 
+  std::shared_ptr<Input> entry_of(Index batch);
+  CleanBatch clean_result(const Plan& clean, Index batch, const Monitor& monitor);
   Pass pass_over(Index batch, const Monitor& monitor) const;
   Activations input(Index batch, const Pass& pass);
   std::shared_ptr<const Trail> trail_at(TrailPlace place);

@@ -55,8 +55,10 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
     const FaultSettings clean{.format = rounding, .scales = first ? Scales() : in_fp32_[layer].scales};
     tasks.push_back({.layer = layer, .faults = clean, .moments = first});
     for (; key != keys.end() && key->layer == layer; ++key)
-      tasks.push_back(
-          {.layer = layer, .faults = clean, .protection = {.block = key->block}, .survey_lines_every = 1});
+      tasks.push_back({.layer = layer,
+                       .faults = clean,
+                       .protection = {.block = key->block},
+                       .surveying = Surveying::round_off});
   }
   const std::vector<PassResult> results = run(subject, tasks, threads, monitor);
 
@@ -68,7 +70,7 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
     Peaks peaks;
     for (const PassResult& result : results) {
       all += result.moments[index];
-      if (task.survey_lines_every > 0) peaks += result.surveys[index].peaks;
+      if (task.surveying != Surveying::none) peaks += result.surveys[index].peaks;
     }
     if (!std::isfinite(peaks.gemm_deviation) || !std::isfinite(all.squares)) {
       throw InputError(subject.data->name + ": makes the layer " +
@@ -82,7 +84,7 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
            .highest = all.highest,
            .scales = {scale_for(all.largest_weight), scale_for(all.largest_input)}});
     }
-    if (task.survey_lines_every > 0) (known_[*key++] = basics[task.layer]).peaks = peaks;
+    if (task.surveying != Surveying::none) (known_[*key++] = basics[task.layer]).peaks = peaks;
   }
   in_fp32_ = std::move(basics);
 }

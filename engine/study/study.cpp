@@ -14,7 +14,6 @@
 namespace abft {
 namespace {
 
-constexpr int kSurveyLinesEvery = 8;
 constexpr std::size_t kVulnerabilitiesKept = 64;
 constexpr std::size_t kResultBytes = 256 << 20;
 
@@ -66,7 +65,7 @@ std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject, in
                                 .model = settings.faults,
                                 .scales = calibration.scales},
                      .protection = protection_for(settings, calibration),
-                     .survey_lines_every = key.focus ? kSurveyLinesEvery : 0});
+                     .surveying = key.focus ? Surveying::histograms : Surveying::none});
   }
   return tasks;
 }
@@ -118,6 +117,13 @@ void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
   for (Point* point : points) {
     if (point->plan.tasks.empty())
       point->plan.tasks = tasks_for(*point->plan.key, subject_, threads_, monitor);
+  }
+  auto clean = std::make_shared<Plan>(Plan{points[0]->plan.key, points[0]->plan.tasks});
+  for (LayerTask& task : clean->tasks) task.surveying = Surveying::gemms;
+  points[0]->plan.clean = nullptr;
+  for (Point* point : points.subspan(1)) {
+    if (options_.skip_clean_images && leaves_images_alone(point->plan.tasks, subject_.info()))
+      point->plan.clean = points[0]->plan.clean = clean;
   }
 }
 

@@ -11,6 +11,7 @@ struct StudyOptions {
   int threads = 0;  // 0: all cores.
   bool keep_logits = false;
   MemoryBudget memory;
+  bool skip_clean_images = true;  // It changes no figure but the time.
 
   int threads_on_host() const;
 };

@@ -200,7 +200,8 @@ class Simulation {
                         std::abs(std::exchange(column_sums_[error.column], 0))});
     }
     for (std::size_t step = 0; step < t2_.size() && &bucket != buckets_.data(); ++step)
-      protection_.guided ? add_search(errors, tile, t2_[step], bucket.repaired.at(step)) : add_repair(errors, t2_[step], bucket.repaired.at(step));
+      protection_.guided ? add_search(errors, tile, t2_[step], bucket.repaired.at(step))
+                         : add_repair(errors, t2_[step], bucket.repaired.at(step));
   }
 
   // Each further error in a tile makes a wrong guess likelier, until the steps run out on the smallest ones.
@@ -217,7 +218,8 @@ class Simulation {
     if (found == 0) return;
     const double lines = tile.rows.size() + tile.columns.size();
     const double needed = found * attempts_ * std::min(1 + kWrongGuessesPerError * (found - 1), lines / 2);
-    const double steps = stored_ ? kSearchStepsPerLine * lines : std::min(needed, kSearchStepsPerLine * lines);
+    const double steps =
+        stored_ ? kSearchStepsPerLine * lines : std::min(needed, kSearchStepsPerLine * lines);
     residue.recomputed += steps * (1 + lines / shape_.k());
     residue.squares += found_squares * std::pow(std::max(1 - steps / needed, 0.0), 2);
   }

@@ -21,6 +21,9 @@ struct PlainMath {
     for (int i = 0; i < length; ++i) total += values[i * step];
     return total;
   }
+
+  ABFT_HD static double patch_dot(const Gemm& gemm, int column, const double* w_sums);
+  ABFT_HD static double running_sum(const Gemm& gemm, int row, int column, int k);
 };
 
 // With k as the vectors have it.
@@ -67,13 +70,35 @@ ABFT_HD double row_checksum(const Gemm& gemm, int row, const double* x_sums) {
 
 // What a column of a tile should add up to: αW · X(·, column).
 template <class Math>
-ABFT_HD double column_checksum(const Gemm& gemm, int column, const double* w_sums) {
+ABFT_HD double patch_dot_by_taps(const Gemm& gemm, int column, const double* w_sums) {
   const int channels = gemm.shape.channels;
   double total = 0;
   for_each_tap(gemm, column, [&](int tap, const float* pixel) {
     total += Math::dot(pixel, gemm.x.channel, w_sums + Index{tap} * channels, 1, channels);
   });
   return total;
+}
+
+// The clean sum of an element's products 0 to k, in the weight's own order: channel by channel, taps
+// innermost.
+template <class Math>
+ABFT_HD double running_sum_by_taps(const Gemm& gemm, int row, int column, int k) {
+  const int last_channel = k / gemm.shape.taps();
+  const int last_tap = k % gemm.shape.taps();
+  double total = 0;
+  for_each_tap(gemm, column, [&](int tap, const float* pixel) {
+    const int channels = last_channel + (tap <= last_tap ? 1 : 0);
+    total += Math::dot(gemm.weights(row, tap), gemm.w.channel, pixel, gemm.x.channel, channels);
+  });
+  return total;
+}
+
+ABFT_HD inline double PlainMath::patch_dot(const Gemm& gemm, int column, const double* w_sums) {
+  return patch_dot_by_taps<PlainMath>(gemm, column, w_sums);
+}
+
+ABFT_HD inline double PlainMath::running_sum(const Gemm& gemm, int row, int column, int k) {
+  return running_sum_by_taps<PlainMath>(gemm, row, column, k);
 }
 
 template <class Math>

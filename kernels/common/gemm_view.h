@@ -110,6 +110,19 @@ struct GemmBatch {
   }
 };
 
+// The slots of a batch whose results nobody reads.
+struct Idle {
+  static constexpr int kMostSlots = 64;
+
+  std::uint64_t bits = 0;
+  int batch = 1;
+
+  // For one of `parts` equal parts of the batch, at least one for each slot.
+  bool has(int part, int parts) const {
+    return bits != 0 && (bits >> (Index{part} * batch / parts) & 1) != 0;
+  }
+};
+
 struct Span {
   int begin = 0;
   int end = 0;

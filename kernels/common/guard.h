@@ -124,7 +124,8 @@ class GuidedSearch {
     const bool closer =
         fabs(new_across.deviation) + fabs(new_down.deviation) < fabs(across.deviation) + fabs(down.deviation);
     const bool plausible = !protection.range.enabled || protection.range.passes(value);
-    if (!(closer && plausible) && !same_but_for_round_off(protection, recompute<Math>(job_, row, column, attempt_++), value)) {
+    if (!(closer && plausible) &&
+        !same_but_for_round_off(protection, recompute<Math>(job_, row, column, attempt_++), value)) {
       output = before;
       return;
     }

@@ -23,14 +23,7 @@ struct ElementTerms {
   ABFT_HD double term(Index k) const { return weight(static_cast<int>(k)) * input(static_cast<int>(k)); }
 
   ABFT_HD double sum_through(Index k) const {
-    const int last_channel = static_cast<int>(k) / gemm.shape.taps();
-    const int last_tap = static_cast<int>(k) % gemm.shape.taps();
-    double total = 0;
-    for_each_tap(gemm, column, [&](int tap, const float* pixel) {
-      const int channels = last_channel + (tap <= last_tap ? 1 : 0);
-      total += Math::dot(gemm.weights(row, tap), gemm.w.channel, pixel, gemm.x.channel, channels);
-    });
-    return total;
+    return Math::running_sum(gemm, row, column, static_cast<int>(k));
   }
 };
 

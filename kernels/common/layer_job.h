@@ -39,6 +39,10 @@ struct WeightSums {
   const double* by_block = nullptr;  // [gemm][row block][K]
 };
 
+// Rows and columns are dear to survey: only `round_off` has those of every image, and it has only their
+// peaks.
+enum class Surveying : std::uint8_t { none, gemms, round_off, histograms };
+
 // All that happens to one layer's output after the library GEMM. Pointers are in the back end's memory.
 struct LayerJob {
   GemmBatch batch;
@@ -46,17 +50,18 @@ struct LayerJob {
   Protection protection;
   WeightSums weight_sums;
   Tally* tally = nullptr;
-  Survey* survey = nullptr;    // Optional.
-  int survey_lines_every = 1;  // Rows and columns are surveyed for images at multiples of this index.
-  SortedPlaces stored;         // The back end's note of the batch's faults in stored weights.
+  Survey* survey = nullptr;
+  Surveying surveying = Surveying::none;
+  SortedPlaces stored;  // The back end's note of the batch's faults in stored weights.
 
   ABFT_HD const GemmShape& shape() const { return batch.first.shape; }
   ABFT_HD Exposure exposure() const { return exposure_of(shape(), faults); }
-  ABFT_HD bool needs_checksums() const { return protection.checksums || survey != nullptr; }
+  ABFT_HD bool needs_checksums() const { return protection.checksums || surveying != Surveying::none; }
   ABFT_HD bool corrupts_inputs() const { return faults.any() && faults.model.site == FaultSite::inputs; }
   ABFT_HD bool has_faulty_checks() const { return faults.model.faulty_checks && protection.checksums; }
   ABFT_HD bool surveys_lines(Index gemm) const {
-    return survey != nullptr && batch.image_of(gemm) % survey_lines_every == 0;
+    return surveying == Surveying::round_off ||
+           (surveying == Surveying::histograms && batch.image_of(gemm) % 8 == 0);
   }
 
   // Those that meet faults of their own.

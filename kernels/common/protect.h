@@ -10,6 +10,10 @@ constexpr std::uint32_t kFirstAttemptInTile = 16;  // The range test has those b
 // Written so that NaN exceeds every threshold.
 ABFT_HD inline bool exceeds(double deviation, double threshold) { return !(deviation <= threshold); }
 
+ABFT_HD inline bool is_poisoned(const Protection& protection, double largest_x_sum, double largest_w_sum) {
+  return exceeds(largest_x_sum, protection.x_sum_limit) || exceeds(largest_w_sum, protection.w_sum_limit);
+}
+
 ABFT_HD inline void charge_location(Tally& tally, const Tile& tile) {
   add_to(tally.lines_located, Count{0} + tile.rows.size() + tile.columns.size());
   add_to(tally.cells_located, Count{1} * tile.rows.size() * tile.columns.size());
@@ -31,14 +35,13 @@ ABFT_HD inline bool detect(const GemmJob& one, const Detection& found) {
   const Sides sides = with_faults(
       one, {Check::Level::gemm, whole_of(job.shape()), found.w_sums, found.x_sums}, found.sides, true);
   const double msd = fabs(sides.checksum - sides.output_sum);
-  if (job.survey) job.survey->add_gemm(msd, found.largest_x_sum, found.largest_w_sum);
+  if (job.surveying != Surveying::none) job.survey->add_gemm(msd, found.largest_x_sum, found.largest_w_sum);
   const Protection& protection = job.protection;
   if (!protection.checksums) return false;
 
   Tally& tally = *job.tally;
   add_to(tally.checked, 1);
-  const bool poisoned = exceeds(found.largest_x_sum, protection.x_sum_limit) ||
-                        exceeds(found.largest_w_sum, protection.w_sum_limit);
+  const bool poisoned = is_poisoned(protection, found.largest_x_sum, found.largest_w_sum);
   if (!poisoned && !exceeds(msd, protection.gemm_threshold)) return false;
 
   const GemmShape& shape = job.shape();
@@ -91,7 +94,9 @@ ABFT_HD inline Line line_of(const Protection& protection, Sides sides) {
 // Tests one row or column of a tile against T2.
 ABFT_HD inline Line test_line(const GemmJob& job, Attention tile, const Check& line, Sides sides) {
   sides = with_faults(job, line, sides, tile.alarm);
-  if (tile.survey) job.layer.survey->add_line(fabs(sides.checksum - sides.output_sum));
+  if (tile.survey)
+    job.layer.survey->add_line(fabs(sides.checksum - sides.output_sum),
+                               job.layer.surveying == Surveying::histograms);
   return line_of(job.layer.protection, sides);
 }
 

@@ -97,9 +97,9 @@ struct Survey {
     msd.add(deviation);
   }
   ABFT_HD void add_tile(double deviation) { raise_to(peaks.tile_deviation, deviation); }
-  ABFT_HD void add_line(double deviation) {
+  ABFT_HD void add_line(double deviation, bool in_histogram) {
     raise_to(peaks.line_deviation, deviation);
-    rcsd.add(deviation);
+    if (in_histogram) rcsd.add(deviation);
   }
 
   Survey& operator+=(const Survey& other) {

@@ -18,8 +18,8 @@ class Convolution {
 
   virtual ~Convolution() = default;
 
-  // On the calling thread alone, which any number may do at once.
-  virtual void run(const float* x, float* y) const = 0;
+  // On the calling thread alone, which any number may do at once. Idle images' outputs may be left unwritten.
+  virtual void run(const float* x, float* y, Idle idle) const = 0;
 };
 
 // oneDNN's.

@@ -45,7 +45,7 @@ class CpuBackend final : public Backend {
 
  private:
   // Returns the faults that stay in stored weights.
-  SortedPlaces inject(const LayerJob& job) {
+  [[gnu::flatten]] SortedPlaces inject(const LayerJob& job) {
     const PlaceOrder order(job);
     const bool stay = job.faults.model.site == FaultSite::weights;
     places_.clear();
@@ -165,6 +165,7 @@ class CpuBackend final : public Backend {
     const int k = gemm.shape.k();
     const Tiling tiling(gemm.shape, job.layer.protection.block);
     const double* block_w_sums = w_sums_of(job, Check::Level::tile, tiling.rows, attention.alarm);
+    block_sums_.start(gemm, tiling.columns.size);
     rows_.resize(gemm.shape.m);
     columns_.resize(gemm.shape.n());
     for (int j = 0; j < tiling.columns.count; ++j) {
@@ -189,9 +190,9 @@ class CpuBackend final : public Backend {
                                  {row_checksum<Math>(gemm, row, x_sums), row_sums[row]});
         }
         for (int column = columns.begin; column < columns.end; ++column) {
-          columns_[column] = test_line(
-              job, why, column_check(tile.rows, column, w_sums),
-              {column_checksum<Math>(gemm, column, w_sums), column_sum<Math>(gemm, tile.rows, column)});
+          columns_[column] =
+              test_line(job, why, column_check(tile.rows, column, w_sums),
+                        {Math::patch_dot(gemm, column, w_sums), column_sum<Math>(gemm, tile.rows, column)});
         }
         if (why.alarm) repair(job, tile);
       }
@@ -200,7 +201,7 @@ class CpuBackend final : public Backend {
 
   void sum_column_block(const Gemm& gemm, Span columns) {
     block_x_sums_.resize(gemm.shape.k());
-    sum_input_columns(gemm, columns, block_x_sums_.data());
+    block_sums_.sum(gemm, columns, block_x_sums_.data());
     block_row_sums_.assign(gemm.shape.m, 0.0);
     simd::add_terms(&gemm.output(0, columns.begin), {columns.size(), gemm.y.column},
                     {gemm.shape.m, gemm.y.row}, block_row_sums_.data());
@@ -221,7 +222,9 @@ class CpuBackend final : public Backend {
   hwy::Sorter sort_;
 
   // Scratch space, kept between calls.
+  BlockSums block_sums_;
   std::vector<Count> places_;
+
   std::vector<double> all_x_sums_;
   std::vector<double> all_row_sums_;
   std::vector<double> x_sums_;

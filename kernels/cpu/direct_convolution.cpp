@@ -1,9 +1,9 @@
-#include <hwy/aligned_allocator.h>
 #include <omp.h>
 
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include "kernels/cpu/convolution.h"
+#include "kernels/cpu/scratch.h"
 
 namespace abft {
 namespace {
@@ -62,14 +62,12 @@ class DirectConvolution final : public Convolution {
   DirectConvolution(const Form& form, const float* w)
       : DirectConvolution(plan(form), {weight_form(form.shape, false), cpu(), const_cast<float*>(w)}) {}
 
-  void run(const float* x, float* y) const override {
-    thread_local std::size_t room = 0;
-    thread_local hwy::AlignedFreeUniquePtr<char[]> scratch;  // NOLINT(modernize-avoid-c-arrays)
-    if (scratch_.get_size() > room) scratch = hwy::AllocateAligned<char>(room = scratch_.get_size());
+  void run(const float* x, float* y, Idle /*idle*/) const override {
+    char* scratch = scratch_of_this_thread<char>(scratch_.get_size());
     primitive_.execute(this_threads_stream(), {{DNNL_ARG_SRC, {x_, cpu(), const_cast<float*>(x)}},
                                                {DNNL_ARG_WEIGHTS, packed_},
                                                {DNNL_ARG_DST, {y_, cpu(), y}},
-                                               {DNNL_ARG_SCRATCHPAD, {scratch_, cpu(), scratch.get()}}});
+                                               {DNNL_ARG_SCRATCHPAD, {scratch_, cpu(), scratch}}});
     this_threads_stream().wait();
   }
 

@@ -1,6 +1,8 @@
 #include "kernels/cpu/operand_sums.h"
 
 #include <algorithm>
+#include <bit>
+#include <utility>
 
 #include "kernels/cpu/simd.h"
 
@@ -14,6 +16,31 @@ Span inside_image(const Axis& axis, int tap, Span outputs) {
   return outputs;
 }
 
+// For one row of taps.
+void sum_stretch(const Gemm& gemm, int input_row, Span outputs, double* sums) {
+  const Axis& across = gemm.shape.horizontal;
+  const InputView& x = gemm.x;
+  const int channels = gemm.shape.channels;
+  const auto pixel = [&](int output, int tap) {
+    return x.data + input_row * x.vertical + across.input_at(output, tap) * x.horizontal;
+  };
+  if (across.kernel == 3 && across.stride == 1 && across.dilation == 1 && across.padding <= 1 &&
+      outputs.size() > 1 && x.channel == 1 && channels % 8 == 0) {
+    return simd::sum_three_windows({pixel(outputs.begin, 1), x.horizontal, outputs.size(),
+                                    !across.contains(across.input_at(outputs.begin, 0)),
+                                    !across.contains(across.input_at(outputs.end - 1, 2))},
+                                   channels, sums);
+  }
+  std::fill_n(sums, across.kernel * channels, 0.0);
+  for (int tap = 0; tap < across.kernel; ++tap) {
+    const Span inside = inside_image(across, tap, outputs);
+    if (inside.size() > 0) {
+      simd::add_terms(pixel(inside.begin, tap), {inside.size(), across.stride * x.horizontal},
+                      {channels, x.channel}, sums + Index{tap} * channels);
+    }
+  }
+}
+
 }  // namespace
 
 void sum_weight_rows(const Gemm& gemm, Span rows, double* sums) {
@@ -25,24 +52,32 @@ void sum_weight_rows(const Gemm& gemm, Span rows, double* sums) {
   }
 }
 
-void sum_input_columns(const Gemm& gemm, Span columns, double* sums) {
+void BlockSums::start(const Gemm& gemm, int block) {
+  const GemmShape& shape = gemm.shape;
+  block_ = block;
+  rows_kept_ = static_cast<int>(std::bit_ceil<unsigned>(shape.vertical.kernel));
+  known_.assign(
+      shape.vertical.kernel > 1 ? Index{rows_kept_} * divide_up(shape.horizontal.outputs, block) : 1, {});
+  known_sums_.resize(known_.size() * shape.horizontal.kernel * shape.channels);
+}
+
+void BlockSums::sum(const Gemm& gemm, Span columns, double* sums) {
   const Axis& down = gemm.shape.vertical;
-  const Axis& across = gemm.shape.horizontal;
-  const InputView& x = gemm.x;
-  const int channels = gemm.shape.channels;
+  const int width = gemm.shape.horizontal.outputs;
+  const int length = gemm.shape.horizontal.kernel * gemm.shape.channels;
+  if (down.kernel == 1 && down.outputs == 1 && down.padding == 0) return sum_stretch(gemm, 0, columns, sums);
   std::fill_n(sums, gemm.shape.k(), 0.0);
-  for (int row = columns.begin / across.outputs; row * across.outputs < columns.end; ++row) {
-    const int start = row * across.outputs;
-    const Span in_row{std::max(columns.begin - start, 0), std::min(columns.end - start, across.outputs)};
-    for (int j = 0; j < across.kernel; ++j) {
-      const Span outputs = inside_image(across, j, in_row);
-      for (int i = 0; i < down.kernel && outputs.size() > 0; ++i) {
-        const int v = down.input_at(row, i);
-        if (!down.contains(v)) continue;
-        simd::add_terms(x.data + v * x.vertical + across.input_at(outputs.begin, j) * x.horizontal,
-                        {outputs.size(), across.stride * x.horizontal}, {channels, x.channel},
-                        sums + (Index{i} * across.kernel + j) * channels);
-      }
+  for (int row = columns.begin / width; row * width < columns.end; ++row) {
+    const Span outputs{std::max(columns.begin - row * width, 0), std::min(columns.end - row * width, width)};
+    const int first_slot = down.kernel > 1 ? outputs.begin / block_ * rows_kept_ : 0;
+    for (int i = 0; i < down.kernel; ++i) {
+      const Stretch wanted{down.input_at(row, i), outputs.begin, outputs.end};
+      if (!down.contains(wanted.input_row)) continue;
+      const Index slot = first_slot + (wanted.input_row & (rows_kept_ - 1));
+      double* stretch = &known_sums_[slot * length];
+      if (std::exchange(known_[slot], wanted) != wanted)
+        sum_stretch(gemm, wanted.input_row, outputs, stretch);
+      simd::add(stretch, sums + Index{i} * length, length);
     }
   }
 }
@@ -86,8 +121,7 @@ void WindowSums::add(const InputView& x, int channels, double* sums, Index tap_s
       }
       for (const int i : down.taps) {
         for (const int j : across.taps) {
-          double* tap = sums + (Index{i} * shape_.horizontal.kernel + j) * tap_step;
-          for (int channel = 0; channel < channels; ++channel) tap[channel] += patch_[channel];
+          simd::add(patch_.data(), sums + (Index{i} * shape_.horizontal.kernel + j) * tap_step, channels);
         }
       }
     }

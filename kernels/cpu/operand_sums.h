@@ -9,8 +9,26 @@ namespace abft {
 // αW over some rows: K values.
 void sum_weight_rows(const Gemm& gemm, Span rows, double* sums);
 
-// Xαᵀ over some columns: K values.
-void sum_input_columns(const Gemm& gemm, Span columns, double* sums);
+// Xαᵀ for one block of columns after another. A stretch of an input row lies under several rows of taps, and
+// is summed once for all of them.
+class BlockSums {
+ public:
+  void start(const Gemm& gemm, int block);
+  void sum(const Gemm& gemm, Span columns, double* sums);  // K values.
+
+ private:
+  struct Stretch {
+    int input_row = -1;
+    int begin = 0;
+    int end = 0;
+    bool operator==(const Stretch&) const = default;
+  };
+
+  int block_ = 1;
+  int rows_kept_ = 1;
+  std::vector<Stretch> known_;
+  std::vector<double> known_sums_;  // For each of those, the sums of one row of taps.
+};
 
 // Xαᵀ over all columns, reading each pixel once: pixels that lie under the same set of taps are summed
 // together, and each such sum is added to its taps. Nothing is subtracted, so a huge value stays local.

@@ -27,6 +27,24 @@ struct Strided {
 // sums[lane] += Σ over the terms of values[term × terms.step + lane × lanes.step].
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums);
 
+// For a kernel 3 wide at stride 1: sums[tap × channels + channel] = Σ of `count` pixels from pixel `tap` on.
+// The first and the last of the count + 2 pixels may be padding. There are at least 2 pixels, and a multiple
+// of 8 channels.
+struct Window {
+  const float* second_pixel;
+  Index step;
+  int count;
+  bool first_is_padding;
+  bool last_is_padding;
+};
+void sum_three_windows(const Window& window, int channels, double* sums);
+
+void add(const double* values, double* sums, int length);
+
+// For operands with a multiple of 16 channels, which lie together.
+double patch_dot(const Gemm& gemm, int column, const double* w_sums);
+double running_sum(const Gemm& gemm, int row, int column, int k);
+
 // What follows a GEMM in most networks: y = relu(y × scale + shift + residual), per channel.
 struct Finish {
   const float* scale = nullptr;
@@ -48,7 +66,20 @@ struct Math {
                                             : PlainMath::sum(values, step, length);
   }
 
+  static double patch_dot(const Gemm& gemm, int column, const double* w_sums) {
+    return in_vectors(gemm) ? simd::patch_dot(gemm, column, w_sums)
+                            : patch_dot_by_taps<Math>(gemm, column, w_sums);
+  }
+  static double running_sum(const Gemm& gemm, int row, int column, int k) {
+    return in_vectors(gemm) ? simd::running_sum(gemm, row, column, k)
+                            : running_sum_by_taps<Math>(gemm, row, column, k);
+  }
+
  private:
+  static bool in_vectors(const Gemm& gemm) {
+    return gemm.x.channel == 1 && gemm.w.channel == 1 && gemm.shape.channels % 16 == 0;
+  }
+
   static constexpr int kShortest = 8;  // Below one vector, the call costs more than the loop.
 };
 

@@ -3,10 +3,14 @@
 // does in the direct form.
 #include <hwy/aligned_allocator.h>
 
+#include <algorithm>
 #include <array>
+#include <span>
 #include <vector>
 
 #include "kernels/cpu/convolution.h"
+#include "kernels/cpu/dispatch.h"
+#include "kernels/cpu/scratch.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/winograd.cpp"
@@ -21,33 +25,91 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::CappedTag<float, 16> kFloats;
 using Floats = hn::Vec<hn::CappedTag<float, 16>>;
 
-// From a 4×4 patch of pixels to 16 planes, `plane` apart.
-void spread_patch(const float* const* pixels, int channels, float* to, Index plane) {
+constexpr Index kRowsTogether = 12;
+
+// From a 4×4 patch of pixels to 16 planes, `plane` apart. In a plane, 16 channels of 12 tiles lie together.
+HWY_FLATTEN void spread_patch(const float* image, const int* offsets, const float* padding, int channels,
+                              float* to, Index plane) {
+  const auto pixel = [&](Index place) { return offsets[place] < 0 ? padding : image + offsets[place]; };
   for (int channel = 0; channel < channels; channel += static_cast<int>(hn::Lanes(kFloats))) {
-    // Row `row` of the result, from the sum or difference of two rows of the patch.
-    const auto spread_row = [&](Index row, Index first, Index second, auto combine) HWY_ATTR {
-      const auto at = [&](Index column) HWY_ATTR {
-        return combine(hn::LoadU(kFloats, pixels[4 * first + column] + channel),
-                       hn::LoadU(kFloats, pixels[4 * second + column] + channel));
-      };
-      float* planes = to + 4 * row * plane + channel;
-      const Floats left = at(1);
-      const Floats right = at(2);
-      hn::StoreU(hn::Sub(at(0), right), kFloats, planes);
-      hn::StoreU(hn::Add(left, right), kFloats, planes + plane);
-      hn::StoreU(hn::Sub(right, left), kFloats, planes + 2 * plane);
-      hn::StoreU(hn::Sub(left, at(3)), kFloats, planes + 3 * plane);
+    std::array<Floats, 16> patch;
+#pragma GCC unroll 16
+    for (Index place = 0; place < 16; ++place) patch[place] = hn::LoadU(kFloats, pixel(place) + channel);
+    const auto spread = [&](Index first, Index step) HWY_ATTR {
+      const Floats left = patch[first + step];
+      const Floats right = patch[first + 2 * step];
+      patch[first] = hn::Sub(patch[first], right);
+      patch[first + step] = hn::Add(left, right);
+      patch[first + 2 * step] = hn::Sub(right, left);
+      patch[first + 3 * step] = hn::Sub(left, patch[first + 3 * step]);
     };
-    const auto minus = [](Floats a, Floats b) HWY_ATTR { return hn::Sub(a, b); };
-    spread_row(0, 0, 2, minus);
-    spread_row(1, 1, 2, [](Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); });
-    spread_row(2, 2, 1, minus);
-    spread_row(3, 1, 3, minus);
+#pragma GCC unroll 4
+    for (Index column = 0; column < 4; ++column) spread(column, 4);
+#pragma GCC unroll 4
+    for (Index row = 0; row < 4; ++row) spread(4 * row, 1);
+    float* planes = to + Index{channel} / 16 * 16 * kRowsTogether + channel % 16;
+#pragma GCC unroll 16
+    for (Index place = 0; place < 16; ++place) hn::Store(patch[place], kFloats, planes + place * plane);
+  }
+}
+
+// Rows × Vectors sums stay in registers. The weights of 16 outputs lie together, channel by channel.
+template <int Rows, int Vectors>
+HWY_INLINE void multiply_block(const float* x, const float* w, Index channels, float* y, Index outputs) {
+  constexpr Index kLanes = hn::MaxLanes(kFloats);
+  std::array<std::array<Floats, Vectors>, Rows> sums;
+#pragma GCC unroll 32
+  for (int sum = 0; sum < Rows * Vectors; ++sum) sums[sum / Vectors][sum % Vectors] = hn::Zero(kFloats);
+  for (Index step = 0; step < channels; step += 16, x += 16 * kRowsTogether, w += 256) {
+#pragma GCC unroll 4
+    for (Index channel = 0; channel < 16; ++channel) {
+      std::array<Floats, Vectors> weights;
+#pragma GCC unroll 4
+      for (int vector = 0; vector < Vectors; ++vector)
+        weights[vector] =
+            hn::Load(kFloats, w + (vector * kLanes / 16 * channels + channel) * 16 + vector * kLanes % 16);
+#pragma GCC unroll 16
+      for (int row = 0; row < Rows; ++row) {
+        const Floats input = hn::Set(kFloats, x[Index{row} * 16 + channel]);
+#pragma GCC unroll 4
+        for (int vector = 0; vector < Vectors; ++vector)
+          sums[row][vector] = hn::MulAdd(input, weights[vector], sums[row][vector]);
+      }
+    }
+  }
+#pragma GCC unroll 32
+  for (int sum = 0; sum < Rows * Vectors; ++sum)
+    hn::Store(sums[sum / Vectors][sum % Vectors], kFloats,
+              y + sum / Vectors * outputs + sum % Vectors * kLanes);
+}
+
+template <int Rows, int Vectors>
+HWY_INLINE void multiply_in_blocks(const float* x, const float* w, Index channels, float* y, Index outputs,
+                                   Index tiles) {
+  for (Index output = 0; output < outputs; output += Vectors * Index{hn::MaxLanes(kFloats)}) {
+    for (Index tile = 0; tile < tiles; tile += Rows) {
+      multiply_block<Rows, Vectors>(
+          x + tile / kRowsTogether * kRowsTogether * channels + tile % kRowsTogether * 16,
+          w + output / 16 * 16 * channels + output % 16, channels, y + tile * outputs + output, outputs);
+    }
+  }
+}
+
+// One plane's products. The library's GEMM is no use here: these are too small to pay for its calls.
+void multiply_plane(const float* x, const float* w, Index channels, float* y, Index outputs, Index tiles) {
+  if constexpr (hn::MaxLanes(kFloats) < 16) {
+    multiply_in_blocks<6, 2>(x, w, channels, y, outputs, tiles);
+  } else if (outputs % 64 == 0) {
+    multiply_in_blocks<6, 4>(x, w, channels, y, outputs, tiles);
+  } else if (outputs % 32 == 0) {
+    multiply_in_blocks<12, 2>(x, w, channels, y, outputs, tiles);
+  } else {
+    multiply_in_blocks<12, 1>(x, w, channels, y, outputs, tiles);
   }
 }
 
 // From 16 planes of products to a 2×2 tile of pixels.
-void gather_tile(const float* from, Index plane, int channels, float* const* pixels) {
+HWY_FLATTEN void gather_tile(const float* from, Index plane, int channels, float* image, const int* offsets) {
   for (int channel = 0; channel < channels; channel += static_cast<int>(hn::Lanes(kFloats))) {
     const auto fold = [](auto at, Index output) HWY_ATTR {
       return output == 0 ? hn::Add(hn::Add(at(0), at(1)), at(2)) : hn::Sub(hn::Sub(at(1), at(2)), at(3));
@@ -60,8 +122,9 @@ void gather_tile(const float* from, Index plane, int channels, float* const* pix
       };
       return fold(of_row, v);
     };
-    const auto store = [&](int pixel, Floats value)
-                           HWY_ATTR { hn::StoreU(value, kFloats, pixels[pixel] + channel); };
+    const auto store = [&](int pixel, Floats value) HWY_ATTR {
+      if (offsets[pixel] >= 0) hn::StoreU(value, kFloats, image + offsets[pixel] + channel);
+    };
     const Floats top_left = output(0, 0);
     const Floats top_right = output(0, 1);
     const Floats bottom_left = output(1, 0);
@@ -79,33 +142,56 @@ HWY_AFTER_NAMESPACE();
 namespace abft {
 
 HWY_EXPORT(spread_patch);
+HWY_EXPORT(multiply_plane);
 HWY_EXPORT(gather_tile);
 
 namespace {
 
 constexpr int kPlanes = 16;
 constexpr int kChannelStep = 16;
-constexpr int kTilesAtATime = 256;  // Few enough for the cache, yet worth a trip through the weights.
+constexpr Index kTileStep = HWY_NAMESPACE::kRowsTogether;
 
 int tiles_along(const Axis& axis) { return divide_up(axis.outputs, 2); }
-int tiles_of(const Convolution::Form& form) {
-  return form.images * tiles_along(form.shape.vertical) * tiles_along(form.shape.horizontal);
+int tiles_in_image(const GemmShape& shape) {
+  return tiles_along(shape.vertical) * tiles_along(shape.horizontal);
+}
+
+// Where a tile's 4×4 inputs or 2×2 outputs lie in their image, or −1 for those beyond it.
+template <int Side>
+std::array<int, std::size_t{Side} * Side> offsets_of(const GemmShape& shape, int tile) {
+  constexpr bool kInput = Side == 4;
+  const Axis& down = shape.vertical;
+  const Axis& across = shape.horizontal;
+  const int height = kInput ? down.size : down.outputs;
+  const int width = kInput ? across.size : across.outputs;
+  std::array<int, std::size_t{Side} * Side> offsets{};
+  for (int place = 0; int& offset : offsets) {
+    const int v = tile / tiles_along(across) * 2 - (kInput ? down.padding : 0) + place / Side;
+    const int h = tile % tiles_along(across) * 2 - (kInput ? across.padding : 0) + place++ % Side;
+    offset = v >= 0 && v < height && h >= 0 && h < width
+                 ? (v * width + h) * (kInput ? shape.channels : shape.m)
+                 : -1;
+  }
+  return offsets;
 }
 
 class WinogradConvolution final : public Convolution {
  public:
   WinogradConvolution(const Form& form, const float* w)
       : shape_(form.shape),
-        tiles_(tiles_of(form)),
-        chunk_(divide_up(tiles_, divide_up(tiles_, kTilesAtATime))),
+        images_(form.images),
+        // Few enough for the cache, yet worth a trip through the weights.
+        chunk_(kTileStep * std::clamp(shape_.channels * shape_.m / 1024, 1, 11)),
+        weights_(hwy::AllocateAligned<float>(Index{kPlanes} * shape_.m * shape_.channels)),
         padding_(shape_.channels) {
+    for (int tile = 0; tile < tiles_in_image(shape_); ++tile)
+      tiles_.push_back({offsets_of<4>(shape_, tile), offsets_of<2>(shape_, tile)});
     const Index channels = shape_.channels;
     constexpr std::array<std::array<double, 3>, 4> kMix{
         {{1, 0, 0}, {0.5, 0.5, 0.5}, {0.5, -0.5, 0.5}, {0, 0, 1}}};
     std::vector<double> sums(channels);
-    std::vector<float> mixed(shape_.m * channels);
-    for (int plane = 0; plane < kPlanes; ++plane) {
-      for (Index row = 0; row < shape_.m; ++row) {
+    for (Index row = 0; row < shape_.m; ++row) {
+      for (Index plane = 0; plane < kPlanes; ++plane) {
         std::ranges::fill(sums, 0);
         for (int tap = 0; tap < shape_.taps(); ++tap) {
           const double share = kMix.at(plane / 4).at(tap / 3) * kMix.at(plane % 4).at(tap % 3);
@@ -113,64 +199,68 @@ class WinogradConvolution final : public Convolution {
           for (Index channel = 0; share != 0 && channel < channels; ++channel)
             sums[channel] += share * weights[channel];
         }
-        std::ranges::copy(sums, mixed.begin() + row * channels);
+        float* packed = &weights_[(plane * shape_.m + row / 16 * 16) * channels + row % 16];
+        for (Index channel = 0; channel < channels; ++channel)
+          packed[16 * channel] = static_cast<float>(sums[channel]);
       }
-      products_.push_back(
-          make_direct_convolution({GemmShape::plain(shape_.m, shape_.channels, chunk_)}, mixed.data()));
     }
   }
 
-  void run(const float* x, float* y) const override {
-    // The odd step keeps the planes out of each other's cache sets.
-    const Index x_plane = Index{chunk_} * shape_.channels + kChannelStep;
-    const Index y_plane = Index{chunk_} * shape_.m + kChannelStep;
-    const auto scratch = hwy::AllocateAligned<float>(kPlanes * (x_plane + y_plane) + shape_.m);
-    float* spread = scratch.get();
-    float* multiplied = spread + kPlanes * x_plane;
-    float* discarded = multiplied + kPlanes * y_plane;
-    for (int next = 0; next < tiles_; next += chunk_) {
-      const int first = smaller(next, tiles_ - chunk_);  // The last chunk overlaps the one before.
-      for (Index tile = 0; tile < chunk_; ++tile) {
-        HWY_DYNAMIC_DISPATCH(spread_patch)(pixels_of<4>(first + tile, x, padding_.data()).data(),
-                                           shape_.channels, spread + tile * shape_.channels, x_plane);
-      }
-      for (int plane = 0; plane < kPlanes; ++plane)
-        products_[plane]->run(spread + plane * x_plane, multiplied + plane * y_plane);
-      for (Index tile = 0; tile < chunk_; ++tile) {
-        HWY_DYNAMIC_DISPATCH(gather_tile)(multiplied + tile * shape_.m, y_plane, shape_.m,
-                                          pixels_of<2>(first + tile, y, discarded).data());
-      }
+  void run(const float* x, float* y, Idle idle) const override {
+    thread_local std::vector<Job> jobs;
+    jobs.clear();
+    const Index x_image = static_cast<Index>(shape_.input_values());
+    for (int image = 0; image < images_; ++image) {
+      for (const Tile& tile : idle.has(image, images_) ? std::span<const Tile>() : tiles_)
+        jobs.push_back({&tile, x + image * x_image, y + Index{image} * shape_.m * shape_.n()});
     }
+    for (Index first = 0; first < std::ssize(jobs); first += chunk_)
+      run_chunk(std::span(jobs).subspan(first, std::min(chunk_, std::ssize(jobs) - first)));
   }
 
  private:
-  // A tile's 4×4 inputs or 2×2 outputs, with `outside` for those beyond the image.
-  template <std::size_t Side, class T>
-  std::array<T*, Side * Side> pixels_of(Index tile, T* data, T* outside) const {
-    constexpr bool kInput = Side == 4;
-    const Axis& down = shape_.vertical;
-    const Axis& across = shape_.horizontal;
-    const Index height = kInput ? down.size : down.outputs;
-    const Index width = kInput ? across.size : across.outputs;
-    const Index image = tile / tiles_along(across) / tiles_along(down);
-    const Index top = tile / tiles_along(across) % tiles_along(down) * 2 - (kInput ? down.padding : 0);
-    const Index left = tile % tiles_along(across) * 2 - (kInput ? across.padding : 0);
-    std::array<T*, Side * Side> pixels{};
-    for (Index place = 0; T*& pixel : pixels) {
-      const Index v = top + place / Index{Side};
-      const Index h = left + place++ % Index{Side};
-      const bool inside = v >= 0 && v < height && h >= 0 && h < width;
-      pixel = inside ? data + ((image * height + v) * width + h) * (kInput ? shape_.channels : shape_.m)
-                     : outside;
+  struct Tile {
+    std::array<int, 16> inputs;
+    std::array<int, 4> outputs;
+  };
+  struct Job {
+    const Tile* tile;
+    const float* x;
+    float* y;
+  };
+
+  void run_chunk(std::span<const Job> jobs) const {
+    // The odd step keeps the planes out of each other's cache sets.
+    const Index channels = shape_.channels;
+    const Index x_plane = chunk_ * channels + kChannelStep;
+    const Index y_plane = chunk_ * shape_.m + kChannelStep;
+    float* spread = scratch_of_this_thread<float>(kPlanes * (x_plane + y_plane));
+    float* multiplied = spread + kPlanes * x_plane;
+
+    const Index count = std::ssize(jobs);
+    // The last tile fills up the last block.
+    for (Index tile = 0; tile < divide_up(count, kTileStep) * kTileStep; ++tile) {
+      const Job& job = jobs[std::min(tile, count - 1)];
+      ABFT_DISPATCH(spread_patch)(job.x, job.tile->inputs.data(), padding_.data(), shape_.channels,
+                                  spread + tile / kTileStep * kTileStep * channels + tile % kTileStep * 16,
+                                  x_plane);
     }
-    return pixels;
+    for (Index plane = 0; plane < kPlanes; ++plane) {
+      ABFT_DISPATCH(multiply_plane)(spread + plane * x_plane, &weights_[plane * shape_.m * channels],
+                                    channels, multiplied + plane * y_plane, shape_.m, count);
+    }
+    for (Index tile = 0; tile < count; ++tile) {
+      ABFT_DISPATCH(gather_tile)(multiplied + tile * shape_.m, y_plane, shape_.m, jobs[tile].y,
+                                 jobs[tile].tile->outputs.data());
+    }
   }
 
   GemmShape shape_;
-  int tiles_;
-  int chunk_;
+  int images_;
+  Index chunk_;
+  hwy::AlignedFreeUniquePtr<float[]> weights_;  // NOLINT(modernize-avoid-c-arrays)
   std::vector<float> padding_;
-  std::vector<std::unique_ptr<Convolution>> products_;
+  std::vector<Tile> tiles_;
 };
 
 }  // namespace
@@ -180,9 +270,9 @@ bool winograd_is_faster(const Convolution::Form& form) {
   const auto fits = [](const Axis& axis) {
     return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1;
   };
-  const auto is_wide = [](int channels) { return channels >= 64 && channels % kChannelStep == 0; };
+  const auto is_wide = [](int channels) { return channels % kChannelStep == 0; };
   return fits(shape.vertical) && fits(shape.horizontal) && shape.gemms == 1 && is_wide(shape.channels) &&
-         is_wide(shape.m) && tiles_of(form) >= 16;
+         is_wide(shape.m) && form.images * tiles_in_image(shape) >= 16;
 }
 
 std::unique_ptr<Convolution> make_winograd_convolution(const Convolution::Form& form, const float* w) {

@@ -21,7 +21,7 @@ void sum_weight_blocks(Launcher& launcher, GemmBatch batch, Blocks rows, const A
 }
 
 // Sums over blocks of rows or columns. A fixed weight has one set for all images.
-struct BlockSums {
+struct SumsByBlock {
   const double* values;
   Index period;
   int blocks;
@@ -32,9 +32,9 @@ struct BlockSums {
 };
 
 struct Sums {
-  BlockSums w;     // αW
-  BlockSums x;     // Xαᵀ
-  BlockSums rows;  // Yαᵀ
+  SumsByBlock w;     // αW
+  SumsByBlock x;     // Xαᵀ
+  SumsByBlock rows;  // Yαᵀ
 };
 
 template <class Launcher>
@@ -51,7 +51,7 @@ Sums sum_whole(Launcher& launcher, LayerJob job) {
   const double* rows = reduce<Add>(launcher, gemms * m, n, [=] ABFT_HD(Index output, int column) {
     return static_cast<double>(batch[output / m].output(static_cast<int>(output % m), column));
   });
-  BlockSums w{job.weight_sums.whole, batch.first.shape.gemms, 1, k};
+  SumsByBlock w{job.weight_sums.whole, batch.first.shape.gemms, 1, k};
   if (!w.values) {
     double* summed = reduce<Add>(launcher, gemms * k, m, [=] ABFT_HD(Index output, int row) {
       return weight_at(batch[output / k], row, static_cast<int>(output % k));
@@ -208,7 +208,7 @@ void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attent
     const GemmJob one(job, at.gemm);
     const double* w_sums = sums.w.of(at.gemm, at.middle);
     tables.columns[thread] = test_line(one, why, column_check(rows[at.middle], at.inner, w_sums),
-                                       {column_checksum<PlainMath>(one.gemm, at.inner, w_sums),
+                                       {PlainMath::patch_dot(one.gemm, at.inner, w_sums),
                                         column_sum<PlainMath>(one.gemm, rows[at.middle], at.inner)});
   });
   if (job.protection.checksums) repair_tiles(launcher, job, tables);

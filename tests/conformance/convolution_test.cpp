@@ -8,7 +8,7 @@ namespace {
 std::vector<float> product(const Problem& problem, decltype(make_convolution) make) {
   std::vector<float> y(problem.outputs.size(), NAN);
   make({problem.form.shape, problem.form.images}, problem.weights.data())
-      ->run(problem.inputs.data(), y.data());
+      ->run(problem.inputs.data(), y.data(), {});
   return y;
 }
 
@@ -28,7 +28,7 @@ TEST(Convolution, TheLibrarysMatchesThePlainLoops) {
 
 TEST(Convolution, WinogradsMatchesThePlainLoops) {
   for (int seed = 0; seed < 24; ++seed) {
-    const GemmShape shape{16 << seed % 2, 16 << seed / 2 % 2, Axis::of(3 + seed, 3, 1, seed % 3),
+    const GemmShape shape{16 * (1 + seed % 5), 16 << seed / 2 % 2, Axis::of(3 + seed, 3, 1, seed % 3),
                           Axis::of(1 + seed * 7 % 20, 3, 1, 1)};
     const Problem problem({shape, 1 + seed % 4}, seed, std::pmr::new_delete_resource());
     EXPECT_TRUE(equal(product(problem, make_winograd_convolution), problem)) << "seed " << seed;

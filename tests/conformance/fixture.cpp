@@ -146,6 +146,11 @@ Problem::Form random_form(std::mt19937& random, int shrink) {
       from(0, 2) == 0
           ? GemmShape::plain(from(1, 40 / shrink), from(1, 80 / shrink), from(1, 80 / shrink), from(1, 3))
           : GemmShape{from(1, 36 / shrink), from(1, 20 / shrink), axis(), axis(), from(1, 3)};
+  if (from(0, 3) == 0) {
+    // As most layers of real networks are, which have paths of their own.
+    const Axis side = Axis::of(from(3, 9), 3, 1, from(0, 1));
+    shape = {from(1, 20 / shrink), 16 * from(1, 2), side, side, from(1, 2)};
+  }
   const int images = from(1, 3);
   const bool channels_last = from(0, 1) == 0;
   shape.fixed_weight = from(0, 1) == 0;
@@ -172,7 +177,8 @@ Conformance::Report Conformance::run_on(Backend& backend, const Problem& problem
   std::pmr::vector<Report> report(1, memory_);
   std::pmr::vector<double> whole(Index{shape.gemms} * shape.k(), memory_);
   std::pmr::vector<double> by_block(whole.size() * Blocks(shape.m, protection.block).count, memory_);
-  LayerJob job{problem.batch, faults, protection, {}, &report[0].tally, survey ? &report[0].survey : nullptr};
+  LayerJob job{problem.batch, faults, protection, {}, &report[0].tally, &report[0].survey};
+  if (survey) job.surveying = problem.form.images == 1 ? Surveying::histograms : Surveying::round_off;
   if (problem.form.shape.fixed_weight) {
     backend.sum_weights(problem.batch.first, 0, whole.data());
     backend.sum_weights(problem.batch.first, protection.block, by_block.data());

@@ -22,16 +22,17 @@ TEST_P(Conformance, InjectsAsTheOperationByOperationReferenceDoes) {
   std::map<FaultSite, int> changed;
   for (unsigned seed = 0; seed < kFaultModels; ++seed) {
     std::mt19937 random(seed);
-    Problem problem =
-        make(seed < 6 ? Problem::Form{GemmShape::plain(1, 1, 1)} : random_form(random, 2), seed);
+    FaultSettings faults = random_faults(seed);
+    Problem::Form form = seed < 6 ? Problem::Form{GemmShape::plain(1, 1, 1)} : random_form(random, 2);
+    form.shape.fixed_weight |= faults.model.site == FaultSite::weights && seed % 7 != 0;
+    Problem problem = make(form, seed);
     problem.batch.first_image = seed;
     const GemmShape& shape = problem.form.shape;
-    FaultSettings faults = random_faults(seed);
     // Fixed point stays exact, so there several faults may pile up in each element.
     const bool exact =
         faults.format >= NumberFormat{NumberFormat::Kind::int8} && !is_stored(faults.model.site);
     faults = with_flips_per_gemm(
-        is_stored(faults.model.site) ? 4 : 2 + (exact ? 3 : 0.02) * shape.m * shape.n(), shape, faults);
+        is_stored(faults.model.site) ? 12 : 2 + (exact ? 3 : 0.02) * shape.m * shape.n(), shape, faults);
     std::vector<Injected> expected(problem.batch.size());
     for (Index gemm = 0; gemm < problem.batch.size(); ++gemm)
       expected[gemm] = inject_operation_by_operation(problem, gemm, faults);
@@ -50,8 +51,7 @@ TEST_P(Conformance, InjectsAsTheOperationByOperationReferenceDoes) {
     }
     EXPECT_EQ(flips, 0) << "seed " << seed;
   }
-  // Of 96 each. Half of the problems have no stored weight.
-  for (const auto& [site, count] : changed) EXPECT_GT(count, site == FaultSite::weights ? 30 : 70);
+  for (const auto& [site, count] : changed) EXPECT_GT(count, 64);  // Of 96. Some words lack the chosen bits.
 }
 
 TEST_P(Conformance, PutsOneFaultInEachImageOnTheChosenBit) {

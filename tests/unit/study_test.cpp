@@ -96,6 +96,22 @@ TEST_P(Demo, AnEditRerunsOnlyWhatFollowsAndChangesNoFigure) {
   }
 }
 
+TEST_P(Demo, ImagesWithoutAFaultAreSkippedAndNoFigureChanges) {
+  Study quick(subject, {3, 200, 2}, {.keep_logits = true});
+  Study plain(subject, {3, 200, 2}, {.keep_logits = true, .skip_clean_images = false});
+  for (const Method method : kMethods) {
+    for (const double flips : {0.02, 1.0}) {
+      Config config =
+          kFaulty.with_method(method).with_all(Field::format, method == Method::approx ? "int8" : "fp32");
+      config.defaults.ber = flips / 64 / subject.info().multiply_adds();
+      EXPECT_EQ(figures(quick, quick.evaluate(config)), figures(plain, plain.evaluate(config)));
+      EXPECT_THAT(quick.logits(config),
+                  testing::Pointwise(testing::NanSensitiveFloatNear(0), plain.logits(config)));
+    }
+  }
+  EXPECT_LT(quick.layers_run(), 0.9 * static_cast<double>(plain.layers_run()));
+}
+
 TEST_P(Demo, SettingsThatDoNotMatterRerunNothing) {
   Study study(subject, {.images = 32});
   Config config = kFaulty.with_method(Method::accurate);

@@ -25,7 +25,7 @@ class Reports {
   at::Tensor bytes_;
 };
 
-bool surveys(const LayerTask& task) { return task.survey_lines_every > 0; }
+bool surveys(const LayerTask& task) { return task.surveying != Surveying::none; }
 
 bool is_exclusive(const at::Tensor& tensor) {
   return tensor.use_count() == 1 && tensor.storage().use_count() == 1 &&
@@ -40,11 +40,22 @@ class Runner::Execution {
       : runner_(runner),
         pass_(pass),
         backend_(backend),
+        idle_{0, runner.batch_},
         slots_(runner.constants_.size()),
         tallies_(pass.tasks.size(), runner.device_),
         surveys_(std::ranges::any_of(pass.tasks, surveys) ? pass.tasks.size() : 0, runner.device_),
         moments_(pass.tasks.size(), runner.device_) {
     for (const auto& [slot, tensor] : pass.from.tensors->alive) slots_[slot] = tensor;
+    const bool may_idle = runner.batch_ <= Idle::kMostSlots;
+    for (int slot = 0; slot < runner.batch_; ++slot) {
+      if (slot < pass.images.begin || slot >= pass.images.end || (may_idle && (pass.idle >> slot & 1) != 0)) {
+        idle_.bits |= may_idle ? Count{1} << slot : 0;
+      } else if (!busy_.empty() && busy_.back().end == slot) {
+        ++busy_.back().end;
+      } else {
+        busy_.push_back({slot, slot + 1});
+      }
+    }
   }
 
   PassResult run() {
@@ -134,14 +145,13 @@ class Runner::Execution {
     Product product = kernel.operands(read(site.x), read(site.w),
                                       tasks.empty() ? FaultSettings() : tasks.front().faults, backend_);
     for (const LayerTask& task : tasks) run_task(kernel, product, &task - pass_.tasks.data());
-    if (!product.y.defined()) kernel.multiply(product);
-    slots_[step.outputs.front()] = kernel.finish(std::move(product.y), read(site.residual));
+    if (!product.y.defined()) kernel.multiply(product, idle_);
+    slots_[step.outputs.front()] = kernel.finish(std::move(product.y), read(site.residual), busy_);
   }
 
-  GemmBatch batch_of(const SiteKernel& kernel, const Product& product) const {
-    const Gemm gemm = kernel.view(product);
-    return {GemmBatch{gemm}[Index{pass_.images.begin} * gemm.shape.gemms], pass_.images.size(),
-            pass_.first_image + pass_.images.begin};
+  GemmBatch batch_of(const Gemm& gemm, Span images) const {
+    return {GemmBatch{gemm}[Index{images.begin} * gemm.shape.gemms], images.size(),
+            pass_.first_image + images.begin};
   }
 
   void run_task(const SiteKernel& kernel, Product& product, std::size_t index) {
@@ -150,49 +160,60 @@ class Runner::Execution {
                  .protection = task.protection,
                  .tally = tallies_[index],
                  .survey = surveys(task) ? surveys_[index] : nullptr,
-                 .survey_lines_every = task.survey_lines_every};
+                 .surveying = task.surveying};
     job.faults.trial = pass_.trial;
     Product seen = product;
     if (job.corrupts_inputs()) {
       // Other readers of these activations, such as a shortcut, keep the clean ones.
       seen = {seen.packed, seen.packed ? seen.w : seen.w.clone(), seen.x.clone(), {}, seen.quantum};
-      job.batch = batch_of(kernel, seen);
+      job.batch = batch_of(kernel.view(seen), pass_.images);
       backend_.corrupt_inputs(job);
     }
-    if (!seen.y.defined()) kernel.multiply(seen);
+    if (!seen.y.defined()) kernel.multiply(seen, idle_);
     product.y = seen.y;
     if (task.moments) note_moments(kernel, seen, index);
 
-    job.batch = batch_of(kernel, seen);
+    const Gemm gemm = kernel.view(seen);
     at::Tensor whole;
     at::Tensor by_block;
     if (job.needs_checksums() && seen.packed) {
-      whole = seen.packed->sums(job.batch.first, 0, backend_);
-      by_block = seen.packed->sums(job.batch.first, task.protection.block, backend_);
+      whole = seen.packed->sums(gemm, 0, backend_);
+      by_block = seen.packed->sums(gemm, task.protection.block, backend_);
       job.weight_sums = {whole.const_data_ptr<double>(), by_block.const_data_ptr<double>()};
     }
-    backend_.run(job);
+    for (const Span images : busy_) {
+      job.batch = batch_of(gemm, images);
+      backend_.run(job);
+    }
     if (!task.touch) return;
-    const OutputView& layout = job.batch.first.y;
-    const at::Tensor y = seen.y.as_strided({layout.image * job.batch.images}, {1},
-                                           layout.image * pass_.images.begin + seen.y.storage_offset());
+    const at::Tensor y = outputs_of_images(seen);
     const at::Tensor on_host = y.cpu();
-    task.touch({{on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())}, layout});
+    task.touch({{on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())}, gemm.y});
     y.copy_(on_host);
   }
 
+  // As they lie in memory.
+  at::Tensor outputs_of_images(const Product& product) const {
+    const Index each = product.y.numel() / runner_.batch_;
+    return product.y.as_strided({each * pass_.images.size()}, {1},
+                                each * pass_.images.begin + product.y.storage_offset());
+  }
+
   void note_moments(const SiteKernel& kernel, const Product& product, std::size_t index) {
-    const at::Tensor y = of_images(product.y).to(at::kDouble);
-    const auto largest = [&](const at::Tensor& operand) { return of_images(operand).abs().max(); };
-    const at::Tensor weight = product.packed ? kernel.largest_weight() : largest(product.w);
-    moments_.doubles(index).copy_(
-        at::stack({at::full({}, y.numel(), y.options()), y.sum(), y.square().sum(), y.min(), y.max(),
-                   weight.to(at::kDouble), largest(product.x).to(at::kDouble)}));
+    const at::Tensor y = outputs_of_images(product);
+    const auto largest = [&](const at::Tensor& operand) {
+      return at::maximum(of_images(operand).amax(), -of_images(operand).amin());
+    };
+    moments_.doubles(index).copy_(at::stack(
+        {at::full({}, y.numel(), y.options().dtype(at::kDouble)), y.sum(), y.square().sum(), y.amin(),
+         y.amax(), product.packed ? kernel.largest_weight() : largest(product.w), largest(product.x)}));
   }
 
   const Runner& runner_;
   const Pass& pass_;
   Backend& backend_;
+  Idle idle_;  // Padding too.
+  std::vector<Span> busy_;
   std::vector<at::Tensor> slots_;
   std::vector<c10::IValue> stack_;
   Reports<Tally> tallies_;

@@ -71,7 +71,7 @@ const PackedWeight& SiteKernel::packed_for(const FaultSettings& settings, Backen
 
 const at::Tensor& SiteKernel::largest_weight() const {
   const std::scoped_lock lock(mutex_);
-  if (!largest_weight_.defined()) largest_weight_ = site_.weight.abs().max();
+  if (!largest_weight_.defined()) largest_weight_ = at::maximum(site_.weight.amax(), -site_.weight.amin());
   return largest_weight_;
 }
 
@@ -105,7 +105,7 @@ Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const Fau
   return product;
 }
 
-void SiteKernel::multiply(Product& product) const {
+void SiteKernel::multiply(Product& product, Idle idle) const {
   const bool convolution = site_.kind == SiteKind::convolution;
   const at::Tensor& x = product.x;
   at::Tensor& y = product.y;
@@ -114,7 +114,7 @@ void SiteKernel::multiply(Product& product) const {
   } else if (product.packed->on_cpu) {
     y = convolution ? at::empty(site_.y_sizes, {}, at::MemoryFormat::ChannelsLast)
                     : at::empty({x.size(0), shape_.m});
-    product.packed->on_cpu->run(x.const_data_ptr<float>(), y.data_ptr<float>());
+    product.packed->on_cpu->run(x.const_data_ptr<float>(), y.data_ptr<float>(), idle);
   } else if (convolution) {
     y = at::conv2d(x, product.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups)
             .contiguous(at::MemoryFormat::ChannelsLast);
@@ -154,7 +154,7 @@ Gemm SiteKernel::view(const Product& product) const {
           {y, gemms * m * n, grouped ? m : m * n, 1, site_.y_sizes[1]}};
 }
 
-at::Tensor SiteKernel::finish(at::Tensor y, const at::Tensor& residual) const {
+at::Tensor SiteKernel::finish(at::Tensor y, const at::Tensor& residual, std::span<const Span> images) const {
   if (site_.kind != SiteKind::product) {
     const bool convolution = site_.kind == SiteKind::convolution;
     // Channels last, as they lie in memory.
@@ -164,9 +164,13 @@ at::Tensor SiteKernel::finish(at::Tensor y, const at::Tensor& residual) const {
     const at::Tensor added = residual.defined() ? as_pixels(residual).contiguous() : residual;
     const int channels = narrow(site_.scale.numel());
     if (y.is_cpu()) {
-      simd::finish(y.data_ptr<float>(), y.numel() / channels, channels,
-                   {site_.scale.const_data_ptr<float>(), site_.shift.const_data_ptr<float>(),
-                    added.defined() ? added.const_data_ptr<float>() : nullptr, site_.relu});
+      const Index each = y.numel() / batch_;
+      for (const Span some : images) {
+        simd::finish(
+            y.data_ptr<float>() + some.begin * each, some.size() * each / channels, channels,
+            {site_.scale.const_data_ptr<float>(), site_.shift.const_data_ptr<float>(),
+             added.defined() ? added.const_data_ptr<float>() + some.begin * each : nullptr, site_.relu});
+      }
     } else {
       at::Tensor pixels = as_pixels(y);
       at::addcmul_out(pixels, site_.shift, pixels, site_.scale);

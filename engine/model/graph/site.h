@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <mutex>
+#include <span>
 
 #include "engine/model/torch.h"
 #include "kernels/backend.h"
@@ -79,9 +80,9 @@ class SiteKernel {
   // Lays the operands out, and rounds them to the format.
   Product operands(const at::Tensor& x, const at::Tensor& w, const FaultSettings& settings,
                    Backend& backend) const;
-  void multiply(Product& product) const;
+  void multiply(Product& product, Idle idle) const;
   Gemm view(const Product& product) const;
-  at::Tensor finish(at::Tensor y, const at::Tensor& residual) const;
+  at::Tensor finish(at::Tensor y, const at::Tensor& residual, std::span<const Span> images) const;
 
   const at::Tensor& largest_weight() const;  // Of a fixed one.
 
