@@ -27,6 +27,7 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
 include(packaging/LibTorch.cmake)
+include(packaging/PlainLibrary.cmake)
 
 # The programs look for the demo and the export helper in ../share/abft-explorer.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)
@@ -35,6 +36,7 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/resources ${PROJECT_BINARY_DIR}/share/abf
 include(packaging/Cuda.cmake)
 add_subdirectory(kernels)
 add_subdirectory(engine)
+add_subdirectory(library)
 if(ABFT_GUI)
   add_subdirectory(ui)
 endif()

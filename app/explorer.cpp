@@ -23,6 +23,7 @@ int main(int argc, char** argv) try {
     const QApplication application(own_arguments, argv);
     QApplication::setOrganizationName("abft-explorer");
     QApplication::setApplicationName("abft-explorer");
+    QApplication::setDesktopFileName("org.abft.Explorer");
     Session session(setup);
     MainWindow window(session);
     session.open(setup);

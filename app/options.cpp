@@ -48,6 +48,10 @@ void Options::add_model_options(CLI::App& app) {
   add(app, "mean", "R,G,B", "What preprocessing subtracts from pixels in 0 to 1");
   add(app, "std", "R,G,B", "What it then divides by");
   add(app, "size", "HxW", "The model's input size");
+  add_machine_options(app);
+}
+
+void Options::add_machine_options(CLI::App& app) {
   add(app, "device", "NAME", "auto (default), cpu or cuda");
   add(app, "threads", "N", "Default: all cores. Results do not depend on it");
 }
@@ -142,13 +146,9 @@ int run_program(CLI::App& app, int argc, char** argv, const std::function<int()>
   } catch (const CLI::ParseError& error) {
     fmt::print(stderr, "{}: {}. See `{} --help`.\n", name, printable(error.what()), name);
     return kBadInput;
-  } catch (const InputError& error) {
-    fmt::print(stderr, "{}: {}\n", name, error.what());
-    return kBadInput;
   } catch (const std::exception& error) {
-    const std::string_view cause = error.what();
-    fmt::print(stderr, "{}: failed: {}\n", name, cause.substr(0, cause.find('\n')));
-    return 1;
+    fmt::print(stderr, "{}: {}\n", name, explain(error));
+    return dynamic_cast<const InputError*>(&error) ? kBadInput : 1;
   }
 }
 

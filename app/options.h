@@ -14,9 +14,10 @@ namespace abft {
 // own parsers, so that a setting means the same everywhere.
 class Options {
  public:
-  void add_model_options(CLI::App& app);
-  void add_fault_options(CLI::App& app);  // With those of the model.
-  void add_study_options(CLI::App& app);  // With both of those, and the protection's.
+  void add_machine_options(CLI::App& app);
+  void add_model_options(CLI::App& app);  // With those.
+  void add_fault_options(CLI::App& app);  // With both of those.
+  void add_study_options(CLI::App& app);  // With all of those, and the protection's.
   void add_setting(CLI::App& app, Field field);
   void add(CLI::App& app, const std::string& name, const std::string& form, const std::string& help);
 

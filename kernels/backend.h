@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <memory_resource>
 
 #include "kernels/common/layer_job.h"
 
@@ -23,11 +24,17 @@ class Backend {
 
   // After the GEMM: all other faults, and the protection.
   virtual void run(const LayerJob& job) = 0;
+
+  // Until all that was asked so far is done.
+  virtual void wait() {}
 };
 
 std::unique_ptr<Backend> make_cpu_backend();
 
-// Queues its work on a cudaStream_t and never waits for it. Only in builds that found nvcc.
+// Queues its work on a cudaStream_t and waits only when asked to. Only in builds that found nvcc.
 std::unique_ptr<Backend> make_cuda_backend(void* stream);
+
+// What the host and the GPU can both reach. Likewise.
+std::pmr::memory_resource* cuda_managed_memory();
 
 }  // namespace abft

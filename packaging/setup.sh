@@ -89,9 +89,9 @@ configure() {
 }
 
 build() {
-  install_packages g++ cmake ninja-build pkg-config qt6-base-dev qt6-qpa-plugins libqcustomplot-dev libgl-dev \
+  install_packages g++ cmake ninja-build qt6-base-dev qt6-qpa-plugins libqcustomplot-dev libgl-dev \
     fonts-dejavu-core libboost-dev libcli11-dev libcurl4-openssl-dev libdnnl-dev libeigen3-dev libfmt-dev \
-    libgmock-dev libgtest-dev libhwy-dev libnlopt-dev librandom123-dev libspng-dev libssl-dev libturbojpeg0-dev \
+    libgmock-dev libgtest-dev libhwy-dev libmpfr-dev libnlopt-dev librandom123-dev libspng-dev libssl-dev libturbojpeg0-dev \
     libzip-dev nlohmann-json3-dev zlib1g-dev
   configure
   [[ $(ninja -C "$root/build" -n "$@") != *"no work to do"* ]] || return 0

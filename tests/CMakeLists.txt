@@ -23,7 +23,6 @@ abft_test(conformance_tests LIBRARIES GTest::gmock_main
 target_compile_options(conformance_tests PRIVATE -O1)
 if(TARGET abft_cuda)
   target_link_libraries(conformance_tests PRIVATE abft_cuda)
-  target_compile_definitions(conformance_tests PRIVATE ABFT_CUDA)
 endif()
 
 abft_test(unit_tests LIBRARIES abft_study GTest::gmock_main

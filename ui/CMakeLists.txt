@@ -7,7 +7,8 @@ add_library(abft_ui STATIC
   layers/layer_delegate.cpp layers/layer_filter.cpp layers/layer_model.cpp layers/layer_tree.cpp
   learn/arithmetic.cpp learn/bit_strip.cpp learn/learn_page.cpp learn/matrix_table.cpp
   mistakes/error_map_plot.cpp mistakes/mistakes_view.cpp
-  paper/paper_page.cpp pins/pins_view.cpp
+  numerics/headroom_plot.cpp numerics/numerics_page.cpp numerics/ulp_plot.cpp
+  paper/paper_page.cpp pins/pins_view.cpp results/results_page.cpp
   plots/curve_plot.cpp plots/curves_view.cpp plots/histogram_plot.cpp plots/layer_plot.cpp plots/plot.cpp
   plots/plot_export.cpp
   session/job_control.cpp session/job_messages.cpp session/job_thread.cpp session/recovery.cpp
@@ -18,7 +19,7 @@ add_library(abft_ui STATIC
   window/open_dialog.cpp window/recent_menu.cpp
   widgets.cpp)
 set_target_properties(abft_ui PROPERTIES AUTOMOC ON)
-target_link_libraries(abft_ui PUBLIC abft_paper QCustomPlotQt6::QCustomPlotQt6)
+target_link_libraries(abft_ui PUBLIC abft_paper abft_numerics QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(abft_ui PRIVATE ABFT_VERSION="${PROJECT_VERSION}")
 # The window's own code is never the slow part, but it is slow to optimise.
 target_compile_options(abft_ui PRIVATE -O1)

@@ -13,19 +13,16 @@ Subject open_subject(const Setup& setup, const Monitor& monitor) {
   return subject;
 }
 
-std::unique_ptr<Study> open_study(const Setup& setup, const Monitor& monitor, bool keep_logits) {
-  // One pass over the images has no use for them afterwards.
-  return std::make_unique<Study>(open_subject(setup, monitor), setup.selection,
-                                 StudyOptions{setup.threads, keep_logits, {.inputs = 0}});
-}
-
-std::optional<Path> output_path(const Options& options, const std::string& name) {
+std::optional<Path> output_path(const Options& options, const std::string& name,
+                                std::span<const Path> more_inputs) {
   const std::optional<std::string> path = options.given(name);
   if (!path) return std::nullopt;
   return within("--" + name + ' ' + *path, [&] {
     const Setup setup = options.setup();
-    for (const Path& input : {Path(setup.model.name), Path(setup.data), Path(setup.data) / "labels.csv",
-                              Path(setup.config_path)}) {
+    std::vector<Path> inputs{setup.model.name, setup.data, Path(setup.data) / "labels.csv",
+                             setup.config_path};
+    inputs.insert(inputs.end(), more_inputs.begin(), more_inputs.end());
+    for (const Path& input : inputs) {
       std::error_code missing;
       if (std::filesystem::equivalent(*path, input, missing))
         throw InputError("is also an input of this run. Give another name.");
@@ -35,13 +32,17 @@ std::optional<Path> output_path(const Options& options, const std::string& name)
   });
 }
 
-std::string heading_of(const Study& study) {
-  const Subject& subject = study.subject();
-  const Selection& selection = study.selection();
-  return fmt::format("{} on {} images of {}{}, on the {}", printable(subject.info().source.name),
-                     grouped_text(selection.images.value_or(0)), printable(subject.data->name),
+std::string heading_of(const Circumstances& of) {
+  const Selection& selection = of.selection;
+  return fmt::format("{} on {}{} images of {}{}, on the {}", printable(of.model.source.name),
+                     selection.margin > 0 ? "up to " : "", grouped_text(selection.images.value_or(0)),
+                     printable(of.data),
                      selection.trials > 1 ? fmt::format(", {} trials each", selection.trials) : "",
-                     subject.info().device == Device::cuda ? "GPU" : "CPU");
+                     of.model.device == Device::cuda ? "GPU" : "CPU");
+}
+
+void flush_output() {
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) within("Standard output", fail_to_write);
 }
 
 void print_coverage(const ModelInfo& model) {

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "app/cli/commands.h"
+#include "app/cli/measure.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
-#include "engine/config/values.h"
+#include "engine/config/shipped.h"
 #include "engine/data/numpy.h"
 
 namespace abft {
@@ -51,37 +51,37 @@ void print_summary(const Result& result, const Result* accurate) {
 
 }  // namespace
 
+void report_eval(const Campaign& campaign, const Invocation& invocation) {
+  const ModelInfo& model = campaign.of.model;
+  const std::vector<Result> results = campaign.results();
+  const Result& result = results.front();
+  const Result* accurate = results.size() > 1 ? &results.back() : nullptr;
+  if (invocation.prints_json())
+    return print_json(campaign, invocation, [&] { return result_json(campaign.of, result, accurate); });
+  fmt::print("{}\n{}, seed {}\n\n", heading_of(campaign.of), conditions_text(result.config, model),
+             result.config.seed);
+  print_layers(model, result);
+  print_coverage(model);
+  fmt::print("\n");
+  print_summary(result, accurate);
+  print_notes(campaign.of.notes_on(result));
+}
+
 void run_eval(const Invocation& invocation) {
   const Setup setup = invocation.options.setup();
   const std::optional<Path> logits = output_path(invocation.options, "logits");
   const std::optional<Path> exported = output_path(invocation.options, "export");
-  ProgressBar progress;
-  const std::unique_ptr<Study> study = open_study(setup, progress.monitor(), logits.has_value());
-  const ModelInfo& model = study->subject().info();
-  std::vector<Request> requests{{setup.config}};
-  if (invocation.relative) requests.push_back({setup.config.with_method(Method::accurate)});
-  const std::vector<Result> results = study->advance(requests, Selection::kMostImages, progress.monitor());
-  progress.clear();
-
-  const Result& result = results.front();
-  const Result* accurate = invocation.relative ? &results.back() : nullptr;
-  if (invocation.json) {
-    fmt::print("{}", json_text(result_json(*study, result, accurate)));
-  } else {
-    fmt::print("{}\n{}, seed {}\n\n", heading_of(*study), conditions_text(setup.config, model),
-               setup.config.seed);
-    print_layers(model, result);
-    print_coverage(model);
-    fmt::print("\n");
-    print_summary(result, accurate);
-    print_notes(study->notes(result));
-  }
-  if (logits)
-    within(*logits, [&] { write_file(*logits, to_npy(study->logits(setup.config), model.classes.count)); });
-  if (exported)
-    within(*exported, [&] {
-      write_file(*exported, json_text(export_json(study->subject(), study->selection(), result)));
-    });
+  const auto configs = [&](const ModelInfo& /*model*/) {
+    return invocation.relative ? std::vector{setup.config, setup.config.with_method(Method::accurate)}
+                               : std::vector{setup.config};
+  };
+  measure(invocation.options, setup, "eval", configs, [&](const Campaign& campaign, Study& study) {
+    report_eval(campaign, invocation);
+    if (logits) write_file(*logits, to_npy(study.logits(setup.config), campaign.of.model.classes.count));
+    if (!exported) return;
+    const OrderedJson json = export_json(study.subject(), study.selection(), study.evaluate(setup.config));
+    write_file(*exported, within("--export: the config", [&] { return export_text(json, *exported); }));
+  });
 }
 
 }  // namespace abft

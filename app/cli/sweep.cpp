@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 
-#include "app/cli/commands.h"
-#include "engine/common/error.h"
-#include "engine/common/stopwatch.h"
+#include "app/cli/measure.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 
@@ -13,9 +11,9 @@ std::optional<Method> parse_series(std::string_view text) {
   return lower_case(trim(text)) == "config" ? std::nullopt : std::optional(parse_method(text));
 }
 
-void print_points(const Study& study, const std::vector<Result>& results) {
-  const ModelInfo& model = study.subject().info();
-  fmt::print("{}\nClean accuracy {}, in {}, seed {}\n\n", heading_of(study),
+void print_points(const Circumstances& of, const std::vector<Result>& results) {
+  const ModelInfo& model = of.model;
+  fmt::print("{}\nClean accuracy {}, in {}, seed {}\n\n", heading_of(of),
              percent_text(results.front().clean_accuracy.value),
              common_text(results.front().config, model, Field::format), results.front().config.seed);
   std::vector<Row> rows{{"Method", "BER", "Accuracy", "95% interval", "SDC rate", "Overhead"}};
@@ -26,6 +24,10 @@ void print_points(const Study& study, const std::vector<Result>& results) {
                     interval_text(result.accuracy.low, result.accuracy.high),
                     percent_text(result.sdc_rate.value), percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
+    if (of.selection.margin > 0) {
+      if (rows.size() == 2) rows.front().emplace_back("Images");
+      rows.back().push_back(grouped_text(result.images));
+    }
     if (!accurate) continue;
     if (rows.size() == 2) rows.front().emplace_back("Of accurate's");
     rows.back().push_back(
@@ -33,10 +35,29 @@ void print_points(const Study& study, const std::vector<Result>& results) {
   }
   print_table(rows);
   print_coverage(model);
-  print_notes(study.notes(results.front()));
+  Result first = results.front();
+  first.met_margin = false;  // Each row has its own count.
+  print_notes(of.notes_on(first));
 }
 
 }  // namespace
+
+void report_sweep(const Campaign& campaign, const Invocation& invocation) {
+  const std::vector<Result> results = campaign.results();
+  const ModelInfo& model = campaign.of.model;
+  if (invocation.prints_json()) {
+    print_json(campaign, invocation, [&] {
+      OrderedJson json{
+          {"seconds", campaign.seconds}, {"model", model.source.name}, {"data", campaign.of.data}};
+      for (const Result& result : results)
+        json["points"].push_back(result_json(campaign.of, result, accurate_twin(result, results, model)));
+      return json;
+    });
+  } else {
+    print_points(campaign.of, results);
+  }
+  if (const auto csv = invocation.options.given("csv")) write_file(*csv, sweep_csv(results, model));
+}
 
 void run_sweep(const Invocation& invocation) {
   Options options = invocation.options;
@@ -48,24 +69,15 @@ void run_sweep(const Invocation& invocation) {
   }
   options.forget("ber");
   const Setup setup = options.setup();
-  const std::optional<Path> csv = output_path(options, "csv");
-  ProgressBar progress;
-  const std::unique_ptr<Study> study = open_study(setup, progress.monitor());
-  const ModelInfo& model = study->subject().info();
-  const Stopwatch watch;
-  const std::vector<Result> results = study->advance(sweep_requests(setup.config, model, bers, methods),
-                                                     Selection::kMostImages, progress.monitor());
-  progress.clear();
-
-  if (invocation.json) {
-    OrderedJson json{{"seconds", watch.seconds()}};
-    for (const Result& result : results)
-      json["points"].push_back(result_json(*study, result, accurate_twin(result, results, model)));
-    fmt::print("{}", json_text(json));
-  } else {
-    print_points(*study, results);
-  }
-  if (csv) within(*csv, [&] { write_file(*csv, sweep_csv(results, model)); });
+  output_path(options, "csv");
+  const auto configs = [&](const ModelInfo& model) {
+    std::vector<Config> all;
+    for (const Request& request : sweep_requests(setup.config, model, bers, methods))
+      all.push_back(request.config);
+    return all;
+  };
+  measure(options, setup, "sweep", configs,
+          [&](const Campaign& campaign, Study& /*study*/) { report_sweep(campaign, invocation); });
 }
 
 }  // namespace abft

@@ -4,6 +4,7 @@
 #include "engine/common/error.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
+#include "engine/config/shipped.h"
 #include "engine/config/values.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
@@ -87,6 +88,8 @@ void run_tune(const Invocation& invocation) {
   const Goal goal = goal_of(invocation, saved.goal);
   const std::optional<Path> out = output_path(options, "out");
   if (!out) throw InputError("--out: is missing. Give the name of the config to write.");
+  if (!is_whole_export(*out))
+    throw InputError("--out: is for the whole config, as JSON. `abft export` makes CSV or a header of that.");
   if (study && std::filesystem::weakly_canonical(std::filesystem::absolute(*study)) ==
                    std::filesystem::weakly_canonical(std::filesystem::absolute(*out)))
     throw InputError("--out: is also the study. Give another name.");
@@ -100,7 +103,7 @@ void run_tune(const Invocation& invocation) {
   const Tuned tuned =
       tune(subject, {setup.config, setup.selection, goal, {setup.threads}, study_path}, progress.monitor());
   progress.clear();
-  within(*out, [&] { write_file(*out, json_text(export_json(subject, tuned.split.back(), tuned.result))); });
+  write_file(*out, json_text(export_json(subject, tuned.split.back(), tuned.result)));
 
   const ModelInfo& model = subject.info();
   if (invocation.json) {

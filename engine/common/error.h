@@ -11,6 +11,12 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Of the host or of a GPU, whichever library ran out.
+bool is_out_of_memory(const std::exception& error);
+
+// One line for the user, about any error.
+std::string explain(const std::exception& error);
+
 // Runs `step`, and puts `place` in front of any InputError from it.
 template <class Step>
 decltype(auto) within(const std::string& place, Step&& step) {

@@ -66,14 +66,22 @@ InputFile::InputFile(const Path& path) {
   size_ = fs::file_size(path);
 }
 
-InputFile InputFile::spool(const std::function<std::size_t(std::span<char>)>& read) {
-  constexpr std::uint64_t kLargest = kMiB * 32 * 1024;
+void check_unpacked_size(std::uint64_t unpacked_bytes, std::uint64_t packed_bytes) {
+  if (unpacked_bytes > kMiB * 32 * 1024)
+    throw InputError("unpacks to more than 32 GiB. Store it uncompressed.");
+  if (unpacked_bytes > 64 * kMiB + 200 * packed_bytes)
+    throw InputError(
+        "unpacks to over 200 times its size, as a zip bomb does. If it is sound, store it uncompressed.");
+}
+
+InputFile InputFile::spool(std::uint64_t packed_bytes,
+                           const std::function<std::size_t(std::span<char>)>& read) {
   FileHandle file(std::tmpfile());
   std::string chunk(kMiB, '\0');
   std::uint64_t size = 0;
   while (const std::size_t bytes = read(chunk)) {
     size += bytes;
-    if (size > kLargest) throw InputError("unpacks to more than 32 GiB. Store it uncompressed.");
+    check_unpacked_size(size, packed_bytes);
     if (!file || std::fwrite(chunk.data(), 1, bytes, file.get()) != bytes || std::fflush(file.get()) != 0) {
       fail("unpacked", "Free some space for temporary files, or store it uncompressed.");
     }
@@ -160,7 +168,9 @@ void OutputFile::commit(std::string_view last_bytes) {
   file_.reset();
 }
 
-void write_file(const Path& path, std::string_view bytes) { OutputFile(path).commit(bytes); }
+void write_file(const Path& path, std::string_view bytes) {
+  within(path, [&] { OutputFile(path).commit(bytes); });
+}
 
 std::string read_text(const Path& path, std::uint64_t limit_in_mib) {
   std::string text = InputFile(path).whole(limit_in_mib);
@@ -170,6 +180,13 @@ std::string read_text(const Path& path, std::uint64_t limit_in_mib) {
 }
 
 std::string extension_of(const Path& path) { return lower_case(path.extension().string()); }
+
+std::string environment_variable(const char* name, const std::string& otherwise) {
+  const char* value = std::getenv(name);
+  return value && *value != '\0' ? value : otherwise;
+}
+
+Path cache_home() { return environment_variable("XDG_CACHE_HOME", environment_variable("HOME") + "/.cache"); }
 
 Path resource_path(const Path& name) {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/abft-explorer" / name;

@@ -25,7 +25,7 @@ class InputFile {
 
   // Copies a stream, such as a decompressor's output, to an unnamed temporary file. `read` returns 0 at the
   // end.
-  static InputFile spool(const std::function<std::size_t(std::span<char>)>& read);
+  static InputFile spool(std::uint64_t packed_bytes, const std::function<std::size_t(std::span<char>)>& read);
 
   std::uint64_t size() const { return size_; }
   void read(std::uint64_t offset, void* into, std::uint64_t bytes) const;
@@ -58,8 +58,8 @@ class OutputFile {
   FileHandle file_;
 };
 
-void write_file(const Path& path, std::string_view bytes);
-[[noreturn]] void fail_to_write();  // With errno's cause.
+void write_file(const Path& path, std::string_view bytes);  // This error does name the file.
+[[noreturn]] void fail_to_write();                          // With errno's cause.
 
 // Makes it and its parents, if need be. This error does name the folder.
 Path made_folder(const Path& path);
@@ -69,6 +69,12 @@ std::string read_text(const Path& path, std::uint64_t limit_in_mib);
 
 std::string extension_of(const Path& path);  // In lower case.
 std::string sha256(std::string_view bytes);
+
+// Refuses an archive that unpacks to far more than real data do.
+void check_unpacked_size(std::uint64_t unpacked_bytes, std::uint64_t packed_bytes);
+
+std::string environment_variable(const char* name, const std::string& otherwise = "");
+Path cache_home();
 
 // The demo and the export helper, which lie beside the programs.
 Path resource_path(const Path& name);

@@ -46,7 +46,8 @@ Contents contents_of(const Path& path) {
 
 Journal::Journal(Path path, const OrderedJson& header) : path_(std::move(path)) {
   within(path_, [&] {
-    if (std::error_code error; !std::filesystem::exists(path_, error)) write_file(path_, line_of(header));
+    if (std::error_code error; !std::filesystem::exists(path_, error))
+      OutputFile(path_).commit(line_of(header));
     file_.reset(std::fopen(path_.c_str(), "abe"));
     if (!file_) fail_to_write();
     if (flock(fileno(file_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)

@@ -1,5 +1,7 @@
 #include "engine/common/json.h"
 
+#include <fmt/format.h>
+
 #include <set>
 #include <vector>
 
@@ -47,7 +49,26 @@ class Checker final : public Json::json_sax_t {
   std::vector<std::set<std::string>> keys_;
 };
 
+std::string csv_cell(const OrderedJson& value) {
+  return value.is_string() ? spreadsheet_cell(value.get<std::string>()) : value.is_null() ? "" : value.dump();
+}
+
 }  // namespace
+
+std::string csv_text(std::span<const OrderedJson> rows) {
+  std::string text;
+  for (const OrderedJson& row : rows) {
+    std::vector<std::string> names;
+    std::vector<std::string> cells;
+    for (const auto& item : row.items()) {
+      names.push_back(item.key());
+      cells.push_back(csv_cell(item.value()));
+    }
+    if (text.empty()) text = fmt::format("{}\n", fmt::join(names, ","));
+    text += fmt::format("{}\n", fmt::join(cells, ","));
+  }
+  return text;
+}
 
 Json parse_json(std::string_view text) {
   Checker checker;

@@ -16,6 +16,9 @@ Json read_json(const Path& path);
 // Indented, with bytes that are not UTF-8 replaced.
 std::string json_text(const OrderedJson& json);
 
+// Of objects that all have the same keys.
+std::string csv_text(std::span<const OrderedJson> rows);
+
 // A library error without its "[json.exception…]" tag.
 std::string cause_of(const Json::exception& error);
 

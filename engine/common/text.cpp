@@ -64,6 +64,12 @@ std::string size_text(std::span<const std::int64_t> sizes) {
   return sizes.empty() ? "a scalar" : fmt::format("{}", fmt::join(sizes, "×"));
 }
 
+std::string brief_list(std::span<const std::string> items) {
+  const std::size_t shown = std::min<std::size_t>(items.size(), 20);
+  return fmt::format("{}{}", fmt::join(items.first(shown), ", "),
+                     shown < items.size() ? fmt::format(" and {} more", items.size() - shown) : "");
+}
+
 std::string printable(std::string_view text) {
   std::string shown(text);
   std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' ' || letter == 127; }, '?');

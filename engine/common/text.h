@@ -21,6 +21,8 @@ std::string interval_text(double low, double high);          // "90.12% to 92.34
 std::string grouped_text(unsigned long long count);          // "12,345"
 std::string size_text(std::span<const std::int64_t> sizes);  // "3×32×32"
 
+std::string brief_list(std::span<const std::string> items);  // The first 20, and how many more there are.
+
 // User text for a message: in quotes, cut short, and without control characters.
 std::string in_quotes(std::string_view text);
 std::string printable(std::string_view text);

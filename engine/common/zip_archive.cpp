@@ -18,6 +18,16 @@ namespace {
 ZipArchive::ZipArchive(const Path& path)
     : archive_(zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard) {
   if (!archive_) throw InputError("is cut short or damaged, or is not a zip archive. Copy or save it again.");
+  packed_bytes_ = std::filesystem::file_size(path);
+  std::uint64_t unpacked = 0;
+  for (const std::string& name : names()) {
+    check_unpacked_size(size_of(name), packed_bytes_);
+    check_unpacked_size(unpacked += size_of(name), packed_bytes_);
+  }
+}
+
+InputFile ZipArchive::unpack(const std::string& name) const {
+  return InputFile::spool(packed_bytes_, stream(name));
 }
 
 std::vector<std::string> ZipArchive::names() const {

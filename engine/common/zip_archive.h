@@ -18,10 +18,12 @@ class ZipArchive {
 
   // Each call fills as much of its argument as it can, and returns how much that was.
   std::function<std::size_t(std::span<char>)> stream(const std::string& name) const;
+  InputFile unpack(const std::string& name) const;
   std::string text(const std::string& name, std::uint64_t limit_in_mib) const;
 
  private:
   std::unique_ptr<zip, void (*)(zip*)> archive_;
+  std::uint64_t packed_bytes_ = 0;
 };
 
 }  // namespace abft

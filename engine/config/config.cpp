@@ -76,12 +76,14 @@ Config Config::only_for(std::span<const std::string> layer_names) const {
 
 void Config::check_layers(std::span<const std::string> layer_names) const {
   const Config fitting = only_for(layer_names);
+  std::vector<std::string> lacking;
   for (const auto& [layer, own] : layers) {
-    if (fitting.layers.contains(layer)) continue;
-    throw InputError("has settings for the layer " + in_quotes(layer) +
-                     ", which this model lacks. Open the model that it was made for, or correct the name "
-                     "(`abft layers` lists them).");
+    if (!fitting.layers.contains(layer)) lacking.push_back(in_quotes(layer));
   }
+  if (lacking.empty()) return;
+  throw InputError("has settings for " + std::to_string(lacking.size()) +
+                   " layer(s) that this model lacks: " + brief_list(lacking) +
+                   ". Open the model that it was made for, or correct the names (`abft layers` lists them).");
 }
 
 }  // namespace abft

@@ -87,7 +87,15 @@ Provenance read_provenance(const Json& json) {
        }},
       {"margin", [&](const Json& value) { selection.margin = parse_margin(as_text(value)); }},
       {"result", pass_over},
-      {"thresholds", pass_over}};
+      {"thresholds", [&](const Json& value) {
+         require_object(value);
+         for (const auto& layer : value.items()) {
+           for (const char* size : {"m", "k", "n"}) {
+             if (layer.value().contains(size))
+               from.layer_sizes[layer.key()].push_back(count(layer.value()[size], 1, 1 << 30));
+           }
+         }
+       }}};
   for (const auto& key : kModelOptions) {
     readers[key.first] = [&](const Json& value) { from.model.*key.second = as_text(value); };
   }
@@ -123,6 +131,7 @@ ConfigFile config_in(const Json& json) {
       throw InputError("differs between the top and the defaults. Keep one.");
   };
   read_object(json, {{"version", check_version},
+                     {"$schema", [](const Json& /*for_editors*/) {}},
                      {"format", [&](const Json& value) { store_default(Field::format, as_text(value)); }},
                      {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},
                      {"defaults", [&](const Json& value) { read_fields(value, store_default); }},

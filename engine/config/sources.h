@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace abft {
 
@@ -45,6 +47,7 @@ struct Provenance {
   std::string model_sha256;
   std::string data;
   Selection selection;
+  std::map<std::string, std::vector<std::int64_t>> layer_sizes;  // M, K and N, as far as it states them.
 };
 
 // Paths become absolute; hub and demo names stay as they are.

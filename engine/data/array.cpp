@@ -109,6 +109,8 @@ std::vector<float> Array::read(std::int64_t first, std::int64_t count) const {
 }
 
 Dataset from_arrays(const Array& images, const std::optional<Array>& labels) {
+  if (images.file->size() / std::max<std::int64_t>(images.shape.empty() ? 1 : images.shape[0], 1) > 1U << 30)
+    throw InputError("has images of over 1 GiB each. Scale them down.");
   Image layout = layout_of(images.shape);
   const std::int64_t values = layout.size.values();
   layout.range = range_of(images, values);

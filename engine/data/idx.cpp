@@ -12,7 +12,7 @@ InputFile unpacked(const Path& path) {
   InputFile file(path);
   if (file.head(2) != "\x1f\x8b") return file;
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> packed(gzopen(path.c_str(), "rbe"), gzclose);
-  return InputFile::spool([&](std::span<char> chunk) {
+  return InputFile::spool(file.size(), [&](std::span<char> chunk) {
     const std::size_t bytes = gzfread(chunk.data(), 1, chunk.size(), packed.get());
     int error = Z_OK;
     gzerror(packed.get(), &error);

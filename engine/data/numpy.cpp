@@ -71,7 +71,7 @@ class Npz {
   }
 
   Array read(const std::string& name) const {
-    return within(in_quotes(name), [&] { return read_npy(InputFile::spool(archive_.stream(name))); });
+    return within(in_quotes(name), [&] { return read_npy(archive_.unpack(name)); });
   }
 
  private:

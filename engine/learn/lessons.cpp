@@ -114,7 +114,7 @@ void write_lesson(const Path& path, const LessonState& state) {
         json["flips"].push_back({{"row", cell.first + 1}, {"column", cell.second + 1}, {"bit", bit}});
     }
   }
-  within(path, [&] { write_file(path, json_text(json)); });
+  write_file(path, json_text(json));
 }
 
 LessonState read_lesson(const Path& path) {

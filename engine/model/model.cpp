@@ -1,8 +1,5 @@
 #include "engine/model/model.h"
 
-#include <ATen/Parallel.h>
-#include <malloc.h>
-
 #include <future>
 
 #include "engine/common/error.h"
@@ -10,45 +7,12 @@
 #include "engine/model/graph/compile.h"
 #include "engine/model/import/locate.h"
 #include "engine/model/preprocess.h"
+#include "engine/model/torch_scope.h"
 
 namespace abft {
 namespace {
 
 constexpr std::string_view kUnknownOperator = "Unknown builtin op: ";
-
-void configure_process() {
-  // Otherwise every large activation is mapped, faulted in and unmapped again.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  mallopt(M_TOP_PAD, 64 << 20);
-  at::set_num_threads(1);
-  at::globalContext().setAllowTF32CuDNN(false);
-  at::globalContext().setAllowTF32CuBLAS(false);
-  at::globalContext().setDeterministicCuDNN(true);
-}
-
-// Each batch runs on one thread, which keeps results the same at any thread count.
-class TorchScope {
- public:
-  TorchScope() {
-    static std::once_flag configured;
-    std::call_once(configured, configure_process);
-    at::internal::lazy_init_num_threads();
-  }
-
- private:
-  c10::InferenceMode inference_;
-};
-
-at::Device choose(Device wanted) {
-  if (wanted == Device::cpu) return at::kCPU;
-  const bool has_gpu = at::hasCUDA() && at::getNumGPUs() > 0;
-  if (has_gpu && make_torch_cuda_backend()) return {at::kCUDA, 0};
-  if (wanted == Device::automatic) return at::kCPU;
-  throw InputError(has_gpu ? "--device cuda: this build has no CUDA kernels. Install nvcc and run ./run "
-                             "again, or use --device cpu."
-                           : "--device cuda: LibTorch finds no GPU, or is a CPU build. Use --device cpu.");
-}
 
 // The last line of an interpreter's report is the cause.
 std::string last_line(std::string_view report) {
@@ -65,12 +29,14 @@ auto with_plain_errors(const std::string& what_failed, const std::string& remedy
   } catch (const Stopped&) {
     throw;
   } catch (const c10::Error& error) {
+    if (is_out_of_memory(error)) throw;
     const std::string_view message = trim(error.what_without_backtrace());
     throw InputError(
         c10::str(what_failed, " (", last_line(message.substr(0, message.find('\n'))), "). ", remedy));
   } catch (const Json::exception& error) {
     throw InputError(c10::str(what_failed, " (", cause_of(error), "). ", remedy));
   } catch (const std::exception& error) {
+    if (is_out_of_memory(error)) throw;
     const std::string_view message = trim(error.what());
     if (message.starts_with(kUnknownOperator)) {
       throw InputError(
@@ -114,31 +80,41 @@ class TorchModel final : public Model {
     return runner_.run(pass);
   }
 
+  std::vector<float> pixels_of(const Activations& input) const override {
+    const TorchScope scope;
+    return values_of(input.tensors->alive.front().second);
+  }
+
   std::vector<float> run_baseline(const Activations& input, Baseline baseline) const override {
     const TorchScope scope;
-    const at::Tensor images = input.tensors->alive.front().second.cpu();
-    const at::Tensor logits =
-        (baseline == Baseline::eager ? program_(images.contiguous()) : channels_last()(images.clone()))
-            .contiguous();
-    return {logits.const_data_ptr<float>(), logits.const_data_ptr<float>() + logits.numel()};
+    const at::Tensor& images = input.tensors->alive.front().second;
+    const Program& program = baseline_for(baseline, images.device());
+    return values_of(program(baseline == Baseline::eager ? images.contiguous() : images.clone()));
   }
 
  private:
-  const Program& channels_last() const {
-    std::call_once(converted_, [this] {
-      channels_last_ = program_;
-      for (auto& [name, weight] : channels_last_.weights) {
-        if (weight.dim() == 4) weight = weight.contiguous(at::MemoryFormat::ChannelsLast);
-      }
-    });
-    return channels_last_;
+  static std::vector<float> values_of(const at::Tensor& tensor) {
+    const at::Tensor dense = tensor.cpu().contiguous();
+    return {dense.const_data_ptr<float>(), dense.const_data_ptr<float>() + dense.numel()};
+  }
+
+  const Program& baseline_for(Baseline baseline, at::Device device) const {
+    const std::scoped_lock lock(mutex_);
+    if (baselines_.contains(baseline)) return baselines_[baseline];
+    Program program = program_;
+    for (auto& [name, weight] : program.weights) {
+      weight = weight.to(device);
+      if (weight.dim() == 4 && baseline == Baseline::channels_last)
+        weight = weight.contiguous(at::MemoryFormat::ChannelsLast);
+    }
+    return baselines_[baseline] = std::move(program);
   }
 
   ModelInfo info_;
   Program program_;
   Runner runner_;
-  mutable std::once_flag converted_;
-  mutable Program channels_last_;
+  mutable std::mutex mutex_;
+  mutable std::map<Baseline, Program> baselines_;
 };
 
 }  // namespace
@@ -146,7 +122,7 @@ class TorchModel final : public Model {
 std::shared_ptr<const Model> open_model(const ModelSource& source, Device device,
                                         std::optional<ImageSize> data_size, const Monitor& monitor) {
   const TorchScope scope;
-  const at::Device chosen = choose(device);
+  const at::Device chosen = choose_device(device);
   return within(source.name, [&] {
     const ModelFile file = with_plain_errors("cannot be opened", "Check the path.",
                                              [&] { return locate_model(source.name, monitor); });

@@ -21,7 +21,10 @@ class Model {
   virtual Activations prepare(std::span<const Image> images, int first_slot = 0) const = 0;
   virtual PassResult run(const Pass& pass) const = 0;
 
-  // The logits of a whole batch from the model as it was opened, on the CPU, with none of our graph.
+  // Of a batch as `prepare` leaves it: image by image, and channel by channel.
+  virtual std::vector<float> pixels_of(const Activations& input) const = 0;
+
+  // The logits of a whole batch from the model as it was opened, with none of our graph.
   virtual std::vector<float> run_baseline(const Activations& input, Baseline baseline) const = 0;
 };
 

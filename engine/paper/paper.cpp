@@ -163,7 +163,7 @@ class Reproduction {
 
   Path write(const std::string& name, const std::string& text) const {
     Path path = job_.folder / name;
-    within(path, [&] { write_file(path, text); });
+    write_file(path, text);
     return path;
   }
 

@@ -3,6 +3,7 @@
 #include "engine/common/error.h"
 #include "engine/common/journal.h"
 #include "engine/config/values.h"
+#include "engine/study/json_forms.h"
 
 namespace abft {
 
@@ -11,10 +12,6 @@ namespace abft {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Estimate, value, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operations, multiplications, additions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, detection, recovery, gemm_operations)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tally, flips, checked, alarms, poisoned, tiles_tested,
-                                                lines_located, cells_located, corrected, zeroed, ignored,
-                                                faulty_lines, uncorrectable_tiles, uncorrectable_lines,
-                                                extra_flips, voted, range_tested, out_of_range, recomputed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peaks, x_sum, w_sum, gemm_deviation, tile_deviation, line_deviation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scales, weight, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, sigma, peaks, lowest, highest, scales)
@@ -82,7 +79,7 @@ void write_notebook(const Path& path, const Notebook& notebook) {
             {"current", json_of(notebook.current)},
             {"pins", Json::array()}};
   for (const Run& pin : notebook.pins) json["pins"].push_back(json_of(pin));
-  within(path, [&] { write_file(path, json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'); });
+  write_file(path, json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
 
 Notebook read_notebook(const Path& path) {

@@ -8,10 +8,6 @@
 namespace abft {
 namespace {
 
-std::string csv_cell(const OrderedJson& value) {
-  return value.is_string() ? spreadsheet_cell(value.get<std::string>()) : value.is_null() ? "" : value.dump();
-}
-
 void add_counts(OrderedJson& json, const Tally& tally) {
   json.update({{"flips", tally.flips},
                {"extra_flips", tally.extra_flips},
@@ -44,7 +40,10 @@ OrderedJson uncovered_json(const ModelInfo& model) {
 OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
                             const Calibration& calibration) {
   const EffectiveSettings in_force = effective(settings, layer.shape);
-  OrderedJson json{{"sigma", calibration.sigma},
+  OrderedJson json{{"m", layer.shape.m},
+                   {"k", layer.shape.k()},
+                   {"n", layer.shape.n()},
+                   {"sigma", calibration.sigma},
                    {"t1", in_force.t1.absolute(calibration.sigma)},
                    {"t2", in_force.t2.absolute(calibration.sigma)},
                    {"t1_floor", calibration.gemm_floor()},
@@ -53,6 +52,8 @@ OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
                    {"block", in_force.block},
                    {"uncorrectable", text_of(in_force.uncorrectable)}};
   const Protection protection = protection_for(in_force, calibration);
+  json["x_sum_limit"] = protection.x_sum_limit;
+  if (!layer.shape.fixed_weight) json["w_sum_limit"] = protection.w_sum_limit;
   if (in_force.range > 0)
     json.update({{"lowest", protection.range.lowest}, {"highest", protection.range.highest}});
   if (in_force.format.kind == NumberFormat::Kind::int8) {
@@ -157,12 +158,12 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   return json;
 }
 
-OrderedJson result_json(const Study& study, const Result& result, const Result* accurate) {
-  const ModelInfo& model = study.subject().info();
+OrderedJson result_json(const Circumstances& of, const Result& result, const Result* accurate) {
+  const ModelInfo& model = of.model;
   OrderedJson json = summary_json(result, model, accurate);
   json["device"] = model.device == Device::cuda ? "cuda" : "cpu";
-  json["labels"] = study.subject().labels.empty() ? "clean predictions" : "data";
-  json["notes"] = study.notes(result);
+  json["labels"] = of.labelled ? "data" : "clean predictions";
+  json["notes"] = of.notes_on(result);
   json["unprotected"] = uncovered_json(model);
   for (std::size_t index = 0; index < model.layers.size(); ++index) {
     OrderedJson layer = layer_json(model.layers[index]);
@@ -171,21 +172,6 @@ OrderedJson result_json(const Study& study, const Result& result, const Result* 
     json["layers"].push_back(std::move(layer));
   }
   return json;
-}
-
-std::string csv_text(std::span<const OrderedJson> rows) {
-  std::string text;
-  for (const OrderedJson& row : rows) {
-    std::vector<std::string> names;
-    std::vector<std::string> cells;
-    for (const auto& item : row.items()) {
-      names.push_back(item.key());
-      cells.push_back(csv_cell(item.value()));
-    }
-    if (text.empty()) text = fmt::format("{}\n", fmt::join(names, ","));
-    text += fmt::format("{}\n", fmt::join(cells, ","));
-  }
-  return text;
 }
 
 std::string sweep_csv(std::span<const Result> results, const ModelInfo& model) {

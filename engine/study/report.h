@@ -31,12 +31,9 @@ const Result* accurate_twin(const Result& result, std::span<const Result> result
 void add_estimate(OrderedJson& json, const std::string& name, const Estimate& estimate);
 Estimate estimate_in(const Json& json, const std::string& name);
 
-// Of objects that all have the same keys.
-std::string csv_text(std::span<const OrderedJson> rows);
-
 OrderedJson model_json(const ModelInfo& model);
 OrderedJson summary_json(const Result& result, const ModelInfo& model, const Result* accurate = nullptr);
-OrderedJson result_json(const Study& study, const Result& result, const Result* accurate = nullptr);
+OrderedJson result_json(const Circumstances& of, const Result& result, const Result* accurate = nullptr);
 std::string sweep_csv(std::span<const Result> results, const ModelInfo& model);
 
 // The config with what it was measured on, the result, and each layer's absolute thresholds and floors.

@@ -1,6 +1,7 @@
 #include "engine/study/setup.h"
 
 #include "engine/common/error.h"
+#include "engine/common/text.h"
 
 namespace abft {
 
@@ -11,6 +12,7 @@ Setup Setup::from(const ConfigFile& file, const Path& path) {
   setup.data = file.provenance->data;
   setup.selection = file.provenance->selection;
   setup.exported_sha256 = file.provenance->model_sha256;
+  setup.exported_layers = file.provenance->layer_sizes;
   return setup;
 }
 
@@ -38,8 +40,19 @@ Subject Setup::open(const Monitor& monitor) const {
 std::optional<std::string> Setup::check_config(const ModelInfo& opened) const {
   within(config_path, [&] { config.check_layers(opened.layer_names()); });
   if (exported_sha256.empty() || exported_sha256 == opened.sha256) return std::nullopt;
-  return "The config was exported for other weights, so its result and absolute thresholds may not hold "
-         "here.";
+  std::string note =
+      "The config was exported for other weights, so its result and absolute thresholds may not hold here.";
+  if (exported_layers.empty()) return note;
+  std::map<std::string, std::vector<std::string>> unmatched;
+  auto left = exported_layers;
+  for (const Layer& layer : opened.layers) {
+    const auto twin = left.extract(layer.name);
+    if (!twin || twin.mapped() != layer.sizes())
+      unmatched[twin ? "Of another shape" : "Only in this model"].push_back(in_quotes(layer.name));
+  }
+  for (const auto& [name, sizes] : left) unmatched["Only in the config"].push_back(in_quotes(name));
+  for (const auto& [how, names] : unmatched) note += ' ' + how + ": " + brief_list(names) + '.';
+  return note;
 }
 
 }  // namespace abft

@@ -14,6 +14,7 @@ struct Setup {
   Config config;
   std::string config_path;
   std::string exported_sha256;  // Of the model that the config was exported for.
+  std::map<std::string, std::vector<std::int64_t>> exported_layers;
   Device device = Device::automatic;
   int threads = 0;
 

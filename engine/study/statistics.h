@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
 
 namespace abft {
 
@@ -13,16 +15,16 @@ struct Estimate {
   double reach() const { return std::max(high - value, value - low); }
 };
 
-// One score for each image: its mean over the trials, which thus count as one cluster.
+// One score for each image: its mean over the trials, which thus count as one cluster. The sums are of whole
+// numbers, so they do not depend on the order of batches or shards.
 struct Scores {
-  double count = 0;
-  double sum = 0;
-  double squares = 0;
+  std::int64_t count = 0;
+  std::int64_t sum = 0;  // These two are of scores × trials.
+  std::int64_t squares = 0;
 
-  void add(double score) {
-    ++count;
-    sum += score;
-    squares += score * score;
+  void add(std::int64_t hits) { *this += {1, hits, hits * hits}; }
+  Scores& operator+=(const Scores& other) {
+    return *this = {count + other.count, sum + other.sum, squares + other.squares};
   }
 };
 
@@ -30,21 +32,19 @@ struct Scores {
 Estimate proportion(const Scores& scores, int trials);
 
 // Bonett and Price's interval for paired differences in [−1, 1].
-Estimate paired_difference(const Scores& differences);
+Estimate paired_difference(const Scores& differences, int trials);
 
 // Σ amount / Σ size over batches, with Student's interval.
-class Ratio {
- public:
-  void add(double amount, double size);
-  Estimate estimate() const;
+struct Ratio {
+  using Wide = __uint128_t;
 
- private:
-  double batches_ = 0;
-  double amounts_ = 0;
-  double sizes_ = 0;
-  double amount_squares_ = 0;
-  double size_squares_ = 0;
-  double products_ = 0;
+  std::array<Wide, 6> sums{};  // Of 1, amount, size, amount², size² and amount × size.
+
+  void add(Wide amount, Wide size) {
+    *this += {{1, amount, size, amount * amount, size * size, amount * size}};
+  }
+  Ratio& operator+=(const Ratio& other);
+  Estimate estimate() const;
 };
 
 }  // namespace abft

@@ -36,22 +36,19 @@ bool needs_calibration(const PointKey& key, std::size_t layer) {
          settings.format.kind == NumberFormat::Kind::int8;
 }
 
-void calibrate(std::span<const PointKey* const> keys, const Subject& subject, int threads,
-               const Monitor& monitor) {
-  std::set<Calibrator::Key> needed;
-  for (const PointKey* key : keys) {
-    for (int layer = 0; layer < std::ssize(key->layers); ++layer) {
-      if (needs_calibration(*key, layer)) needed.emplace(layer, key->layers[layer]);
-    }
+void add_needs(std::set<Calibrator::Key>& needed, const PointKey& key) {
+  for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
+    if (needs_calibration(key, layer)) needed.emplace(layer, key.layers[layer]);
   }
-  subject.calibrator->ensure(subject, needed, threads, monitor);
 }
 
 }  // namespace
 
 std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject, int threads,
                                  const Monitor& monitor) {
-  calibrate(std::array{&key}, subject, threads, monitor);
+  std::set<Calibrator::Key> needed;
+  add_needs(needed, key);
+  subject.calibrator->ensure(subject, needed, threads, monitor);
   std::vector<LayerTask> tasks;
   for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
     const EffectiveSettings& settings = key.layers[layer];
@@ -110,10 +107,14 @@ void Study::forget_old_points() {
                 [&](const auto& entry) { return entry.second.last_used < oldest + (calls_ - oldest) / 2; });
 }
 
+void Study::calibrate_for(std::span<const Request> requests, const Monitor& monitor) const {
+  std::set<Calibrator::Key> needed;
+  for (const Request& request : requests)
+    add_needs(needed, PointKey::of(request.config, subject_.info(), request.focus));
+  subject_.calibrator->ensure(subject_, needed, threads_, monitor);
+}
+
 void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
-  std::vector<const PointKey*> keys;
-  for (const Point* point : points) keys.push_back(point->plan.key.get());
-  calibrate(keys, subject_, threads_, monitor);  // In one pass for all.
   for (Point* point : points) {
     if (point->plan.tasks.empty())
       point->plan.tasks = tasks_for(*point->plan.key, subject_, threads_, monitor);
@@ -167,7 +168,7 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
   const double all_busy = std::reduce(busy.begin(), busy.end());
   const double elapsed = whole.seconds();
   for (std::size_t which = 0; which < points.size() && all_busy > 0; ++which)
-    points[which]->totals.seconds += elapsed * busy[which] / all_busy;
+    points[which]->totals.sums.seconds += elapsed * busy[which] / all_busy;
 }
 
 Result Study::result_of(const Point& point, const Config& config) const {
@@ -195,6 +196,7 @@ std::vector<Result> Study::advance(std::span<const Request> requests, Index imag
     point.totals.settle(group.front()->reference, false);
   }
   forget_old_points();
+  if (images > 0) calibrate_for(requests, monitor);  // In one pass for all.
   for (const auto& [clean, group] : groups) {
     if (images == 0) break;
     plan(group, monitor);
@@ -254,33 +256,23 @@ std::vector<float> Study::logits(const Config& config) const {
   return sorted;
 }
 
-std::vector<std::string> Study::notes(const Result& result) const {
-  std::vector<std::string> notes = subject_.notes;
-  if (result.met_margin) {
-    notes.push_back(fmt::format("The run stopped after {} images, within the margin of {}.",
-                                grouped_text(result.images), percent_text(selection_.margin)));
-  } else if (selection_.margin > 0 && result.images == selection_.images && !result.layers.empty()) {
-    notes.push_back(fmt::format("The images ran out before the margin of {} was reached.",
-                                percent_text(selection_.margin)));
-  }
-  const auto hides_faults = [&](const Layer& layer) {
-    const EffectiveSettings settings = effective(result.config.settings_of(layer.name), layer.shape);
-    return settings.ber > 0 && settings.checksums && settings.faults.site == FaultSite::inputs;
-  };
-  if (std::ranges::any_of(subject_.info().layers, hides_faults))
-    notes.emplace_back(
-        "Checksums cannot see a fault in the inputs: they are taken from the same faulty values.");
-  const double chance = 1.0 / subject_.info().classes.count;
-  if (subject_.labels.empty()) {
-    notes.emplace_back(
-        "The data have no labels, so the clean predictions stand in: accuracy is agreement with the clean "
-        "run.");
-  } else if (result.images >= 16 && result.clean_accuracy.value < chance + std::min(0.1, 2 * chance + 0.02)) {
-    notes.push_back(fmt::format(
-        "Clean accuracy is {}, near chance ({}). The labels or the preprocessing are probably wrong.",
-        percent_text(result.clean_accuracy.value, 1), percent_text(chance, 1)));
-  }
-  return notes;
+Circumstances Study::circumstances() const {
+  return {subject_.info(), subject_.data->name, !subject_.labels.empty(), selection_, subject_.notes};
+}
+
+const Sums& Study::sums(const Config& config) const {
+  return points_.at(PointKey::of(config, subject_.info(), false)).totals.sums;
+}
+
+void Study::resume(const Config& config, const Sums& sums) {
+  const PointKey key = PointKey::of(config, subject_.info(), false);
+  const Index batches = runner_.batches_for(sums.images());
+  point_for(key).totals.resume(sums, batches);
+  // Only the number of the clean run's images matters from here on.
+  Point& clean = point_for(key.clean());
+  if (batches <= clean.totals.batches()) return;
+  clean.totals.resume({.right = {sums.images()}}, batches);
+  clean.reference.clean.resize(sums.images());
 }
 
 std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,

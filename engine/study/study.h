@@ -2,6 +2,7 @@
 
 #include "engine/study/batch_runner.h"
 #include "engine/study/calibrator.h"
+#include "engine/study/circumstances.h"
 #include "engine/study/totals.h"
 #include "engine/study/vulnerability.h"
 
@@ -39,7 +40,10 @@ class Study {
   std::vector<Result> advance(std::span<const Request> requests, Index images, const Monitor& monitor = {});
   Result evaluate(const Config& config, const Monitor& monitor = {});
 
-  // Likewise, for one fault in each inference. The config's BERs do not matter.
+  // `advance` does it too, but may then be timed without it.
+  void calibrate_for(std::span<const Request> requests, const Monitor& monitor) const;
+
+  // As `advance`, for one fault in each inference. The config's BERs do not matter.
   std::vector<Vulnerability::Cell> vulnerability(const Config& config, Index images,
                                                  const Monitor& monitor = {});
 
@@ -51,8 +55,13 @@ class Study {
   // and in the order in which the data list their images.
   std::vector<float> logits(const Config& config) const;
 
-  // What the user should know in order to read a result.
-  std::vector<std::string> notes(const Result& result) const;
+  Circumstances circumstances() const;
+  std::vector<std::string> notes(const Result& result) const { return circumstances().notes_on(result); }
+
+  // Of a config that was just advanced. A new study resumes from them, if all of its configs do so from one
+  // time.
+  const Sums& sums(const Config& config) const;
+  void resume(const Config& config, const Sums& sums);
 
  private:
   struct Point {

@@ -4,15 +4,6 @@
 #include <cmath>
 
 namespace abft {
-namespace {
-
-template <class T>
-void add_each(std::vector<T>& totals, const std::vector<T>& parts) {
-  totals.resize(parts.size());
-  for (std::size_t index = 0; index < parts.size(); ++index) totals[index] += parts[index];
-}
-
-}  // namespace
 
 std::vector<int> predictions_of(std::span<const float> logits, int classes) {
   std::vector<int> predictions;
@@ -26,7 +17,7 @@ std::vector<int> predictions_of(std::span<const float> logits, int classes) {
 }
 
 void Totals::add(Index batch, int trial, PassResult pass) {
-  if (met_margin_) return;
+  if (sums.met_margin) return;
   Pending& pending = pending_[batch];
   pending.predictions[trial] = predictions_of(pass.logits, model_.classes.count);
   add_each(pending.tallies, pass.tallies);
@@ -35,7 +26,7 @@ void Totals::add(Index batch, int trial, PassResult pass) {
 }
 
 bool Totals::has(Index batch, int trial) const {
-  return met_margin_ || batch < batches_ || trial >= trials_ ||
+  return sums.met_margin || batch < batches_ || trial >= trials_ ||
          (pending_.contains(batch) && pending_.at(batch).predictions.contains(trial));
 }
 
@@ -43,17 +34,18 @@ void Totals::settle(Reference& reference, bool is_clean) {
   while (pending_.contains(batches_) && std::ssize(pending_[batches_].predictions) == trials_) {
     const std::vector<int>& first = pending_[batches_].predictions[0];
     if (is_clean) reference.clean.insert(reference.clean.end(), first.begin(), first.end());
-    if (images_ >= std::ssize(reference.clean)) return;
+    if (sums.images() >= std::ssize(reference.clean)) return;
     take_in(pending_[batches_], reference);
     pending_.erase(batches_++);
-    met_margin_ =
-        std::max(proportion(right_, trials_).reach(), proportion(changed_, trials_).reach()) <= margin_;
-    if (met_margin_) pending_.clear();
+    sums.met_margin = std::max(proportion(sums.right, trials_).reach(),
+                               proportion(sums.changed, trials_).reach()) <= margin_;
+    if (sums.met_margin) pending_.clear();
   }
 }
 
-Cost Totals::cost_of_layer(std::size_t layer, const Tally& tally, Index images) const {
-  return cost_of(tally, model_.layers[layer].shape, images * trials_);
+void Totals::resume(const Sums& earlier, Index batches) {
+  sums = earlier;
+  batches_ = batches;
 }
 
 void Totals::note(const Mistake& mistake) {
@@ -62,49 +54,37 @@ void Totals::note(const Mistake& mistake) {
 
 void Totals::take_in(const Pending& batch, const Reference& reference) {
   const Index images = std::ssize(batch.predictions.at(0));
-  for (Index slot = 0; slot < images; ++slot, ++images_) {
-    const int clean = reference.clean[images_];
-    double right = 0;
-    double changed = 0;
+  for (Index slot = 0; slot < images; ++slot) {
+    const Index image = sums.images();
+    const int clean = reference.clean[image];
+    Index right = 0;
+    Index changed = 0;
     for (const auto& [trial, predictions] : batch.predictions) {
-      right += reference.is_right(images_, predictions[slot]) ? 1 : 0;
+      right += reference.is_right(image, predictions[slot]) ? 1 : 0;
       changed += predictions[slot] != clean ? 1 : 0;
-      if (!batch.surveys.empty() && !reference.is_right(images_, predictions[slot]))
-        note({reference.first_image + images_, trial, reference.truth(images_), clean, predictions[slot]});
+      if (!batch.surveys.empty() && !reference.is_right(image, predictions[slot]))
+        note({reference.first_image + image, trial, reference.truth(image), clean, predictions[slot]});
     }
-    const double clean_right = reference.is_right(images_, clean) ? 1 : 0;
-    right_.add(right / trials_);
-    clean_right_.add(clean_right);
-    lost_.add(clean_right - right / trials_);
-    changed_.add(changed / trials_);
+    const Index clean_right = reference.is_right(image, clean) ? 1 : 0;
+    sums.right.add(right);
+    sums.clean_right.add(clean_right);
+    sums.lost.add(clean_right * trials_ - right);
+    sums.changed.add(changed);
   }
   Cost cost;
   for (std::size_t layer = 0; layer < batch.tallies.size(); ++layer)
-    cost += cost_of_layer(layer, batch.tallies[layer], images);
-  overhead_.add(cost.extra().total(), cost.gemm_operations);
-  add_each(tallies_, batch.tallies);
+    cost += cost_of(batch.tallies[layer], model_.layers[layer].shape, images * trials_);
+  sums.overhead.add(static_cast<Ratio::Wide>(cost.extra().total()),
+                    static_cast<Ratio::Wide>(cost.gemm_operations));
+  add_each(sums.tallies, batch.tallies);
   add_each(surveys_, batch.surveys);
   logits_.insert(logits_.end(), batch.logits.begin(), batch.logits.end());
 }
 
 Result Totals::result() const {
-  if (images_ == 0) return {};
-  Result result{.images = images_,
-                .trials = trials_,
-                .met_margin = met_margin_,
-                .accuracy = proportion(right_, trials_),
-                .clean_accuracy = proportion(clean_right_, 1),
-                .drop = paired_difference(lost_),
-                .sdc_rate = proportion(changed_, trials_),
-                .overhead = overhead_.estimate(),
-                .seconds = seconds,
-                .surveys = surveys_,
-                .mistakes = mistakes_};
-  for (std::size_t layer = 0; layer < tallies_.size(); ++layer) {
-    result.layers.push_back({tallies_[layer], cost_of_layer(layer, tallies_[layer], images_), {}});
-    result.tally += tallies_[layer];
-    result.cost += result.layers.back().cost;
-  }
+  Result result = sums.result(model_, trials_);
+  result.surveys = surveys_;
+  result.mistakes = mistakes_;
   return result;
 }
 

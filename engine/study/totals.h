@@ -3,7 +3,7 @@
 #include <map>
 
 #include "engine/model/pass.h"
-#include "engine/study/point.h"
+#include "engine/study/sums.h"
 
 namespace abft {
 
@@ -33,7 +33,7 @@ class Totals {
 
   void add(Index batch, int trial, PassResult pass);
   bool has(Index batch, int trial) const;
-  bool met_margin() const { return met_margin_; }  // It then takes nothing more in.
+  bool met_margin() const { return sums.met_margin; }  // It then takes nothing more in.
   Index batches() const { return batches_; }
   std::span<const float> logits() const { return logits_; }
 
@@ -41,7 +41,10 @@ class Totals {
   void settle(Reference& reference, bool is_clean);
   Result result() const;
 
-  double seconds = 0;
+  // Goes on from the sums of the first batches.
+  void resume(const Sums& earlier, Index batches);
+
+  Sums sums;
 
  private:
   struct Pending {
@@ -51,7 +54,6 @@ class Totals {
     std::vector<float> logits;
   };
 
-  Cost cost_of_layer(std::size_t layer, const Tally& tally, Index images) const;
   void note(const Mistake& mistake);
   void take_in(const Pending& batch, const Reference& reference);
 
@@ -59,16 +61,9 @@ class Totals {
   int trials_;
   double margin_;
   bool keep_logits_;
-  bool met_margin_ = false;
+
   std::map<Index, Pending> pending_;
   Index batches_ = 0;
-  Index images_ = 0;
-  Scores right_;
-  Scores clean_right_;
-  Scores lost_;
-  Scores changed_;
-  Ratio overhead_;
-  std::vector<Tally> tallies_;
   std::vector<Survey> surveys_;
   std::vector<float> logits_;
   std::vector<Mistake> mistakes_;

@@ -35,8 +35,13 @@ void parallel_for(std::int64_t count, int threads, const std::function<void(std:
   };
   {
     std::vector<std::jthread> helpers;
-    for (std::int64_t thread = 1; thread < std::min<std::int64_t>(threads, count); ++thread)
-      helpers.emplace_back(take_work);
+    try {
+      while (std::ssize(helpers) + 1 < std::min<std::int64_t>(threads, count))
+        helpers.emplace_back(take_work);
+    } catch (...) {
+      next = count;
+      throw;
+    }
     take_work();
   }
   if (failure) std::rethrow_exception(failure);

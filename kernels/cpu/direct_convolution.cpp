@@ -91,8 +91,11 @@ class DirectConvolution final : public Convolution {
 
 }  // namespace
 
-std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& form, const float* w) {
+std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& form, const float* w) try {
   return std::make_unique<DirectConvolution>(form, w);
+} catch (const dnnl::error& error) {
+  if (error.status == dnnl_out_of_memory) throw std::bad_alloc();
+  throw;
 }
 
 }  // namespace abft

@@ -184,6 +184,7 @@ class WinogradConvolution final : public Convolution {
         chunk_(kTileStep * std::clamp(shape_.channels * shape_.m / 1024, 1, 11)),
         weights_(hwy::AllocateAligned<float>(Index{kPlanes} * shape_.m * shape_.channels)),
         padding_(shape_.channels) {
+    if (!weights_) throw std::bad_alloc();
     for (int tile = 0; tile < tiles_in_image(shape_); ++tile)
       tiles_.push_back({offsets_of<4>(shape_, tile), offsets_of<2>(shape_, tile)});
     const Index channels = shape_.channels;

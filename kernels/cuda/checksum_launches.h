@@ -20,7 +20,7 @@ void sum_weight_blocks(Launcher& launcher, GemmBatch batch, Blocks rows, const A
   });
 }
 
-// Sums over blocks of rows or columns. A fixed weight has one set for all images.
+// OperandSums over blocks of rows or columns. A fixed weight has one set for all images.
 struct SumsByBlock {
   const double* values;
   Index period;
@@ -31,14 +31,14 @@ struct SumsByBlock {
   }
 };
 
-struct Sums {
+struct OperandSums {
   SumsByBlock w;     // αW
   SumsByBlock x;     // Xαᵀ
   SumsByBlock rows;  // Yαᵀ
 };
 
 template <class Launcher>
-Sums sum_whole(Launcher& launcher, LayerJob job) {
+OperandSums sum_whole(Launcher& launcher, LayerJob job) {
   const GemmBatch batch = job.batch;
   const Index gemms = batch.size();
   const int m = batch.first.shape.m;
@@ -63,7 +63,7 @@ Sums sum_whole(Launcher& launcher, LayerJob job) {
 }
 
 template <class Launcher>
-const Attention* detect_all(Launcher& launcher, LayerJob job, Sums sums) {
+const Attention* detect_all(Launcher& launcher, LayerJob job, OperandSums sums) {
   const Index gemms = job.batch.size();
   const int m = sums.rows.length;
   const int k = sums.x.length;
@@ -88,7 +88,8 @@ const Attention* detect_all(Launcher& launcher, LayerJob job, Sums sums) {
 }
 
 template <class Launcher>
-Sums sum_blocks(Launcher& launcher, LayerJob job, Tiling tiling, const Attention* attention, Sums sums) {
+OperandSums sum_blocks(Launcher& launcher, LayerJob job, Tiling tiling, const Attention* attention,
+                       OperandSums sums) {
   const GemmBatch batch = job.batch;
   const Index gemms = batch.size();
   const int m = sums.rows.length;
@@ -170,7 +171,8 @@ void repair_tiles(Launcher& launcher, LayerJob job, TileTables tables) {
 }
 
 template <class Launcher>
-void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attention* attention, Sums sums) {
+void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attention* attention,
+                   OperandSums sums) {
   const Blocks rows = tiling.rows;
   const Blocks columns = tiling.columns;
   const Index tile_count = job.batch.size() * tiling.count();

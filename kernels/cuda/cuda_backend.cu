@@ -2,18 +2,25 @@
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
-#include <stdexcept>
-#include <string>
 #include <vector>
 
+#include "kernels/cuda/check.h"
 #include "kernels/cuda/launch_sequence.h"
 
 namespace abft {
 namespace {
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
-}
+class ManagedMemory final : public std::pmr::memory_resource {
+  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
+    void* memory = nullptr;
+    if (cudaMallocManaged(&memory, bytes) != cudaSuccess) throw std::bad_alloc();
+    return memory;
+  }
+  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
+    cudaFree(memory);
+  }
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+};
 
 template <class Function>
 __global__ void for_each_index(Index count, Function function) {
@@ -51,6 +58,8 @@ class StreamLauncher {
     allocations_.push_back(memory);
     return static_cast<T*>(memory);
   }
+
+  void wait() { check(cudaStreamSynchronize(stream_)); }
 
   void release() {
     for (void* memory : allocations_) cudaFreeAsync(memory, stream_);
@@ -90,6 +99,11 @@ class StreamLauncher {
   cudaMemPool_t pool_ = nullptr;
   std::vector<void*> allocations_;
 };
+
+std::pmr::memory_resource* cuda_managed_memory() {
+  static ManagedMemory memory;
+  return &memory;
+}
 
 std::unique_ptr<Backend> make_cuda_backend(void* stream) {
   return std::make_unique<launches::LaunchingBackend<StreamLauncher>>(static_cast<cudaStream_t>(stream));

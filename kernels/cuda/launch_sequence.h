@@ -53,12 +53,14 @@ class LaunchingBackend final : public Backend {
     test_range(launcher_, job);
     if (job.needs_checksums()) {
       const Tiling tiling(job.shape(), job.protection.block);
-      const Sums whole = sum_whole(launcher_, job);
+      const OperandSums whole = sum_whole(launcher_, job);
       const Attention* attention = detect_all(launcher_, job, whole);
       examine_tiles(launcher_, job, tiling, attention, sum_blocks(launcher_, job, tiling, attention, whole));
     }
     launcher_.release();
   }
+
+  void wait() override { launcher_.wait(); }
 
  private:
   Launcher launcher_;

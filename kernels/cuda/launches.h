@@ -7,6 +7,7 @@
 //
 // A Launcher provides:
 //   allocate<T>(count), uninitialised and valid until release()
+//   wait(), for all that is queued
 //   for_each(count, function), in any order
 //   exclusive_sum(from, to, count) and sort(from, to, count), over Count
 namespace abft::launches {

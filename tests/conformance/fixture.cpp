@@ -4,11 +4,8 @@
 #include <array>
 #include <numeric>
 
+#include "kernels/common/operator_table.h"
 #include "kernels/cuda/launch_sequence.h"
-
-#ifdef ABFT_CUDA
-#include <cuda_runtime.h>
-#endif
 
 namespace abft::test {
 namespace {
@@ -22,6 +19,7 @@ class HostLauncher {
   T* allocate(Index count) {
     return reinterpret_cast<T*>(blocks_.emplace_back(count * sizeof(T), 0xFF).data());
   }
+  static void wait() {}
   void release() { blocks_.clear(); }
 
   template <class Function>
@@ -41,20 +39,6 @@ class HostLauncher {
   std::vector<std::vector<unsigned char>> blocks_;
   std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): tests have to repeat.
 };
-
-#ifdef ABFT_CUDA
-class ManagedMemory final : public std::pmr::memory_resource {
-  void* do_allocate(std::size_t bytes, std::size_t /*alignment*/) override {
-    void* memory = nullptr;
-    if (cudaMallocManaged(&memory, bytes) != cudaSuccess) throw std::bad_alloc();
-    return memory;
-  }
-  void do_deallocate(void* memory, std::size_t /*bytes*/, std::size_t /*alignment*/) override {
-    cudaFree(memory);
-  }
-  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
-};
-#endif
 
 }  // namespace
 
@@ -162,9 +146,8 @@ void Conformance::SetUp() {
   if (GetParam() == Target::cuda_launches_on_host)
     backend_ = std::make_unique<launches::LaunchingBackend<HostLauncher>>();
 #ifdef ABFT_CUDA
-  if (int gpus = 0; GetParam() == Target::cuda && cudaGetDeviceCount(&gpus) == cudaSuccess && gpus > 0) {
-    static ManagedMemory managed;
-    memory_ = &managed;
+  if (GetParam() == Target::cuda && has_cuda_device()) {
+    memory_ = cuda_managed_memory();
     backend_ = make_cuda_backend(nullptr);
   }
 #endif
@@ -186,27 +169,19 @@ Conformance::Report Conformance::run_on(Backend& backend, const Problem& problem
   }
   if (job.corrupts_inputs()) {
     backend.corrupt_inputs(job);
-    wait();
+    backend.wait();
     problem.multiply();
   }
   backend.run(job);
-  wait();
+  backend.wait();
   return report[0];
 }
 
 std::vector<float> Conformance::round(const std::vector<float>& values, Encoding encoding) {
   std::pmr::vector<float> shared(values.begin(), values.end(), memory_);
   backend_->round(shared.data(), shared.data(), std::ssize(shared), encoding);
-  wait();
+  backend_->wait();
   return {shared.begin(), shared.end()};
-}
-
-void Conformance::wait() {
-#ifdef ABFT_CUDA
-  if (GetParam() == Target::cuda) {
-    EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);
-  }
-#endif
 }
 
 FaultSettings with_flips_per_gemm(double flips, const GemmShape& shape, FaultSettings faults) {

@@ -66,7 +66,6 @@ class Conformance : public testing::TestWithParam<Target> {
   std::vector<float> round(const std::vector<float>& values, Encoding encoding);
 
  private:
-  static void wait();
   std::pmr::memory_resource* memory_ = std::pmr::new_delete_resource();
   std::unique_ptr<Backend> backend_;
 };

@@ -7,7 +7,7 @@
 namespace abft::test {
 namespace {
 
-Scores scores_of(std::initializer_list<std::pair<double, int>> counts) {
+Scores scores_of(std::initializer_list<std::pair<int, int>> counts) {
   Scores scores;
   for (const auto& [score, count] : counts) {
     for (int image = 0; image < count; ++image) scores.add(score);
@@ -24,8 +24,8 @@ TEST(Intervals, WilsonMatchesPublishedExamples) {
 }
 
 TEST(Intervals, TrialsThatRepeatEachOtherNarrowNothing) {
-  const Scores same_each_time = scores_of({{1, 60}, {0, 40}});
-  EXPECT_NEAR(proportion(same_each_time, 50).low, proportion(same_each_time, 1).low, 1e-12);
+  EXPECT_NEAR(proportion(scores_of({{50, 60}, {0, 40}}), 50).low,
+              proportion(scores_of({{1, 60}, {0, 40}}), 1).low, 1e-12);
 }
 
 TEST(Intervals, CoverTheTruthAbout95TimesIn100) {
@@ -39,12 +39,13 @@ TEST(Intervals, CoverTheTruthAbout95TimesIn100) {
     Ratio ratio;
     for (int image = 0; image < 200; ++image) {
       const bool easy = std::bernoulli_distribution(0.8)(random);
-      const double score = std::binomial_distribution(kTrials, easy ? 0.9 : 0.1)(random) / double{kTrials};
+      const int score = std::binomial_distribution(kTrials, easy ? 0.9 : 0.1)(random);
       right.add(score);
-      lost.add((easy ? 1 : 0) - score);
-      if (image < 8) ratio.add(std::normal_distribution(48.0, 4.0)(random), 16);
+      lost.add((easy ? kTrials : 0) - score);
+      if (image < 8) ratio.add(std::lround(std::normal_distribution(4800.0, 400.0)(random)), 1600);
     }
-    const std::array estimates{proportion(right, kTrials), paired_difference(lost), ratio.estimate()};
+    const std::array estimates{proportion(right, kTrials), paired_difference(lost, kTrials),
+                               ratio.estimate()};
     const std::array truths{0.74, 0.06, 3.0};
     for (std::size_t index = 0; index < covered.size(); ++index) {
       covered.at(index) +=

@@ -13,7 +13,7 @@ class Demo : public testing::TestWithParam<const char*> {
   // All that a result says, but for the time.
   OrderedJson figures(const Study& study, Result result) const {
     result.seconds = 0;
-    OrderedJson json = result_json(study, result);
+    OrderedJson json = result_json(study.circumstances(), result);
     for (const Survey& survey : result.surveys)
       json["surveys"].push_back({survey.msd.finite, survey.rcsd.finite});
     return json;

@@ -149,10 +149,13 @@ double CurvePlot::current_x() const {
       .at(static_cast<std::size_t>(session_.results().over));
 }
 
-void CurvePlot::fit_axes() {
+void CurvePlot::add_clean_level(double accuracy) {
+  if (quantity_ == Quantity::accuracy)
+    add_level("clean " + qt(percent_text(accuracy, 1)), 100 * accuracy, Qt::DotLine, Qt::AlignLeft);
+}
+
+void CurvePlot::fit_axes(std::vector<double> places) {
   double top = 0;
-  std::vector<double> places;
-  if (current_x() > 0) places.push_back(current_x());
   for (const QCPGraph* series : mGraphs) {
     for (const QCPGraphData& point : *series->data()) {
       places.push_back(point.key);
@@ -176,10 +179,8 @@ void CurvePlot::rebuild() {
     if (!hidden_.contains(curve.method))
       add_curve(curve, style_of(curve.method), Qt::SolidLine, session_.is_stale(curve));
   }
-  fit_axes();
-  const double clean = results.current.clean_accuracy.value;
-  if (quantity_ == Quantity::accuracy && results.current.images > 0)
-    add_level("clean " + qt(percent_text(clean, 1)), 100 * clean, Qt::DotLine, Qt::AlignLeft);
+  fit_axes(current_x() > 0 ? std::vector{current_x()} : std::vector<double>());
+  if (results.current.images > 0) add_clean_level(results.current.clean_accuracy.value);
   if (current_x() > 0) add_marker(current_x());
 }
 

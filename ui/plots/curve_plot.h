@@ -26,14 +26,17 @@ class CurvePlot : public Plot {
   void set_series_visible(std::optional<Method> method, bool visible);
   void show_overhead(Part part, bool relative);
 
+ protected:
+  QCPGraph* add_curve(const Curve& curve, const SeriesStyle& style, Qt::PenStyle dashes, bool stale);
+  void add_clean_level(double accuracy);
+  void fit_axes(std::vector<double> places);  // To those and to all series.
+
  private:
   void rebuild() override;
   std::optional<Estimate> percent_at(const CurvePoint& point) const;
-  QCPGraph* add_curve(const Curve& curve, const SeriesStyle& style, Qt::PenStyle dashes, bool stale);
   void add_pins();
   void add_marker(double at);
   double current_x() const;  // 0 where the axis cannot show it.
-  void fit_axes();
 
   Quantity quantity_;
   Part part_ = Part::total;

@@ -44,7 +44,7 @@ void export_plot(Plot& plot, const Path& path) {
     const std::string ending = extension_of(path);
     if (ending != ".csv" && ending != ".png" && ending != ".pdf")
       throw InputError("has no known ending. Use .png, .pdf or .csv.");
-    write_file(path, ending == ".csv" ? csv_of(plot) : picture_of(plot, ending == ".pdf"));
+    OutputFile(path).commit(ending == ".csv" ? csv_of(plot) : picture_of(plot, ending == ".pdf"));
   });
 }
 

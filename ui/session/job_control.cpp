@@ -13,8 +13,12 @@ constexpr int kSteps = 1000;
 
 }  // namespace
 
-JobControl::JobControl(Session& session, const std::function<Job()>& make_job)
-    : session_(session), button_(new QPushButton), progress_(new QProgressBar), task_(plain_label()) {
+JobControl::JobControl(Session& session, const std::function<Job()>& make_job, Work work)
+    : session_(session),
+      standalone_(work == Work::standalone),
+      button_(new QPushButton),
+      progress_(new QProgressBar),
+      task_(plain_label()) {
   button_->setObjectName("start");
   progress_->setTextVisible(false);
   task_->setObjectName("task");
@@ -28,15 +32,16 @@ JobControl::JobControl(Session& session, const std::function<Job()>& make_job)
   connect(button_, &QPushButton::clicked, this, [this, make_job] {
     if (running_) return pause();
     session_.attempt([&] {
-      if (!session_.study() || session_.is_opening()) throw InputError("Open a model and data first.");
+      if (!standalone_ && (!session_.study() || session_.is_opening()))
+        throw InputError("Open a model and data first.");
       start(make_job());
     });
   });
-  connect(&session, &Session::about_to_open, this, &JobControl::pause);
+  if (!standalone_) connect(&session, &Session::about_to_open, this, &JobControl::pause);
 }
 
 void JobControl::start(Job job) {
-  session_.stop();  // The job gets all cores.
+  if (!standalone_) session_.stop();  // The job gets all cores.
   show_state(true, "Starting", -1);
   thread_.submit([this, job = std::move(job)](const std::stop_token& stop) {
     try {
@@ -55,11 +60,12 @@ void JobControl::start(Job job) {
 void JobControl::pause() {
   thread_.stop();
   if (running_)
-    show_state(false, "Paused. Start goes on from here.", std::max(progress_->value(), 0) / double{kSteps});
+    show_state(false, standalone_ ? "Stopped" : "Paused. Start goes on from here.",
+               std::max(progress_->value(), 0) / double{kSteps});
 }
 
 void JobControl::show_state(bool running, const QString& task, double share) {
-  button_->setText(running ? "Pause" : "Start");
+  button_->setText(!running ? "Start" : standalone_ ? "Stop" : "Pause");
   task_->setText(task);
   progress_->setMaximum(share < 0 ? 0 : kSteps);
   progress_->setValue(static_cast<int>(share * kSteps));

@@ -15,8 +15,11 @@ class JobControl : public QWidget {
  public:
   using Job = std::function<void(const Monitor&)>;
 
+  // A `standalone` one needs no model, and saves nothing, so it stops rather than pauses.
+  enum class Work : std::uint8_t { on_the_model, standalone };
+
   // `make_job` runs on the window's thread at each start, and may throw for bad input.
-  JobControl(Session& session, const std::function<Job()>& make_job);
+  JobControl(Session& session, const std::function<Job()>& make_job, Work work = Work::on_the_model);
 
   bool is_running() const { return running_; }
   void pause();
@@ -29,6 +32,7 @@ class JobControl : public QWidget {
   void show_state(bool running, const QString& task, double share);
 
   Session& session_;
+  bool standalone_;
   QPushButton* button_;
   QProgressBar* progress_;
   QLabel* task_;

@@ -30,9 +30,6 @@ Monitor monitor_for(QObject& receiver, const std::stop_token& stop,
           }};
 }
 
-QString message_of(const std::exception& error) {
-  return dynamic_cast<const InputError*>(&error) ? QString(error.what())
-                                                 : "Failed: " + QString(error.what()).section('\n', 0, 0);
-}
+QString message_of(const std::exception& error) { return qt(explain(error)); }
 
 }  // namespace abft

@@ -2,6 +2,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/shipped.h"
 #include "engine/study/report.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
@@ -260,8 +261,8 @@ bool Session::export_config(const Path& path) {
     const Result result = current_stale_ ? Result{.config = config} : shown_.current;
     const OrderedJson json =
         study_ ? export_json(study_->subject(), study_->selection(), result) : to_json({config, {}});
-    within(path, [&] { write_file(path, json_text(json)); });
-    history_.setClean();
+    write_file(path, within("The config", [&] { return export_text(json, path); }));
+    if (is_whole_export(path)) history_.setClean();
     Q_EMIT informed("Exported " + qt(path.string()) +
                     (result.images > 0 ? ", measured on " + qt(grouped_text(result.images)) + " images"
                                        : ", not yet measured"));

@@ -97,7 +97,8 @@ void show_about(QWidget& parent) {
       "<p>It is built on Qt (LGPL-3.0), QCustomPlot (GPL-3.0-or-later), LibTorch, CLI11, Random123, libzip "
       "and "
       "libjpeg-turbo (BSD-3-Clause; the last also IJG), oneDNN, Highway and OpenSSL (Apache-2.0), Eigen "
-      "(MPL-2.0), NLopt (LGPL-2.1-or-later), Boost (BSL-1.0), fmt and nlohmann-json (MIT), libspng "
+      "(MPL-2.0), NLopt (LGPL-2.1-or-later), MPFR and GMP (LGPL-3.0-or-later), Boost (BSL-1.0), fmt and "
+      "nlohmann-json (MIT), libspng "
       "(BSD-2-Clause), curl and zlib (their own).</p>"
       "<p>The demo's images are from Fashion-MNIST, © 2017 Zalando SE (MIT).</p>");
 }

@@ -3,7 +3,9 @@
 #include <QFileInfo>
 #include <QMessageBox>
 
+#include "engine/config/shipped.h"
 #include "engine/model/import/locate.h"
+#include "engine/study/printed_results.h"
 #include "ui/text.h"
 #include "ui/window/banner.h"
 #include "ui/window/file_dialogs.h"
@@ -58,9 +60,11 @@ void Documents::ask_what_to_import() {
 }
 
 void Documents::ask_where_to_export() {
-  const std::optional<Path> path = ask_save_path(window_, "Export config", config_path_, kConfigFilter);
+  const std::optional<Path> path = ask_save_path(
+      window_, "Export config", config_path_,
+      QString(kConfigFilter) + ";;Thresholds as a table (*.csv);;Thresholds as a C header (*.h)");
   if (!path) return;
-  config_path_ = qt(path->string());
+  if (is_whole_export(*path)) config_path_ = qt(path->string());
   session_.export_config(*path);
 }
 
@@ -68,6 +72,11 @@ void Documents::ask_for_study() {
   if (const auto path = ask_open_path(window_, "Open a study",
                                       qt(session_.study_path().parent_path().string()), kStudyFilter))
     open_study(*path);
+}
+
+void Documents::ask_for_results() {
+  if (const auto path = ask_open_path(window_, "Open results from the command line", {}, "Results (*.json)"))
+    Q_EMIT results_chosen(*path);
 }
 
 void Documents::open_study(const Path& path) {
@@ -105,6 +114,7 @@ void Documents::open_dropped(const QList<QUrl>& urls) {
     const Path path = url.toLocalFile().toStdString();
     if (extension_of(path) == ".study") return open_study(path);
     if (extension_of(path) == ".lesson") return Q_EMIT lesson_chosen(path);
+    if (extension_of(path) == ".json" && holds_results(path)) return Q_EMIT results_chosen(path);
     if (looks_like_model(path)) {
       setup.use_model(path);
     } else if (extension_of(path) == ".json") {

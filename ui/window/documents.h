@@ -21,6 +21,7 @@ class Documents : public QObject {
   void ask_what_to_import();
   void ask_where_to_export();
   void ask_for_study();
+  void ask_for_results();
   bool save_study(bool under_new_name);
   void open_dropped(const QList<QUrl>& urls);
 
@@ -29,6 +30,7 @@ class Documents : public QObject {
 
  Q_SIGNALS:
   void tuning_chosen(const abft::Path& path);
+  void results_chosen(const abft::Path& path);
   void lesson_chosen(const abft::Path& path);
 
  private:

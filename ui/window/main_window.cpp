@@ -13,7 +13,9 @@
 #include "engine/config/command_line.h"
 #include "ui/explore/explore_page.h"
 #include "ui/learn/learn_page.h"
+#include "ui/numerics/numerics_page.h"
 #include "ui/paper/paper_page.h"
+#include "ui/results/results_page.h"
 #include "ui/settings/run_settings.h"
 #include "ui/text.h"
 #include "ui/tune/tune_page.h"
@@ -52,6 +54,14 @@ void MainWindow::add_pages() {
   pages_->addTab(make_paper_page(session_), "Paper");
   learn_ = new LearnPage(session_);
   pages_->addTab(learn_, "Learn");
+  pages_->addTab(make_numerics_page(session_), "Numerics");
+  connect(&documents_, &Documents::results_chosen, this, [this](const Path& path) {
+    session_.attempt([&] {
+      QWidget* page = make_results_page(session_, read_printed_results(path));
+      delete findChild<QWidget*>("results_page");
+      pages_->setCurrentIndex(pages_->addTab(page, "Results"));
+    });
+  });
   connect(&documents_, &Documents::tuning_chosen, this, [this, tune](const Path& path) {
     pages_->setCurrentWidget(tune);
     tune->open_study(path);
@@ -78,6 +88,7 @@ void MainWindow::add_file_menu() {
   file->addMenu(make_recent_menu(session_, this));
   file->addSeparator();
   file->addAction("Open s&tudy…", QKeySequence("Ctrl+Shift+O"), documents, &Documents::ask_for_study);
+  file->addAction("Open res&ults…", QKeySequence("Ctrl+R"), documents, &Documents::ask_for_results);
   QAction* save =
       file->addAction("&Save study", QKeySequence::Save, this, [this] { documents_.save_study(false); });
   file->addAction("Save &as…", QKeySequence("Ctrl+Shift+S"), this, [this] { documents_.save_study(true); });

@@ -116,7 +116,8 @@ Compiled compile(const Program& program, at::Device device, const Monitor& monit
     } catch (const InputError&) {
       if (batch == 1) throw;
       if (!first_failure) first_failure = std::current_exception();
-    } catch (const std::exception&) {
+    } catch (const std::exception& error) {
+      if (is_out_of_memory(error)) throw;
       if (!first_failure) first_failure = std::current_exception();
     }
   }

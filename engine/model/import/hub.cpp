@@ -3,7 +3,6 @@
 #include <curl/curl.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <regex>
 
 #include "engine/common/error.h"
@@ -15,23 +14,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string variable(const char* name, const std::string& otherwise = "") {
-  const char* value = std::getenv(name);
-  return value && *value != '\0' ? value : otherwise;
-}
-
 bool is_on(const char* name) {
-  return std::regex_match(lower_case(variable(name)), std::regex("1|on|yes|true"));
+  return std::regex_match(lower_case(environment_variable(name)), std::regex("1|on|yes|true"));
 }
 
-Path hub_home() {
-  return variable("HF_HOME", variable("XDG_CACHE_HOME", variable("HOME") + "/.cache") + "/huggingface");
-}
+Path hub_home() { return environment_variable("HF_HOME", cache_home() / "huggingface"); }
 
 std::string token() {
-  const Path saved = variable("HF_TOKEN_PATH", hub_home() / "token");
+  const Path saved = environment_variable("HF_TOKEN_PATH", hub_home() / "token");
   if (is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return "";
-  return variable("HF_TOKEN", fs::is_regular_file(saved) ? std::string(trim(read_text(saved, 1))) : "");
+  return environment_variable("HF_TOKEN",
+                              fs::is_regular_file(saved) ? std::string(trim(read_text(saved, 1))) : "");
 }
 
 class Request {
@@ -47,12 +40,12 @@ class Request {
     set(CURLOPT_CONNECTTIMEOUT, 10L);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
     set(CURLOPT_LOW_SPEED_TIME,
-        std::lround(std::max(30.0, to_number(variable("HF_HUB_DOWNLOAD_TIMEOUT")).value_or(0))));
+        std::lround(std::max(30.0, to_number(environment_variable("HF_HUB_DOWNLOAD_TIMEOUT")).value_or(0))));
     set(CURLOPT_NOPROGRESS, 0L);
     set(CURLOPT_XFERINFOFUNCTION, &Request::on_progress);
     set(CURLOPT_XFERINFODATA, this);
-    const std::string certificates =
-        variable("REQUESTS_CA_BUNDLE", variable("CURL_CA_BUNDLE", variable("SSL_CERT_FILE")));
+    const std::string certificates = environment_variable(
+        "REQUESTS_CA_BUNDLE", environment_variable("CURL_CA_BUNDLE", environment_variable("SSL_CERT_FILE")));
     if (!certificates.empty()) set(CURLOPT_CAINFO, certificates.c_str());
     // libcurl does not pass this on when it is redirected to another host.
     if (const std::string secret = token(); !secret.empty()) {
@@ -135,9 +128,9 @@ class Request {
 class Repository {
  public:
   Repository(const std::string& owner, const std::string& name, std::string revision)
-      : url_(
-            fmt::format("{}/{}/{}/resolve/", variable("HF_ENDPOINT", "https://huggingface.co"), owner, name)),
-        folder_(Path(variable("HF_HUB_CACHE", hub_home() / "hub")) /
+      : url_(fmt::format("{}/{}/{}/resolve/", environment_variable("HF_ENDPOINT", "https://huggingface.co"),
+                         owner, name)),
+        folder_(Path(environment_variable("HF_HUB_CACHE", hub_home() / "hub")) /
                 fmt::format("models--{}--{}", owner, name)),
         revision_(std::move(revision)),
         commit_(fs::exists(reference()) ? std::string(trim(read_text(reference(), 1))) : revision_) {}
@@ -167,8 +160,7 @@ class Repository {
     commit_ = request.hash_in("x-repo-commit");
     if (blob.empty() || commit_.empty())
       throw InputError("got an answer that is not from a model hub. Check HF_ENDPOINT.");
-    for (const Path& part : {folder_ / "blobs", snapshot(), reference().parent_path()})
-      fs::create_directories(part);
+    for (const Path& part : {folder_ / "blobs", snapshot(), reference().parent_path()}) made_folder(part);
     if (!fs::exists(folder_ / "blobs" / blob)) {
       OutputFile output(folder_ / "blobs" / blob);
       if (!request.download(output)) refuse();

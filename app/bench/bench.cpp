@@ -1,0 +1,260 @@
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "app/bench/contest.h"
+#include "app/bench/gemm_bench.h"
+#include "app/bench/peer.h"
+#include "app/cli/commands.h"
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+#include "engine/data/numpy.h"
+#include "engine/study/exploration.h"
+#include "engine/study/workers.h"
+
+namespace abft {
+namespace {
+
+constexpr int kRounds = 5;
+constexpr double kMultiplyAddsPerPass = 1e11;
+constexpr auto kPartNames =
+    std::to_array<std::string_view>({"pass", "sweep", "ber", "edit", "threads", "gemm"});
+
+std::size_t parse_part(std::string_view text) {
+  return place_of_name(text, kPartNames, "a part of the benchmark");
+}
+
+void validate(const std::vector<float>& found, const std::vector<float>& expected) {
+  const auto [lowest, highest] = std::ranges::minmax(expected);
+  const auto close = [range = highest - lowest](float a, float b) {
+    return std::fabs(a - b) <= 1e-3 * range;
+  };
+  if (!std::ranges::equal(found, expected, close))
+    throw std::runtime_error("the graph's logits differ from LibTorch's");
+}
+
+// Whole batches, so that no contender is charged for padding.
+Index images_to_time(const Setup& setup, const Subject& subject) {
+  const Index batch = subject.info().batch;
+  const double work = kMultiplyAddsPerPass * (subject.info().device == Device::cuda ? 20 : 1);
+  const Index wanted = setup.selection.images.value_or(
+      std::max<Index>(std::llround(work / subject.info().multiply_adds()), 8));
+  if (subject.data->size < batch)
+    throw InputError(
+        fmt::format("{}: has too few images to time. Give at least {}.", subject.data->name, batch));
+  return std::max(std::min(wanted, subject.data->size) / batch, Index{1}) * batch;
+}
+
+class Bench {
+ public:
+  Bench(const Setup& setup, const Monitor& monitor)
+      : monitor_(monitor),
+        subject_(open_subject(setup, monitor)),
+        model_(subject_.info()),
+        config_(setup.config),
+        images_(images_to_time(setup, subject_)),
+        study_(subject_, {.images = images_}, {.threads = setup.threads}) {
+    json = {{"images", images_}, {"threads", study_.threads()}, {"batch", model_.batch}};
+    study_.advance(std::vector<Request>{{config_, true}}, Index{model_.batch} * study_.threads(), monitor);
+    study_.advance(
+        sweep_requests(config_, model_, ber_grid(config_, model_), std::array{std::optional<Method>()}), 1,
+        monitor);
+    add("first_curve_seconds", "Opening to the first curve, without the window", since_opening_.seconds(),
+        "{:.2f} s");
+    std::vector<Index> indices(model_.batch);
+    for (Index first = 0; first < images_; first += model_.batch) {
+      std::iota(indices.begin(), indices.end(), first);
+      inputs_.push_back(subject_.prepare(indices, 0));
+    }
+    validate(clean(inputs_.front()), subject_.model->run_baseline(inputs_.front(), Baseline::eager));
+  }
+
+  void start_peer(const std::string& command) {
+    std::vector<float> pixels;
+    for (const Activations& input : inputs_)
+      std::ranges::copy(subject_.model->pixels_of(input), std::back_inserter(pixels));
+    OrderedJson job = model_json(model_);
+    job.update({{"threads", study_.threads()},
+                {"device", model_.device == Device::cuda ? "cuda" : "cpu"},
+                {"flips", flips_per_ber(config_, model_) * config_.highest_ber(model_.layer_names())}});
+    monitor_.report("Starting the peer");
+    peer_.emplace(command, std::map<std::string, std::string>{
+                               {"job.json", json_text(job)},
+                               {"images.npy", to_npy(pixels, model_.input.values())},
+                               {"logits.npy", to_npy(clean(inputs_.front()), model_.classes.count)}});
+    peers_passes_ = peer_->passes().get<decltype(peers_passes_)>();
+  }
+
+  void time_passes() {
+    const auto over_batches = [&](const std::function<void(const Activations&)>& run) {
+      return timed([=, this] {
+        parallel_for(std::ssize(inputs_), study_.threads(), [&](Index batch) { run(inputs_[batch]); });
+      });
+    };
+    const auto baseline = [&](Baseline kind) {
+      validate(subject_.model->run_baseline(inputs_.front(), kind), clean(inputs_.front()));
+      return over_batches(
+          [this, kind](const Activations& input) { subject_.model->run_baseline(input, kind); });
+    };
+    std::map<std::string, Timed> contenders{
+        {"libtorch", baseline(Baseline::eager)},
+        {"libtorch_channels_last", baseline(Baseline::channels_last)},
+        {"clean", over_batches([this](const Activations& input) { clean(input); })},
+        {"faulty", faulty_pass(study_, config_)}};
+    std::map<std::string, std::string> titles = peers_passes_;
+    titles.insert({{"libtorch", "LibTorch, clean"},
+                   {"libtorch_channels_last", "LibTorch, clean, channels last"},
+                   {"clean", "our graph, clean"}});
+    for (const auto& pass : peers_passes_) contenders[pass.first] = peers(pass.first);
+    const std::map<std::string, double> seconds = contest(contenders, kRounds, monitor_);
+    rows.push_back({"One pass, " + conditions_text(config_, model_),
+                    fmt::format("{:.1f} images/s", static_cast<double>(images_) / seconds.at("faulty"))});
+    for (const auto& [name, own] : seconds) {
+      const double rate = static_cast<double>(images_) / own;
+      json["passes"][name] = {{"images_per_second", rate}, {"faulty_ratio", own / seconds.at("faulty")}};
+      if (name != "faulty")
+        rows.push_back({fmt::format("  against {} ({:.1f} images/s)", titles[name], rate),
+                        fmt::format("{:.2f}×", own / seconds.at("faulty"))});
+    }
+  }
+
+  void time_sweep() {
+    std::vector<double> bers;
+    for (int step = -22; step <= -14; ++step) bers.push_back(half_decade(step));
+    const std::vector<std::optional<Method>> methods(kPaperMethods.begin(), kPaperMethods.end());
+    const Index some = std::max<Index>(images_ / 4 / model_.batch, 1) * model_.batch;
+    // A new study each time, so that its clean run and its preprocessing count.
+    const auto sweep = [&] {
+      Study(subject_, {.images = some}, {study_.threads()})
+          .advance(sweep_requests(config_, model_, bers, methods), some);
+    };
+    const bool has_mrfi = peers_passes_.contains("mrfi");
+    const auto seconds =
+        contest({{"sweep", timed(sweep)}, {"pass", has_mrfi ? peers("mrfi") : faulty_pass(study_, config_)}},
+                3, monitor_);
+    add(has_mrfi ? "sweep_against_mrfi" : "sweep_against_passes",
+        fmt::format("Five methods × nine BERs, against 45 {} passes", has_mrfi ? "MRFI" : "single"),
+        45 * seconds.at("pass") * static_cast<double>(some) / static_cast<double>(images_) /
+            seconds.at("sweep"));
+  }
+
+  void time_high_ber() {
+    const auto at = [&](double ber) {
+      return faulty_pass(study_, config_.with_highest_ber(ber, model_.layer_names()));
+    };
+    const auto seconds = contest({{"low", at(1e-8)}, {"high", at(1e-6)}}, kRounds, monitor_);
+    add("high_ber_time", "Time of a pass at BER 1e-6, against 1e-8", seconds.at("high") / seconds.at("low"));
+  }
+
+  // The first layer that starts in the last quarter of the work is the slowest to edit.
+  void time_edit() {
+    std::size_t layer = 0;
+    for (double before = 0; before < 0.75 * model_.multiply_adds() && layer + 1 < model_.layers.size();
+         ++layer)
+      before += model_.layers[layer].multiply_adds();
+    Config config = config_;
+    const auto in_focus = [&] { study_.advance(std::vector<Request>{{config, true}}, images_); };
+    const auto edit = [&] {
+      config.override_with(model_.layers[layer].name, Field::ber,
+                           exact_text(config.settings_of(model_.layers[layer].name).ber * 0.999 + 1e-20));
+      in_focus();
+    };
+    const auto all_anew = [&] {
+      ++config.seed;
+      in_focus();
+    };
+    const auto seconds = contest({{"all", timed(all_anew)}, {"edit", timed(edit)}}, kRounds, monitor_);
+    add("edit_speedup", "Editing " + model_.layers[layer].name + ", against a full pass",
+        seconds.at("all") / seconds.at("edit"));
+    const Config seen = config;
+    edit();
+    const Count before = study_.layers_run();
+    config = seen;
+    in_focus();
+    add("layers_rerun_on_return", "Layers rerun on returning to settings already seen",
+        static_cast<double>(study_.layers_run() - before), "{:.0f}");
+  }
+
+  void time_threads() {
+    if (study_.threads() == 1) return;
+    Study alone(subject_, {.images = images_}, {.threads = 1});
+    const auto seconds = contest(
+        {{"one", faulty_pass(alone, config_)}, {"all", faulty_pass(study_, config_)}}, kRounds, monitor_);
+    add("thread_speedup", fmt::format("{} threads against 1", study_.threads()),
+        seconds.at("one") / seconds.at("all"));
+  }
+
+  void time_gemms() {
+    const int smallest = model_.device == Device::cuda ? 2048 : 1024;
+    for (const int side : {smallest, 2 * smallest, 4 * smallest}) {
+      const GemmTiming timing = time_protected_gemm(side, model_.device, monitor_);
+      add(fmt::format("gemm_{}_percent_slower", side),
+          fmt::format("Protected GEMM of {}³, against the library's ({:.0f} GFLOP/s)", side,
+                      2e-9 * std::pow(side, 3) / timing.gemm_seconds),
+          100 * timing.slowdown, "{:.1f}% slower");
+    }
+  }
+
+  std::string heading() const {
+    return fmt::format("{}\n{} thread(s), batches of {}, medians", heading_of(study_.circumstances()),
+                       study_.threads(), model_.batch);
+  }
+
+  OrderedJson json;
+  std::vector<Row> rows;
+
+ private:
+  void add(const std::string& key, const std::string& title, double value, const char* form = "{:.2f}×") {
+    json["figures"][key] = value;
+    rows.push_back({title, fmt::format(fmt::runtime(form), value)});
+  }
+
+  std::vector<float> clean(const Activations& input) const {
+    return subject_.model->run({.from = input, .images = {0, model_.batch}}).logits;
+  }
+  Timed peers(const std::string& pass) {
+    return [this, pass] { return peer_ ? peer_->seconds_of(pass) : 0; };
+  }
+
+  // With a new seed each time, or the study would answer from memory.
+  Timed faulty_pass(Study& study, Config config) {
+    return timed([this, &study, config]() mutable {
+      config.seed = ++seed_;
+      study.evaluate(config);
+    });
+  }
+
+  Stopwatch since_opening_;
+  const Monitor& monitor_;
+  Subject subject_;
+  const ModelInfo& model_;
+  Config config_;
+  Index images_;
+  Study study_;
+  std::uint64_t seed_ = config_.seed + 1000;
+  std::vector<Activations> inputs_;
+  std::optional<Peer> peer_;
+  std::map<std::string, std::string> peers_passes_;
+};
+
+}  // namespace
+
+void run_bench(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  const std::vector<std::size_t> parts =
+      options.list("parts", fmt::format("{}", fmt::join(kPartNames, ",")), parse_part);
+  ProgressBar progress;
+  const Monitor monitor = progress.monitor();
+  Bench bench(options.setup(), monitor);
+  if (const auto command = options.given("peer")) bench.start_peer(*command);
+  constexpr std::array kSteps{&Bench::time_passes, &Bench::time_sweep,   &Bench::time_high_ber,
+                              &Bench::time_edit,   &Bench::time_threads, &Bench::time_gemms};
+  for (const std::size_t part : parts) (bench.*kSteps.at(part))();
+  progress.clear();
+  if (invocation.json) return fmt::print("{}", json_text(bench.json));
+  fmt::print("{}\n\n", bench.heading());
+  print_table(bench.rows);
+}
+
+}  // namespace abft

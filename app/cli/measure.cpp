@@ -1,0 +1,51 @@
+#include "app/cli/measure.h"
+
+#include <fmt/format.h>
+
+#include "engine/common/error.h"
+#include "engine/study/checkpoint.h"
+
+namespace abft {
+
+void measure(const Options& options, const Setup& setup, const std::string& command,
+             const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,
+             const std::function<void(const Campaign&, Study&)>& report) {
+  Campaign campaign{command};
+  options.read("shard", [&](const std::string& text) {
+    campaign.shard = Shard::parse(text);
+    if (setup.selection.margin > 0 || options.given("export") || options.given("logits"))
+      throw InputError(
+          "does not go with --margin, --export or --logits, which need all images. Leave one out.");
+  });
+  const std::optional<Path> checkpoint_path = output_path(options, "checkpoint");
+  ProgressBar progress;
+  const Subject subject = open_subject(setup, progress.monitor());
+  campaign.of = Study(subject, setup.selection).circumstances();
+  campaign.configs = configs_for(subject.info());
+  if (options.given("shard")) campaign.fingerprint = subject.fingerprint();
+
+  // One pass over the images has no use for them afterwards.
+  const bool keep_logits = options.given("logits").has_value();
+  Study study(subject, campaign.shard.part_of(campaign.of.selection, subject.info().batch),
+              {setup.threads, keep_logits, {.inputs = 0}});
+  Checkpoint checkpoint(campaign, checkpoint_path, !keep_logits);
+  checkpoint.inform = [&](const std::string& message) {
+    progress.clear();
+    fmt::print(stderr, "abft: {}\n", message);
+  };
+  checkpoint.run(study, progress.monitor());
+  campaign.sums.resize(campaign.configs.size());  // A shard may have no images.
+  progress.clear();
+  report(campaign, study);
+  flush_output();
+  checkpoint.discard();
+}
+
+void print_json(const Campaign& campaign, const Invocation& invocation,
+                const std::function<OrderedJson()>& figures) {
+  OrderedJson json = campaign.sums.front().images() > 0 ? figures() : OrderedJson();
+  if (invocation.options.given("shard")) json["shard"] = to_json(campaign);
+  fmt::print("{}", json_text(json));
+}
+
+}  // namespace abft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "app/cli/commands.h"
+#include "engine/study/campaign.h"
+
+// What `eval`, `sweep` and `merge` share.
+namespace abft {
+
+// Measures the configs on the whole selection or on its --shard, and calls `report` while the study is open.
+void measure(const Options& options, const Setup& setup, const std::string& command,
+             const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,
+             const std::function<void(const Campaign&, Study&)>& report);
+
+// A shard's figures are followed by what `merge` needs.
+void print_json(const Campaign& campaign, const Invocation& invocation,
+                const std::function<OrderedJson()>& figures);
+
+void report_eval(const Campaign& campaign, const Invocation& invocation);
+void report_sweep(const Campaign& campaign, const Invocation& invocation);
+
+}  // namespace abft

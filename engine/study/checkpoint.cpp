@@ -1,0 +1,107 @@
+#include "engine/study/checkpoint.h"
+
+#include "engine/common/error.h"
+#include "engine/common/stopwatch.h"
+#include "engine/common/text.h"
+
+namespace abft {
+namespace {
+
+constexpr double kSecondsInRound = 4;
+constexpr std::uint64_t kLargestMiB = 256;
+
+std::string line_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+// The fingerprint is left out: it takes some passes, which a short run need not pay for.
+Path path_in_cache(Campaign campaign) {
+  campaign.fingerprint.clear();
+  const Json run{campaign.identity(), campaign.shard.index, portable_name(campaign.of.data)};
+  return cache_home() / "abft-explorer/checkpoints" / (sha256(line_of(run)).substr(0, 16) + ".json");
+}
+
+}  // namespace
+
+Checkpoint::Checkpoint(Campaign& campaign, const std::optional<Path>& path, bool may_resume)
+
+    : campaign_(campaign),
+      chosen_(path),
+      may_resume_(may_resume),
+      path_(path ? *path : path_in_cache(campaign)) {}
+
+void Checkpoint::resume(Study& study) {
+  if (std::error_code error; !std::filesystem::exists(path_, error)) return;
+  campaign_.fingerprint = study.subject().fingerprint();
+  try {
+    const Campaign saved = within(path_, [&] {
+      Campaign read = campaign_in(parse_json(read_text(path_, kLargestMiB)));
+      if (line_of(read.identity()) != line_of(campaign_.identity()) ||
+          read.shard.index != campaign_.shard.index)
+        throw InputError(
+            "is the checkpoint of another run. Repeat that run's options, or give another name.");
+      return read;
+    });
+    if (!may_resume_) return;
+    for (std::size_t point = 0; point < saved.sums.size(); ++point)
+      study.resume(saved.configs[point], saved.sums[point]);
+    campaign_.sums = saved.sums;
+    campaign_.seconds = saved.seconds;
+    inform("Resuming after " + grouped_text(std::ranges::max(saved.sums, {}, &Sums::images).images()) +
+           " images, from " + printable(path_.string()));
+  } catch (const InputError&) {
+    // One in the cache is of data that have changed since, and is of no use.
+    if (chosen_) throw;
+  }
+}
+
+void Checkpoint::save(const Study& study) {
+  if (campaign_.fingerprint.empty()) campaign_.fingerprint = study.subject().fingerprint();
+  try {
+    if (!chosen_) made_folder(path_.parent_path());
+    write_file(path_, line_of(to_json(campaign_)));
+  } catch (const InputError& error) {
+    inform(std::string("The run goes on, but could not save its progress. ") + error.what());
+    inform = [](const std::string& /*again*/) {};
+  }
+}
+
+void Checkpoint::run(Study& study, const Monitor& monitor) {
+  resume(study);
+  std::vector<Request> requests;
+  for (const Config& config : campaign_.configs) requests.push_back({config});
+  const Index total = study.selection().images.value_or(0);
+  const auto images_done = [&] {
+    Index least = campaign_.sums.empty() ? 0 : total;
+    for (const Sums& sums : campaign_.sums) least = std::min(least, sums.met_margin ? total : sums.images());
+    return least;
+  };
+  const Index least_step = Index{study.subject().info().batch} * study.threads();
+  study.calibrate_for(requests, monitor);
+  Stopwatch since_saved;
+  for (Index step = least_step; images_done() < total;) {
+    const Index done = images_done();
+    const Index more = std::min(step, total - done);
+    const Stopwatch watch;
+    study.advance(requests, done + more, {monitor.stop, [&](std::string_view task, Count part, Count whole) {
+                                            monitor.report(
+                                                task, done + more * part / std::max<Count>(whole, 1), total);
+                                          }});
+    campaign_.seconds += watch.seconds();
+    campaign_.sums.clear();
+    for (const Config& config : campaign_.configs) campaign_.sums.push_back(study.sums(config));
+    step = std::max<Index>(
+               std::llround(std::min(kSecondsInRound / watch.seconds(), 64.0) * static_cast<double>(step)) /
+                   least_step,
+               1) *
+           least_step;
+    if (since_saved.seconds() < kSecondsInRound / 2) continue;
+    save(study);
+    since_saved = {};
+  }
+}
+
+void Checkpoint::discard() const {
+  std::error_code absent;
+  std::filesystem::remove(path_, absent);
+}
+
+}  // namespace abft

@@ -1,0 +1,66 @@
+#include "engine/study/printed_results.h"
+
+#include <algorithm>
+
+#include "engine/common/error.h"
+#include "engine/config/values.h"
+#include "engine/study/report.h"
+
+namespace abft {
+namespace {
+
+constexpr std::uint64_t kLargestMiB = 256;
+
+bool is_results(const Json& json) {
+  return json.contains("points") || json.contains("accuracy") || json.contains("shard");
+}
+
+PrintedResults results_in(const Json& json) {
+  if (!is_results(json))
+    throw InputError("holds no results. Give what `abft sweep`, `eval` or `merge` printed with --json.");
+  if (json.contains("shard"))
+    throw InputError("is one shard of a run. Join them all with `abft merge --json` first.");
+  const Json points = json.contains("points") ? json["points"] : Json::array({json});
+  const Json& first = points.at(0);
+  PrintedResults results{(json.contains("model") ? json["model"].get<std::string>() + " on " +
+                                                       json.at("data").get<std::string>() + ", in "
+                                                 : "In ") +
+                             first.at("format").get<std::string>(),
+                         {},
+                         first.at("clean_accuracy"),
+                         first.at("notes")};
+  for (const Json& point : points) {
+    const std::string name = point.at("method");
+    const std::optional<Method> method = name == "mixed" ? std::nullopt : std::optional(parse_method(name));
+    auto curve = std::ranges::find(results.curves, method, &Curve::method);
+    if (curve == results.curves.end()) curve = results.curves.insert(curve, {method, {}});
+    curve->points.push_back(
+        {.x = parse_ber(point.at("ber").dump()),
+         .images = parse_whole_number(point.at("images").dump(), 1, Selection::kMostImages),
+         .accuracy = estimate_in(point, "accuracy"),
+         .drop = estimate_in(point, "drop"),
+         .overhead = estimate_in(point, "overhead"),
+         .sdc_rate = estimate_in(point, "sdc_rate")});
+  }
+  return results;
+}
+
+}  // namespace
+
+bool holds_results(const Path& path) try {
+  return is_results(parse_json(read_text(path, kLargestMiB)));
+} catch (const InputError&) {
+  return false;  // Whatever reads it next says what is wrong.
+}
+
+PrintedResults read_printed_results(const Path& path) {
+  return within(path, [&] {
+    try {
+      return results_in(parse_json(read_text(path, kLargestMiB)));
+    } catch (const Json::exception& error) {
+      throw InputError("is damaged: " + cause_of(error) + ". Print it again.");
+    }
+  });
+}
+
+}  // namespace abft

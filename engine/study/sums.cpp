@@ -1,0 +1,35 @@
+#include "engine/study/sums.h"
+
+namespace abft {
+
+Sums& Sums::operator+=(const Sums& other) {
+  for (const auto part : {&Sums::right, &Sums::clean_right, &Sums::lost, &Sums::changed})
+    this->*part += other.*part;
+  overhead += other.overhead;
+  add_each(tallies, other.tallies);
+  met_margin |= other.met_margin;
+  seconds += other.seconds;
+  return *this;
+}
+
+Result Sums::result(const ModelInfo& model, int trials) const {
+  if (images() == 0) return {};
+  Result result{.images = images(),
+                .trials = trials,
+                .met_margin = met_margin,
+                .accuracy = proportion(right, trials),
+                .clean_accuracy = proportion(clean_right, 1),
+                .drop = paired_difference(lost, trials),
+                .sdc_rate = proportion(changed, trials),
+                .overhead = overhead.estimate(),
+                .seconds = seconds};
+  for (std::size_t layer = 0; layer < tallies.size(); ++layer) {
+    result.layers.push_back(
+        {tallies[layer], cost_of(tallies[layer], model.layers[layer].shape, images() * trials), {}});
+    result.tally += tallies[layer];
+    result.cost += result.layers.back().cost;
+  }
+  return result;
+}
+
+}  // namespace abft

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "engine/study/point.h"
+
+namespace abft {
+
+// All that a point's figures come from. Those of two sets of batches add up exactly to those of both.
+struct Sums {
+  Scores right;
+  Scores clean_right;
+  Scores lost;
+  Scores changed;
+  Ratio overhead;
+  std::vector<Tally> tallies;  // By layer.
+  bool met_margin = false;
+  double seconds = 0;
+
+  Index images() const { return right.count; }
+  Sums& operator+=(const Sums& other);
+
+  // Without its config, and with nothing of what only a point in focus has.
+  Result result(const ModelInfo& model, int trials) const;
+};
+
+template <class T>
+void add_each(std::vector<T>& totals, const std::vector<T>& parts) {
+  totals.resize(std::max(totals.size(), parts.size()));
+  for (std::size_t index = 0; index < parts.size(); ++index) totals[index] += parts[index];
+}
+
+}  // namespace abft

@@ -1,0 +1,132 @@
+#include "abft/protector.h"
+
+#include <algorithm>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/config/shipped.h"
+#include "kernels/backend.h"
+
+namespace abft {
+namespace {
+
+ShippedLayer read_layer(const std::string& path, const std::string& name) {
+  return within(path, [&] {
+    std::vector<std::string> others;
+    for (const ShippedLayer& layer : shipped_layers(read_json(path))) {
+      others.push_back(in_quotes(layer.name));
+      if (layer.name != name) continue;
+      if (layer.protection.vote)
+        throw InputError(in_quotes(name) +
+                         " has the method tmr, which needs three runs of your GEMM. Choose another method.");
+      if (std::ranges::min(layer.sizes) < 1)
+        throw InputError(
+            "does not state its layers' shapes. Export it again: abft eval --config OLD.json --export "
+            "NEW.json");
+      return layer;
+    }
+    throw InputError("protects no layer " + in_quotes(name) + ". It has " + brief_list(others) + '.');
+  });
+}
+
+}  // namespace
+
+struct Protector::State {
+  ShippedLayer layer;
+  std::unique_ptr<Backend> backend;
+  std::pmr::memory_resource* memory;
+  std::pmr::vector<Tally> tally{1, memory};
+  std::pmr::vector<double> weight_sums{memory};  // The whole's, and then each block's.
+  const float* fixed_weight = nullptr;
+
+  template <class T>
+  void check(const char* name, const Matrix<T>& matrix, int rows, int columns) const {
+    if (matrix.data && matrix.rows == rows && matrix.columns == columns && matrix.row_step > 0 &&
+        matrix.column_step > 0)
+      return;
+    throw InputError(std::string(name) + " of " + in_quotes(layer.name) + " has to be " +
+                     size_text(std::array<Index, 2>{rows, columns}) +
+                     ", with data and positive steps. Its thresholds hold for that shape.");
+  }
+
+  Gemm view_of(const Matrix<const float>& w) const {
+    const auto [m, k, n] = layer.sizes;
+    check("W", w, m, k);
+    return {GemmShape::plain(m, k, n, 1, w.data == fixed_weight),
+            {.data = w.data, .row = w.row_step, .tap = k * w.column_step, .channel = w.column_step}};
+  }
+
+  LayerJob job_for(const Matrix<const float>& w, const Matrix<const float>& x, const Matrix<float>& y) {
+    Gemm gemm = view_of(w);
+    check("X", x, gemm.shape.k(), gemm.shape.n());
+    check("Y", y, gemm.shape.m, gemm.shape.n());
+    gemm.x = {.data = x.data, .channel = x.row_step, .horizontal = x.column_step};
+    gemm.y = {.data = y.data, .row = y.row_step, .column = y.column_step};
+    const WeightSums sums = gemm.shape.fixed_weight
+                                ? WeightSums{weight_sums.data(), weight_sums.data() + gemm.shape.k()}
+                                : WeightSums();
+    return {.batch = {gemm}, .protection = layer.protection, .weight_sums = sums, .tally = tally.data()};
+  }
+};
+
+Protector::Protector(const std::string& exported_config, const std::string& layer)
+    : state_(new State{read_layer(exported_config, layer), make_cpu_backend(),
+                       std::pmr::new_delete_resource()}) {}
+
+Protector::Protector([[maybe_unused]] const std::string& exported_config,
+                     [[maybe_unused]] const std::string& layer, [[maybe_unused]] OnGpu gpu) {
+#ifdef ABFT_CUDA
+  state_ = std::make_unique<State>(
+      State{read_layer(exported_config, layer), make_cuda_backend(gpu.stream), cuda_managed_memory()});
+#else
+  throw InputError("This libabft has no CUDA kernels. Build it where nvcc is found.");
+#endif
+}
+
+Protector::Protector(Protector&& other) noexcept = default;
+Protector& Protector::operator=(Protector&& other) noexcept = default;
+Protector::~Protector() = default;
+
+int Protector::m() const { return state_->layer.sizes[0]; }
+int Protector::k() const { return state_->layer.sizes[1]; }
+int Protector::n() const { return state_->layer.sizes[2]; }
+
+void Protector::fix_weight(Matrix<const float> w) {
+  const Gemm gemm = state_->view_of(w);
+  const int block = state_->layer.protection.block;
+  state_->weight_sums.resize(Index{k()} * (1 + Blocks(m(), block).count));
+  state_->backend->sum_weights(gemm, 0, state_->weight_sums.data());
+  state_->backend->sum_weights(gemm, block, state_->weight_sums.data() + k());
+  state_->fixed_weight = w.data;
+}
+
+void Protector::calibrate(Matrix<const float> w, Matrix<const float> x, Matrix<const float> y) {
+  Protection& protection = state_->layer.protection;
+  std::pmr::vector<Survey> survey(1, state_->memory);
+  LayerJob job =
+      state_->job_for(w, x, {const_cast<float*>(y.data), y.rows, y.columns, y.row_step, y.column_step});
+  job.protection = {.block = protection.block};
+  job.survey = survey.data();
+  job.surveying = Surveying::round_off;
+  state_->backend->run(job);
+  state_->backend->wait();
+  const Calibration found{.peaks = survey.front().peaks};
+  if (!std::isfinite(found.gemm_floor()))
+    throw InputError("A result to calibrate on is not finite. Give sound ones.");
+  raise_to(protection.gemm_threshold, found.gemm_floor());
+  raise_to(protection.tile_threshold, found.tile_floor());
+  raise_to(protection.line_threshold, found.line_floor());
+  raise_to(protection.round_off, found.line_floor());
+}
+
+void Protector::protect(Matrix<const float> w, Matrix<const float> x, Matrix<float> y) {
+  state_->backend->run(state_->job_for(w, x, y));
+}
+
+Protector::Counts Protector::counts() const {
+  state_->backend->wait();
+  const Tally& tally = state_->tally.front();
+  return {tally.alarms, tally.poisoned, tally.corrected, tally.zeroed, tally.ignored, tally.recomputed};
+}
+
+}  // namespace abft

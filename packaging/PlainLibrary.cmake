@@ -1,0 +1,10 @@
+# plain_library(NAME HEADER LIBRARY...) defines Plain::NAME, for those that come with no CMake package.
+function(plain_library name header)
+  find_path(${name}_INCLUDE ${header} REQUIRED)
+  add_library(Plain::${name} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(Plain::${name} INTERFACE ${${name}_INCLUDE})
+  foreach(library IN LISTS ARGN)
+    find_library(${library}_LIBRARY ${library} REQUIRED)
+    target_link_libraries(Plain::${name} INTERFACE ${${library}_LIBRARY})
+  endforeach()
+endfunction()
