@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 git ls-files -z '*.cpp' '*.h' '*.cu' | xargs -0 clang-format-22 --dry-run --Werror
-shellcheck -x run .ci/run packaging/*.sh
+shellcheck -x run .ci/run packaging/*.sh examples/*/*.sh tests/*/*.sh
 "$1/ruff" check
 "$1/ruff" format --check
 "$1/mypy"

@@ -4,6 +4,9 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/abft-explorer
 python_tools=$cache/oracle
 torch_version=2.14.1
+libraries=(libboost-dev libcli11-dev libcurl4-openssl-dev libdnnl-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
+  libhwy-dev libmpfr-dev libnlopt-dev librandom123-dev libspng-dev libssl-dev libturbojpeg0-dev libzip-dev
+  nlohmann-json3-dev zlib1g-dev)
 
 say() { echo "==> $*" >&2; }
 
@@ -89,10 +92,8 @@ configure() {
 }
 
 build() {
-  install_packages g++ cmake ninja-build qt6-base-dev qt6-qpa-plugins libqcustomplot-dev libgl-dev \
-    fonts-dejavu-core libboost-dev libcli11-dev libcurl4-openssl-dev libdnnl-dev libeigen3-dev libfmt-dev \
-    libgmock-dev libgtest-dev libhwy-dev libmpfr-dev libnlopt-dev librandom123-dev libspng-dev libssl-dev libturbojpeg0-dev \
-    libzip-dev nlohmann-json3-dev zlib1g-dev
+  install_packages g++ cmake ninja-build qt6-base-dev qt6-qpa-plugins libqt6svg6 libqcustomplot-dev libgl-dev \
+    fonts-dejavu-core "${libraries[@]}"
   configure
   [[ $(ninja -C "$root/build" -n "$@") != *"no work to do"* ]] || return 0
   say "Building. The first time takes some minutes."

@@ -1,30 +1,7 @@
-#include "tests/support/files.h"
+#include "tests/cli/fixture.h"
 
 namespace abft::test {
 namespace {
-
-using testing::HasSubstr;
-using Words = std::vector<std::string>;
-
-Json without_time(Json result) {
-  result.erase("seconds");
-  return result;
-}
-
-Json evaluate(Words words) {
-  words.insert(words.begin(), {"eval", "--json"});
-  const Outcome outcome = run_abft(words);
-  EXPECT_EQ(outcome.err, "");
-  return without_time(outcome.json());
-}
-
-void expect_refusal(const Words& words, const std::string& cause) {
-  const Outcome outcome = run_abft(words);
-  EXPECT_EQ(outcome.status, 2) << cause;
-  EXPECT_EQ(outcome.out, "");
-  EXPECT_THAT(outcome.err, HasSubstr(cause));
-  EXPECT_EQ(std::ranges::count(outcome.err, '\n'), 1) << outcome.err;
-}
 
 TEST(CommandLine, TunesAConfigThatRepeatsItsHeldOutFigures) {
   const Scratch scratch;
@@ -120,7 +97,9 @@ TEST(CommandLine, AnExportRepeatsItsRun) {
 }
 
 TEST(CommandLine, BenchValidatesAndTimes) {
-  const Json passes = run_abft({"bench", "--json", "--images", "32"}).json()["passes"];
+  const Json bench = run_abft({"bench", "--json", "--images", "32", "--parts", "pass,edit"}).json();
+  EXPECT_EQ(bench["figures"]["layers_rerun_on_return"], 0);
+  const Json& passes = bench["passes"];
   EXPECT_EQ(passes.size(), 4);
   EXPECT_GT(passes["faulty"]["images_per_second"], 0);
 }

@@ -62,6 +62,14 @@ int main(int argc, char** argv) {
   wait_for([&] { return !tune->findChild<JobControl*>()->is_running(); });
   shoot(window.centralWidget(), "tune");
 
+  auto* lab = window.findChild<QWidget*>("numerics_page");
+  turn_to("pages", window.findChild<QTabWidget*>("pages")->indexOf(lab));
+  lab->findChild<QPushButton*>("start")->click();
+  wait_for([&] { return !lab->findChild<JobControl*>()->is_running(); });
+  shoot(window.centralWidget(), "numerics");
+  turn_to("numerics_tables", 3);
+  shoot(window.centralWidget(), "headroom");
+
   turn_to("pages", 3);
   for (int step = 0; step < 5 * 3 + 3; ++step) window.findChild<QPushButton*>("next")->click();
   shoot(window.centralWidget(), "learn");

@@ -24,14 +24,19 @@ std::string Scratch::write(const std::string& name, std::string_view bytes) cons
   return path(name);
 }
 
-Outcome run_abft(const std::vector<std::string>& arguments) {
+Outcome run_shell(const std::string& command) {
   const Scratch scratch;
-  std::string command = shell_word((fs::read_symlink("/proc/self/exe").parent_path() / "abft").string());
-  for (const std::string& argument : arguments) command += ' ' + shell_word(argument);
-  command += " >" + shell_word(scratch.path("out")) + " 2>" + shell_word(scratch.path("err"));
-  const int status =
-      std::system(command.c_str());  // NOLINT(bugprone-command-processor): every word is quoted.
+  const std::string line =
+      '(' + command + ") >" + shell_word(scratch.path("out")) + " 2>" + shell_word(scratch.path("err"));
+  const int status = std::system(line.c_str());  // NOLINT(bugprone-command-processor): the tests' own words.
   return {WEXITSTATUS(status), read_text(scratch.path("out"), 64), read_text(scratch.path("err"), 64)};
+}
+
+Outcome run_abft(const std::vector<std::string>& arguments, const std::string& before) {
+  std::string command =
+      before + ' ' + shell_word((fs::read_symlink("/proc/self/exe").parent_path() / "abft").string());
+  for (const std::string& argument : arguments) command += ' ' + shell_word(argument);
+  return run_shell(command);
 }
 
 }  // namespace abft::test

@@ -30,7 +30,10 @@ struct Outcome {
   Json json() const { return parse_json(out); }
 };
 
-Outcome run_abft(const std::vector<std::string>& arguments);
+Outcome run_shell(const std::string& command);
+
+// `before` is shell text that leads up to the program, such as "ulimit -f 1;".
+Outcome run_abft(const std::vector<std::string>& arguments, const std::string& before = "");
 
 inline auto refuses(const std::string& cause) {
   return testing::ThrowsMessage<InputError>(testing::HasSubstr(cause));

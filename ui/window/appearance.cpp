@@ -8,6 +8,7 @@
 #include <QScreen>
 #include <QSettings>
 #include <QSplitter>
+#include "ui/text.h"
 
 namespace abft {
 namespace {
@@ -66,25 +67,7 @@ void remember_layout(const QMainWindow& window) {
 }
 
 // A matrix in which a flagged row and column meet at an error.
-QIcon application_icon() {
-  constexpr int kCell = 56;
-  QPixmap picture(256, 256);
-  picture.fill(Qt::transparent);
-  QPainter painter(&picture);
-  painter.setRenderHint(QPainter::Antialiasing);
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(QColor(0x0B3C5D));
-  painter.drawRoundedRect(picture.rect(), 36, 36);
-  for (int index = 0; index < 16; ++index) {
-    const auto [row, column] = std::div(index, 4);
-    painter.setBrush(QColor(row == 1 && column == 2   ? 0xFF7A1A
-                            : row == 1 || column == 2 ? 0x9AD4F5
-                                                      : 0x2F7FC1));
-    painter.drawRoundedRect(20 + column * kCell, 20 + row * kCell, kCell - 8, kCell - 8, 8, 8);
-  }
-  painter.end();
-  return picture;
-}
+QIcon application_icon() { return QIcon(qt(resource_path("org.abft.Explorer.svg").string())); }
 
 void show_about(QWidget& parent) {
   QMessageBox::about(

@@ -1,0 +1,97 @@
+// Feeds libFuzzer's bytes to the reader that ABFT_READER names. Any outcome but a result or an InputError is
+// a fault.
+#include <zip.h>
+
+#include <fstream>
+#include <ranges>
+
+#include "engine/common/error.h"
+#include "engine/common/json.h"
+#include "engine/common/text.h"
+#include "engine/config/config_file.h"
+#include "engine/config/shipped.h"
+#include "engine/data/dataset.h"
+#include "engine/model/import/safetensors.h"
+#include "engine/study/campaign.h"
+#include "engine/study/notebook.h"
+#include "engine/tune/study_file.h"
+
+namespace abft {
+namespace {
+
+void read_data(const Path& path) {
+  const Dataset data = open_dataset(path);
+  for (const Index index : {Index{0}, data.size - 1}) data.load(index, 3);
+}
+
+// A mutated archive would only fail its checksum, so the bytes are its entries: name, \1, content, \2.
+void pack(const Path& path) {
+  const std::string entries = InputFile(path).whole(1);
+  zip_t* archive = zip_open(path.c_str(), ZIP_TRUNCATE, nullptr);
+  for (const auto part : std::views::split(entries, '\2')) {
+    const std::string_view entry(part.begin(), part.end());
+    const std::size_t split = entry.find('\1');
+    if (split == std::string_view::npos) continue;
+    zip_source_t* source = zip_source_buffer(archive, entry.data() + split + 1, entry.size() - split - 1, 0);
+    if (zip_file_add(archive, std::string(entry.substr(0, split)).c_str(), source, 0) < 0)
+      zip_source_free(source);
+  }
+  if (zip_close(archive) != 0) zip_discard(archive);
+}
+
+// Opening a model words every exception as an InputError, so only the sanitizers can find a fault here.
+void read_model(const Path& path) try {
+  const c10::InferenceMode mode;
+  if (path.extension() == ".safetensors") {
+    read_safetensors(path);
+    return;
+  }
+  pack(path);
+  import_exported_program(path)(at::ones({2, 1, 4, 4}));
+} catch (const std::exception& error) {
+  throw InputError(error.what());
+}
+
+void read_export(const Path& path) {
+  read_config(path);
+  shipped_layers(read_json(path));
+}
+
+void read_any_study(const Path& path) {
+  if (kind_of_study(path) == "tune")
+    read_study(path);
+  else
+    read_notebook(path);
+}
+
+void read_shard(const Path& path) { merge_shards({&path, 1}).results(); }
+
+void read_as(const std::string& reader, const Path& path) {
+  if (reader == "safetensors" || reader == "pt2")
+    read_model(path);
+  else if (reader == "config")
+    read_export(path);
+  else if (reader == "study")
+    read_any_study(path);
+  else if (reader == "shard")
+    read_shard(path);
+  else
+    read_data(path);
+}
+
+}  // namespace
+}  // namespace abft
+
+// ABFT_INPUT is where the bytes go, beside any files that belong with them.
+extern "C" int LLVMFuzzerTestOneInput(const char* bytes,
+                                      std::size_t size) {  // NOLINT(readability-identifier-naming)
+  using namespace abft;
+  const Path path = environment_variable("ABFT_INPUT");
+  std::ofstream(path, std::ios::binary) << std::string_view(bytes, size);
+  try {
+    read_as(environment_variable("ABFT_READER"), path);
+  } catch (const InputError&) {
+    if (!environment_variable("ABFT_IS_SOUND").empty()) throw;  // A seed that is refused would lead nowhere.
+  }
+  return 0;
+}

@@ -1,0 +1,95 @@
+"""Fuzzes each reader, from a sound file that PyTorch, NumPy or abft wrote.
+
+The run is seeded and short. ABFT_FUZZ_SECONDS gives each reader that long, with a new seed.
+"""
+
+import os
+import shutil
+import struct
+import subprocess
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import save_file
+
+ROOT = Path(__file__).parents[2]
+BIN = ROOT / "build/bin"
+PIXELS = np.arange(32, dtype=np.uint8).reshape(2, 4, 4)
+
+
+def abft(*words):
+    return subprocess.check_output([BIN / "abft", *words, "--images", "4"])
+
+
+def write_safetensors(path):
+    save_file({"a": torch.ones(2, 3), "b": torch.ones(4).half()}, path, {"format": "pt"})
+
+
+def write_pt2(path):
+    model = torch.nn.Sequential(torch.nn.Conv2d(1, 2, 3), torch.nn.Flatten(), torch.nn.Linear(8, 3)).eval()
+    for parameter in model.parameters():
+        parameter.data.fill_(0.5)  # With no byte that parts the entries.
+    torch.export.save(torch.export.export(model, (torch.ones(2, 1, 4, 4),)), path)
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if "sample_inputs" not in name]
+        entries = b"\2".join(name.encode() + b"\1" + archive.read(name) for name in names)
+    path.write_bytes(entries)
+
+
+def write_idx(path):
+    path.write_bytes(struct.pack(">4I", 0x803, 2, 4, 4) + PIXELS.tobytes())
+    path.with_name("t10k-labels-idx1-ubyte").write_bytes(struct.pack(">2I2B", 0x801, 2, 1, 0))
+
+
+def write_table(path):
+    Image.fromarray(PIXELS[0]).save(path.with_name("a.png"))
+    path.write_text('path,label\r\n"a.png",1\na.png,0\n')
+
+
+def sample(name):
+    return lambda path: shutil.copy(ROOT / "tests/unit" / name, path)
+
+
+READERS = [
+    ("safetensors", "model.safetensors", write_safetensors),
+    ("pt2", "model.pt2", write_pt2),
+    ("idx", "t10k-images-idx3-ubyte", write_idx),
+    ("cifar", "test_batch.bin", lambda path: path.write_bytes(bytes(2 * 3073))),
+    ("npy", "images.npy", lambda path: np.save(path, PIXELS)),
+    ("npz", "images.npz", lambda path: np.savez(path, x=PIXELS, y=np.arange(2))),
+    ("table", "labels.csv", write_table),
+    ("config", "export.json", lambda path: abft("eval", "--method", "guarded", "--export", path)),
+    ("study", "tune.study", sample("version-1.study")),
+    ("study", "explore.study", sample("explore-version-1.study")),
+    ("shard", "shard.json", lambda path: path.write_bytes(abft("eval", "--shard", "0/1"))),
+]
+
+
+@pytest.mark.parametrize(("reader", "name", "write"), READERS, ids=[row[1] for row in READERS])
+def test_no_input_breaks_the_reader(reader, name, write, tmp_path):
+    path, corpus = tmp_path / name, tmp_path / "corpus"
+    write(path)
+    corpus.mkdir()
+    shutil.copy(path, corpus)
+    fuzzer = [BIN / "fuzz_readers", "-timeout=10", "-rss_limit_mb=3000", "-malloc_limit_mb=1024"]
+    environment = os.environ | {
+        "ABFT_READER": reader,
+        "ABFT_INPUT": str(path),
+        "ASAN_OPTIONS": "detect_leaks=0",
+    }
+
+    def fuzz(*words, **more):
+        command = [*fuzzer, f"-artifact_prefix={tmp_path}/", *words]
+        outcome = subprocess.run(command, env=environment | more, capture_output=True, check=False)
+        log = outcome.stderr.decode(errors="replace")
+        assert outcome.returncode == 0, log[-6000:]
+        return log
+
+    fuzz(corpus / name, ABFT_IS_SOUND="1")
+    seconds = os.environ.get("ABFT_FUZZ_SECONDS")
+    length = [f"-max_total_time={seconds}"] if seconds else ["-seed=1", "-runs=3000", "-max_total_time=5"]
+    print(name, fuzz(corpus, *length).splitlines()[-1])
