@@ -193,8 +193,10 @@ OrderedJson export_json(const Subject& subject, Selection selection, const Resul
     const Layer& layer = model.layers[index];
     const LayerSettings settings = result.config.settings_of(layer.name);
     const std::optional<Calibration>& calibration = result.layers[index].calibration;
-    if (calibration && (settings.method != Method::none || settings.format.kind == NumberFormat::Kind::int8))
-      section["thresholds"][layer.name] = thresholds_json(settings, layer, *calibration);
+    // tmr needs no calibration, and is listed all the same.
+    if (settings.method != Method::none || settings.format.kind == NumberFormat::Kind::int8)
+      section["thresholds"][layer.name] =
+          thresholds_json(settings, layer, calibration.value_or(Calibration()));
   }
   return json;
 }

@@ -7,7 +7,10 @@ namespace {
 TEST(HardUse, AWriteThatFailsLeavesTheOldFile) {
   const Scratch scratch;
   const std::string kept = scratch.write("kept.json", "{}");
-  expect_refusal({"eval", "--images", "8", "--export", kept}, "kept.json", "trap '' XFSZ; ulimit -f 2;");
+  const Scratch inputs;
+  const std::string header("\0\0\x08\x03\0\0\0\1\0\0\0\x1c\0\0\0\x1c", 16);
+  const std::string data = inputs.write("images-idx3-ubyte", header + std::string(784, 'x'));
+  expect_refusal({"eval", "--data", data, "--export", kept}, "kept.json", "trap '' XFSZ; ulimit -f 2;");
   EXPECT_EQ(read_text(kept, 1), "{}");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.path()), {}), 1);
 }

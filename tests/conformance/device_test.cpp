@@ -1,5 +1,6 @@
 #include "engine/common/text.h"
 #include "engine/study/setup.h"
+#include "engine/study/study.h"
 #include "tests/support/files.h"
 
 namespace abft::test {

@@ -3,17 +3,22 @@ foreach(rule CMAKE_CXX_COMPILE_OBJECT CMAKE_CXX_LINK_EXECUTABLE)
   string(REPLACE <CMAKE_CXX_COMPILER> "clang++-22 -w -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all" ${rule} "${${rule}}")
 endforeach()
 
-set(readers
+function(fuzzed_library name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/engine/)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${ARGN})
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(${name} PUBLIC -O0 -gline-tables-only)
+  target_link_libraries(${name} PUBLIC abft_tune Plain::Zip)
+endfunction()
+
+fuzzed_library(fuzzed_readers
   common/files.cpp common/journal.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
   config/config_file.cpp config/shipped.cpp config/values.cpp
   data/array.cpp data/cifar.cpp data/csv.cpp data/idx.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
-  model/card.cpp model/import/exported_graph.cpp model/import/exported_program.cpp model/import/safetensors.cpp
-  study/campaign.cpp study/notebook.cpp study/sums.cpp tune/study_file.cpp)
-list(TRANSFORM readers PREPEND ${PROJECT_SOURCE_DIR}/engine/)
-add_library(fuzzed_readers OBJECT EXCLUDE_FROM_ALL ${readers})
-set_target_properties(fuzzed_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_compile_options(fuzzed_readers PUBLIC -O0 -gline-tables-only)
-target_link_libraries(fuzzed_readers PUBLIC abft_tune LibTorch::LibTorch Plain::Zip)
+  model/card.cpp study/campaign.cpp study/notebook.cpp study/sums.cpp tune/study_file.cpp)
+fuzzed_library(fuzzed_importers
+  model/import/exported_graph.cpp model/import/exported_program.cpp model/import/safetensors.cpp)
+target_link_libraries(fuzzed_importers PUBLIC LibTorch::LibTorch)
 
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz_readers.cpp)
-target_link_libraries(fuzz_readers PRIVATE fuzzed_readers)
+target_link_libraries(fuzz_readers PRIVATE fuzzed_readers fuzzed_importers)

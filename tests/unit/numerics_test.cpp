@@ -48,7 +48,9 @@ TEST(Numerics, ClassesTheThreePublishedExamples) {
   EXPECT_NEAR(overflow.onset.value_or(0), std::acosh(double{FLT_MAX}), 1e-4);
   const Finding underflow = finding_from("erfcf", 6.7076092e7);
   EXPECT_EQ(underflow.example.verdict, (Verdict{Kind::underflow, true}));
-  EXPECT_NEAR(std::erfc(underflow.onset.value_or(0)) / 0x1p-150, 1, 1e-3);
+  const auto first_zero = static_cast<float>(underflow.onset.value_or(0));
+  EXPECT_EQ(std::erfc(first_zero), 0);
+  EXPECT_GT(std::erfc(std::nextafter(first_zero, 0.0F)), 0);
   const Finding cast = finding_from("__float2int_rd", 1.10125645824e11);
   EXPECT_EQ(cast.example.verdict, (Verdict{Kind::casting, true}));
   EXPECT_EQ(cast.example.result, 2147483647);

@@ -1,0 +1,54 @@
+"""The other side of `abft bench --peer`: MRFI, and LibTorch's frozen oneDNN pass, each at its best batch size.
+
+MRFI only flips outputs, and protects nothing. It gets the same weights, images, threads and number of flips.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch_models import load_model, with_output_faults
+
+
+def main() -> None:
+    folder = Path(sys.argv[1])
+    job = json.loads((folder / "job.json").read_text())
+    torch.set_num_threads(job["threads"])
+    torch.backends.cudnn.allow_tf32 = False
+    device = job["device"]
+    images = torch.from_numpy(np.load(folder / "images.npy")).view(-1, *job["input_size"]).to(device)
+    expected = np.load(folder / "logits.npy")
+    first = images[: len(expected)]
+
+    clean = load_model(job["model"]).to(device)
+    frozen = torch.jit.optimize_for_inference(torch.jit.trace(clean, first, check_trace=False))  # type: ignore[no-untyped-call]
+    for model in (clean, frozen):
+        np.testing.assert_allclose(model(first).cpu(), expected, atol=1e-3 * np.ptp(expected))
+    outputs = sum(one["m"] * one["n"] * one["gemms"] for one in job["layers"] if one["kind"] != "attention")
+    mrfi = with_output_faults(load_model(job["model"]).to(device), job["flips"] / outputs)
+    assert not torch.equal(mrfi(images[:64]), mrfi(images[:64])), "MRFI injects nothing"
+    models = {"mrfi": mrfi, "frozen": frozen}
+
+    def seconds_of(name: str, batch: int) -> float:
+        start = time.perf_counter()
+        for part in torch.split(images, batch):
+            models[name](part).cpu()
+        return time.perf_counter() - start
+
+    def best_batch(name: str) -> int:
+        sizes = [size for size in (1, 4, 16, 64, 256) if len(images) / 64 <= size <= len(images)]
+        return min(sizes, key=lambda size: min(seconds_of(name, size) for _ in range(2)))
+
+    batches = {name: best_batch(name) for name in models}
+    titles = {"mrfi": "MRFI", "frozen": "PyTorch, clean and frozen"}
+    print(json.dumps({name: f"{titles[name]}, batch {batches[name]}" for name in models}), flush=True)
+    for name in map(str.strip, sys.stdin):
+        print(seconds_of(name, batches[name]), flush=True)
+
+
+if __name__ == "__main__":
+    with torch.no_grad():
+        main()

@@ -1,0 +1,47 @@
+"""PyTorch's versions of the reference models, with and without MRFI's faults."""
+
+import json
+from pathlib import Path
+
+import networks
+import timm
+import torch
+import transformers
+from mrfi import MRFI, EasyConfig
+from safetensors.torch import load_file
+
+
+class Logits(torch.nn.Module):
+    def __init__(self, model: torch.nn.Module) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        logits: torch.Tensor = self.model(images).logits
+        return logits
+
+
+def load_model(name: str) -> torch.nn.Module:
+    """A cifar_resnet20 or cifar_vgg19_bn folder, or hf:OWNER/NAME."""
+    model: torch.nn.Module
+    if name.startswith("hf:timm/"):
+        model = timm.create_model(name.replace("hf:", "hf_hub:"), pretrained=True)
+    elif name.startswith("hf:"):
+        model = Logits(transformers.ViTForImageClassification.from_pretrained(name[3:]))
+    else:
+        is_vgg = "vgg" in json.loads(Path(name, "config.json").read_text())["architecture"]
+        model = networks.cifar_vgg("E", torch.nn.Linear(512, 10)) if is_vgg else networks.CifarResNet20()
+        model.load_state_dict(load_file(Path(name, "model.safetensors")))
+    return model.eval()
+
+
+def with_output_faults(model: torch.nn.Module, rate: float) -> torch.nn.Module:
+    """`rate` is the chance of one flip in an output of a convolution or a linear layer."""
+    faults = {
+        "type": "activation_out",
+        "module_type": ["Conv2d", "Linear"],
+        "selector": {"method": "RandomPositionByRate", "rate": rate, "poisson": True},
+        "error_mode": {"method": "FloatRandomBitFlip"},
+    }
+    faulty: torch.nn.Module = MRFI(model, EasyConfig({"faultinject": [faults]}))
+    return faulty
