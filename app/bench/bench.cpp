@@ -123,7 +123,8 @@ class Bench {
     std::vector<double> bers;
     for (int step = -22; step <= -14; ++step) bers.push_back(half_decade(step));
     const std::vector<std::optional<Method>> methods(kPaperMethods.begin(), kPaperMethods.end());
-    const Index some = std::max<Index>(images_ / 4 / model_.batch, 1) * model_.batch;
+    const Index for_all_threads = Index{model_.batch} * study_.threads();
+    const Index some = std::min(std::max<Index>(images_ / 4 / for_all_threads, 2) * for_all_threads, images_);
     // A new study each time, so that its clean run and its preprocessing count.
     const auto sweep = [&] {
       Study(subject_, {.images = some}, {study_.threads()})

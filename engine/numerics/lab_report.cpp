@@ -30,7 +30,7 @@ std::string explanation_of(const Implementation& implementation, const Sample& s
   const Allowance allowed = implementation.bound.at(sample.input);
   const std::string limit =
       allowed.absolute > 0 ? rounded_text(allowed.absolute) : exact_text(allowed.ulps) + " ulp";
-  return implementation.bound_source.empty() ? "no bound is stated; held to " + limit
+  return implementation.bound_source.empty() ? "no bound; held to " + limit
                                              : "no: " + implementation.bound_source + " says " + limit;
 }
 

@@ -8,6 +8,8 @@ namespace {
 // As if a narrower type had been used on the way: the result fits that type, and is right to its precision.
 bool is_of_narrower_type(const Operator& op, const Truth& truth, double result) {
   constexpr double kNarrowUlps = 4;
+  constexpr double kFewUlps = 64;  // A result this close is round by chance.
+  if (ulps_off(truth, result) < kFewUlps) return false;
   const auto single = static_cast<float>(result);
   const auto fits = [&](double held, int digits) {
     return held == result &&

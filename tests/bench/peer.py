@@ -3,6 +3,7 @@
 MRFI only flips outputs, and protects nothing. It gets the same weights, images, threads and number of flips.
 """
 
+import ctypes
 import json
 import sys
 import time
@@ -13,7 +14,15 @@ import torch
 from torch_models import load_model, with_output_faults
 
 
+def keep_freed_memory() -> None:
+    """As abft does. Page faults would otherwise halve the peer's speed on small models."""
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+    for option, value in {trim_threshold: 1 << 30, top_pad: 64 << 20, mmap_threshold: 32 << 20}.items():
+        ctypes.CDLL(None).mallopt(option, value)
+
+
 def main() -> None:
+    keep_freed_memory()
     folder = Path(sys.argv[1])
     job = json.loads((folder / "job.json").read_text())
     torch.set_num_threads(job["threads"])
@@ -32,6 +41,7 @@ def main() -> None:
     assert not torch.equal(mrfi(images[:64]), mrfi(images[:64])), "MRFI injects nothing"
     models = {"mrfi": mrfi, "frozen": frozen}
 
+    @torch.inference_mode()
     def seconds_of(name: str, batch: int) -> float:
         start = time.perf_counter()
         for part in torch.split(images, batch):

@@ -11,7 +11,7 @@ TEST_F(Window, TheNumericsPageFindsAnOverflowAndSavesItsReproducer) {
   auto& findings = part<QTableWidget>("lab_findings");
   ASSERT_TRUE(QTest::qWaitFor([&] { return !findings.findItems("overflow", Qt::MatchExactly).isEmpty(); },
                               kPatience));
-  findings.selectRow(findings.findItems("C library", Qt::MatchExactly).at(0)->row());
+  findings.selectRow(findings.findItems("C", Qt::MatchExactly).at(0)->row());
   answer_with(scratch.path("found.c"));
   click("reproduce");
   EXPECT_THAT(read_text(scratch.path("found.c"), 1), HasSubstr("coshf"));
