@@ -2,8 +2,21 @@
 #include <QApplication>
 
 #include "app/options.h"
-#include "engine/common/error.h"
 #include "ui/window/main_window.h"
+
+namespace {
+
+// Qt would abort, and advise reinstalling.
+void end_without_display(QtMsgType type, const QMessageLogContext& /*context*/, const QString& message) {
+  if (type != QtFatalMsg) {
+    std::fprintf(stderr, "%s\n", qPrintable(message));
+    return;
+  }
+  std::fputs("abft-explorer: there is no display that it can reach. Use `abft`, which needs none.\n", stderr);
+  std::_Exit(2);
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
   using namespace abft;
@@ -15,12 +28,10 @@ int main(int argc, char** argv) try {
   options.add_setting(app, Field::ber);
   return run_program(app, argc, argv, [&] {
     const Setup setup = options.setup();
-    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
-                            qEnvironmentVariableIsEmpty)) {
-      throw InputError("there is no display. Use `abft`, which needs none.");
-    }
     int own_arguments = 1;
+    qInstallMessageHandler(end_without_display);
     const QApplication application(own_arguments, argv);
+    qInstallMessageHandler(nullptr);
     QApplication::setOrganizationName("abft-explorer");
     QApplication::setApplicationName("abft-explorer");
     QApplication::setDesktopFileName("org.abft.Explorer");

@@ -13,14 +13,14 @@ constexpr double kTightRange = 0.6;
 EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shape) {
   const Method method = settings.method;
   const bool guarded = method == Method::guarded;
-  EffectiveSettings result{
-      .ber = settings.ber,
-      .checksums = uses_checksums(method) && !(guarded && settings.stages == Stages::range),
-      .vote = method == Method::tmr,
-      .format = settings.format,
-      .faults = settings.faults};
+  const Stages stages = guarded ? settings.stages : Stages::both;
+  EffectiveSettings result{.ber = settings.ber,
+                           .checksums = uses_checksums(method) && stages != Stages::range,
+                           .vote = method == Method::tmr,
+                           .format = settings.format,
+                           .faults = settings.faults};
   result.faults.faulty_checks &= result.checksums;
-  if (uses_range(method) && !(guarded && settings.stages == Stages::checksums))
+  if (uses_range(method) && stages != Stages::checksums)
     result.range = settings.range.value_or(guarded ? kTightRange : 1);
   if (!result.checksums && result.range == 0) return result;
   const bool exact = method == Method::accurate || method == Method::block_accurate;

@@ -17,8 +17,8 @@ bool is_out_of_memory(const std::exception& error) {
 }
 
 std::string explain(const std::exception& error) {
+  if (dynamic_cast<const InputError*>(&error)) return error.what();
   const std::string message = error.what();
-  if (dynamic_cast<const InputError*>(&error)) return message;
   if (!is_out_of_memory(error)) return "Failed: " + message.substr(0, message.find('\n'));
   return message.find("CUDA") != std::string::npos || message.find("_ALLOC_FAILED") != std::string::npos
              ? "The GPU is out of memory. Stop what else runs on it, or use --device cpu."

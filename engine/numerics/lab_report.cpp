@@ -39,6 +39,7 @@ std::vector<OrderedJson> finding_rows(const LabReport& report) {
   for (const auto& [trial, finding] : findings_of(report)) {
     const Sample& example = finding->example;
     const Implementation& implementation = report.implementation_in(*trial);
+    const std::optional<double> onset = finding->onset;
     rows.push_back({{"operator", report.operators[trial->op].name},
                     {"backend", implementation.backend},
                     {"class", name_of(example.verdict.kind)},
@@ -49,7 +50,7 @@ std::vector<OrderedJson> finding_rows(const LabReport& report) {
                     {"result", number_json(example.result)},
                     {"expected", number_json(example.truth.rounded)},
                     {"ulps", number_json(example.ulps())},
-                    {"begins_at", finding->onset ? OrderedJson(*finding->onset) : OrderedJson()}});
+                    {"begins_at", onset ? OrderedJson(*onset) : OrderedJson()}});
   }
   return rows;
 }
@@ -88,7 +89,7 @@ Table findings_table(const LabReport& report) {
                     too_small                           ? "too small"
                     : std::isinf(example.truth.rounded) ? "too large"
                                                         : result_text(op, example.truth.rounded, false),
-                    finding->onset ? number_text(*finding->onset, op.in_double) : "–"});
+                    finding->onset ? number_text(finding->onset.value_or(0), op.in_double) : "–"});
   }
   return rows;
 }

@@ -17,7 +17,8 @@ struct Domain {
   bool has_poles = false;  // At the negative integers.
 
   bool contains(double x) const {
-    return x > lowest && x < highest && x != 0 && !(has_poles && x < 0 && x == std::floor(x));
+    const bool is_pole = has_poles && x < 0 && x == std::floor(x);
+    return x > lowest && x < highest && x != 0 && !is_pole;
   }
 };
 

@@ -67,6 +67,7 @@ void Checkpoint::save(const Study& study) {
 void Checkpoint::run(Study& study, const Monitor& monitor) {
   resume(study);
   std::vector<Request> requests;
+  requests.reserve(campaign_.configs.size());
   for (const Config& config : campaign_.configs) requests.push_back({config});
   const Index total = study.selection().images.value_or(0);
   const auto images_done = [&] {

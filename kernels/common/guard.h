@@ -29,8 +29,8 @@ ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
   add_to(tally.out_of_range, 1);
   if (protection.uncorrectable == Uncorrectable::ignore) return add_to(tally.ignored, 1);
   float& output = job.gemm.output(row, column);
-  float seen[kMostRangeAttempts + 1] = {
-      output};  // NOLINT(modernize-avoid-c-arrays): std::array is host-only.
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array is host-only.
+  float seen[kMostRangeAttempts + 1] = {output};
   for (int attempt = 1; protection.uncorrectable == Uncorrectable::recompute && attempt <= kMostRangeAttempts;
        ++attempt) {
     const float value = seen[attempt] = recompute<Math>(job, row, column, attempt);

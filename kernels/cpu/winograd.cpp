@@ -210,7 +210,7 @@ class WinogradConvolution final : public Convolution {
   void run(const float* x, float* y, Idle idle) const override {
     thread_local std::vector<Job> jobs;
     jobs.clear();
-    const Index x_image = static_cast<Index>(shape_.input_values());
+    const auto x_image = static_cast<Index>(shape_.input_values());
     for (int image = 0; image < images_; ++image) {
       for (const Tile& tile : idle.has(image, images_) ? std::span<const Tile>() : tiles_)
         jobs.push_back({&tile, x + image * x_image, y + Index{image} * shape_.m * shape_.n()});
@@ -235,7 +235,7 @@ class WinogradConvolution final : public Convolution {
     const Index channels = shape_.channels;
     const Index x_plane = chunk_ * channels + kChannelStep;
     const Index y_plane = chunk_ * shape_.m + kChannelStep;
-    float* spread = scratch_of_this_thread<float>(kPlanes * (x_plane + y_plane));
+    auto* spread = scratch_of_this_thread<float>(kPlanes * (x_plane + y_plane));
     float* multiplied = spread + kPlanes * x_plane;
 
     const Index count = std::ssize(jobs);

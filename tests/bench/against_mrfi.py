@@ -1,4 +1,4 @@
-"""against_mrfi.py MODEL CIFAR-BINARY: accuracy under faults in the outputs and no protection, here and in MRFI."""
+"""against_mrfi.py MODEL CIFAR-BINARY: accuracy under output faults and no protection, here and in MRFI."""
 
 import json
 import subprocess
@@ -33,9 +33,10 @@ def main() -> None:
         ours = json.loads(
             subprocess.check_output([ABFT, "eval", "--model", folder, "--data", data, *options])
         )
-        apart += ours["accuracy_low"] > theirs.high or theirs.low > ours["accuracy_high"]
+        low, high = ours["accuracy_low"], ours["accuracy_high"]
+        apart += low > theirs.high or theirs.low > high
         print(
-            f"BER {ber}: abft {ours['accuracy']:.1%} ({ours['accuracy_low']:.1%} to {ours['accuracy_high']:.1%}),",
+            f"BER {ber}: abft {ours['accuracy']:.1%} ({low:.1%} to {high:.1%}),",
             f"MRFI {right / IMAGES:.1%} ({theirs.low:.1%} to {theirs.high:.1%})",
         )
     sys.exit(f"The intervals lie apart at {apart} BERs." if apart else 0)

@@ -1,4 +1,4 @@
-"""The other side of `abft bench --peer`: MRFI, and LibTorch's frozen oneDNN pass, each at its best batch size.
+"""The other side of `abft bench --peer`: MRFI and a frozen oneDNN pass, each at its best batch size.
 
 MRFI only flips outputs, and protects nothing. It gets the same weights, images, threads and number of flips.
 """

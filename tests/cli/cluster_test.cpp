@@ -63,6 +63,13 @@ TEST(Shards, ThatAreMissingRepeatedOrMismatchedAreRefused) {
   for (const char* shard : {"2/2", "-1/2", "1", "0/0"}) expect_refusal({"eval", "--shard", shard}, "--shard");
 }
 
+TEST(Shards, OfVersion1StillMerge) {
+  const std::string shard = ABFT_TESTS_DIR "/unit/shard-version-1.json";
+  Json printed = without_time(read_json(shard));
+  printed.erase("shard");
+  EXPECT_EQ(without_time(run_abft({"merge", "--json", shard}).json()), printed);
+}
+
 TEST(Checkpoints, AKilledSweepResumesToTheSameFigures) {
   const Scratch scratch;
   const std::string saved = scratch.path("progress.json");

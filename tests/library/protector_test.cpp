@@ -40,7 +40,7 @@ class Library : public testing::Test {
   using Index = std::int64_t;
   const Scratch scratch;
   const std::string config = scratch.path("tuned.json");
-  std::mt19937 random{1};
+  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): the test repeats.
   std::vector<float> weights, inputs, outputs;
   Matrix<const float> w, x;
   Matrix<float> y;

@@ -119,7 +119,7 @@ TEST(Numerics, EachMutatorKeepsToItsField) {
   constexpr std::uint32_t kMantissa = 0x007FFFFF;
   constexpr std::array<std::uint32_t, kMutators> kFields{1U << 31,  kExponent, kMantissa, kExponent,
                                                          kMantissa, kExponent, kMantissa, ~0U};
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test repeats.
   for (int which = 0; which < kMutators; ++which) {
     std::uint32_t changed = 0;
     for (int round = 0; round < 2000; ++round) {

@@ -8,6 +8,7 @@
 #include <QScreen>
 #include <QSettings>
 #include <QSplitter>
+#include "engine/common/files.h"
 #include "ui/text.h"
 
 namespace abft {

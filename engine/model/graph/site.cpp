@@ -126,8 +126,8 @@ void SiteKernel::multiply(Product& product, Idle idle) const {
 }
 
 Gemm SiteKernel::view(const Product& product) const {
-  const float* w = product.w.const_data_ptr<float>();
-  const float* x = product.x.const_data_ptr<float>();
+  const auto* w = product.w.const_data_ptr<float>();
+  const auto* x = product.x.const_data_ptr<float>();
   float* y = product.y.defined() ? product.y.data_ptr<float>() : nullptr;
   const Index m = shape_.m;
   const Index k = shape_.k();
