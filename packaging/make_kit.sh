@@ -16,6 +16,6 @@ for link in "$libraries"/*.so; do
     xargs cp -Ln -t "$libraries"
   ln -sf "$(basename "$library")" "$link"
 done
-/sbin/ldconfig -n "$libraries"
+/sbin/ldconfig -n "$libraries" 2>/dev/null # It remarks on each copy that already has its short name.
 XZ_OPT='-T0 -3' tar -cJf "$1" -C "$stage" usr
 du -h "$1"

@@ -126,9 +126,9 @@ std::string coverage_text(const LabReport& report) {
   for (const Trial& trial : report.trials) backends.insert(report.implementation_in(trial).backend);
   const auto untested =
       std::ranges::count_if(report.operators, [](const Operator& op) { return op.implementations.empty(); });
-  return fmt::format("{} operators were judged against MPFR, in the back ends {}.{}{}",
-                     std::ssize(report.operators) - untested, fmt::join(backends, ", "),
-                     backends.contains("CUDA") ? "" : " No GPU ran.",
+  const auto tested = std::ssize(report.operators) - untested;
+  return fmt::format("MPFR judged {} operator{} in the back ends {}.{}{}", tested, tested == 1 ? "" : "s",
+                     fmt::join(backends, ", "), backends.contains("CUDA") ? "" : " No GPU ran.",
                      untested > 0 ? fmt::format(" {} more exist only there.", untested) : "");
 }
 
