@@ -13,7 +13,7 @@ class PrintedPlot final : public CurvePlot {
   PrintedPlot(Session& session, Quantity quantity, PrintedResults results)
       : CurvePlot(session, quantity), results_(std::move(results)) {
     setObjectName("printed_" + objectName());
-    legend->setVisible(true);
+    legend->setVisible(quantity == Quantity::accuracy);
     // A logarithmic axis has no place for a BER of 0. The table has it.
     for (Curve& curve : results_.curves)
       std::erase_if(curve.points, [](const CurvePoint& point) { return point.x == 0; });
