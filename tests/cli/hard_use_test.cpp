@@ -10,7 +10,10 @@ TEST(HardUse, AWriteThatFailsLeavesTheOldFile) {
   const Scratch inputs;
   const std::string header("\0\0\x08\x03\0\0\0\1\0\0\0\x1c\0\0\0\x1c", 16);
   const std::string data = inputs.write("images-idx3-ubyte", header + std::string(784, 'x'));
-  expect_refusal({"eval", "--data", data, "--export", kept}, "kept.json", "trap '' XFSZ; ulimit -f 2;");
+  const Outcome outcome = run_abft({"eval", "--data", data, "--export", kept}, "trap '' XFSZ; ulimit -f 4;");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("kept.json: cannot be written"));
+  EXPECT_THAT(outcome.out, HasSubstr("Accuracy"));
   EXPECT_EQ(read_text(kept, 1), "{}");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(scratch.path()), {}), 1);
 }
