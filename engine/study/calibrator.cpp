@@ -15,11 +15,7 @@ void Calibrator::ensure(const Subject& subject, const std::set<Key>& keys, int t
   const std::scoped_lock lock(mutex_);
   std::map<NumberFormat, std::set<Key>> missing;
   for (const Key& key : keys) {
-    if (known_.contains(key)) continue;
-    // The methods without tiles are mostly asked for next, and would take a pass of their own.
-    Key untiled = key;
-    untiled.block = 0;
-    missing[key.rounding].insert({key, untiled});
+    if (!known_.contains(key)) missing[key.rounding].insert(key);
   }
   // fp32 comes first. It gives σ, the range and int8's scales, so those are the same in every format.
   if (!missing.empty() && in_fp32_.empty()) missing.try_emplace({});

@@ -19,6 +19,11 @@ Path path_in_cache(Campaign campaign) {
   return cache_home() / "abft-explorer/checkpoints" / (sha256(line_of(run)).substr(0, 16) + ".json");
 }
 
+// A shard has one already.
+void take_fingerprint(Campaign& campaign, const Study& study) {
+  if (campaign.fingerprint.empty()) campaign.fingerprint = study.subject().fingerprint();
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(Campaign& campaign, const std::optional<Path>& path, bool may_resume)
@@ -30,7 +35,7 @@ Checkpoint::Checkpoint(Campaign& campaign, const std::optional<Path>& path, bool
 
 void Checkpoint::resume(Study& study) {
   if (std::error_code error; !std::filesystem::exists(path_, error)) return;
-  campaign_.fingerprint = study.subject().fingerprint();
+  take_fingerprint(campaign_, study);
   try {
     const Campaign saved = within(path_, [&] {
       Campaign read = campaign_in(parse_json(read_text(path_, kLargestMiB)));
@@ -54,7 +59,7 @@ void Checkpoint::resume(Study& study) {
 }
 
 void Checkpoint::save(const Study& study) {
-  if (campaign_.fingerprint.empty()) campaign_.fingerprint = study.subject().fingerprint();
+  take_fingerprint(campaign_, study);
   try {
     if (!chosen_) made_folder(path_.parent_path());
     write_file(path_, line_of(to_json(campaign_)));
