@@ -53,7 +53,7 @@ add_library(abft_study STATIC
   study/batch_runner.cpp study/calibrator.cpp study/campaign.cpp study/checkpoint.cpp study/circumstances.cpp study/sums.cpp
   study/clean_batch.cpp study/exploration.cpp study/inspection.cpp study/notebook.cpp
   study/point.cpp study/printed_results.cpp study/report.cpp
-  study/setup.cpp study/statistics.cpp study/study.cpp study/subject.cpp study/totals.cpp
+  study/schedule.cpp study/setup.cpp study/statistics.cpp study/study.cpp study/subject.cpp study/totals.cpp
   study/vulnerability.cpp study/workers.cpp)
 target_link_libraries(abft_study PUBLIC abft_model PRIVATE Boost::headers)
 

@@ -4,7 +4,7 @@ plain_library(OneDnn oneapi/dnnl/dnnl.hpp dnnl)
 plain_library(Random123 Random123/philox.h)
 
 add_library(abft_kernels STATIC cpu/cpu_backend.cpp cpu/direct_convolution.cpp cpu/operand_sums.cpp
-                                cpu/simd.cpp cpu/winograd.cpp)
+                                cpu/product_memory.cpp cpu/simd.cpp cpu/winograd.cpp)
 target_compile_options(abft_kernels PRIVATE -O3 -fno-trapping-math -fno-math-errno)
 # Vectors are kept in arrays, which needs their size at compile time. AVX3_DL adds nothing that we use.
 target_compile_definitions(abft_kernels PRIVATE

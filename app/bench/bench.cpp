@@ -76,7 +76,7 @@ class Bench {
       std::ranges::copy(subject_.model->pixels_of(input), std::back_inserter(pixels));
     OrderedJson job = model_json(model_);
     job.update({{"threads", study_.threads()},
-                {"device", model_.device == Device::cuda ? "cuda" : "cpu"},
+                {"device", name_of(model_.device)},
                 {"flips", flips_per_ber(config_, model_) * config_.highest_ber(model_.layer_names())}});
     monitor_.report("Starting the peer");
     peer_.emplace(command, std::map<std::string, std::string>{

@@ -12,6 +12,9 @@ namespace abft {
 
 enum class Device : std::uint8_t { automatic, cpu, cuda };
 
+// Of a device in use, as files name it.
+inline const char* name_of(Device device) { return device == Device::cuda ? "cuda" : "cpu"; }
+
 // One GEMM site.
 struct Layer {
   std::string name;

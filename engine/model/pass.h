@@ -9,6 +9,7 @@
 
 namespace abft {
 
+class ProductMemory;
 struct Slots;
 
 // All that a batch needs in order to go on from just before a layer. Never changed once made.
@@ -68,6 +69,8 @@ struct Pass {
   std::span<const int> keep;  // The layers before which activations are kept.
   Monitor monitor;
   std::uint64_t idle = 0;  // A bit for each of those images that is left out. Its logits are then of no use.
+  ProductMemory* memory = nullptr;  // Shared with other passes over this batch.
+  int remembered_layers = 0;        // From the first on: those whose products it leaves there.
 };
 
 // The reports have one entry for each task, which stays zero where the pass began after its layer.

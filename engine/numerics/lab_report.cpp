@@ -155,7 +155,7 @@ OrderedJson to_json(const LabReport& report) {
                                  {"seconds_each", trial.seconds_each}});
   }
   for (const KernelCheck& check : report.kernels) {
-    json["kernels"].push_back({{"device", check.device == Device::cuda ? "cuda" : "cpu"},
+    json["kernels"].push_back({{"device", name_of(check.device)},
                                {"format", text_of(check.format)},
                                {"in_range", check.in_range},
                                {"false_alarms_in_range", check.false_alarms_in_range},

@@ -46,12 +46,15 @@ std::shared_ptr<BatchRunner::Input> BatchRunner::entry_of(Index batch) {
   return inputs_[batch];
 }
 
-CleanBatch BatchRunner::clean_result(const Plan& clean, Index batch, const Monitor& monitor) {
+CleanBatch BatchRunner::clean_result(const Plan& clean, Index batch, const Monitor& monitor,
+                                     ProductMemory* memory) {
   const std::shared_ptr<Input> entry = entry_of(batch);
   const std::scoped_lock lock(entry->clean_mutex);
   if (!entry->clean.contains(*clean.key)) {
     Pass pass = start(batch, monitor);
     pass.tasks = clean.tasks;
+    pass.memory = memory;
+    pass.remembered_layers = clean.remembered_layers;
     entry->clean[*clean.key] = CleanBatch(subject_.model->run(pass));
     layers_run_ += subject_.info().layers.size();
   }
@@ -105,12 +108,15 @@ Pass BatchRunner::start(Index batch, const Monitor& monitor) {
   return pass;
 }
 
-PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Monitor& monitor) {
+PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Monitor& monitor,
+                            ProductMemory* memory) {
   Pass pass = pass_over(batch, monitor);
   pass.tasks = plan.tasks;
+  pass.memory = memory;
+  pass.remembered_layers = plan.remembered_layers;
   pass.trial = static_cast<std::uint32_t>(trial);
   if (plan.key->focus) pass.keep = checkpoints_;
-  const CleanBatch clean = plan.clean ? clean_result(*plan.clean, batch, monitor) : CleanBatch();
+  const CleanBatch clean = plan.clean ? clean_result(*plan.clean, batch, monitor, memory) : CleanBatch();
   if (plan.clean && plan.key->is_clean) return {clean.logits, std::vector<Tally>(plan.tasks.size())};
   if (plan.clean) pass.idle = clean.images_left_alone(pass, subject_.info());
 

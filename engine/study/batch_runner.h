@@ -13,6 +13,7 @@ namespace abft {
 struct MemoryBudget {
   std::size_t inputs = std::size_t{1} << 30;
   std::size_t activations = std::size_t{1} << 30;
+  std::size_t products = std::size_t{1} << 29;  // Of the batches that a sweep is working on.
 };
 
 // A point's tasks, one for each layer.
@@ -22,6 +23,8 @@ struct Plan {
 
   // Set where many images meet no fault, and for the clean run that those take their results from.
   std::shared_ptr<const Plan> clean;
+
+  int remembered_layers = 0;  // As in a Pass.
 };
 
 // Runs plans on the batches of a range of images, from the latest cached activations that still hold.
@@ -35,7 +38,8 @@ class BatchRunner {
   Index images_before(Index batch) const;
 
   // These two are thread-safe. The pass that `start` gives has no tasks yet.
-  PassResult run(const Plan& plan, Index batch, int trial, const Monitor& monitor);
+  PassResult run(const Plan& plan, Index batch, int trial, const Monitor& monitor,
+                 ProductMemory* memory = nullptr);
   Pass start(Index batch, const Monitor& monitor);
 
   // Frees the inputs of a batch that is over the budget, once its passes are done.
@@ -60,7 +64,7 @@ class BatchRunner {
   using TrailPlace = std::pair<Index, int>;
 
   std::shared_ptr<Input> entry_of(Index batch);
-  CleanBatch clean_result(const Plan& clean, Index batch, const Monitor& monitor);
+  CleanBatch clean_result(const Plan& clean, Index batch, const Monitor& monitor, ProductMemory* memory);
   Pass pass_over(Index batch, const Monitor& monitor) const;
   Activations input(Index batch, const Pass& pass);
   std::shared_ptr<const Trail> trail_at(TrailPlace place);

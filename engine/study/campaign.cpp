@@ -122,7 +122,7 @@ Json Campaign::identity() const {
   Json json{{"command", command},
             {"model_sha256", model.sha256},
             {"data_and_preprocessing", fingerprint},
-            {"device", model.device == Device::cuda ? "cuda" : "cpu"},
+            {"device", name_of(model.device)},
             {"batch", model.batch},
             {"classes", model.classes.count},
             {"unprotected", model.uncovered},

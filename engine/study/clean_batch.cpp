@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/study/schedule.h"
 #include "kernels/common/protect.h"
 
 namespace abft {
@@ -23,15 +24,12 @@ bool meets_a_fault(const LayerTask& task, const GemmShape& shape, Index image, s
 }  // namespace
 
 bool leaves_images_alone(std::span<const LayerTask> tasks, const ModelInfo& model) {
-  double draws = 0;
   for (const LayerTask& task : tasks) {
     // These act, or count, on clean images too.
     if (task.protection.range.enabled || task.faults.model.faulty_checks || task.surveying != Surveying::none)
       return false;
-    const GemmShape& shape = model.layers[task.layer].shape;
-    draws += expected_draws(shape, task.faults) * shape.gemms;
   }
-  return draws < kMostDrawsPerImage && model.batch <= Idle::kMostSlots;
+  return draws_per_image(tasks, model) < kMostDrawsPerImage && model.batch <= Idle::kMostSlots;
 }
 
 CleanBatch::CleanBatch(const PassResult& surveyed) : logits(surveyed.logits) {

@@ -161,7 +161,7 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
 OrderedJson result_json(const Circumstances& of, const Result& result, const Result* accurate) {
   const ModelInfo& model = of.model;
   OrderedJson json = summary_json(result, model, accurate);
-  json["device"] = model.device == Device::cuda ? "cuda" : "cpu";
+  json["device"] = name_of(model.device);
   json["labels"] = of.labelled ? "data" : "clean predictions";
   json["notes"] = of.notes_on(result);
   json["unprotected"] = uncovered_json(model);

@@ -9,12 +9,15 @@
 #include "engine/common/files.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
+#include "engine/study/schedule.h"
 #include "engine/study/workers.h"
+#include "kernels/cpu/product_memory.h"
 
 namespace abft {
 namespace {
 
 constexpr std::size_t kVulnerabilitiesKept = 64;
+constexpr std::size_t kFewestPointsToShare = 3;  // Besides the clean run.
 constexpr std::size_t kResultBytes = 256 << 20;
 
 Selection within_data(Selection selection, const Dataset& data) {
@@ -114,16 +117,28 @@ void Study::calibrate_for(std::span<const Request> requests, const Monitor& moni
   subject_.calibrator->ensure(subject_, needed, threads_, monitor);
 }
 
-void Study::plan(std::span<Point* const> points, const Monitor& monitor) {
+void Study::plan(std::span<Point*> points, const Monitor& monitor) {
   for (Point* point : points) {
     if (point->plan.tasks.empty())
       point->plan.tasks = tasks_for(*point->plan.key, subject_, threads_, monitor);
   }
-  auto clean = std::make_shared<Plan>(Plan{points[0]->plan.key, points[0]->plan.tasks});
-  for (LayerTask& task : clean->tasks) task.surveying = Surveying::gemms;
+  // Points that meet the same faults follow each other, and so find each other's products.
+  const ModelInfo& model = subject_.info();
+  const auto draws = [&](const Point* point) { return draws_per_image(point->plan.tasks, model); };
+  std::ranges::stable_sort(points.subspan(1), {}, draws);
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    Plan& plan = points[index]->plan;
+    plan.remembered_layers = 0;
+    if (!options_.shortcuts || points.size() <= kFewestPointsToShare || index + 1 == points.size()) continue;
+    plan.remembered_layers = draws(points[index + 1]) == draws(points[index])
+                                 ? static_cast<int>(plan.tasks.size())
+                                 : layers_before_many_faults(points[index + 1]->plan.tasks, model);
+  }
   points[0]->plan.clean = nullptr;
+  auto clean = std::make_shared<Plan>(points[0]->plan);
+  for (LayerTask& task : clean->tasks) task.surveying = Surveying::gemms;
   for (Point* point : points.subspan(1)) {
-    if (options_.skip_clean_images && leaves_images_alone(point->plan.tasks, subject_.info()))
+    if (options_.shortcuts && leaves_images_alone(point->plan.tasks, model))
       point->plan.clean = points[0]->plan.clean = clean;
   }
 }
@@ -135,34 +150,39 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
                       })->totals.batches();
   Reference& reference = points[0]->reference;
   const auto met_margin = [](const Point* point) { return point->totals.met_margin(); };
-  const Index trials = selection_.trials;
-  const Index per_batch = std::ssize(points) * trials;
+  const Schedule schedule{first, batches, selection_.trials, std::ssize(points), threads_};
+  struct Underway {
+    ProductMemory memory;
+    Index passes_done = 0;
+    explicit Underway(std::size_t bytes) : memory(bytes) {}
+  };
   std::mutex mutex;
-  std::map<Index, Index> finished;
+  std::map<Index, Underway> underway;
   Index done = 0;
   std::vector<double> busy(points.size());
   const Stopwatch whole;
-  parallel_for((batches - first) * per_batch, threads_, [&](Index item) {
-    const Index batch = first + item / per_batch;
-    const Index which = item % per_batch / trials;
-    const auto trial = static_cast<int>(item % trials);
+  parallel_for(schedule.size(), threads_, [&](Index item) {
+    const auto [batch, trial, which] = schedule[item];
     Point& point = *points[which];
     std::unique_lock lock(mutex);
+    Underway& its =
+        underway.try_emplace(batch, options_.memory.products / schedule.side_by_side()).first->second;
     if (!point.totals.has(batch, trial) && !std::ranges::all_of(points.subspan(1), met_margin)) {
       lock.unlock();
       const Stopwatch watch;
-      PassResult pass = runner_.run(point.plan, batch, trial, monitor);
+      PassResult pass = runner_.run(point.plan, batch, trial, monitor, &its.memory);
       lock.lock();
       busy[which] += watch.seconds();
       point.totals.add(batch, trial, std::move(pass));
       for (Point* waiting : which == 0 ? points : points.subspan(which, 1))
         waiting->totals.settle(reference, waiting == points[0]);
     }
-    if (++finished[batch] == per_batch) {
-      finished.erase(batch);  // A small node for each batch would pin the heap's large free blocks apart.
+    if (++its.passes_done == schedule.passes_per_batch()) {
+      products_shared_ += its.memory.recalled();
+      underway.erase(batch);  // A small node for each batch would pin the heap's large free blocks apart.
       runner_.release(batch);
     }
-    monitor.report("Evaluating", ++done, (batches - first) * per_batch);
+    monitor.report("Evaluating", ++done, schedule.size());
   });
   // Passes of all points run side by side, so each point gets its share of the time on the clock.
   const double all_busy = std::reduce(busy.begin(), busy.end());
@@ -197,7 +217,7 @@ std::vector<Result> Study::advance(std::span<const Request> requests, Index imag
   }
   forget_old_points();
   if (images > 0) calibrate_for(requests, monitor);  // In one pass for all.
-  for (const auto& [clean, group] : groups) {
+  for (auto& [clean, group] : groups) {
     if (images == 0) break;
     plan(group, monitor);
     run(group, runner_.batches_for(images), monitor);

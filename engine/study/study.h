@@ -12,7 +12,7 @@ struct StudyOptions {
   int threads = 0;  // 0: all cores.
   bool keep_logits = false;
   MemoryBudget memory;
-  bool skip_clean_images = true;  // It changes no figure but the time.
+  bool shortcuts = true;  // Skip images that meet no fault, and share GEMMs. Only the time changes.
 
   int threads_on_host() const;
 };
@@ -34,6 +34,7 @@ class Study {
   const Selection& selection() const { return selection_; }  // With `images` set.
   int threads() const { return threads_; }
   Count layers_run() const { return runner_.layers_run(); }
+  Count products_shared() const { return products_shared_; }  // One for each image and layer.
 
   // Brings each request up to at least `images`, and returns all that is known of it. A stop loses only the
   // passes that were running. With 0 images nothing runs.
@@ -73,7 +74,7 @@ class Study {
 
   Point& point_for(PointKey key);
   void forget_old_points();
-  void plan(std::span<Point* const> points, const Monitor& monitor);
+  void plan(std::span<Point*> points, const Monitor& monitor);  // And puts them in the order in which to run.
   void run(std::span<Point* const> points, Index batches, const Monitor& monitor);
   Result result_of(const Point& point, const Config& config) const;
 
@@ -86,6 +87,7 @@ class Study {
   std::map<PointKey, Point> points_;
   std::map<PointKey, Vulnerability> vulnerabilities_;
   Count calls_ = 0;
+  Count products_shared_ = 0;
 };
 
 // A task for each layer, with what calibration that takes.

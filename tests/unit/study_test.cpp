@@ -98,7 +98,7 @@ TEST_P(Demo, AnEditRerunsOnlyWhatFollowsAndChangesNoFigure) {
 
 TEST_P(Demo, ImagesWithoutAFaultAreSkippedAndNoFigureChanges) {
   Study quick(subject, {3, 200, 2}, {.keep_logits = true});
-  Study plain(subject, {3, 200, 2}, {.keep_logits = true, .skip_clean_images = false});
+  Study plain(subject, {3, 200, 2}, {.keep_logits = true, .shortcuts = false});
   for (const Method method : kMethods) {
     for (const double flips : {0.02, 1.0}) {
       Config config =

@@ -149,7 +149,7 @@ class Runner::Execution {
       job.batch = batch_of(kernel.view(seen), pass_.images);
       backend_.corrupt_inputs(job);
     }
-    if (!seen.y.defined()) kernel.multiply(seen, idle_);
+    if (!seen.y.defined()) kernel.multiply(seen, idle_, pass_.memory, task.layer < pass_.remembered_layers);
     product.y = seen.y;
     if (task.moments) note_moments(kernel, seen, index);
 

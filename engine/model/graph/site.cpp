@@ -6,6 +6,7 @@ namespace abft {
 namespace {
 
 constexpr std::size_t kBlockSizesKept = 8;
+constexpr Index kMultiplyAddsPerCopy = 64;
 
 int narrow(std::int64_t size) { return c10::checked_convert<int>(size, "a layer's size"); }
 
@@ -105,7 +106,7 @@ Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const Fau
   return product;
 }
 
-void SiteKernel::multiply(Product& product, Idle idle) const {
+void SiteKernel::multiply(Product& product, Idle idle, ProductMemory* memory, bool remember) const {
   const bool convolution = site_.kind == SiteKind::convolution;
   const at::Tensor& x = product.x;
   at::Tensor& y = product.y;
@@ -114,7 +115,12 @@ void SiteKernel::multiply(Product& product, Idle idle) const {
   } else if (product.packed->on_cpu) {
     y = convolution ? at::empty(site_.y_sizes, {}, at::MemoryFormat::ChannelsLast)
                     : at::empty({x.size(0), shape_.m});
-    product.packed->on_cpu->run(x.const_data_ptr<float>(), y.data_ptr<float>(), idle);
+    const std::span inputs(x.const_data_ptr<float>(), x.numel());
+    const std::span outputs(y.data_ptr<float>(), y.numel());
+    const bool dearer_than_copying = y.numel() * shape_.k() >= kMultiplyAddsPerCopy * (x.numel() + y.numel());
+    if (memory && dearer_than_copying)
+      return memory->multiply(*product.packed->on_cpu, inputs, outputs, idle, remember);
+    product.packed->on_cpu->run(inputs.data(), outputs.data(), idle);
   } else if (convolution) {
     y = at::conv2d(x, product.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups)
             .contiguous(at::MemoryFormat::ChannelsLast);

@@ -7,7 +7,7 @@
 
 #include "engine/model/torch.h"
 #include "kernels/backend.h"
-#include "kernels/cpu/convolution.h"
+#include "kernels/cpu/product_memory.h"
 
 namespace abft {
 
@@ -80,7 +80,7 @@ class SiteKernel {
   // Lays the operands out, and rounds them to the format.
   Product operands(const at::Tensor& x, const at::Tensor& w, const FaultSettings& settings,
                    Backend& backend) const;
-  void multiply(Product& product, Idle idle) const;
+  void multiply(Product& product, Idle idle, ProductMemory* memory = nullptr, bool remember = false) const;
   Gemm view(const Product& product) const;
   at::Tensor finish(at::Tensor y, const at::Tensor& residual, std::span<const Span> images) const;
 
