@@ -19,7 +19,8 @@ endfunction()
 abft_test(conformance_tests LIBRARIES GTest::gmock_main
           SOURCES conformance/convolution_test.cpp conformance/fixture.cpp
                   conformance/injection_test.cpp conformance/protection_test.cpp
-                  conformance/guard_test.cpp conformance/reference.cpp conformance/reference_faults.cpp)
+                  conformance/guard_test.cpp conformance/reference.cpp conformance/reference_faults.cpp
+                  conformance/shortcut_test.cpp)
 target_compile_options(conformance_tests PRIVATE -O1)
 if(TARGET abft_cuda)
   target_link_libraries(conformance_tests PRIVATE abft_cuda)

@@ -151,6 +151,7 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
   Reference& reference = points[0]->reference;
   const auto met_margin = [](const Point* point) { return point->totals.met_margin(); };
   const Schedule schedule{first, batches, selection_.trials, std::ssize(points), threads_};
+  const bool shares = points[0]->plan.remembered_layers > 0;
   struct Underway {
     ProductMemory memory;
     Index passes_done = 0;
@@ -170,7 +171,7 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
     if (!point.totals.has(batch, trial) && !std::ranges::all_of(points.subspan(1), met_margin)) {
       lock.unlock();
       const Stopwatch watch;
-      PassResult pass = runner_.run(point.plan, batch, trial, monitor, &its.memory);
+      PassResult pass = runner_.run(point.plan, batch, trial, monitor, shares ? &its.memory : nullptr);
       lock.lock();
       busy[which] += watch.seconds();
       point.totals.add(batch, trial, std::move(pass));

@@ -22,7 +22,6 @@ struct PlainMath {
     return total;
   }
 
-  ABFT_HD static double patch_dot(const Gemm& gemm, int column, const double* w_sums);
   ABFT_HD static double running_sum(const Gemm& gemm, int row, int column, int k);
 };
 
@@ -70,7 +69,7 @@ ABFT_HD double row_checksum(const Gemm& gemm, int row, const double* x_sums) {
 
 // What a column of a tile should add up to: αW · X(·, column).
 template <class Math>
-ABFT_HD double patch_dot_by_taps(const Gemm& gemm, int column, const double* w_sums) {
+ABFT_HD double column_checksum(const Gemm& gemm, int column, const double* w_sums) {
   const int channels = gemm.shape.channels;
   double total = 0;
   for_each_tap(gemm, column, [&](int tap, const float* pixel) {
@@ -91,10 +90,6 @@ ABFT_HD double running_sum_by_taps(const Gemm& gemm, int row, int column, int k)
     total += Math::dot(gemm.weights(row, tap), gemm.w.channel, pixel, gemm.x.channel, channels);
   });
   return total;
-}
-
-ABFT_HD inline double PlainMath::patch_dot(const Gemm& gemm, int column, const double* w_sums) {
-  return patch_dot_by_taps<PlainMath>(gemm, column, w_sums);
 }
 
 ABFT_HD inline double PlainMath::running_sum(const Gemm& gemm, int row, int column, int k) {

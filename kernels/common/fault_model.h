@@ -76,6 +76,11 @@ struct Word {
 
   Word() = default;
   ABFT_HD Word(Encoding held_as, BitChoice bits) : encoding(held_as), chosen(bits.in(held_as)) {}
+
+  // What a fault at one bit hits: nothing, if that bit is not chosen.
+  ABFT_HD std::uint32_t mask_at(int bit, FaultKind kind) const {
+    return static_cast<std::uint32_t>((chosen >> bit & 1) * ((Count{1} << kind.width) - 1) << bit);
+  }
 };
 
 // A place numbers one exposed bit: by unit, then step, then the term's bits and the running sum's. Sorted
@@ -130,11 +135,9 @@ ABFT_HD Count for_each_hit(const Exposure& exposure, FaultKind kind, Places& pla
     const Word& word = is_sum ? exposure.sum : exposure.term;
     std::uint32_t mask = 0;
     for (; places.offset() - first < static_cast<Count>(word.encoding.bits); places.advance()) {
-      const Count bit = places.offset() - first;
-      if ((word.chosen >> bit & 1) == 0) continue;
-      const auto hit = static_cast<std::uint32_t>(((Count{1} << kind.width) - 1) << bit);
+      const std::uint32_t hit = word.mask_at(static_cast<int>(places.offset() - first), kind);
       mask = kind.effect == FaultKind::Effect::flip ? mask ^ hit : mask | hit;
-      ++faults;
+      faults += hit != 0 ? 1 : 0;
     }
     if (mask != 0) visit(static_cast<Index>(step), is_sum, mask);
   }

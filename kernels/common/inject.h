@@ -33,6 +33,13 @@ struct OneValue {
   ABFT_HD double sum_through(Index /*step*/) const { return value; }
 };
 
+// int8's sums wrap around.
+ABFT_HD inline float as_output(const FaultSettings& faults, double value) {
+  if (faults.format.kind != NumberFormat::Kind::int8) return static_cast<float>(value);
+  const Encoding wrapping = faults.format.sum(faults.scales);
+  return static_cast<float>(decode(wrapping, encode(wrapping, value)));
+}
+
 // An element as one computation leaves it.
 template <class Math, class Places>
 ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, ElementTerms<Math> element,
@@ -41,9 +48,7 @@ ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, El
   const double value = clean + (faults.model.site == FaultSite::outputs
                                     ? error_of_sum(exposure, kind, places, OneValue{clean}, flips)
                                     : error_of_sum(exposure, kind, places, element, flips));
-  if (faults.format.kind != NumberFormat::Kind::int8) return static_cast<float>(value);
-  const Encoding wrapping = faults.format.sum(faults.scales);
-  return static_cast<float>(decode(wrapping, encode(wrapping, value)));
+  return as_output(faults, value);
 }
 
 // Computes an element again, with new faults. A stored fault gives what it gave before.

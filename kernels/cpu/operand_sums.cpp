@@ -1,7 +1,6 @@
 #include "kernels/cpu/operand_sums.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 #include "kernels/cpu/simd.h"
@@ -25,18 +24,20 @@ void sum_stretch(const Gemm& gemm, int input_row, Span outputs, double* sums) {
     return x.data + input_row * x.vertical + across.input_at(output, tap) * x.horizontal;
   };
   if (across.kernel == 3 && across.stride == 1 && across.dilation == 1 && across.padding <= 1 &&
-      outputs.size() > 1 && x.channel == 1 && channels % 8 == 0) {
+      outputs.size() > 1 && x.channel == 1 && channels % 16 == 0) {
     return simd::sum_three_windows({pixel(outputs.begin, 1), x.horizontal, outputs.size(),
                                     !across.contains(across.input_at(outputs.begin, 0)),
                                     !across.contains(across.input_at(outputs.end - 1, 2))},
                                    channels, sums);
   }
-  std::fill_n(sums, across.kernel * channels, 0.0);
   for (int tap = 0; tap < across.kernel; ++tap) {
     const Span inside = inside_image(across, tap, outputs);
+    double* of_tap = sums + Index{tap} * channels;
     if (inside.size() > 0) {
-      simd::add_terms(pixel(inside.begin, tap), {inside.size(), across.stride * x.horizontal},
-                      {channels, x.channel}, sums + Index{tap} * channels);
+      simd::sum_terms(pixel(inside.begin, tap), {inside.size(), across.stride * x.horizontal},
+                      {channels, x.channel}, of_tap);
+    } else {
+      std::fill_n(of_tap, channels, 0.0);
     }
   }
 }
@@ -45,9 +46,8 @@ void sum_stretch(const Gemm& gemm, int input_row, Span outputs, double* sums) {
 
 void sum_weight_rows(const Gemm& gemm, Span rows, double* sums) {
   const int channels = gemm.shape.channels;
-  std::fill_n(sums, gemm.shape.k(), 0.0);
   for (int tap = 0; tap < gemm.shape.taps(); ++tap) {
-    simd::add_terms(gemm.weights(rows.begin, tap), {rows.size(), gemm.w.row}, {channels, gemm.w.channel},
+    simd::sum_terms(gemm.weights(rows.begin, tap), {rows.size(), gemm.w.row}, {channels, gemm.w.channel},
                     sums + Index{tap} * channels);
   }
 }
@@ -55,31 +55,44 @@ void sum_weight_rows(const Gemm& gemm, Span rows, double* sums) {
 void BlockSums::start(const Gemm& gemm, int block) {
   const GemmShape& shape = gemm.shape;
   block_ = block;
-  rows_kept_ = static_cast<int>(std::bit_ceil<unsigned>(shape.vertical.kernel));
-  known_.assign(
-      shape.vertical.kernel > 1 ? Index{rows_kept_} * divide_up(shape.horizontal.outputs, block) : 1, {});
+  padded_rows_ = shape.vertical.kernel > 1 ? shape.vertical.size + 2 * shape.vertical.padding : 0;
+  known_.assign(std::max<Index>(Index{padded_rows_} * divide_up(shape.horizontal.outputs, block), 1), {});
   known_sums_.resize(known_.size() * shape.horizontal.kernel * shape.channels);
+  total_.resize(shape.k());
 }
 
-void BlockSums::sum(const Gemm& gemm, Span columns, double* sums) {
+const double* BlockSums::stretch(const Gemm& gemm, int input_row, Span outputs) {
+  const Axis& down = gemm.shape.vertical;
+  const int length = gemm.shape.horizontal.kernel * gemm.shape.channels;
+  const Index slot =
+      padded_rows_ > 0 ? Index{outputs.begin / block_} * padded_rows_ + input_row + down.padding : 0;
+  double* sums = &known_sums_[slot * length];
+  const Span known = std::exchange(known_[slot], outputs);
+  if (padded_rows_ > 0 && known.begin == outputs.begin && known.end == outputs.end) return sums;
+  if (down.contains(input_row)) {
+    sum_stretch(gemm, input_row, outputs, sums);
+  } else {
+    std::fill_n(sums, length, 0.0);
+  }
+  return sums;
+}
+
+const double* BlockSums::sum(const Gemm& gemm, Span columns) {
   const Axis& down = gemm.shape.vertical;
   const int width = gemm.shape.horizontal.outputs;
   const int length = gemm.shape.horizontal.kernel * gemm.shape.channels;
-  if (down.kernel == 1 && down.outputs == 1 && down.padding == 0) return sum_stretch(gemm, 0, columns, sums);
-  std::fill_n(sums, gemm.shape.k(), 0.0);
-  for (int row = columns.begin / width; row * width < columns.end; ++row) {
+  const int first_row = columns.begin / width;
+  const bool in_place = columns.end <= (first_row + 1) * width && down.dilation == 1;
+  if (!in_place) std::ranges::fill(total_, 0.0);
+  for (int row = first_row; row * width < columns.end; ++row) {
     const Span outputs{std::max(columns.begin - row * width, 0), std::min(columns.end - row * width, width)};
-    const int first_slot = down.kernel > 1 ? outputs.begin / block_ * rows_kept_ : 0;
-    for (int i = 0; i < down.kernel; ++i) {
-      const Stretch wanted{down.input_at(row, i), outputs.begin, outputs.end};
-      if (!down.contains(wanted.input_row)) continue;
-      const Index slot = first_slot + (wanted.input_row & (rows_kept_ - 1));
-      double* stretch = &known_sums_[slot * length];
-      if (std::exchange(known_[slot], wanted) != wanted)
-        sum_stretch(gemm, wanted.input_row, outputs, stretch);
-      simd::add(stretch, sums + Index{i} * length, length);
+    for (int i = down.kernel - 1; i >= 0; --i) {
+      const double* sums = stretch(gemm, down.input_at(row, i), outputs);
+      if (in_place && i == 0) return sums;
+      if (!in_place) simd::add(sums, &total_[Index{i} * length], length);
     }
   }
+  return total_.data();
 }
 
 WindowSums::WindowSums(const GemmShape& shape)
@@ -115,8 +128,9 @@ void WindowSums::add(const InputView& x, int channels, double* sums, Index tap_s
       simd::Strided inner{across.count, shape_.horizontal.stride * x.horizontal};
       if (inner.count == 1) std::swap(outer, inner);
       const float* corner = x.data + down.first * x.vertical + across.first * x.horizontal;
-      patch_.assign(channels, 0.0);
-      for (int line = 0; line < outer.count; ++line) {
+      patch_.resize(channels);
+      simd::sum_terms(corner, inner, {channels, x.channel}, patch_.data());
+      for (int line = 1; line < outer.count; ++line) {
         simd::add_terms(corner + line * outer.step, inner, {channels, x.channel}, patch_.data());
       }
       for (const int i : down.taps) {

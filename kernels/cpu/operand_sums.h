@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernels/common/gemm_view.h"
+#include "kernels/cpu/scratch.h"
 
 namespace abft {
 
@@ -14,20 +15,17 @@ void sum_weight_rows(const Gemm& gemm, Span rows, double* sums);
 class BlockSums {
  public:
   void start(const Gemm& gemm, int block);
-  void sum(const Gemm& gemm, Span columns, double* sums);  // K values.
+  const double* sum(const Gemm& gemm, Span columns);  // K values, valid until the next call.
 
  private:
-  struct Stretch {
-    int input_row = -1;
-    int begin = 0;
-    int end = 0;
-    bool operator==(const Stretch&) const = default;
-  };
+  const double* stretch(const Gemm& gemm, int input_row, Span outputs);
 
   int block_ = 1;
-  int rows_kept_ = 1;
-  std::vector<Stretch> known_;
-  std::vector<double> known_sums_;  // For each of those, the sums of one row of taps.
+  int padded_rows_ = 1;
+  // By place in the row and then by input row, so that a block's rows of taps follow each other.
+  std::vector<Span> known_;
+  AlignedSums known_sums_;
+  AlignedSums total_;
 };
 
 // Xαᵀ over all columns, reading each pixel once: pixels that lie under the same set of taps are summed
@@ -51,7 +49,7 @@ class WindowSums {
   GemmShape shape_;
   std::vector<Run> vertical_;
   std::vector<Run> horizontal_;
-  std::vector<double> patch_;
+  AlignedSums patch_;
 };
 
 }  // namespace abft

@@ -2,7 +2,22 @@
 
 #include <hwy/aligned_allocator.h>
 
+#include <vector>
+
 namespace abft {
+
+// A vector load that straddles two cache lines takes twice as long.
+template <class T>
+struct CacheLineAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kLine{64};
+
+  T* allocate(std::size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), kLine)); }
+  void deallocate(T* values, std::size_t /*count*/) { ::operator delete(values, kLine); }
+  bool operator==(const CacheLineAllocator&) const = default;
+};
+
+using AlignedSums = std::vector<double, CacheLineAllocator<double>>;
 
 // Aligned and uninitialised. It is valid until this thread asks for the same type again.
 template <class T>

@@ -8,24 +8,11 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/simd.cpp"
 #include <hwy/foreach_target.h>
-#include <hwy/highway.h>
+
+#include "kernels/cpu/lanes-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace abft::simd::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::ScalableTag<double> kDoubles;
-constexpr hn::ScalableTag<float> kFloats;
-using Doubles = hn::Vec<hn::ScalableTag<double>>;
-
-constexpr std::array<float, 16> kCounting{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-
-HWY_INLINE Index width() { return static_cast<Index>(hn::Lanes(kDoubles)); }
-HWY_INLINE Doubles load(const double* values) { return hn::LoadU(kDoubles, values); }
-HWY_INLINE Doubles load(const float* values) {
-  return hn::PromoteTo(kDoubles, hn::LoadU(hn::Rebind<float, hn::ScalableTag<double>>(), values));
-}
-HWY_INLINE double total(Doubles lanes) { return hn::GetLane(hn::SumOfLanes(kDoubles, lanes)); }
 
 template <class A, class B>
 HWY_INLINE double dot_any(const A* a, const B* b, int length) {
@@ -50,49 +37,33 @@ double dot_floats(const float* a, const float* b, int length) { return dot_any(a
 double dot_mixed(const float* a, const double* b, int length) { return dot_any(a, b, length); }
 double dot_doubles(const double* a, const double* b, int length) { return dot_any(a, b, length); }
 
-HWY_FLATTEN double dot_patch(const Gemm& gemm, int column, const double* w_sums) {
-  const Index channels = gemm.shape.channels;
-  Doubles even = hn::Zero(kDoubles);
-  Doubles odd = even;
-  for_each_tap(gemm, column, [&](int tap, const float* pixel) HWY_ATTR {
-    const double* weights = w_sums + tap * channels;
-    for (Index i = 0; i < channels; i += 2 * width()) {
-      even = hn::MulAdd(load(pixel + i), load(weights + i), even);
-      odd = hn::MulAdd(load(pixel + i + width()), load(weights + i + width()), odd);
-    }
-  });
-  return total(hn::Add(even, odd));
+// Two vectors side by side: a cache line of floats, where vectors are widest.
+struct Pair {
+  Doubles low;
+  Doubles high;
+};
+
+HWY_INLINE Pair load_pair(const float* values) { return {load(values), load(values + width())}; }
+HWY_INLINE Pair plus(Pair a, Pair b) { return {hn::Add(a.low, b.low), hn::Add(a.high, b.high)}; }
+HWY_INLINE void store(Pair pair, double* to) {
+  hn::StoreU(pair.low, kDoubles, to);
+  hn::StoreU(pair.high, kDoubles, to + width());
 }
 
-// In fp32, as the sum that it stands for. k is random, so narrow layers mask what they need not read, which
-// costs less than a mispredicted loop.
-HWY_FLATTEN double sum_through(const Gemm& gemm, int row, int column, int k) {
-  constexpr int kNarrow = 64;
-  const auto step = static_cast<int>(hn::Lanes(kFloats));
-  const int last_channel = k / gemm.shape.taps();
-  const int last_tap = k % gemm.shape.taps();
-  const bool narrow = gemm.shape.channels <= kNarrow;
-  const int whole = narrow ? 0 : last_channel / step * step;
-  const int end = narrow ? gemm.shape.channels : whole + step;
-  auto all = hn::Zero(kFloats);
-  for_each_tap(gemm, column, [&](int tap, const float* pixel) HWY_ATTR {
-    const float* weights = gemm.weights(row, tap);
-    const auto last = hn::Set(kFloats, static_cast<float>(last_channel + (tap <= last_tap ? 1 : 0)));
-    auto sum = hn::Zero(kFloats);
-    for (int i = 0; i < whole; i += step)
-      sum = hn::MulAdd(hn::LoadU(kFloats, weights + i), hn::LoadU(kFloats, pixel + i), sum);
-    for (int i = whole; i < end; i += step) {
-      const auto next = hn::MulAdd(hn::LoadU(kFloats, weights + i), hn::LoadU(kFloats, pixel + i), sum);
-      sum = hn::IfThenElse(hn::Lt(hn::LoadU(kFloats, kCounting.data()),
-                                  hn::Sub(last, hn::Set(kFloats, static_cast<float>(i)))),
-                           next, sum);
-    }
-    all = hn::Add(all, sum);
-  });
-  return hn::GetLane(hn::SumOfLanes(kFloats, all));
+HWY_INLINE Pair sum_pairs(const float* values, Strided terms) {
+  Pair even{hn::Zero(kDoubles), hn::Zero(kDoubles)};
+  Pair odd = even;
+  int term = 0;
+  for (; term + 2 <= terms.count; term += 2) {
+    even = plus(even, load_pair(values + term * terms.step));
+    odd = plus(odd, load_pair(values + (term + 1) * terms.step));
+  }
+  if (term < terms.count) even = plus(even, load_pair(values + term * terms.step));
+  return plus(even, odd);
 }
 
-HWY_INLINE Doubles sum_vectors(const float* values, Strided terms) {
+template <class T>
+HWY_INLINE Doubles sum_vectors(const T* values, Strided terms) {
   Doubles even = hn::Zero(kDoubles);
   Doubles odd = even;
   int term = 0;
@@ -105,16 +76,16 @@ HWY_INLINE Doubles sum_vectors(const float* values, Strided terms) {
 }
 
 void sum_windows(const Window& window, int channels, double* sums) {
-  for (Index channel = 0; channel < channels; channel += width()) {
+  for (Index channel = 0; channel < channels; channel += 2 * width()) {
     const float* second = window.second_pixel + channel;
-    const auto pixel = [&](Index index) HWY_ATTR { return load(second + (index - 1) * window.step); };
-    const Doubles core = sum_vectors(second + window.step, {window.count - 2, window.step});
-    const Doubles left = hn::Add(core, pixel(1));
-    const Doubles right = hn::Add(core, pixel(window.count));
-    hn::StoreU(window.first_is_padding ? left : hn::Add(left, pixel(0)), kDoubles, sums + channel);
-    hn::StoreU(hn::Add(left, pixel(window.count)), kDoubles, sums + channels + channel);
-    hn::StoreU(window.last_is_padding ? right : hn::Add(right, pixel(window.count + 1)), kDoubles,
-               sums + 2 * Index{channels} + channel);
+    const auto pixel = [&](Index index) HWY_ATTR { return load_pair(second + (index - 1) * window.step); };
+    const Pair core = sum_pairs(second + window.step, {window.count - 2, window.step});
+    const Pair left = plus(core, pixel(1));
+    const Pair right = plus(core, pixel(window.count));
+    store(window.first_is_padding ? left : plus(left, pixel(0)), sums + channel);
+    store(plus(left, pixel(window.count)), sums + channels + channel);
+    store(window.last_is_padding ? right : plus(right, pixel(window.count + 1)),
+          sums + 2 * Index{channels} + channel);
   }
 }
 
@@ -122,12 +93,16 @@ void add_doubles(const double* HWY_RESTRICT values, double* HWY_RESTRICT sums, i
   for (int i = 0; i < length; ++i) sums[i] += values[i];
 }
 
-double sum_floats(const float* values, int length) {
+template <class T>
+HWY_INLINE double sum_any(const T* values, int length) {
   const int vectors = static_cast<int>(length / width());
   const Index done = vectors * width();
   return total(sum_vectors(values, {vectors, width()})) +
          PlainMath::sum(values + done, 1, static_cast<int>(length - done));
 }
+
+double sum_floats(const float* values, int length) { return sum_any(values, length); }
+double sum_doubles(const double* values, int length) { return sum_any(values, length); }
 
 double largest_of(const double* values, int length) {
   Doubles largest = hn::Zero(kDoubles);
@@ -168,23 +143,46 @@ void round_all(const float* from, float* to, Index count, Encoding encoding) {
   encoding.kind == half ? loop([] { return half; }) : loop([] { return wrapping; });
 }
 
-void add_terms_to(const float* values, Strided terms, Strided lanes, double* sums) {
+// From `lane` on, for as long as so many vectors fit. Returns the first lane that is left.
+template <int Vectors>
+HWY_INLINE Index sum_columns(const float* values, Strided terms, Index lane, Index lanes, bool add,
+                             double* sums) {
+  for (; lane + Vectors * width() <= lanes; lane += Vectors * width()) {
+    std::array<Doubles, Vectors> totals;
+    for (int vector = 0; vector < Vectors; ++vector) totals[vector] = load(values + lane + vector * width());
+#pragma GCC unroll 1
+    for (int term = 1; term < terms.count; ++term) {
+      for (int vector = 0; vector < Vectors; ++vector)
+        totals[vector] = hn::Add(totals[vector], load(values + term * terms.step + lane + vector * width()));
+    }
+    for (int vector = 0; vector < Vectors; ++vector) {
+      double* to = sums + lane + vector * width();
+      hn::StoreU(add ? hn::Add(load(to), totals[vector]) : totals[vector], kDoubles, to);
+    }
+  }
+  return lane;
+}
+
+void sum_terms_of(const float* values, Strided terms, Strided lanes, bool add, double* sums) {
   if (lanes.step != 1 && terms.step == 1) {
     for (int lane = 0; lane < lanes.count; ++lane)
-      sums[lane] += sum_floats(values + lane * lanes.step, terms.count);
+      sums[lane] = (add ? sums[lane] : 0) + sum_any(values + lane * lanes.step, terms.count);
     return;
   }
   // A few terms at a time, so that each cache line is fetched once however far apart the terms lie.
-  constexpr int kTermsPerSweep = 16;
-  for (int first = 0; first < terms.count; first += kTermsPerSweep) {
+  const int per_sweep = lanes.step == 1 && lanes.count <= 8 * width() ? terms.count : 16;
+  for (int first = 0; first < terms.count; first += per_sweep, add = true) {
     const float* from = values + first * terms.step;
-    const Strided some{smaller(kTermsPerSweep, terms.count - first), terms.step};
+    const Strided some{smaller(per_sweep, terms.count - first), terms.step};
     Index lane = 0;
-    for (; lanes.step == 1 && lane + width() <= lanes.count; lane += width()) {
-      hn::StoreU(hn::Add(load(sums + lane), sum_vectors(from + lane, some)), kDoubles, sums + lane);
+    if (lanes.step == 1) {
+      lane = sum_columns<8>(from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<4>(from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<2>(from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<1>(from, some, lane, lanes.count, add, sums);
     }
     for (; lane < lanes.count; ++lane)
-      sums[lane] += PlainMath::sum(from + lane * lanes.step, some.step, some.count);
+      sums[lane] = (add ? sums[lane] : 0) + PlainMath::sum(from + lane * lanes.step, some.step, some.count);
   }
 }
 
@@ -218,27 +216,21 @@ namespace abft::simd {
 HWY_EXPORT(dot_floats);
 HWY_EXPORT(dot_mixed);
 HWY_EXPORT(dot_doubles);
-HWY_EXPORT(dot_patch);
-HWY_EXPORT(sum_through);
 HWY_EXPORT(sum_windows);
 HWY_EXPORT(add_doubles);
 HWY_EXPORT(sum_floats);
+HWY_EXPORT(sum_doubles);
 HWY_EXPORT(largest_of);
 HWY_EXPORT(count_in_range);
 HWY_EXPORT(round_all);
-HWY_EXPORT(add_terms_to);
+HWY_EXPORT(sum_terms_of);
 HWY_EXPORT(finish_pixels);
 
 double dot(const float* a, const float* b, int length) { return ABFT_DISPATCH(dot_floats)(a, b, length); }
 double dot(const float* a, const double* b, int length) { return ABFT_DISPATCH(dot_mixed)(a, b, length); }
 double dot(const double* a, const double* b, int length) { return ABFT_DISPATCH(dot_doubles)(a, b, length); }
 double sum(const float* values, int length) { return ABFT_DISPATCH(sum_floats)(values, length); }
-double patch_dot(const Gemm& gemm, int column, const double* w_sums) {
-  return ABFT_DISPATCH(dot_patch)(gemm, column, w_sums);
-}
-double running_sum(const Gemm& gemm, int row, int column, int k) {
-  return ABFT_DISPATCH(sum_through)(gemm, row, column, k);
-}
+double sum(const double* values, int length) { return ABFT_DISPATCH(sum_doubles)(values, length); }
 void sum_three_windows(const Window& window, int channels, double* sums) {
   ABFT_DISPATCH(sum_windows)(window, channels, sums);
 }
@@ -256,7 +248,11 @@ void round(const float* from, float* to, Index count, Encoding encoding) {
 }
 
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums) {
-  ABFT_DISPATCH(add_terms_to)(values, terms, lanes, sums);
+  ABFT_DISPATCH(sum_terms_of)(values, terms, lanes, true, sums);
+}
+
+void sum_terms(const float* values, Strided terms, Strided lanes, double* sums) {
+  ABFT_DISPATCH(sum_terms_of)(values, terms, lanes, false, sums);
 }
 
 void finish(float* y, Index pixels, int channels, const Finish& steps) {

@@ -10,6 +10,7 @@ double dot(const float* a, const float* b, int length);
 double dot(const float* a, const double* b, int length);
 double dot(const double* a, const double* b, int length);
 double sum(const float* values, int length);
+double sum(const double* values, int length);
 
 // NaN if any value is NaN.
 double largest_magnitude(const double* values, int length);
@@ -26,10 +27,12 @@ struct Strided {
 
 // sums[lane] += Σ over the terms of values[term × terms.step + lane × lanes.step].
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums);
+// The same with = for +=. There is at least one term.
+void sum_terms(const float* values, Strided terms, Strided lanes, double* sums);
 
 // For a kernel 3 wide at stride 1: sums[tap × channels + channel] = Σ of `count` pixels from pixel `tap` on.
 // The first and the last of the count + 2 pixels may be padding. There are at least 2 pixels, and a multiple
-// of 8 channels.
+// of 16 channels.
 struct Window {
   const float* second_pixel;
   Index step;
@@ -41,10 +44,6 @@ void sum_three_windows(const Window& window, int channels, double* sums);
 
 void add(const double* values, double* sums, int length);
 
-// For operands with a multiple of 16 channels, which lie together.
-double patch_dot(const Gemm& gemm, int column, const double* w_sums);
-double running_sum(const Gemm& gemm, int row, int column, int k);
-
 // What follows a GEMM in most networks: y = relu(y × scale + shift + residual), per channel.
 struct Finish {
   const float* scale = nullptr;
@@ -55,31 +54,19 @@ struct Finish {
 
 void finish(float* y, Index pixels, int channels, const Finish& steps);
 
-struct Math {
+struct Loops {
   template <class A, class B>
   static double dot(const A* a, Index a_step, const B* b, Index b_step, int length) {
     const bool dense = a_step == 1 && b_step == 1 && length >= kShortest;
     return dense ? simd::dot(a, b, length) : PlainMath::dot(a, a_step, b, b_step, length);
   }
-  static double sum(const float* values, Index step, int length) {
+  template <class T>
+  static double sum(const T* values, Index step, int length) {
     return step == 1 && length >= kShortest ? simd::sum(values, length)
                                             : PlainMath::sum(values, step, length);
   }
 
-  static double patch_dot(const Gemm& gemm, int column, const double* w_sums) {
-    return in_vectors(gemm) ? simd::patch_dot(gemm, column, w_sums)
-                            : patch_dot_by_taps<Math>(gemm, column, w_sums);
-  }
-  static double running_sum(const Gemm& gemm, int row, int column, int k) {
-    return in_vectors(gemm) ? simd::running_sum(gemm, row, column, k)
-                            : running_sum_by_taps<Math>(gemm, row, column, k);
-  }
-
  private:
-  static bool in_vectors(const Gemm& gemm) {
-    return gemm.x.channel == 1 && gemm.w.channel == 1 && gemm.shape.channels % 16 == 0;
-  }
-
   static constexpr int kShortest = 8;  // Below one vector, the call costs more than the loop.
 };
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "kernels/cpu/convolution.h"
@@ -149,6 +150,7 @@ namespace {
 
 constexpr int kPlanes = 16;
 constexpr int kChannelStep = 16;
+constexpr int kMostSteps = 11;  // Of kTileStep tiles, in one chunk.
 constexpr Index kTileStep = HWY_NAMESPACE::kRowsTogether;
 
 int tiles_along(const Axis& axis) { return divide_up(axis.outputs, 2); }
@@ -181,7 +183,7 @@ class WinogradConvolution final : public Convolution {
       : shape_(form.shape),
         images_(form.images),
         // Few enough for the cache, yet worth a trip through the weights.
-        chunk_(kTileStep * std::clamp(shape_.channels * shape_.m / 1024, 1, 11)),
+        chunk_(kTileStep * std::clamp(shape_.channels * shape_.m / 1024, 1, kMostSteps)),
         weights_(hwy::AllocateAligned<float>(Index{kPlanes} * shape_.m * shape_.channels)),
         padding_(shape_.channels) {
     if (!weights_) throw std::bad_alloc();
@@ -208,15 +210,17 @@ class WinogradConvolution final : public Convolution {
   }
 
   void run(const float* x, float* y, Idle idle) const override {
-    thread_local std::vector<Job> jobs;
-    jobs.clear();
+    std::array<Job, kTileStep * kMostSteps> jobs;
+    Index waiting = 0;
     const auto x_image = static_cast<Index>(shape_.input_values());
+    const Index y_image = Index{shape_.m} * shape_.n();
     for (int image = 0; image < images_; ++image) {
-      for (const Tile& tile : idle.has(image, images_) ? std::span<const Tile>() : tiles_)
-        jobs.push_back({&tile, x + image * x_image, y + Index{image} * shape_.m * shape_.n()});
+      for (const Tile& tile : idle.has(image, images_) ? std::span<const Tile>() : tiles_) {
+        jobs[waiting++] = {&tile, x + image * x_image, y + image * y_image};
+        if (waiting == chunk_) run_chunk(std::span(jobs).first(std::exchange(waiting, 0)));
+      }
     }
-    for (Index first = 0; first < std::ssize(jobs); first += chunk_)
-      run_chunk(std::span(jobs).subspan(first, std::min(chunk_, std::ssize(jobs) - first)));
+    if (waiting > 0) run_chunk(std::span(jobs).first(waiting));
   }
 
  private:
@@ -239,20 +243,24 @@ class WinogradConvolution final : public Convolution {
     float* multiplied = spread + kPlanes * x_plane;
 
     const Index count = std::ssize(jobs);
-    // The last tile fills up the last block.
-    for (Index tile = 0; tile < divide_up(count, kTileStep) * kTileStep; ++tile) {
-      const Job& job = jobs[std::min(tile, count - 1)];
-      ABFT_DISPATCH(spread_patch)(job.x, job.tile->inputs.data(), padding_.data(), shape_.channels,
-                                  spread + tile / kTileStep * kTileStep * channels + tile % kTileStep * 16,
-                                  x_plane);
+    const auto spread_one = ABFT_DISPATCH(spread_patch);
+    const auto multiply_one = ABFT_DISPATCH(multiply_plane);
+    const auto gather_one = ABFT_DISPATCH(gather_tile);
+    for (Index first = 0; first < count; first += kTileStep) {
+      // The last tile fills up the last block.
+      for (Index tile = 0; tile < kTileStep; ++tile) {
+        const Job& job = jobs[std::min(first + tile, count - 1)];
+        spread_one(job.x, job.tile->inputs.data(), padding_.data(), shape_.channels,
+                   spread + first * channels + tile * 16, x_plane);
+      }
     }
     for (Index plane = 0; plane < kPlanes; ++plane) {
-      ABFT_DISPATCH(multiply_plane)(spread + plane * x_plane, &weights_[plane * shape_.m * channels],
-                                    channels, multiplied + plane * y_plane, shape_.m, count);
+      multiply_one(spread + plane * x_plane, &weights_[plane * shape_.m * channels], channels,
+                   multiplied + plane * y_plane, shape_.m, count);
     }
-    for (Index tile = 0; tile < count; ++tile) {
-      ABFT_DISPATCH(gather_tile)(multiplied + tile * shape_.m, y_plane, shape_.m, jobs[tile].y,
-                                 jobs[tile].tile->outputs.data());
+    for (const float* products = multiplied; const Job& job : jobs) {
+      gather_one(products, y_plane, shape_.m, job.y, job.tile->outputs.data());
+      products += shape_.m;
     }
   }
 

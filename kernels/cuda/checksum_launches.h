@@ -210,7 +210,7 @@ void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attent
     const GemmJob one(job, at.gemm);
     const double* w_sums = sums.w.of(at.gemm, at.middle);
     tables.columns[thread] = test_line(one, why, column_check(rows[at.middle], at.inner, w_sums),
-                                       {PlainMath::patch_dot(one.gemm, at.inner, w_sums),
+                                       {column_checksum<PlainMath>(one.gemm, at.inner, w_sums),
                                         column_sum<PlainMath>(one.gemm, rows[at.middle], at.inner)});
   });
   if (job.protection.checksums) repair_tiles(launcher, job, tables);

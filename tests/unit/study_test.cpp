@@ -1,5 +1,6 @@
 #include "engine/study/exploration.h"
 #include "engine/study/report.h"
+#include "engine/study/schedule.h"
 #include "engine/study/setup.h"
 #include "tests/support/files.h"
 
@@ -110,6 +111,40 @@ TEST_P(Demo, ImagesWithoutAFaultAreSkippedAndNoFigureChanges) {
     }
   }
   EXPECT_LT(quick.layers_run(), 0.9 * static_cast<double>(plain.layers_run()));
+}
+
+TEST_P(Demo, TheSweepsPointsShareProductsAndNoFigureChanges) {
+  const double per_flip = 1.0 / 64 / subject.info().multiply_adds();
+  const std::vector<std::optional<Method>> methods(kMethods.begin(), kMethods.end());
+  std::vector<Request> requests = sweep_requests(
+      kFaulty, subject.info(), std::array{0.5 * per_flip, 5 * per_flip, 50 * per_flip}, methods);
+  requests.push_back({requests.front().config.with_all(Field::site, "inputs").with_all(Field::ber, "1e-6")});
+  Study plain(subject, {3, 70, 2}, {.keep_logits = true, .shortcuts = false});
+  const std::vector<Result> expected = plain.advance(requests, 70);
+  EXPECT_EQ(plain.products_shared(), 0);
+  for (const int threads : {1, 3, 8}) {
+    Study quick(subject, {3, 70, 2}, {.threads = threads, .keep_logits = true});
+    for (std::size_t index = 0; const Result& result : quick.advance(requests, 70)) {
+      EXPECT_EQ(figures(quick, result), figures(plain, expected[index++]));
+      EXPECT_THAT(quick.logits(result.config),
+                  testing::Pointwise(testing::NanSensitiveFloatNear(0), plain.logits(result.config)));
+    }
+    // The transformer's layers are quicker to compute than to copy.
+    EXPECT_EQ(quick.products_shared() > 70 * requests.size() / 2, subject.info().source.name == "demo:cnn");
+  }
+}
+
+TEST(Schedule, HasEachPassOnce) {
+  for (const int threads : {1, 2, 3, 16}) {
+    const Schedule schedule{4, 11, 2, 3, threads};
+    std::set<std::tuple<Index, int, Index>> passes;
+    for (Index item = 0; item < schedule.size(); ++item) {
+      const auto [batch, trial, point] = schedule[item];
+      if (batch >= 4 && batch < 11 && trial < 2 && point < 3) passes.emplace(batch, trial, point);
+    }
+    EXPECT_EQ(schedule.size(), 7 * 2 * 3);
+    EXPECT_EQ(passes.size(), 7 * 2 * 3);
+  }
 }
 
 TEST_P(Demo, SettingsThatDoNotMatterRerunNothing) {

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <hwy/contrib/sort/vqsort.h>
+
+#include <vector>
+
+#include "kernels/cpu/lone_faults.h"
+
+namespace abft {
+
+// Draws a batch's faults and applies them.
+class Injector {
+ public:
+  // Returns the faults that stay in stored weights, valid until the next call.
+  SortedPlaces inject(const LayerJob& job);
+
+ private:
+  hwy::Sorter sort_;
+  LoneFaults lone_faults_;
+  std::vector<Count> places_;
+};
+
+}  // namespace abft
