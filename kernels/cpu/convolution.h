@@ -25,6 +25,9 @@ class Convolution {
 // oneDNN's.
 std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& form, const float* w);
 
+// oneDNN's, for GEMMs whose W is an activation. In W and X one of the two steps is 1, and Y is row by row.
+void multiply_activations(const GemmBatch& batch);
+
 // Winograd's F(2×2, 3×3), for an undilated, ungrouped 3×3 kernel at stride 1.
 std::unique_ptr<Convolution> make_winograd_convolution(const Convolution::Form& form, const float* w);
 bool winograd_is_faster(const Convolution::Form& form);

@@ -4,6 +4,7 @@
 #include "kernels/backend.h"
 #include "kernels/common/guard.h"
 #include "kernels/cpu/injector.h"
+#include "kernels/cpu/line_checksums.h"
 #include "kernels/cpu/operand_sums.h"
 #include "kernels/cpu/patches.h"
 #include "kernels/cpu/tile_search.h"

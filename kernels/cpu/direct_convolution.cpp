@@ -91,6 +91,19 @@ class DirectConvolution final : public Convolution {
 
 }  // namespace
 
+void multiply_activations(const GemmBatch& batch) {
+  this_threads_stream();  // For its number of threads.
+  for (Index index = 0; index < batch.size(); ++index) {
+    const auto [shape, w, x, y] = batch[index];
+    const bool w_by_rows = w.channel == 1 && w.row >= shape.k();
+    const bool x_by_rows = x.horizontal == 1 && x.channel >= shape.n();
+    dnnl::error::wrap_c_api(dnnl_sgemm(w_by_rows ? 'N' : 'T', x_by_rows ? 'N' : 'T', shape.m, shape.n(),
+                                       shape.k(), 1, w.data, w_by_rows ? w.row : w.channel, x.data,
+                                       x_by_rows ? x.channel : x.horizontal, 0, y.data, y.row),
+                            "could not multiply");
+  }
+}
+
 std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& form, const float* w) try {
   return std::make_unique<DirectConvolution>(form, w);
 } catch (const dnnl::error& error) {

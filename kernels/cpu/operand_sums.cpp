@@ -52,6 +52,31 @@ void sum_weight_rows(const Gemm& gemm, Span rows, double* sums) {
   }
 }
 
+Gemm Unfolding::of(const Gemm& gemm) {
+  const GemmShape& shape = gemm.shape;
+  const Axis& down = shape.vertical;
+  const Axis& across = shape.horizontal;
+  const Index width = across.size + 2 * across.padding;
+  plane_.assign((down.size + 2 * down.padding) * width, 0);
+  matrix_.resize(Index{shape.k()} * shape.n());
+  for (Index channel = 0; channel < shape.channels; ++channel) {
+    for (Index v = 0; v < down.size; ++v) {
+      simd::gather(gemm.x.data + channel * gemm.x.channel + v * gemm.x.vertical,
+                   {across.size, gemm.x.horizontal}, &plane_[(v + down.padding) * width + across.padding]);
+    }
+    for (int tap = 0; tap < shape.taps(); ++tap) {
+      const float* corner =
+          &plane_[tap / across.kernel * width * down.dilation + Index{tap % across.kernel} * across.dilation];
+      float* row = &matrix_[(Index{tap} * shape.channels + channel) * shape.n()];
+      for (Index v = 0; v < down.outputs; ++v)
+        simd::gather(corner + v * down.stride * width, {across.outputs, across.stride},
+                     row + v * across.outputs);
+    }
+  }
+  return {.shape = GemmShape::plain(shape.m, shape.k(), shape.n()),
+          .x = {matrix_.data(), 0, 0, shape.n(), 0, 1}};
+}
+
 void BlockSums::start(const Gemm& gemm, int block) {
   const GemmShape& shape = gemm.shape;
   block_ = block;

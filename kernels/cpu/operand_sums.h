@@ -10,6 +10,22 @@ namespace abft {
 // αW over some rows: K values.
 void sum_weight_rows(const Gemm& gemm, Span rows, double* sums);
 
+// The X of a depthwise GEMM has too few channels to fill a vector, and each lies in a cache line of its own.
+// Written out as a K×N matrix, it is summed along its rows instead.
+class Unfolding {
+ public:
+  static bool pays_for(const GemmShape& shape) {
+    return shape.gemms > 1 && shape.taps() > 1 && shape.channels < 8;
+  }
+
+  // A plain GEMM with only its X, valid until the next call.
+  Gemm of(const Gemm& gemm);
+
+ private:
+  std::vector<float> plane_;
+  std::vector<float> matrix_;
+};
+
 // Xαᵀ for one block of columns after another. A stretch of an input row lies under several rows of taps, and
 // is summed once for all of them.
 class BlockSums {

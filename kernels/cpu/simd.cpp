@@ -164,6 +164,11 @@ HWY_INLINE Index sum_columns(const float* values, Strided terms, Index lane, Ind
 }
 
 void sum_terms_of(const float* values, Strided terms, Strided lanes, bool add, double* sums) {
+  if (terms.count == 1 && lanes.step != 1) {
+    for (int lane = 0; lane < lanes.count; ++lane)
+      sums[lane] = (add ? sums[lane] : 0) + values[lane * lanes.step];
+    return;
+  }
   if (lanes.step != 1 && terms.step == 1) {
     for (int lane = 0; lane < lanes.count; ++lane)
       sums[lane] = (add ? sums[lane] : 0) + sum_any(values + lane * lanes.step, terms.count);

@@ -25,6 +25,10 @@ struct Strided {
   Index step;
 };
 
+inline void gather(const float* from, Strided values, float* to) {
+  for (int index = 0; index < values.count; ++index) to[index] = from[index * values.step];
+}
+
 // sums[lane] += Σ over the terms of values[term × terms.step + lane × lanes.step].
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums);
 // The same with = for +=. There is at least one term.

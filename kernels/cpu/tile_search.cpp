@@ -1,69 +1,115 @@
 #include "kernels/cpu/tile_search.h"
 
 #include "kernels/common/guard.h"
+#include "kernels/cpu/line_checksums.h"
 #include "kernels/cpu/patches.h"
 
 namespace abft {
 
 using simd::Math;
 
-void TileSearch::examine(const GemmJob& job, Attention attention, Known known) {
+// A survey takes all lines, so blocks of columns share their trips through W.
+constexpr int kBlocksInSurvey = 16;
+
+void TileSearch::examine(const GemmJob& job, Attention attention, const Known& whole) {
   const GemmShape& shape = job.gemm.shape;
-  const int k = shape.k();
   const Tiling tiling(shape, job.layer.protection.block);
-  block_sums_.start(job.gemm, tiling.columns.size);
-  checksums_.resize(larger(tiling.rows.size, tiling.columns.size));
+  inputs_ = Unfolding::pays_for(shape) ? unfolding_.of(job.gemm) : job.gemm;
+  block_sums_.start(inputs_, tiling.columns.size);
   rows_.resize(shape.m);
   columns_.resize(shape.n());
-  for (int j = 0; j < tiling.columns.count; ++j) {
-    if (tiling.columns.count > 1) sum_columns(job, attention, tiling.columns[j], known);
-    for (int i = 0; i < tiling.rows.count; ++i) {
-      const Span rows = tiling.rows[i];
-      const Check tile{
-          Check::Level::tile, {rows, tiling.columns[j]}, known.block_w_sums + Index{i} * k, known.x_sums};
-      const Attention why = test_tile(job, attention, tiling, tile,
-                                      {Math::dot(tile.w_sums, 1, tile.x_sums, 1, k),
-                                       Math::sum(known.row_sums + rows.begin, 1, rows.size())});
-      if (why.any()) test_lines(job, why, tile, known);
-      if (why.alarm) repair(job, tile.area);
+  const int together = attention.survey ? kBlocksInSurvey : 1;
+  for (int first = 0; first < tiling.columns.count; first += together) {
+    const Span blocks{first, smaller(first + together, tiling.columns.count)};
+    Known known = whole;
+    if (tiling.columns.count > 1) known.x_sums = sum_inputs(job, attention, tiling.columns, blocks);
+    if (attention.survey && !known.row_checksums)
+      known.row_checksums = checksums_of_rows(job.gemm, {0, shape.m}, known.x_sums, blocks.size());
+    for (int block = blocks.begin; block < blocks.end; ++block) {
+      examine_columns(job, attention, tiling, tiling.columns[block], known);
+      known.x_sums += shape.k();
+      if (known.row_checksums) known.row_checksums += shape.m;
     }
   }
 }
 
-// Puts the sums over some columns in the place of those over all.
-void TileSearch::sum_columns(const GemmJob& job, Attention attention, Span columns, Known& known) {
-  const Gemm& gemm = job.gemm;
-  known.x_sums = block_sums_.sum(gemm, columns);
-  if (job.layer.has_faulty_checks()) {
-    disturbed_x_sums_.assign(known.x_sums, known.x_sums + gemm.shape.k());
-    disturb_vector(job, CheckSum::inputs, Check::Level::tile, {{}, columns}, disturbed_x_sums_.data(),
-                   attention.alarm);
-    known.x_sums = disturbed_x_sums_.data();
+// Xαᵀ for some blocks of columns, one after the other.
+const double* TileSearch::sum_inputs(const GemmJob& job, Attention attention, const Blocks& columns,
+                                     Span blocks) {
+  if (blocks.size() == 1 && !job.layer.has_faulty_checks())
+    return block_sums_.sum(inputs_, columns[blocks.begin]);
+  const Index k = job.gemm.shape.k();
+  x_sums_.resize(blocks.size() * k);
+  for (int block = blocks.begin; block < blocks.end; ++block) {
+    double* sums = &x_sums_[(block - blocks.begin) * k];
+    std::copy_n(block_sums_.sum(inputs_, columns[block]), k, sums);
+    if (job.layer.has_faulty_checks())
+      disturb_vector(job, CheckSum::inputs, Check::Level::tile, {{}, columns[block]}, sums, attention.alarm);
   }
-  row_sums_.resize(gemm.shape.m);
-  simd::sum_terms(&gemm.output(0, columns.begin), {columns.size(), gemm.y.column}, {gemm.shape.m, gemm.y.row},
-                  row_sums_.data());
-  known.row_sums = row_sums_.data();
+  return x_sums_.data();
 }
 
-void TileSearch::test_lines(const GemmJob& job, Attention why, const Check& tile, const Known& known) {
+const double* TileSearch::checksums_of_rows(const Gemm& gemm, Span rows, const double* x_sums, int vectors) {
+  row_checksums_.resize(Index{vectors} * rows.size());
+  simd::row_checksums(gemm, rows, x_sums, vectors, row_checksums_.data());
+  return row_checksums_.data();
+}
+
+const double* TileSearch::checksums_of_columns(Span columns, const double* w_sums, int vectors) {
+  column_checksums_.resize(Index{vectors} * columns.size());
+  simd::column_checksums(inputs_, columns, w_sums, vectors, column_checksums_.data());
+  return column_checksums_.data();
+}
+
+// `known` is of these columns, but for its row sums.
+void TileSearch::examine_columns(const GemmJob& job, Attention attention, const Tiling& tiling, Span columns,
+                                 Known known) {
+  const Gemm& gemm = job.gemm;
+  const int k = gemm.shape.k();
+  if (tiling.columns.count > 1) {
+    row_sums_.resize(gemm.shape.m);
+    simd::sum_terms(&gemm.output(0, columns.begin), {columns.size(), gemm.y.column},
+                    {gemm.shape.m, gemm.y.row}, row_sums_.data());
+    known.row_sums = row_sums_.data();
+  }
+  const double* surveyed =
+      attention.survey ? checksums_of_columns(columns, known.block_w_sums, tiling.rows.count) : nullptr;
+  for (int block = 0; block < tiling.rows.count; ++block) {
+    const Span rows = tiling.rows[block];
+    const double* row_sums = known.row_sums + rows.begin;
+    const Check tile{
+        Check::Level::tile, {rows, columns}, known.block_w_sums + Index{block} * k, known.x_sums};
+    const Attention why =
+        test_tile(job, attention, tiling, tile,
+                  {Math::dot(tile.w_sums, 1, tile.x_sums, 1, k), Math::sum(row_sums, 1, rows.size())});
+    if (!why.any()) continue;
+    test_rows(job, why, tile,
+              known.row_checksums ? known.row_checksums + rows.begin
+                                  : checksums_of_rows(gemm, rows, tile.x_sums, 1),
+              row_sums);
+    test_columns(
+        job, why, tile,
+        surveyed ? surveyed + Index{block} * columns.size() : checksums_of_columns(columns, tile.w_sums, 1));
+    if (why.alarm) repair(job, tile.area);
+  }
+}
+
+void TileSearch::test_rows(const GemmJob& job, Attention why, const Check& tile, const double* checksums,
+                           const double* sums) {
+  const auto [rows, columns] = tile.area;
+  for (int row = rows.begin; row < rows.end; ++row)
+    rows_[row] = test_line(job, why, row_check(row, columns, tile.x_sums), {*checksums++, *sums++});
+}
+
+void TileSearch::test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums) {
   const Gemm& gemm = job.gemm;
   const auto [rows, columns] = tile.area;
-  if (!known.row_checksums) simd::row_checksums(gemm, rows, tile.x_sums, 1, checksums_.data());
-  const double* checksum = known.row_checksums ? known.row_checksums : checksums_.data();
-  for (int row = rows.begin; row < rows.end; ++row)
-    rows_[row] =
-        test_line(job, why, row_check(row, columns, tile.x_sums), {*checksum++, known.row_sums[row]});
-
-  simd::column_checksums(gemm, columns, tile.w_sums, checksums_.data());
   column_sums_.resize(columns.size());
   simd::sum_terms(&gemm.output(rows.begin, columns.begin), {rows.size(), gemm.y.row},
                   {columns.size(), gemm.y.column}, column_sums_.data());
-  for (int place = 0; place < columns.size(); ++place) {
-    const int column = columns.begin + place;
-    columns_[column] = test_line(job, why, column_check(rows, column, tile.w_sums),
-                                 {checksums_[place], column_sums_[place]});
-  }
+  const double* sums = column_sums_.data();
+  for (int column = columns.begin; column < columns.end; ++column)
+    columns_[column] = test_line(job, why, column_check(rows, column, tile.w_sums), {*checksums++, *sums++});
 }
 
 void TileSearch::repair(const GemmJob& job, const Tile& tile) {

@@ -16,19 +16,29 @@ class TileSearch {
     const double* row_checksums;  // M, or null. Only for a GEMM that is one tile.
   };
 
-  void examine(const GemmJob& job, Attention attention, Known known);
+  void examine(const GemmJob& job, Attention attention, const Known& whole);
 
  private:
-  void sum_columns(const GemmJob& job, Attention attention, Span columns, Known& known);
-  void test_lines(const GemmJob& job, Attention why, const Check& tile, const Known& known);
+  const double* sum_inputs(const GemmJob& job, Attention attention, const Blocks& columns, Span blocks);
+  const double* checksums_of_rows(const Gemm& gemm, Span rows, const double* x_sums, int vectors);
+  const double* checksums_of_columns(Span columns, const double* w_sums, int vectors);
+  void examine_columns(const GemmJob& job, Attention attention, const Tiling& tiling, Span columns,
+                       Known known);
+  void test_rows(const GemmJob& job, Attention why, const Check& tile, const double* checksums,
+                 const double* sums);
+  void test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums);
   void repair(const GemmJob& job, const Tile& tile);
 
+  Gemm inputs_;  // For its X, which may be unfolded.
+
   // Scratch space, kept between calls.
+  Unfolding unfolding_;
   BlockSums block_sums_;
-  AlignedSums disturbed_x_sums_;
+  AlignedSums x_sums_;
   AlignedSums row_sums_;
   AlignedSums column_sums_;
-  AlignedSums checksums_;
+  AlignedSums row_checksums_;
+  AlignedSums column_checksums_;
   std::vector<Line> rows_;
   std::vector<Line> columns_;
   std::vector<std::uint8_t> tries_;

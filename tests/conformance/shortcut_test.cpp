@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kernels/common/inject.h"
+#include "kernels/cpu/line_checksums.h"
 #include "kernels/cpu/lone_faults.h"
 #include "kernels/cpu/product_memory.h"
 #include "tests/conformance/fixture.h"
@@ -24,6 +25,7 @@ bool same_bits(std::span<const float> a, std::span<const float> b) {
 
 std::vector<GemmShape> shapes_with_paths_of_their_own() {
   std::vector<GemmShape> shapes{GemmShape::plain(21, 48, 19),
+                                GemmShape::plain(21, 45, 19),
                                 {3, 16, Axis::of(1, 3, 1, 1), Axis::of(1, 3, 1, 1)}};
   for (const int kernel : {1, 3}) {
     for (const int stride : {1, 2, 3}) {
@@ -43,15 +45,17 @@ TEST(Patches, GiveWhatThePlainLoopsGive) {
     std::vector<double> vectors(5 * Index{shape.k()});
     for (int next = 0; double& value : vectors) value = ++next % 13 - 6;
 
-    std::vector<double> found(5 * Index{shape.m} + shape.n());
+    std::vector<double> found(5 * (Index{shape.m} + shape.n()));
     simd::row_checksums(gemm, {1, shape.m}, vectors.data(), 5, found.data());
     for (int at = 0; at < 5 * (shape.m - 1); ++at)
       ASSERT_EQ(found[at], row_checksum<PlainMath>(gemm, 1 + at % (shape.m - 1),
                                                    &vectors[Index{at / (shape.m - 1)} * shape.k()]));
     for (const int first : {0, shape.n() / 3}) {
-      simd::column_checksums(gemm, {first, shape.n()}, vectors.data(), found.data());
-      for (int column = first; column < shape.n(); ++column)
-        ASSERT_EQ(found[column - first], column_checksum<PlainMath>(gemm, column, vectors.data()));
+      const int count = shape.n() - first;
+      simd::column_checksums(gemm, {first, shape.n()}, vectors.data(), 5, found.data());
+      for (int at = 0; at < 5 * count; ++at)
+        ASSERT_EQ(found[at], column_checksum<PlainMath>(gemm, first + at % count,
+                                                        &vectors[Index{at / count} * shape.k()]));
     }
 
     for (int column = 0; column < shape.n(); ++column) {

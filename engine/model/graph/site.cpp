@@ -6,9 +6,18 @@ namespace abft {
 namespace {
 
 constexpr std::size_t kBlockSizesKept = 8;
+constexpr Count kSmallestProductForOneDnn = 1 << 15;  // Below it, the call costs more than LibTorch loses.
 constexpr Index kMultiplyAddsPerCopy = 64;
 
 int narrow(std::int64_t size) { return c10::checked_convert<int>(size, "a layer's size"); }
+
+// Its matrices lie row by row or column by column, as BLAS wants them.
+bool has_a_leading_step(const at::Tensor& matrices) {
+  const auto dense_along = [&](int inner, int outer) {
+    return matrices.stride(inner) == 1 && matrices.stride(outer) >= matrices.size(inner);
+  };
+  return dense_along(2, 1) || dense_along(1, 2);
+}
 
 // Of a dense tensor.
 at::Tensor rounded_copy(const at::Tensor& values, Encoding encoding, Backend& backend) {
@@ -110,7 +119,11 @@ void SiteKernel::multiply(Product& product, Idle idle, ProductMemory* memory, bo
   const bool convolution = site_.kind == SiteKind::convolution;
   const at::Tensor& x = product.x;
   at::Tensor& y = product.y;
-  if (!product.packed) {
+  if (!product.packed && x.is_cpu() && has_a_leading_step(product.w) && has_a_leading_step(x) &&
+      shape_.multiply_adds() >= kSmallestProductForOneDnn) {
+    y = at::empty({x.size(0), shape_.m, shape_.n()});
+    multiply_activations({view(product), batch_});
+  } else if (!product.packed) {
     y = at::bmm(product.w, x).contiguous();
   } else if (product.packed->on_cpu) {
     y = convolution ? at::empty(site_.y_sizes, {}, at::MemoryFormat::ChannelsLast)
