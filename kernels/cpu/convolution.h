@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "kernels/common/gemm_view.h"
+#include "kernels/common/number_format.h"
 
 namespace abft {
 
@@ -24,6 +25,11 @@ class Convolution {
 
 // oneDNN's.
 std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& form, const float* w);
+
+// oneDNN's, for operands that int8 holds at these scales. It multiplies integers where the CPU can do so
+// exactly.
+std::unique_ptr<Convolution> make_int8_convolution(const Convolution::Form& form, const float* w,
+                                                   Scales scales);
 
 // oneDNN's, for GEMMs whose W is an activation. In W and X one of the two steps is 1, and Y is row by row.
 void multiply_activations(const GemmBatch& batch);

@@ -4,11 +4,13 @@
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/scratch.h"
+#include "kernels/cpu/simd.h"
 
 namespace abft {
 namespace {
 
 using Layout = dnnl::memory::format_tag;
+using Type = dnnl::memory::data_type;
 using Sizes = dnnl::memory::dims;
 
 const dnnl::engine& cpu() {
@@ -24,23 +26,21 @@ dnnl::stream& this_threads_stream() {
   return stream;
 }
 
-dnnl::memory::desc floats(const Sizes& sizes, Layout layout) {
-  return {sizes, dnnl::memory::data_type::f32, layout};
-}
-
-dnnl::memory::desc weight_form(const GemmShape& shape, bool packed) {
+dnnl::memory::desc weight_form(const GemmShape& shape, Type type, bool packed) {
   Sizes sizes{shape.m, shape.channels, shape.vertical.kernel, shape.horizontal.kernel};
   if (shape.gemms > 1) sizes.insert(sizes.begin(), shape.gemms);
-  return floats(sizes, packed ? Layout::any : shape.gemms > 1 ? Layout::gohwi : Layout::ohwi);
+  return {sizes, type, packed ? Layout::any : shape.gemms > 1 ? Layout::gohwi : Layout::ohwi};
 }
 
-dnnl::convolution_forward::primitive_desc plan(const Convolution::Form& form) {
+dnnl::convolution_forward::primitive_desc plan(const Convolution::Form& form, Type operands) {
   const Axis& down = form.shape.vertical;
   const Axis& across = form.shape.horizontal;
   const Index groups = form.shape.gemms;
-  const auto x = floats({form.images, groups * form.shape.channels, down.size, across.size}, Layout::nhwc);
-  const auto y = floats({form.images, groups * form.shape.m, down.outputs, across.outputs}, Layout::nhwc);
-  const auto w = weight_form(form.shape, true);
+  const dnnl::memory::desc x({form.images, groups * form.shape.channels, down.size, across.size}, operands,
+                             Layout::nhwc);
+  const dnnl::memory::desc y({form.images, groups * form.shape.m, down.outputs, across.outputs}, Type::f32,
+                             Layout::nhwc);
+  const auto w = weight_form(form.shape, operands, true);
   const Sizes stride{down.stride, across.stride};
   const Sizes gaps{down.dilation - 1, across.dilation - 1};
   const Sizes padding{down.padding, across.padding};
@@ -57,14 +57,16 @@ dnnl::convolution_forward::primitive_desc plan(const Convolution::Form& form) {
 #endif
 }
 
-class DirectConvolution final : public Convolution {
+// A planned convolution, with its packed W.
+class Primitive {
  public:
-  DirectConvolution(const Form& form, const float* w)
-      : DirectConvolution(plan(form), {weight_form(form.shape, false), cpu(), const_cast<float*>(w)}) {}
+  Primitive(const Convolution::Form& form, Type operands, const void* w)
+      : Primitive(plan(form, operands),
+                  {weight_form(form.shape, operands, false), cpu(), const_cast<void*>(w)}) {}
 
-  void run(const float* x, float* y, Idle /*idle*/) const override {
+  void run(const void* x, float* y) const {
     char* scratch = scratch_of_this_thread<char>(scratch_.get_size());
-    primitive_.execute(this_threads_stream(), {{DNNL_ARG_SRC, {x_, cpu(), const_cast<float*>(x)}},
+    primitive_.execute(this_threads_stream(), {{DNNL_ARG_SRC, {x_, cpu(), const_cast<void*>(x)}},
                                                {DNNL_ARG_WEIGHTS, packed_},
                                                {DNNL_ARG_DST, {y_, cpu(), y}},
                                                {DNNL_ARG_SCRATCHPAD, {scratch_, cpu(), scratch}}});
@@ -72,7 +74,7 @@ class DirectConvolution final : public Convolution {
   }
 
  private:
-  DirectConvolution(const dnnl::convolution_forward::primitive_desc& planned, dnnl::memory w)
+  Primitive(const dnnl::convolution_forward::primitive_desc& planned, dnnl::memory w)
       : primitive_(planned),
         x_(planned.src_desc()),
         y_(planned.dst_desc()),
@@ -89,6 +91,55 @@ class DirectConvolution final : public Convolution {
   dnnl::memory packed_;
 };
 
+class DirectConvolution final : public Convolution {
+ public:
+  DirectConvolution(const Form& form, const float* w) : primitive_(form, Type::f32, w) {}
+  void run(const float* x, float* y, Idle /*idle*/) const override { primitive_.run(x, y); }
+
+ private:
+  Primitive primitive_;
+};
+
+class Int8Convolution final : public Convolution {
+ public:
+  Int8Convolution(const Form& form, const float* w, Scales scales)
+      : gemms_(Index{form.images} * form.shape.gemms),
+        shape_(form.shape),
+        scales_(scales),
+        primitive_(form, Type::s8, in_steps(w, Index{shape_.gemms} * shape_.m * shape_.k(), scales.weight)) {}
+
+  void run(const float* x, float* y, Idle /*idle*/) const override {
+    primitive_.run(in_steps(x, gemms_ * static_cast<Index>(shape_.input_values()), scales_.input), y);
+    simd::scale(y, gemms_ * shape_.m * shape_.n(),
+                static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
+  }
+
+  // Without VNNI, oneDNN halves the weights or saturates its sums. Its names for instruction sets are masks.
+  static bool is_exact() {
+    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_vnni) == dnnl_cpu_isa_avx512_core_vnni;
+  }
+
+ private:
+  static const std::int8_t* in_steps(const float* values, Index count, int scale) {
+    auto* steps = scratch_of_this_thread<std::int8_t>(count);
+    simd::to_steps(values, count, static_cast<float>(power_of_two(scale)), steps);
+    return steps;
+  }
+
+  Index gemms_;
+  GemmShape shape_;
+  Scales scales_;
+  Primitive primitive_;
+};
+
+template <class Kind, class... Arguments>
+std::unique_ptr<Convolution> make(const Arguments&... arguments) try {
+  return std::make_unique<Kind>(arguments...);
+} catch (const dnnl::error& error) {
+  if (error.status == dnnl_out_of_memory) throw std::bad_alloc();
+  throw;
+}
+
 }  // namespace
 
 void multiply_activations(const GemmBatch& batch) {
@@ -104,11 +155,14 @@ void multiply_activations(const GemmBatch& batch) {
   }
 }
 
-std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& form, const float* w) try {
-  return std::make_unique<DirectConvolution>(form, w);
-} catch (const dnnl::error& error) {
-  if (error.status == dnnl_out_of_memory) throw std::bad_alloc();
-  throw;
+std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& form, const float* w) {
+  return make<DirectConvolution>(form, w);
+}
+
+std::unique_ptr<Convolution> make_int8_convolution(const Convolution::Form& form, const float* w,
+                                                   Scales scales) {
+  return Int8Convolution::is_exact() && form.shape.gemms == 1 ? make<Int8Convolution>(form, w, scales)
+                                                              : make<DirectConvolution>(form, w);
 }
 
 }  // namespace abft

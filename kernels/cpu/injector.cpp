@@ -24,7 +24,20 @@ namespace abft {
 
 HWY_EXPORT(draw_places);
 
+namespace {
+
 constexpr Count kFewestForLoops = 8;
+constexpr Index kMostWeightsInCache = 1 << 17;
+
+bool pays_to_go_by_row(const GemmShape& shape, Count faults) {
+  return Index{shape.m} * shape.k() > kMostWeightsInCache && faults > static_cast<Count>(shape.m);
+}
+
+}  // namespace
+
+void Injector::sort_from(std::size_t first) {
+  sort_(reinterpret_cast<std::uint64_t*>(&places_[first]), places_.size() - first, hwy::SortAscending());
+}
 
 [[gnu::flatten]] SortedPlaces Injector::inject(const LayerJob& job) {
   const PlaceOrder order(job);
@@ -40,12 +53,14 @@ constexpr Count kFewestForLoops = 8;
       const std::size_t start = places_.size();
       places_.resize(start + count);
       ABFT_DISPATCH(draw_places)(stream, order.exposure, &places_[start], count);
-      if (count >= kFewestForLoops && LoneFaults::occur_in(job))
+      if (count >= kFewestForLoops && LoneFaults::occur_in(job)) {
+        if (pays_to_go_by_row(job.shape(), count)) sort_from(0);
         places_.resize(lone_faults_.patch({job, index}, places_));
+      }
       for (Count& place : std::span(places_).subspan(start)) place = order.of(index, run, place);
     }
     if (places_.size() == first) continue;
-    sort_(reinterpret_cast<std::uint64_t*>(&places_[first]), places_.size() - first, hwy::SortAscending());
+    sort_from(first);
     const GemmJob one(job, index);
     for (SortedPlaces places{&places_[first], places_.data() + places_.size()}; places.next != places.end;)
       patch_unit<simd::Math>(one, order, places);

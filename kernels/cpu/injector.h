@@ -15,6 +15,8 @@ class Injector {
   SortedPlaces inject(const LayerJob& job);
 
  private:
+  void sort_from(std::size_t first);
+
   hwy::Sorter sort_;
   LoneFaults lone_faults_;
   std::vector<Count> places_;

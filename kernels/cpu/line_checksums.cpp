@@ -27,8 +27,8 @@ HWY_INLINE std::array<Doubles, Count> zeros() {
 constexpr int kTogether = 4;
 
 // Lines × Vectors dot products, each summed in the same order whatever those two are.
-template <int Lines, int Vectors>
-HWY_INLINE void dot_block(const float* values, Index line_step, const double* vectors, Index k,
+template <int Lines, int Vectors, class Value>
+HWY_INLINE void dot_block(const Value* values, Index line_step, const double* vectors, Index k,
                           double* checksums, Index step) {
   auto sums = zeros<Lines * Vectors>();
   const Index whole = k / width() * width();
@@ -57,8 +57,9 @@ HWY_INLINE void in_blocks(Index count, Visit visit) {
 }
 
 // A vector's step is its length, and that of a line.
-HWY_FLATTEN void dot_lines(const float* values, Strided lines, const double* vectors, Strided of_vectors,
-                           double* checksums, Index step) {
+template <class Value>
+HWY_INLINE void dot_any_lines(const Value* values, Strided lines, const double* vectors, Strided of_vectors,
+                              double* checksums, Index step) {
   const Index k = of_vectors.step;
   const auto dot = [&](Index line, auto some_lines, Index vector, auto some_vectors) HWY_ATTR {
     dot_block<some_lines, some_vectors>(values + line * lines.step, lines.step, vectors + vector * k, k,
@@ -66,8 +67,9 @@ HWY_FLATTEN void dot_lines(const float* values, Strided lines, const double* vec
   };
   // The larger operand is read once.
   if (of_vectors.count == 1) {
-    in_blocks<8>(lines.count, [&](Index line, auto size)
-                                  HWY_ATTR { dot(line, size, 0, std::integral_constant<int, 1>()); });
+    in_blocks<std::is_same_v<Value, float> ? 8 : 4>(lines.count, [&](Index line, auto size) HWY_ATTR {
+      dot(line, size, 0, std::integral_constant<int, 1>());
+    });
   } else if (2 * of_vectors.count > lines.count) {
     in_blocks<kTogether>(of_vectors.count, [&](Index vector, auto some_vectors) HWY_ATTR {
       in_blocks<kTogether>(lines.count,
@@ -85,6 +87,16 @@ HWY_FLATTEN void dot_lines(const float* values, Strided lines, const double* vec
         checksums[vector * step + line] += values[line * lines.step + i] * vectors[vector * k + i];
     }
   }
+}
+
+HWY_FLATTEN void dot_lines(const float* values, Strided lines, const double* vectors, Strided of_vectors,
+                           double* checksums, Index step) {
+  dot_any_lines(values, lines, vectors, of_vectors, checksums, step);
+}
+
+HWY_FLATTEN void dot_sums(const double* w_sums, int row_blocks, const double* x_sums, Strided of_vectors,
+                          double* checksums) {
+  dot_any_lines(w_sums, {row_blocks, of_vectors.step}, x_sums, of_vectors, checksums, row_blocks);
 }
 
 // For an X that lies row by row.
@@ -162,6 +174,7 @@ HWY_AFTER_NAMESPACE();
 namespace abft::simd {
 
 HWY_EXPORT(dot_lines);
+HWY_EXPORT(dot_sums);
 HWY_EXPORT(combine_rows);
 HWY_EXPORT(dot_columns);
 
@@ -184,6 +197,11 @@ void dot_gathered(Span lines, const double* vectors, Strided of_vectors, double*
 }
 
 }  // namespace
+
+void tile_checksums(const double* w_sums, int row_blocks, const double* x_sums, int vectors, int k,
+                    double* checksums) {
+  ABFT_DISPATCH(dot_sums)(w_sums, row_blocks, x_sums, {vectors, k}, checksums);
+}
 
 void row_checksums(const Gemm& gemm, Span rows, const double* x_sums, int vectors, double* checksums) {
   const GemmShape& shape = gemm.shape;

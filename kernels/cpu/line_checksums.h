@@ -6,6 +6,10 @@
 // each other. A checksum does not depend on which others are computed with it.
 namespace abft::simd {
 
+// αW · Xαᵀ, where a line is a block of rows.
+void tile_checksums(const double* w_sums, int row_blocks, const double* x_sums, int vectors, int k,
+                    double* checksums);
+
 // W(row, ·) · Xαᵀ
 void row_checksums(const Gemm& gemm, Span rows, const double* x_sums, int vectors, double* checksums);
 

@@ -143,6 +143,15 @@ void round_all(const float* from, float* to, Index count, Encoding encoding) {
   encoding.kind == half ? loop([] { return half; }) : loop([] { return wrapping; });
 }
 
+void count_steps(const float* values, Index count, float steps_in_one, std::int8_t* HWY_RESTRICT steps) {
+  for (Index i = 0; i < count; ++i)
+    steps[i] = static_cast<std::int8_t>(static_cast<int>(values[i] * steps_in_one));
+}
+
+void scale_all(float* values, Index count, float factor) {
+  for (Index i = 0; i < count; ++i) values[i] *= factor;
+}
+
 // From `lane` on, for as long as so many vectors fit. Returns the first lane that is left.
 template <int Vectors>
 HWY_INLINE Index sum_columns(const float* values, Strided terms, Index lane, Index lanes, bool add,
@@ -228,6 +237,8 @@ HWY_EXPORT(sum_doubles);
 HWY_EXPORT(largest_of);
 HWY_EXPORT(count_in_range);
 HWY_EXPORT(round_all);
+HWY_EXPORT(count_steps);
+HWY_EXPORT(scale_all);
 HWY_EXPORT(sum_terms_of);
 HWY_EXPORT(finish_pixels);
 
@@ -251,6 +262,12 @@ Index count_within(const float* values, Index length, float lowest, float highes
 void round(const float* from, float* to, Index count, Encoding encoding) {
   ABFT_DISPATCH(round_all)(from, to, count, encoding);
 }
+
+void to_steps(const float* values, Index count, float steps_in_one, std::int8_t* steps) {
+  ABFT_DISPATCH(count_steps)(values, count, steps_in_one, steps);
+}
+
+void scale(float* values, Index count, float factor) { ABFT_DISPATCH(scale_all)(values, count, factor); }
 
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums) {
   ABFT_DISPATCH(sum_terms_of)(values, terms, lanes, true, sums);

@@ -20,6 +20,10 @@ Index count_within(const float* values, Index length, float lowest, float highes
 
 void round(const float* from, float* to, Index count, Encoding encoding);
 
+// Of values that are whole numbers of int8's steps.
+void to_steps(const float* values, Index count, float steps_in_one, std::int8_t* steps);
+void scale(float* values, Index count, float factor);
+
 struct Strided {
   int count;
   Index step;

@@ -8,8 +8,10 @@ namespace abft {
 
 using simd::Math;
 
-// A survey takes all lines, so blocks of columns share their trips through W.
-constexpr int kBlocksInSurvey = 16;
+// Blocks of columns that share a trip through αW, and in a survey through W. A small αW is not worth the
+// copies of Xαᵀ that this takes.
+constexpr int kBlocksTogether = 16;
+constexpr Index kLargestSmallSums = 4096;
 
 void TileSearch::examine(const GemmJob& job, Attention attention, const Known& whole) {
   const GemmShape& shape = job.gemm.shape;
@@ -18,15 +20,20 @@ void TileSearch::examine(const GemmJob& job, Attention attention, const Known& w
   block_sums_.start(inputs_, tiling.columns.size);
   rows_.resize(shape.m);
   columns_.resize(shape.n());
-  const int together = attention.survey ? kBlocksInSurvey : 1;
+  const int together =
+      attention.survey || Index{tiling.rows.count} * shape.k() > kLargestSmallSums ? kBlocksTogether : 1;
+  tile_checksums_.resize(Index{together} * tiling.rows.count);
   for (int first = 0; first < tiling.columns.count; first += together) {
     const Span blocks{first, smaller(first + together, tiling.columns.count)};
     Known known = whole;
     if (tiling.columns.count > 1) known.x_sums = sum_inputs(job, attention, tiling.columns, blocks);
     if (attention.survey && !known.row_checksums)
       known.row_checksums = checksums_of_rows(job.gemm, {0, shape.m}, known.x_sums, blocks.size());
+    simd::tile_checksums(known.block_w_sums, tiling.rows.count, known.x_sums, blocks.size(), shape.k(),
+                         tile_checksums_.data());
     for (int block = blocks.begin; block < blocks.end; ++block) {
-      examine_columns(job, attention, tiling, tiling.columns[block], known);
+      examine_columns(job, attention, tiling, tiling.columns[block], known,
+                      &tile_checksums_[Index{block - first} * tiling.rows.count]);
       known.x_sums += shape.k();
       if (known.row_checksums) known.row_checksums += shape.m;
     }
@@ -63,7 +70,7 @@ const double* TileSearch::checksums_of_columns(Span columns, const double* w_sum
 
 // `known` is of these columns, but for its row sums.
 void TileSearch::examine_columns(const GemmJob& job, Attention attention, const Tiling& tiling, Span columns,
-                                 Known known) {
+                                 Known known, const double* tile_checksums) {
   const Gemm& gemm = job.gemm;
   const int k = gemm.shape.k();
   if (tiling.columns.count > 1) {
@@ -80,8 +87,7 @@ void TileSearch::examine_columns(const GemmJob& job, Attention attention, const 
     const Check tile{
         Check::Level::tile, {rows, columns}, known.block_w_sums + Index{block} * k, known.x_sums};
     const Attention why =
-        test_tile(job, attention, tiling, tile,
-                  {Math::dot(tile.w_sums, 1, tile.x_sums, 1, k), Math::sum(row_sums, 1, rows.size())});
+        test_tile(job, attention, tiling, tile, {tile_checksums[block], Math::sum(row_sums, 1, rows.size())});
     if (!why.any()) continue;
     test_rows(job, why, tile,
               known.row_checksums ? known.row_checksums + rows.begin

@@ -23,7 +23,7 @@ class TileSearch {
   const double* checksums_of_rows(const Gemm& gemm, Span rows, const double* x_sums, int vectors);
   const double* checksums_of_columns(Span columns, const double* w_sums, int vectors);
   void examine_columns(const GemmJob& job, Attention attention, const Tiling& tiling, Span columns,
-                       Known known);
+                       Known known, const double* tile_checksums);
   void test_rows(const GemmJob& job, Attention why, const Check& tile, const double* checksums,
                  const double* sums);
   void test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums);
@@ -37,6 +37,7 @@ class TileSearch {
   AlignedSums x_sums_;
   AlignedSums row_sums_;
   AlignedSums column_sums_;
+  AlignedSums tile_checksums_;
   AlignedSums row_checksums_;
   AlignedSums column_checksums_;
   std::vector<Line> rows_;

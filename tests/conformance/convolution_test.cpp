@@ -1,5 +1,7 @@
 #include "kernels/cpu/convolution.h"
 
+#include <algorithm>
+
 #include "tests/conformance/fixture.h"
 
 namespace abft::test {
@@ -23,6 +25,27 @@ TEST(Convolution, TheLibrarysMatchesThePlainLoops) {
     form.shape.fixed_weight = true;
     const Problem problem({form.shape, form.images}, seed, std::pmr::new_delete_resource());
     EXPECT_TRUE(equal(product(problem, make_direct_convolution), problem)) << "seed " << seed;
+  }
+}
+
+TEST(Convolution, Int8sIsExactOverItsWholeRange) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    Problem::Form form = random_form(random);
+    form.shape.fixed_weight = true;
+    form.shape.gemms = seed % 8 == 0 ? 2 : 1;
+    Problem problem({form.shape, form.images}, seed, std::pmr::new_delete_resource());
+    // Half are the extremes, at which 16-bit sums of pairs would saturate.
+    const auto steps = [&] {
+      return static_cast<float>(std::clamp(static_cast<int>(random() % 512) - 256, -128, 127));
+    };
+    for (float& weight : problem.weights) weight = steps() / 64;
+    for (float& input : problem.inputs) input = steps() * 2;
+    problem.multiply();
+    std::vector<float> y(problem.outputs.size(), NAN);
+    make_int8_convolution({form.shape, form.images}, problem.weights.data(), {6, -1})
+        ->run(problem.inputs.data(), y.data(), {});
+    EXPECT_TRUE(equal(y, problem)) << "seed " << seed;
   }
 }
 

@@ -45,11 +45,15 @@ TEST(Patches, GiveWhatThePlainLoopsGive) {
     std::vector<double> vectors(5 * Index{shape.k()});
     for (int next = 0; double& value : vectors) value = ++next % 13 - 6;
 
-    std::vector<double> found(5 * (Index{shape.m} + shape.n()));
+    std::vector<double> found(5 * (Index{shape.m} + shape.n() + 5));
     simd::row_checksums(gemm, {1, shape.m}, vectors.data(), 5, found.data());
     for (int at = 0; at < 5 * (shape.m - 1); ++at)
       ASSERT_EQ(found[at], row_checksum<PlainMath>(gemm, 1 + at % (shape.m - 1),
                                                    &vectors[Index{at / (shape.m - 1)} * shape.k()]));
+    simd::tile_checksums(vectors.data(), 5, vectors.data(), 5, shape.k(), found.data());
+    for (Index at = 0; at < 25; ++at)
+      ASSERT_EQ(found[at],
+                PlainMath::dot(&vectors[at / 5 * shape.k()], 1, &vectors[at % 5 * shape.k()], 1, shape.k()));
     for (const int first : {0, shape.n() / 3}) {
       const int count = shape.n() - first;
       simd::column_checksums(gemm, {first, shape.n()}, vectors.data(), 5, found.data());

@@ -54,18 +54,17 @@ SiteKernel::SiteKernel(Site site, int batch, at::Device device)
   site_.weight = site_.weight.to(device).contiguous(convolution ? at::MemoryFormat::ChannelsLast
                                                                 : at::MemoryFormat::Contiguous);
   for (at::Tensor* factor : {&site_.scale, &site_.shift}) *factor = factor->to(device).contiguous();
-  packed_[{}] = pack(site_.weight, false);
+  packed_[{}] = pack(site_.weight, {});
 }
 
-// Winograd's form leaves the whole numbers, so it is not `exact`.
-std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, bool exact) const {
+std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, std::optional<Scales> int8) const {
   if (!weight.is_cpu()) return std::make_unique<PackedWeight>(std::move(weight), nullptr);
   Convolution::Form form{GemmShape::plain(shape_.m, shape_.k(), narrow(site_.rows()))};
   if (site_.kind == SiteKind::convolution)
     form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(site_.groups)},
             narrow(site_.rows())};
-  auto convolution =
-      (exact ? make_direct_convolution : make_convolution)(form, weight.const_data_ptr<float>());
+  const auto* w = weight.const_data_ptr<float>();
+  auto convolution = int8 ? make_int8_convolution(form, w, *int8) : make_convolution(form, w);
   return std::make_unique<PackedWeight>(std::move(weight), std::move(convolution));
 }
 
@@ -73,9 +72,11 @@ const PackedWeight& SiteKernel::packed_for(const FaultSettings& settings, Backen
   const NumberFormat format = settings.format.rounding();
   const bool integer = format.kind == NumberFormat::Kind::int8;
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<PackedWeight>& packed = packed_[{format, integer ? settings.scales.weight : 0}];
+  std::unique_ptr<PackedWeight>& packed =
+      packed_[{format, integer ? settings.scales.weight : 0, integer ? settings.scales.input : 0}];
   if (!packed)
-    packed = pack(rounded_copy(site_.weight, format.operand(settings.scales.weight), backend), integer);
+    packed = pack(rounded_copy(site_.weight, format.operand(settings.scales.weight), backend),
+                  integer ? std::optional(settings.scales) : std::nullopt);
   return *packed;
 }
 

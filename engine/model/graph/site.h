@@ -88,15 +88,15 @@ class SiteKernel {
 
  private:
   at::Tensor image_by_image(const at::Tensor& operand) const;
-  std::unique_ptr<PackedWeight> pack(at::Tensor weight, bool exact) const;
+  std::unique_ptr<PackedWeight> pack(at::Tensor weight, std::optional<Scales> int8) const;
   const PackedWeight& packed_for(const FaultSettings& settings, Backend& backend) const;
 
   Site site_;
   int batch_;
   GemmShape shape_;
   mutable std::mutex mutex_;
-  mutable std::map<std::pair<NumberFormat, int>, std::unique_ptr<PackedWeight>>
-      packed_;  // By format and scale.
+  mutable std::map<std::tuple<NumberFormat, int, int>, std::unique_ptr<PackedWeight>>
+      packed_;  // By format and scales.
   mutable at::Tensor largest_weight_;
 };
 
