@@ -15,6 +15,7 @@ namespace {
 using simd::Math;
 
 constexpr int kWeightsPerOutput = 16;
+constexpr int kSmallestCheapBlock = 8;
 
 void sum_weight_blocks(const Gemm& gemm, const Blocks& rows, double* sums) {
   for (int block = 0; block < rows.count; ++block) {
@@ -111,16 +112,30 @@ class CpuBackend final : public Backend {
     }
   }
 
+  // By block of columns where that is hardly dearer, which spares an alarm its own trip through Y.
+  void sum_outputs(const LayerJob& job) {
+    const GemmShape& shape = job.shape();
+    const int together = gemms_side_by_side(job.batch.first);
+    const int block = job.protection.block;
+    const Blocks columns(
+        shape.n(), together == 1 && job.batch.first.y.row == 1 && block >= kSmallestCheapBlock ? block : 0);
+    row_sums_each_ = Index{columns.count} * shape.m;
+    row_sums_.resize(job.batch.size() * row_sums_each_);
+    for (Index start = 0; start < job.batch.size(); start += together) {
+      const OutputView y = job.batch[start].y;
+      simd::sum_blocks(y.data, columns, y.column, {together * shape.m, y.row},
+                       &row_sums_[start * row_sums_each_]);
+    }
+  }
+
+  std::span<const double> row_sums_of(const GemmJob& job) const {
+    return std::span(row_sums_).subspan(job.index * row_sums_each_, row_sums_each_);
+  }
+
   void protect(const LayerJob& job) {
     const GemmShape& shape = job.shape();
     const Index k = shape.k();
-    const int together = gemms_side_by_side(job.batch.first);
-    row_sums_.resize(job.batch.size() * shape.m);
-    for (Index start = 0; start < job.batch.size(); start += together) {
-      const OutputView y = job.batch[start].y;
-      simd::sum_terms(y.data, {shape.n(), y.column}, {together * shape.m, y.row},
-                      &row_sums_[start * shape.m]);
-    }
+    sum_outputs(job);
     // Without tiles, all rows of W meet one Xαᵀ for each image. Those wait, and share a trip through W.
     const bool share_weights =
         job.batch.images > 1 && shape.gemms == 1 && Tiling(shape, job.protection.block).count() == 1;
@@ -128,7 +143,7 @@ class CpuBackend final : public Backend {
     for (Index index = 0; index < job.batch.size(); ++index) {
       const GemmJob one(job, index);
       double* x_sums = &x_sums_[index * k];
-      const Attention attention = check(one, x_sums, &row_sums_[index * shape.m]);
+      const Attention attention = check(one, x_sums);
       if (!attention.any()) continue;
       if (!share_weights) {
         examine_tiles(one, attention, x_sums, nullptr);
@@ -163,13 +178,14 @@ class CpuBackend final : public Backend {
     return w_sums_.data();
   }
 
-  Attention check(const GemmJob& job, double* x_sums, const double* row_sums) {
+  Attention check(const GemmJob& job, double* x_sums) {
     const GemmShape& shape = job.gemm.shape;
     const int k = shape.k();
     if (job.layer.has_faulty_checks())
       disturb_vector(job, CheckSum::inputs, Check::Level::gemm, whole_of(shape), x_sums, true);
     const double* w_sums = w_sums_of(job, Check::Level::gemm, Blocks(shape.m, 0), true);
-    const Detection found{.sides = {simd::dot(w_sums, x_sums, k), Math::sum(row_sums, 1, shape.m)},
+    const Detection found{.sides = {simd::dot(w_sums, x_sums, k),
+                                    Math::sum(row_sums_of(job).data(), 1, static_cast<int>(row_sums_each_))},
                           .w_sums = w_sums,
                           .x_sums = x_sums,
                           .largest_x_sum = simd::largest_magnitude(x_sums, k),
@@ -182,8 +198,7 @@ class CpuBackend final : public Backend {
                      const double* row_checksums) {
     const Tiling tiling(job.gemm.shape, job.layer.protection.block);
     const double* block_w_sums = w_sums_of(job, Check::Level::tile, tiling.rows, attention.alarm);
-    tiles_.examine(job, attention,
-                   {block_w_sums, x_sums, &row_sums_[job.index * job.gemm.shape.m], row_checksums});
+    tiles_.examine(job, attention, {block_w_sums, x_sums, row_sums_of(job), row_checksums});
   }
 
   Injector injector_;
@@ -191,7 +206,8 @@ class CpuBackend final : public Backend {
 
   // Scratch space, kept between calls.
   AlignedSums x_sums_;    // [gemm][K]
-  AlignedSums row_sums_;  // [gemm][M]
+  AlignedSums row_sums_;  // [gemm][column block][M]
+  Index row_sums_each_ = 0;
   AlignedSums w_sums_;
   AlignedSums by_tap_;
   AlignedSums shared_checksums_;

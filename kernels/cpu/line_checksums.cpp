@@ -67,9 +67,8 @@ HWY_INLINE void dot_any_lines(const Value* values, Strided lines, const double* 
   };
   // The larger operand is read once.
   if (of_vectors.count == 1) {
-    in_blocks<std::is_same_v<Value, float> ? 8 : 4>(lines.count, [&](Index line, auto size) HWY_ATTR {
-      dot(line, size, 0, std::integral_constant<int, 1>());
-    });
+    in_blocks<8>(lines.count, [&](Index line, auto size)
+                                  HWY_ATTR { dot(line, size, 0, std::integral_constant<int, 1>()); });
   } else if (2 * of_vectors.count > lines.count) {
     in_blocks<kTogether>(of_vectors.count, [&](Index vector, auto some_vectors) HWY_ATTR {
       in_blocks<kTogether>(lines.count,
@@ -200,7 +199,12 @@ void dot_gathered(Span lines, const double* vectors, Strided of_vectors, double*
 
 void tile_checksums(const double* w_sums, int row_blocks, const double* x_sums, int vectors, int k,
                     double* checksums) {
-  ABFT_DISPATCH(dot_sums)(w_sums, row_blocks, x_sums, {vectors, k}, checksums);
+  if (Index{row_blocks} * k > kLargestSmallSums)
+    return ABFT_DISPATCH(dot_sums)(w_sums, row_blocks, x_sums, {vectors, k}, checksums);
+  for (Index vector = 0; vector < vectors; ++vector) {
+    for (Index block = 0; block < row_blocks; ++block)
+      *checksums++ = dot(w_sums + block * k, x_sums + vector * k, k);
+  }
 }
 
 void row_checksums(const Gemm& gemm, Span rows, const double* x_sums, int vectors, double* checksums) {

@@ -6,6 +6,8 @@
 // each other. A checksum does not depend on which others are computed with it.
 namespace abft::simd {
 
+constexpr Index kLargestSmallSums = 4096;  // Of αW: so many stay in the first cache.
+
 // αW · Xαᵀ, where a line is a block of rows.
 void tile_checksums(const double* w_sums, int row_blocks, const double* x_sums, int vectors, int k,
                     double* checksums);

@@ -42,7 +42,7 @@ HWY_EXPORT(decode_places);
 namespace {
 
 constexpr std::size_t kTogether = 256;
-constexpr Count kCountersPerFault = 64;
+constexpr Count kCountersPerFault = 32;
 
 }  // namespace
 
@@ -57,7 +57,8 @@ bool LoneFaults::occur_in(const LayerJob& job) {
 std::size_t LoneFaults::patch(const GemmJob& job, std::span<Count> places) {
   const Exposure exposure = job.layer.exposure();
   const std::size_t count = places.size();
-  const Count n = job.gemm.shape.n();
+  const Gemm gemm = job.gemm;  // A copy, which no store to a counter can change.
+  const Count n = gemm.shape.n();
   fields_.resize(4 * count);
   const Decoded decoded{fields_.data(), &fields_[count], &fields_[2 * count], &fields_[3 * count]};
   ABFT_DISPATCH(decode_places)(places, exposure, static_cast<double>(n), decoded);
@@ -70,6 +71,7 @@ std::size_t LoneFaults::patch(const GemmJob& job, std::span<Count> places) {
   for (std::size_t fault = 0; fault < count; ++fault) {
     std::uint8_t& hits = hits_of(fault);
     hits = static_cast<std::uint8_t>(hits << 1 | 1);
+    __builtin_prefetch(&gemm.output(decoded.rows[fault], decoded.columns[fault]));
   }
 
   std::size_t others = 0;
@@ -99,10 +101,8 @@ std::size_t LoneFaults::patch(const GemmJob& job, std::span<Count> places) {
   const Exposure exposure = job.layer.exposure();
   operations_.resize(kTogether);
   values_.resize(kTogether);
-  for (simd::Operation* operation = operations_.data(); const int fault : faults) {
+  for (simd::Operation* operation = operations_.data(); const int fault : faults)
     *operation++ = {decoded.rows[fault], decoded.columns[fault], decoded.steps[fault]};
-    __builtin_prefetch(&job.gemm.output(decoded.rows[fault], decoded.columns[fault]));
-  }
   (in_sums ? simd::running_sums : simd::terms)(job.gemm, std::span(operations_).first(faults.size()),
                                                values_.data());
 

@@ -102,7 +102,7 @@ const double* BlockSums::stretch(const Gemm& gemm, int input_row, Span outputs) 
   return sums;
 }
 
-const double* BlockSums::sum(const Gemm& gemm, Span columns) {
+[[gnu::flatten]] const double* BlockSums::sum(const Gemm& gemm, Span columns) {
   const Axis& down = gemm.shape.vertical;
   const int width = gemm.shape.horizontal.outputs;
   const int length = gemm.shape.horizontal.kernel * gemm.shape.channels;

@@ -200,6 +200,11 @@ void sum_terms_of(const float* values, Strided terms, Strided lanes, bool add, d
   }
 }
 
+HWY_FLATTEN void sum_blocks_of(const float* values, Blocks terms, Index step, Strided lanes, double* sums) {
+  for (int block = 0; block < terms.count; ++block, sums += lanes.count)
+    sum_terms_of(values + terms[block].begin * step, {terms[block].size(), step}, lanes, false, sums);
+}
+
 template <class Tag>
 HWY_INLINE void finish_lanes(Tag tag, float* y, Index at, Index channel, const Finish& steps) {
   auto value = hn::MulAdd(hn::LoadU(tag, y + at), hn::LoadU(tag, steps.scale + channel),
@@ -240,6 +245,7 @@ HWY_EXPORT(round_all);
 HWY_EXPORT(count_steps);
 HWY_EXPORT(scale_all);
 HWY_EXPORT(sum_terms_of);
+HWY_EXPORT(sum_blocks_of);
 HWY_EXPORT(finish_pixels);
 
 double dot(const float* a, const float* b, int length) { return ABFT_DISPATCH(dot_floats)(a, b, length); }
@@ -275,6 +281,10 @@ void add_terms(const float* values, Strided terms, Strided lanes, double* sums) 
 
 void sum_terms(const float* values, Strided terms, Strided lanes, double* sums) {
   ABFT_DISPATCH(sum_terms_of)(values, terms, lanes, false, sums);
+}
+
+void sum_blocks(const float* values, Blocks terms, Index step, Strided lanes, double* sums) {
+  ABFT_DISPATCH(sum_blocks_of)(values, terms, step, lanes, sums);
 }
 
 void finish(float* y, Index pixels, int channels, const Finish& steps) {

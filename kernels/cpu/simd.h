@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/common/checksums.h"
 #include "kernels/common/number_format.h"
 
@@ -30,6 +32,7 @@ struct Strided {
 };
 
 inline void gather(const float* from, Strided values, float* to) {
+  if (values.step == 1 && values.count >= 16) return void(std::copy_n(from, values.count, to));
   for (int index = 0; index < values.count; ++index) to[index] = from[index * values.step];
 }
 
@@ -37,6 +40,9 @@ inline void gather(const float* from, Strided values, float* to) {
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums);
 // The same with = for +=. There is at least one term.
 void sum_terms(const float* values, Strided terms, Strided lanes, double* sums);
+
+// The same for each block of terms, as sums[block][lane].
+void sum_blocks(const float* values, Blocks terms, Index step, Strided lanes, double* sums);
 
 // For a kernel 3 wide at stride 1: sums[tap × channels + channel] = Σ of `count` pixels from pixel `tap` on.
 // The first and the last of the count + 2 pixels may be padding. There are at least 2 pixels, and a multiple

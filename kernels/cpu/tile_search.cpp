@@ -6,22 +6,46 @@
 
 namespace abft {
 
+namespace {
+
 using simd::Math;
 
 // Blocks of columns that share a trip through αW, and in a survey through W. A small αW is not worth the
 // copies of Xαᵀ that this takes.
 constexpr int kBlocksTogether = 16;
-constexpr Index kLargestSmallSums = 4096;
 
-void TileSearch::examine(const GemmJob& job, Attention attention, const Known& whole) {
+// Each has a value for each line of a tile.
+struct BothSides {
+  const double* checksums;
+  const double* sums;
+};
+
+template <class CheckOf>
+void test_lines(const GemmJob& job, Attention why, Span span, BothSides sides, Line* lines,
+                CheckOf check_of) {
+  for (int line = span.begin; line < span.end; ++line)
+    lines[line] = test_line(job, why, check_of(line), {*sides.checksums++, *sides.sums++});
+}
+
+}  // namespace
+
+[[gnu::flatten]] void TileSearch::examine(const GemmJob& job, Attention attention, const Known& whole) {
   const GemmShape& shape = job.gemm.shape;
   const Tiling tiling(shape, job.layer.protection.block);
   inputs_ = Unfolding::pays_for(shape) ? unfolding_.of(job.gemm) : job.gemm;
   block_sums_.start(inputs_, tiling.columns.size);
   rows_.resize(shape.m);
   columns_.resize(shape.n());
-  const int together =
-      attention.survey || Index{tiling.rows.count} * shape.k() > kLargestSmallSums ? kBlocksTogether : 1;
+  std::span<const double> row_sums = whole.row_sums;
+  if (const Index wanted = Index{tiling.columns.count} * shape.m; std::ssize(row_sums) < wanted) {
+    row_sums_.resize(wanted);
+    simd::sum_blocks(job.gemm.y.data, tiling.columns, job.gemm.y.column, {shape.m, job.gemm.y.row},
+                     row_sums_.data());
+    row_sums = row_sums_;
+  }
+  const int together = attention.survey || Index{tiling.rows.count} * shape.k() > simd::kLargestSmallSums
+                           ? kBlocksTogether
+                           : 1;
   tile_checksums_.resize(Index{together} * tiling.rows.count);
   for (int first = 0; first < tiling.columns.count; first += together) {
     const Span blocks{first, smaller(first + together, tiling.columns.count)};
@@ -32,6 +56,7 @@ void TileSearch::examine(const GemmJob& job, Attention attention, const Known& w
     simd::tile_checksums(known.block_w_sums, tiling.rows.count, known.x_sums, blocks.size(), shape.k(),
                          tile_checksums_.data());
     for (int block = blocks.begin; block < blocks.end; ++block) {
+      known.row_sums = row_sums.subspan(Index{block} * shape.m, shape.m);
       examine_columns(job, attention, tiling, tiling.columns[block], known,
                       &tile_checksums_[Index{block - first} * tiling.rows.count]);
       known.x_sums += shape.k();
@@ -68,22 +93,16 @@ const double* TileSearch::checksums_of_columns(Span columns, const double* w_sum
   return column_checksums_.data();
 }
 
-// `known` is of these columns, but for its row sums.
+// `known` is of these columns.
 void TileSearch::examine_columns(const GemmJob& job, Attention attention, const Tiling& tiling, Span columns,
-                                 Known known, const double* tile_checksums) {
+                                 const Known& known, const double* tile_checksums) {
   const Gemm& gemm = job.gemm;
   const int k = gemm.shape.k();
-  if (tiling.columns.count > 1) {
-    row_sums_.resize(gemm.shape.m);
-    simd::sum_terms(&gemm.output(0, columns.begin), {columns.size(), gemm.y.column},
-                    {gemm.shape.m, gemm.y.row}, row_sums_.data());
-    known.row_sums = row_sums_.data();
-  }
   const double* surveyed =
       attention.survey ? checksums_of_columns(columns, known.block_w_sums, tiling.rows.count) : nullptr;
   for (int block = 0; block < tiling.rows.count; ++block) {
     const Span rows = tiling.rows[block];
-    const double* row_sums = known.row_sums + rows.begin;
+    const double* row_sums = &known.row_sums[rows.begin];
     const Check tile{
         Check::Level::tile, {rows, columns}, known.block_w_sums + Index{block} * k, known.x_sums};
     const Attention why =
@@ -102,9 +121,8 @@ void TileSearch::examine_columns(const GemmJob& job, Attention attention, const 
 
 void TileSearch::test_rows(const GemmJob& job, Attention why, const Check& tile, const double* checksums,
                            const double* sums) {
-  const auto [rows, columns] = tile.area;
-  for (int row = rows.begin; row < rows.end; ++row)
-    rows_[row] = test_line(job, why, row_check(row, columns, tile.x_sums), {*checksums++, *sums++});
+  test_lines(job, why, tile.area.rows, {checksums, sums}, rows_.data(),
+             [&](int row) { return row_check(row, tile.area.columns, tile.x_sums); });
 }
 
 void TileSearch::test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums) {
@@ -113,9 +131,8 @@ void TileSearch::test_columns(const GemmJob& job, Attention why, const Check& ti
   column_sums_.resize(columns.size());
   simd::sum_terms(&gemm.output(rows.begin, columns.begin), {rows.size(), gemm.y.row},
                   {columns.size(), gemm.y.column}, column_sums_.data());
-  const double* sums = column_sums_.data();
-  for (int column = columns.begin; column < columns.end; ++column)
-    columns_[column] = test_line(job, why, column_check(rows, column, tile.w_sums), {*checksums++, *sums++});
+  test_lines(job, why, columns, {checksums, column_sums_.data()}, columns_.data(),
+             [&](int column) { return column_check(tile.area.rows, column, tile.w_sums); });
 }
 
 void TileSearch::repair(const GemmJob& job, const Tile& tile) {

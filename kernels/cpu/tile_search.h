@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "kernels/common/protect.h"
 #include "kernels/cpu/operand_sums.h"
 
@@ -10,10 +12,10 @@ class TileSearch {
  public:
   // What is known of the whole GEMM.
   struct Known {
-    const double* block_w_sums;   // [row block][K]
-    const double* x_sums;         // K
-    const double* row_sums;       // M
-    const double* row_checksums;  // M, or null. Only for a GEMM that is one tile.
+    const double* block_w_sums;        // [row block][K]
+    const double* x_sums;              // K
+    std::span<const double> row_sums;  // [column block][M], or M over all columns.
+    const double* row_checksums;       // M, or null. Only for a GEMM that is one tile.
   };
 
   void examine(const GemmJob& job, Attention attention, const Known& whole);
@@ -23,7 +25,7 @@ class TileSearch {
   const double* checksums_of_rows(const Gemm& gemm, Span rows, const double* x_sums, int vectors);
   const double* checksums_of_columns(Span columns, const double* w_sums, int vectors);
   void examine_columns(const GemmJob& job, Attention attention, const Tiling& tiling, Span columns,
-                       Known known, const double* tile_checksums);
+                       const Known& known, const double* tile_checksums);
   void test_rows(const GemmJob& job, Attention why, const Check& tile, const double* checksums,
                  const double* sums);
   void test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums);

@@ -34,6 +34,7 @@ std::vector<GemmShape> shapes_with_paths_of_their_own() {
                           Axis::of(22 + padding, kernel, stride, padding)});
     }
   }
+  shapes.push_back(GemmShape::plain(5, 1001, 3));
   shapes.push_back({9, 32, Axis::of(7, 3, 1, 2, 2), Axis::of(12, 3, 1, 2, 2)});
   return shapes;
 }
