@@ -125,22 +125,27 @@ WindowSums::WindowSums(const GemmShape& shape)
 
 std::vector<WindowSums::Run> WindowSums::runs_of(const Axis& axis) {
   std::vector<Run> runs;
-  std::vector<int> taps;
   for (int phase = 0; phase < axis.stride; ++phase) {
-    bool continues = false;
-    for (int input = phase; input < axis.size; input += axis.stride) {
-      taps.clear();
+    // In steps of the stride from `phase`.
+    const int inputs = divide_up(axis.size - phase, axis.stride);
+    const auto covered_by = [&](int tap) {
+      const int offset = axis.input_at(0, tap) - phase;
+      const int first = offset / axis.stride;
+      return offset % axis.stride == 0 ? Span{std::max(first, 0), std::min(first + axis.outputs, inputs)}
+                                       : Span();
+    };
+    for (int begin = 0, end = inputs; begin < inputs; begin = std::exchange(end, inputs)) {
+      std::vector<int> taps;
       for (int tap = 0; tap < axis.kernel; ++tap) {
-        const int offset = input - axis.input_at(0, tap);
-        if (offset >= 0 && offset % axis.stride == 0 && offset / axis.stride < axis.outputs)
+        const Span covered = covered_by(tap);
+        if (covered.begin > begin) {
+          end = std::min(end, covered.begin);
+        } else if (covered.end > begin) {
+          end = std::min(end, covered.end);
           taps.push_back(tap);
+        }
       }
-      if (continues && runs.back().taps == taps) {
-        ++runs.back().count;
-      } else if (!taps.empty()) {
-        runs.push_back({input, 1, taps});
-      }
-      continues = !taps.empty();
+      if (!taps.empty()) runs.push_back({phase + begin * axis.stride, end - begin, std::move(taps)});
     }
   }
   return runs;

@@ -153,20 +153,24 @@ void scale_all(float* values, Index count, float factor) {
 }
 
 // From `lane` on, for as long as so many vectors fit. Returns the first lane that is left.
-template <int Vectors>
-HWY_INLINE Index sum_columns(const float* values, Strided terms, Index lane, Index lanes, bool add,
+template <int Vectors, class Tag>
+HWY_INLINE Index sum_columns(Tag tag, const float* values, Strided terms, Index lane, Index lanes, bool add,
                              double* sums) {
-  for (; lane + Vectors * width() <= lanes; lane += Vectors * width()) {
-    std::array<Doubles, Vectors> totals;
-    for (int vector = 0; vector < Vectors; ++vector) totals[vector] = load(values + lane + vector * width());
+  constexpr Index kWidth = hn::MaxLanes(Tag());
+  const auto promoted = [&](Index at) HWY_ATTR {
+    return hn::PromoteTo(tag, hn::LoadU(hn::Rebind<float, Tag>(), values + at));
+  };
+  for (; lane + Vectors * kWidth <= lanes; lane += Vectors * kWidth) {
+    std::array<hn::Vec<Tag>, Vectors> totals;
+    for (int vector = 0; vector < Vectors; ++vector) totals[vector] = promoted(lane + vector * kWidth);
 #pragma GCC unroll 1
     for (int term = 1; term < terms.count; ++term) {
       for (int vector = 0; vector < Vectors; ++vector)
-        totals[vector] = hn::Add(totals[vector], load(values + term * terms.step + lane + vector * width()));
+        totals[vector] = hn::Add(totals[vector], promoted(term * terms.step + lane + vector * kWidth));
     }
     for (int vector = 0; vector < Vectors; ++vector) {
-      double* to = sums + lane + vector * width();
-      hn::StoreU(add ? hn::Add(load(to), totals[vector]) : totals[vector], kDoubles, to);
+      double* to = sums + lane + vector * kWidth;
+      hn::StoreU(add ? hn::Add(hn::LoadU(tag, to), totals[vector]) : totals[vector], tag, to);
     }
   }
   return lane;
@@ -190,10 +194,12 @@ void sum_terms_of(const float* values, Strided terms, Strided lanes, bool add, d
     const Strided some{smaller(per_sweep, terms.count - first), terms.step};
     Index lane = 0;
     if (lanes.step == 1) {
-      lane = sum_columns<8>(from, some, lane, lanes.count, add, sums);
-      lane = sum_columns<4>(from, some, lane, lanes.count, add, sums);
-      lane = sum_columns<2>(from, some, lane, lanes.count, add, sums);
-      lane = sum_columns<1>(from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<8>(kDoubles, from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<4>(kDoubles, from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<2>(kDoubles, from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<1>(kDoubles, from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<1>(hn::CappedTag<double, 4>(), from, some, lane, lanes.count, add, sums);
+      lane = sum_columns<1>(hn::CappedTag<double, 2>(), from, some, lane, lanes.count, add, sums);
     }
     for (; lane < lanes.count; ++lane)
       sums[lane] = (add ? sums[lane] : 0) + PlainMath::sum(from + lane * lanes.step, some.step, some.count);
