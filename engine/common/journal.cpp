@@ -14,9 +14,7 @@ namespace {
 
 constexpr std::uint64_t kLargestMiB = 256;
 
-std::string line_of(const OrderedJson& json) {
-  return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
-}
+std::string line_of(const OrderedJson& json) { return json_line(json) + '\n'; }
 
 struct Contents {
   std::vector<Json> lines;

@@ -16,6 +16,12 @@ Json read_json(const Path& path);
 // Indented, with bytes that are not UTF-8 replaced.
 std::string json_text(const OrderedJson& json);
 
+// Likewise, on one line.
+template <class AnyJson>
+std::string json_line(const AnyJson& json) {
+  return json.dump(-1, ' ', false, AnyJson::error_handler_t::replace);
+}
+
 // Of objects that all have the same keys.
 std::string csv_text(std::span<const OrderedJson> rows);
 

@@ -16,7 +16,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Uncovered, operation, reason, calls)  // NOLI
 namespace {
 
 constexpr int kVersion = 1;
-constexpr std::uint64_t kLargestMiB = 256;
 constexpr std::array kScores{std::pair{"right", &Sums::right}, std::pair{"clean_right", &Sums::clean_right},
                              std::pair{"lost", &Sums::lost}, std::pair{"changed", &Sums::changed}};
 
@@ -79,7 +78,7 @@ Circumstances circumstances_in(const Json& json) {
 
 Campaign read_shard(const Path& path) {
   return within(path, [&] {
-    const Json json = parse_json(read_text(path, kLargestMiB));
+    const Json json = parse_json(read_text(path, Campaign::kLargestMiB));
     if (!json.contains("shard"))
       throw InputError("is not a shard's output. Run each shard with --shard I/N --json.");
     Campaign campaign = campaign_in(json["shard"]);

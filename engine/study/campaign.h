@@ -19,6 +19,8 @@ struct Shard {
 
 // What `eval` or `sweep` has measured, in a form that can be saved, resumed and merged.
 struct Campaign {
+  static constexpr std::uint64_t kLargestMiB = 256;  // Of a shard or a checkpoint.
+
   std::string command;
   Circumstances of;  // Of all shards together.
   std::string fingerprint;

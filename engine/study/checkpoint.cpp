@@ -8,15 +8,12 @@ namespace abft {
 namespace {
 
 constexpr double kSecondsInRound = 4;
-constexpr std::uint64_t kLargestMiB = 256;
-
-std::string line_of(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 // The fingerprint is left out: it takes some passes, which a short run need not pay for.
 Path path_in_cache(Campaign campaign) {
   campaign.fingerprint.clear();
   const Json run{campaign.identity(), campaign.shard.index, portable_name(campaign.of.data)};
-  return cache_home() / "abft-explorer/checkpoints" / (sha256(line_of(run)).substr(0, 16) + ".json");
+  return cache_home() / "abft-explorer/checkpoints" / (sha256(json_line(run)).substr(0, 16) + ".json");
 }
 
 // A shard has one already.
@@ -27,7 +24,6 @@ void take_fingerprint(Campaign& campaign, const Study& study) {
 }  // namespace
 
 Checkpoint::Checkpoint(Campaign& campaign, const std::optional<Path>& path, bool may_resume)
-
     : campaign_(campaign),
       chosen_(path),
       may_resume_(may_resume),
@@ -38,8 +34,8 @@ void Checkpoint::resume(Study& study) {
   take_fingerprint(campaign_, study);
   try {
     const Campaign saved = within(path_, [&] {
-      Campaign read = campaign_in(parse_json(read_text(path_, kLargestMiB)));
-      if (line_of(read.identity()) != line_of(campaign_.identity()) ||
+      Campaign read = campaign_in(parse_json(read_text(path_, Campaign::kLargestMiB)));
+      if (json_line(read.identity()) != json_line(campaign_.identity()) ||
           read.shard.index != campaign_.shard.index)
         throw InputError(
             "is the checkpoint of another run. Repeat that run's options, or give another name.");
@@ -62,7 +58,7 @@ void Checkpoint::save(const Study& study) {
   take_fingerprint(campaign_, study);
   try {
     if (!chosen_) made_folder(path_.parent_path());
-    write_file(path_, line_of(to_json(campaign_)));
+    write_file(path_, json_line(to_json(campaign_)));
   } catch (const InputError& error) {
     inform(std::string("The run goes on, but could not save its progress. ") + error.what());
     inform = [](const std::string& /*again*/) {};

@@ -242,7 +242,8 @@ std::vector<Vulnerability::Cell> Study::vulnerability(const Config& config, Inde
   Vulnerability& map = vulnerabilities_.try_emplace(key, key, subject_.info(), selection_).first->second;
   if (images > 0) {
     map.advance({*subject_.model, runner_, tasks_for(key, subject_, threads_, monitor),
-                 tasks_for(key.clean(), subject_, threads_, monitor), threads_},
+                 tasks_for(key.clean(), subject_, threads_, monitor), threads_,
+                 options_.shortcuts ? options_.memory.products : 0},
                 runner_.batches_for(images), monitor);
   }
   return map.cells();

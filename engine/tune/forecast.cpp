@@ -31,6 +31,7 @@ struct Residue {
 
 // Of the tiles that fail the same T1s.
 struct Bucket {
+  bool used = false;
   double untouched_squares = 0;
   Tally work;
   std::array<Residue, menu::kT2.size()> repaired;
@@ -78,6 +79,7 @@ class Simulation {
     }
     row_sums_.resize(shape_.m);
     column_sums_.resize(shape_.n());
+    buckets_.resize(t1_.size() + 1);
   }
 
   LayerForecast run(double all_multiply_adds) {
@@ -168,7 +170,9 @@ class Simulation {
       error.tile =
           Index{error.row / tiling.rows.size} * tiling.columns.count + error.column / tiling.columns.size;
     std::ranges::sort(errors_, {}, &Error::tile);
-    buckets_.assign(t1_.size() + 1, {});
+    for (Bucket& bucket : buckets_) {
+      if (bucket.used) bucket = {};
+    }
     for (auto first = errors_.begin(); first != errors_.end();) {
       const auto last =
           std::find_if(first, errors_.end(), [&](const Error& next) { return next.tile != first->tile; });
@@ -188,6 +192,7 @@ class Simulation {
       column_sums_[error.column] += error.size;
     }
     Bucket& bucket = buckets_[std::min(t1s_failed(sum), t1s_failed(gemm_sum_))];
+    bucket.used = true;
     bucket.untouched_squares += squares;
     charge_location(bucket.work, tile);
     deviations_.clear();
@@ -251,22 +256,40 @@ class Simulation {
     for (std::size_t step = 0; step < passed.size(); ++step)
       passed.at(step) = squares += buckets_[step].untouched_squares;
     Bucket searched;
+    std::array<Outlook, menu::kT2.size()> outcomes;
     for (int t1 = menu::kSteps[0] - 1; t1 >= 0; --t1) {
-      searched.work += buckets_[t1 + 1].work;
-      searched.work.tiles_tested = std::abs(gemm_sum_) > t1_[t1] && tiling.count() > 1 ? tiling.count() : 0;
-      const double recovery = cost_of(searched.work, shape_, 1).recovery.total() * strips_ / all_operations_;
+      const Bucket& bucket = buckets_[t1 + 1];
+      const Count tested = std::abs(gemm_sum_) > t1_[t1] && tiling.count() > 1 ? tiling.count() : 0;
+      // Most GEMMs have a few errors, and so the same outcomes at most T1s.
+      if (std::exchange(searched.work.tiles_tested, tested) != tested || bucket.used ||
+          t1 == menu::kSteps[0] - 1)
+        outcomes = outcomes_with(searched, bucket, passed.at(t1));
       for (int t2 = 0; t2 < menu::kSteps[1]; ++t2) {
-        Residue& residue = searched.repaired.at(t2);
-        residue.squares += buckets_[t1 + 1].repaired.at(t2).squares;
-        residue.zeroed += buckets_[t1 + 1].repaired.at(t2).zeroed;
-        residue.recomputed += buckets_[t1 + 1].repaired.at(t2).recomputed;
         Outlook& outlook = forecast_[menu::number_of({t1, t2, block_step})];
-        outlook.recovery +=
-            weight_ * (recovery + residue.recomputed * strips_ * 2 * shape_.k() / all_operations_);
-        outlook.escaped += weight_ * residue.recomputed * strips_ * harm_of_recomputing_;
-        add_distortion(outlook, {passed.at(t1) + residue.squares, residue.zeroed});
+        outlook.recovery += outcomes[t2].recovery;
+        outlook.escaped += outcomes[t2].escaped;
+        outlook.zeroed += outcomes[t2].zeroed;
       }
     }
+  }
+
+  // At each T2, once `more` tiles have joined those that are searched.
+  std::array<Outlook, menu::kT2.size()> outcomes_with(Bucket& searched, const Bucket& more,
+                                                      double passed_squares) const {
+    searched.work += more.work;
+    const double recovery = cost_of(searched.work, shape_, 1).recovery.total() * strips_ / all_operations_;
+    std::array<Outlook, menu::kT2.size()> outcomes;
+    for (std::size_t t2 = 0; t2 < outcomes.size(); ++t2) {
+      Residue& residue = searched.repaired.at(t2);
+      residue.squares += more.repaired.at(t2).squares;
+      residue.zeroed += more.repaired.at(t2).zeroed;
+      residue.recomputed += more.repaired.at(t2).recomputed;
+      outcomes.at(t2) = {
+          .recovery = weight_ * (recovery + residue.recomputed * strips_ * 2 * shape_.k() / all_operations_),
+          .escaped = weight_ * residue.recomputed * strips_ * harm_of_recomputing_};
+      add_distortion(outcomes.at(t2), {passed_squares + residue.squares, residue.zeroed});
+    }
+    return outcomes;
   }
 
   void add_distortion(Outlook& outlook, const Residue& residue) const {

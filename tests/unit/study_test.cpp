@@ -254,6 +254,18 @@ TEST_P(Demo, OneFaultInTheTopExponentBitIsTheWorstUnlessItIsCaught) {
   EXPECT_GT(mean_rates(bare.with_method(Method::accurate).with_all(Field::site, "inputs"))[30], 0.1);
 }
 
+TEST_P(Demo, SingleFaultsShareTheCleanProductsAndNoRateChanges) {
+  const Config config = kFaulty.with_method(Method::none).with_all(Field::bits, "3+27+30");
+  const auto rates = [&](bool shortcuts) {
+    std::vector<double> all;
+    for (const Vulnerability::Cell& cell :
+         Study(subject, {.images = 40}, {.shortcuts = shortcuts}).vulnerability(config, 40))
+      all.push_back(cell.sdc_rate.value);
+    return all;
+  };
+  EXPECT_THAT(rates(true), testing::AllOf(testing::Eq(rates(false)), testing::Contains(testing::Gt(0))));
+}
+
 INSTANTIATE_TEST_SUITE_P(Models, Demo, testing::Values("demo:cnn", "demo:vit"),
                          [](const auto& one) { return std::string(one.param).substr(5); });
 
