@@ -3,13 +3,15 @@ plain_library(Highway hwy/highway.h hwy hwy_contrib)
 plain_library(OneDnn oneapi/dnnl/dnnl.hpp dnnl)
 plain_library(Random123 Random123/philox.h)
 
-add_library(abft_kernels STATIC cpu/cpu_backend.cpp cpu/direct_convolution.cpp cpu/injector.cpp cpu/line_checksums.cpp cpu/lone_faults.cpp cpu/operand_sums.cpp
-                                cpu/patches.cpp cpu/product_memory.cpp cpu/simd.cpp cpu/tile_search.cpp cpu/winograd.cpp)
+add_library(abft_kernels STATIC
+  cpu/cpu_backend.cpp cpu/direct_convolution.cpp cpu/injector.cpp cpu/line_checksums.cpp cpu/lone_faults.cpp
+  cpu/operand_sums.cpp cpu/patches.cpp cpu/product_memory.cpp cpu/simd.cpp cpu/tile_search.cpp cpu/winograd.cpp)
 target_compile_options(abft_kernels PRIVATE -O3 -fno-trapping-math -fno-math-errno)
 # Vectors are kept in arrays, which needs their size at compile time. AVX3_DL adds nothing that we use.
 target_compile_definitions(abft_kernels PRIVATE
                            "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV|HWY_AVX3_DL)")
-target_link_libraries(abft_kernels PUBLIC Plain::Random123 PRIVATE Plain::Highway Plain::OneDnn OpenMP::OpenMP_CXX)
+# OpenMP goes by name: PyTorch has a libgomp too, and with a path CMake warns of that for each program.
+target_link_libraries(abft_kernels PUBLIC Plain::Random123 PRIVATE Plain::Highway Plain::OneDnn ${OpenMP_CXX_LIB_NAMES})
 # LibTorch exports parts of another version of oneDNN.
 set_target_properties(abft_kernels PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 

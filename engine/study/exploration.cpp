@@ -52,6 +52,11 @@ Config config_at(const CurvePoint& place, Over over, const Config& config, const
   return alone;
 }
 
+void add_requests(std::vector<Request>& requests, const Config& config, Over over, const ModelInfo& model) {
+  for (const CurvePoint& place : grid_for(over, config, model))
+    requests.push_back({config_at(place, over, config, model)});
+}
+
 std::vector<CurvePoint> points_of(Study& study, const Config& config, Over over, Index images,
                                   const Monitor& monitor) {
   const ModelInfo& model = study.subject().info();
@@ -68,8 +73,7 @@ std::vector<CurvePoint> points_of(Study& study, const Config& config, Over over,
   }
   const std::vector<CurvePoint> grid = grid_for(over, config, model);
   std::vector<Request> requests;
-  requests.reserve(grid.size());
-  for (const CurvePoint& place : grid) requests.push_back({config_at(place, over, config, model)});
+  add_requests(requests, config, over, model);
   for (const Result& result : study.advance(requests, images, monitor))
     points.push_back(CurvePoint::of(result, grid[points.size()].x, grid[points.size()].y));
   return points;
@@ -142,22 +146,37 @@ void explore(Study& study, const Config& config, Over over, std::span<const Meth
   const auto advance_current = [&](Index images) {
     snapshot.current = study.advance(std::vector<Request>{{config, true}}, images, monitor).front();
   };
+  const auto config_of = [&](const Curve& curve) {
+    return curve.method ? config.with_method(*curve.method) : config;
+  };
   const auto advance_curve = [&](Curve& curve, Index images) {
-    curve.points =
-        points_of(study, curve.method ? config.with_method(*curve.method) : config, over, images, monitor);
+    curve.points = points_of(study, config_of(curve), over, images, monitor);
+  };
+  // In one run, as methods share their work at each BER.
+  const auto advance_together = [&](Index images) {
+    std::vector<Request> requests;
+    for (const Curve& curve : snapshot.curves) add_requests(requests, config_of(curve), over, model);
+    study.advance(requests, images, monitor);
+    for (Curve& curve : snapshot.curves) advance_curve(curve, 0);
+    publish(snapshot);
   };
   advance_current(0);
   for (Curve& curve : snapshot.curves) advance_curve(curve, 0);
   publish(snapshot);
 
-  for (Index round = model.batch; snapshot.progress() < 1; round *= 2) {
+  const Index for_all_threads = Index{model.batch} * study.threads();
+  const Index curves = std::ssize(snapshot.curves);
+  for (Index round = model.batch; snapshot.progress() < 1;
+       round += divide_up(round, curves * for_all_threads) * for_all_threads) {
     while (snapshot.current.images < std::min(total, kLeadOfCurrent * round) &&
            !snapshot.current.met_margin) {
-      advance_current(std::max(2 * snapshot.current.images, Index{model.batch} * study.threads()));
+      advance_current(std::max(2 * snapshot.current.images, for_all_threads));
       publish(snapshot);
     }
+    const auto is_behind = [&](const Curve& curve) { return curve.needs(std::min(total, round)); };
+    if (round > model.batch && std::ranges::count_if(snapshot.curves, is_behind) > 1) advance_together(round);
     for (Curve& curve : snapshot.curves) {
-      if (!curve.needs(std::min(total, round))) continue;
+      if (!is_behind(curve)) continue;
       advance_curve(curve, round);
       publish(snapshot);
     }

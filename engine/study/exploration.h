@@ -62,7 +62,7 @@ double half_decade(int step);
 // Half decades from a flip in every 30 images to 10,000 in each, stretched to reach the config's BER.
 std::vector<double> ber_grid(const Config& config, const ModelInfo& model);
 
-// Measures a config and its curves in rounds of doubling size, the config itself first, and publishes each
+// Measures a config and its curves in rounds of growing size, the config itself first, and publishes each
 // gain. The config's own method has a curve beside those of `methods`.
 void explore(Study& study, const Config& config, Over over, std::span<const Method> methods,
              const Monitor& monitor, const std::function<void(const Snapshot&)>& publish);

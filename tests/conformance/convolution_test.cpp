@@ -49,6 +49,19 @@ TEST(Convolution, Int8sIsExactOverItsWholeRange) {
   }
 }
 
+// The library shifts X by 128 steps, which takes its own sums past 2^24.
+TEST(Convolution, Int8sIsExactWhereAllWeightsAreLarge) {
+  const Axis side = Axis::of(4, 3, 1, 1);
+  for (const GemmShape& shape : {GemmShape{32, 512, side, side}, GemmShape::plain(32, 4608, 20)}) {
+    Problem problem({shape}, 1, std::pmr::new_delete_resource());
+    std::ranges::fill(problem.weights, 127);
+    problem.multiply();
+    std::vector<float> y(problem.outputs.size(), NAN);
+    make_int8_convolution({shape}, problem.weights.data(), {0, 3})->run(problem.inputs.data(), y.data(), {});
+    EXPECT_TRUE(equal(y, problem));
+  }
+}
+
 TEST(Convolution, WinogradsMatchesThePlainLoops) {
   for (int seed = 0; seed < 24; ++seed) {
     const GemmShape shape{16 * (1 + seed % 5), 16 << seed / 2 % 2, Axis::of(3 + seed, 3, 1, seed % 3),
