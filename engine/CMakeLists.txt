@@ -9,7 +9,8 @@ plain_library(Jpeg turbojpeg.h turbojpeg)
 plain_library(Mpfr mpfr.h mpfr gmp)
 plain_library(NLopt nlopt.h nlopt)
 plain_library(Png spng.h spng)
-plain_library(Zip zip.h zip z)
+plain_library(Zip zip.h zip)
+target_link_libraries(Plain::Zip INTERFACE z)  # By name, as OpenMP is: PyTorch brings its own.
 
 # All that needs no LibTorch.
 add_library(abft_core STATIC

@@ -13,6 +13,7 @@ torch=${ABFT_TORCH_ROOT:-$(torch_of python3)} || { say "There is no PyTorch 2.10
 mkdir -p "$tree/kit"
 [[ ! -e $root/gpu-kit.tar.xz ]] || tar -xf "$root/gpu-kit.tar.xz" -C "$tree/kit"
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$torch/lib:$tree/kit/usr/lib/x86_64-linux-gnu
+export LIBRARY_PATH=$tree/kit/usr/lib/x86_64-linux-gnu${LIBRARY_PATH:+:$LIBRARY_PATH}
 export CPLUS_INCLUDE_PATH=$tree/kit/usr/include/x86_64-linux-gnu${CPLUS_INCLUDE_PATH:+:$CPLUS_INCLUDE_PATH}
 architecture=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | sed -n '1s/\.//p' || true)
 cmake -S "$root" -B "$tree" --log-level=WARNING -DABFT_GUI=OFF -DABFT_TORCH_ROOT="$torch" -DCMAKE_PREFIX_PATH="$tree/kit/usr" \

@@ -14,8 +14,9 @@ namespace {
 
 using simd::Math;
 
-constexpr int kWeightsPerOutput = 16;
+constexpr int kWeightsPerOutput = 16;  // With more, W is what a batch has to keep in the cache.
 constexpr int kSmallestCheapBlock = 8;
+constexpr Index kMostCheapSums = 8192;
 
 void sum_weight_blocks(const Gemm& gemm, const Blocks& rows, double* sums) {
   for (int block = 0; block < rows.count; ++block) {
@@ -39,7 +40,7 @@ class CpuBackend final : public Backend {
 
   void corrupt_inputs(const LayerJob& job) override { injector_.inject(job); }
 
-  // Image by image, which keeps X and Y in the cache, unless W is larger than they are.
+  // Image by image, which keeps X and Y in the cache, unless W is far larger than they are.
   void run(const LayerJob& given) override {
     charge_batch(given);
     const GemmShape& shape = given.shape();
@@ -116,9 +117,10 @@ class CpuBackend final : public Backend {
   void sum_outputs(const LayerJob& job) {
     const GemmShape& shape = job.shape();
     const int together = gemms_side_by_side(job.batch.first);
-    const int block = job.protection.block;
-    const Blocks columns(
-        shape.n(), together == 1 && job.batch.first.y.row == 1 && block >= kSmallestCheapBlock ? block : 0);
+    const Blocks tiled(shape.n(), job.protection.block);
+    const bool is_cheap = together == 1 && job.batch.first.y.row == 1 && tiled.size >= kSmallestCheapBlock &&
+                          Index{tiled.count} * shape.m <= kMostCheapSums;
+    const Blocks columns = is_cheap ? tiled : Blocks(shape.n(), 0);
     row_sums_each_ = Index{columns.count} * shape.m;
     row_sums_.resize(job.batch.size() * row_sums_each_);
     for (Index start = 0; start < job.batch.size(); start += together) {

@@ -187,8 +187,9 @@ void sum_terms_of(const float* values, Strided terms, Strided lanes, bool add, d
       sums[lane] = (add ? sums[lane] : 0) + sum_any(values + lane * lanes.step, terms.count);
     return;
   }
-  // A few terms at a time, so that each cache line is fetched once however far apart the terms lie.
-  const int per_sweep = lanes.step == 1 && lanes.count <= 8 * width() ? terms.count : 16;
+  // A few terms at a time, so that each cache line is fetched once however far apart the terms lie. Long
+  // terms are fetched fastest nearly in order.
+  const int per_sweep = lanes.step != 1 ? 16 : lanes.count > 8 * width() ? 2 : terms.count;
   for (int first = 0; first < terms.count; first += per_sweep, add = true) {
     const float* from = values + first * terms.step;
     const Strided some{smaller(per_sweep, terms.count - first), terms.step};
