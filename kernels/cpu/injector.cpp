@@ -1,5 +1,7 @@
 #include "kernels/cpu/injector.h"
 
+#include <utility>
+
 #include "kernels/common/inject.h"
 #include "kernels/cpu/dispatch.h"
 
@@ -30,7 +32,7 @@ constexpr Count kFewestForLoops = 8;
 constexpr Index kMostWeightsInCache = 1 << 17;
 
 bool pays_to_go_by_row(const GemmShape& shape, Count faults) {
-  return Index{shape.m} * shape.k() > kMostWeightsInCache && faults > static_cast<Count>(shape.m);
+  return Index{shape.m} * shape.k() > kMostWeightsInCache && std::cmp_greater(faults, shape.m);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/common/checksums.h"
 #include "tests/conformance/fixture.h"
 
 namespace abft::test {
@@ -59,6 +60,25 @@ TEST(Convolution, Int8sIsExactWhereAllWeightsAreLarge) {
     std::vector<float> y(problem.outputs.size(), NAN);
     make_int8_convolution({shape}, problem.weights.data(), {0, 3})->run(problem.inputs.data(), y.data(), {});
     EXPECT_TRUE(equal(y, problem));
+  }
+}
+
+TEST(Convolution, ActivationsMultiplyWhicheverWayTheyLie) {
+  for (int layout = 0; layout < 4; ++layout) {
+    const Problem problem({GemmShape::plain(35, 21, 50, 3, false), 2, false}, 1,
+                          std::pmr::new_delete_resource());
+    GemmBatch batch = problem.batch;
+    if (layout % 2 == 1)
+      batch.first.w = {batch.first.w.data, batch.first.w.image, batch.first.w.gemm, 1, 0, 35};
+    if (layout / 2 == 1)
+      batch.first.x = {batch.first.x.data, batch.first.x.image, batch.first.x.gemm, 1, 0, 21};
+    multiply_activations(batch);
+    for (Index index = 0; index < batch.size(); ++index) {
+      const Gemm gemm = batch[index];
+      for (int at = 0; at < 35 * 50; ++at)
+        ASSERT_EQ(gemm.output(at / 50, at % 50), PlainMath::running_sum(gemm, at / 50, at % 50, 20))
+            << layout;
+    }
   }
 }
 
