@@ -31,10 +31,11 @@ struct Residue {
 
 // Of the tiles that fail the same T1s.
 struct Bucket {
-  bool used = false;
   double untouched_squares = 0;
   Tally work;
   std::array<Residue, menu::kT2.size()> repaired;
+
+  bool has_tiles() const { return work.lines_located > 0; }
 };
 
 // One page of the menu: a range, and every choice of checksums behind it.
@@ -171,7 +172,7 @@ class Simulation {
           Index{error.row / tiling.rows.size} * tiling.columns.count + error.column / tiling.columns.size;
     std::ranges::sort(errors_, {}, &Error::tile);
     for (Bucket& bucket : buckets_) {
-      if (bucket.used) bucket = {};
+      if (bucket.has_tiles()) bucket = {};
     }
     for (auto first = errors_.begin(); first != errors_.end();) {
       const auto last =
@@ -192,7 +193,6 @@ class Simulation {
       column_sums_[error.column] += error.size;
     }
     Bucket& bucket = buckets_[std::min(t1s_failed(sum), t1s_failed(gemm_sum_))];
-    bucket.used = true;
     bucket.untouched_squares += squares;
     charge_location(bucket.work, tile);
     deviations_.clear();
@@ -261,7 +261,7 @@ class Simulation {
       const Bucket& bucket = buckets_[t1 + 1];
       const Count tested = std::abs(gemm_sum_) > t1_[t1] && tiling.count() > 1 ? tiling.count() : 0;
       // Most GEMMs have a few errors, and so the same outcomes at most T1s.
-      if (std::exchange(searched.work.tiles_tested, tested) != tested || bucket.used ||
+      if (std::exchange(searched.work.tiles_tested, tested) != tested || bucket.has_tiles() ||
           t1 == menu::kSteps[0] - 1)
         outcomes = outcomes_with(searched, bucket, passed.at(t1));
       for (int t2 = 0; t2 < menu::kSteps[1]; ++t2) {

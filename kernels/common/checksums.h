@@ -54,26 +54,25 @@ ABFT_HD void for_each_tap(const Gemm& gemm, int column, Visit visit) {
 }
 
 // What a row of a tile should add up to: W(row, ·) · Xαᵀ.
-template <class Math>
-ABFT_HD double row_checksum(const Gemm& gemm, int row, const double* x_sums) {
+ABFT_HD inline double row_checksum(const Gemm& gemm, int row, const double* x_sums) {
   const int channels = gemm.shape.channels;
   if (gemm.w.tap == channels * gemm.w.channel) {
-    return Math::dot(gemm.weights(row, 0), gemm.w.channel, x_sums, 1, gemm.shape.k());
+    return PlainMath::dot(gemm.weights(row, 0), gemm.w.channel, x_sums, 1, gemm.shape.k());
   }
   double total = 0;
   for (int tap = 0; tap < gemm.shape.taps(); ++tap) {
-    total += Math::dot(gemm.weights(row, tap), gemm.w.channel, x_sums + Index{tap} * channels, 1, channels);
+    total +=
+        PlainMath::dot(gemm.weights(row, tap), gemm.w.channel, x_sums + Index{tap} * channels, 1, channels);
   }
   return total;
 }
 
 // What a column of a tile should add up to: αW · X(·, column).
-template <class Math>
-ABFT_HD double column_checksum(const Gemm& gemm, int column, const double* w_sums) {
+ABFT_HD inline double column_checksum(const Gemm& gemm, int column, const double* w_sums) {
   const int channels = gemm.shape.channels;
   double total = 0;
   for_each_tap(gemm, column, [&](int tap, const float* pixel) {
-    total += Math::dot(pixel, gemm.x.channel, w_sums + Index{tap} * channels, 1, channels);
+    total += PlainMath::dot(pixel, gemm.x.channel, w_sums + Index{tap} * channels, 1, channels);
   });
   return total;
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "kernels/backend.h"
@@ -46,11 +47,12 @@ class CpuBackend final : public Backend {
     const GemmShape& shape = given.shape();
     const int together =
         shape.fixed_weight && shape.k() > kWeightsPerOutput * shape.n() ? given.batch.images : 1;
-    WindowSums windows(shape);
+    std::optional<WindowSums> windows;
+    if (given.needs_checksums()) windows.emplace(shape);
     for (int image = 0; image < given.batch.images; image += together) {
       LayerJob job = given;
       job.batch = {given.batch[Index{image} * shape.gemms], together, given.batch.first_image + image};
-      if (job.needs_checksums()) sum_inputs(job.batch, windows);  // First, as it reads X in order.
+      if (windows) sum_inputs(job.batch, *windows);  // First, as it reads X in order.
       if (job.faults.any() && !job.corrupts_inputs()) job.stored = injector_.inject(job);
       if (job.protection.range.enabled) test_range(job);
       if (job.needs_checksums()) protect(job);

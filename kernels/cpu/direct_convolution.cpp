@@ -100,17 +100,18 @@ class DirectConvolution final : public Convolution {
   Primitive primitive_;
 };
 
+// Without groups.
 class Int8Convolution final : public Convolution {
  public:
   Int8Convolution(const Form& form, const float* w, Scales scales)
-      : gemms_(Index{form.images} * form.shape.gemms),
+      : images_(form.images),
         shape_(form.shape),
         scales_(scales),
-        primitive_(form, Type::s8, in_steps(w, Index{shape_.gemms} * shape_.m * shape_.k(), scales.weight)) {}
+        primitive_(form, Type::s8, in_steps(w, Index{shape_.m} * shape_.k(), scales.weight)) {}
 
   void run(const float* x, float* y, Idle /*idle*/) const override {
-    primitive_.run(in_steps(x, gemms_ * static_cast<Index>(shape_.input_values()), scales_.input), y);
-    simd::scale(y, gemms_ * shape_.m * shape_.n(),
+    primitive_.run(in_steps(x, images_ * static_cast<Index>(shape_.input_values()), scales_.input), y);
+    simd::scale(y, images_ * shape_.m * shape_.n(),
                 static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
   }
 
@@ -126,7 +127,7 @@ class Int8Convolution final : public Convolution {
     return steps;
   }
 
-  Index gemms_;
+  Index images_;
   GemmShape shape_;
   Scales scales_;
   Primitive primitive_;

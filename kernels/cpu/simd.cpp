@@ -34,7 +34,6 @@ HWY_INLINE double dot_any(const A* a, const B* b, int length) {
 }
 
 double dot_floats(const float* a, const float* b, int length) { return dot_any(a, b, length); }
-double dot_mixed(const float* a, const double* b, int length) { return dot_any(a, b, length); }
 double dot_doubles(const double* a, const double* b, int length) { return dot_any(a, b, length); }
 
 // Two vectors side by side: a cache line of floats, where vectors are widest.
@@ -240,7 +239,6 @@ HWY_AFTER_NAMESPACE();
 namespace abft::simd {
 
 HWY_EXPORT(dot_floats);
-HWY_EXPORT(dot_mixed);
 HWY_EXPORT(dot_doubles);
 HWY_EXPORT(sum_windows);
 HWY_EXPORT(add_doubles);
@@ -256,7 +254,6 @@ HWY_EXPORT(sum_blocks_of);
 HWY_EXPORT(finish_pixels);
 
 double dot(const float* a, const float* b, int length) { return ABFT_DISPATCH(dot_floats)(a, b, length); }
-double dot(const float* a, const double* b, int length) { return ABFT_DISPATCH(dot_mixed)(a, b, length); }
 double dot(const double* a, const double* b, int length) { return ABFT_DISPATCH(dot_doubles)(a, b, length); }
 double sum(const float* values, int length) { return ABFT_DISPATCH(sum_floats)(values, length); }
 double sum(const double* values, int length) { return ABFT_DISPATCH(sum_doubles)(values, length); }

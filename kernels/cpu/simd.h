@@ -9,7 +9,6 @@
 namespace abft::simd {
 
 double dot(const float* a, const float* b, int length);
-double dot(const float* a, const double* b, int length);
 double dot(const double* a, const double* b, int length);
 double sum(const float* values, int length);
 double sum(const double* values, int length);

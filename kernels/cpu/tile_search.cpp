@@ -14,19 +14,6 @@ using simd::Math;
 // copies of Xαᵀ that this takes.
 constexpr int kBlocksTogether = 16;
 
-// Each has a value for each line of a tile.
-struct BothSides {
-  const double* checksums;
-  const double* sums;
-};
-
-template <class CheckOf>
-void test_lines(const GemmJob& job, Attention why, Span span, BothSides sides, Line* lines,
-                CheckOf check_of) {
-  for (int line = span.begin; line < span.end; ++line)
-    lines[line] = test_line(job, why, check_of(line), {*sides.checksums++, *sides.sums++});
-}
-
 }  // namespace
 
 [[gnu::flatten]] void TileSearch::examine(const GemmJob& job, Attention attention, const Known& whole) {
@@ -121,8 +108,9 @@ void TileSearch::examine_columns(const GemmJob& job, Attention attention, const 
 
 void TileSearch::test_rows(const GemmJob& job, Attention why, const Check& tile, const double* checksums,
                            const double* sums) {
-  test_lines(job, why, tile.area.rows, {checksums, sums}, rows_.data(),
-             [&](int row) { return row_check(row, tile.area.columns, tile.x_sums); });
+  const auto [rows, columns] = tile.area;
+  for (int row = rows.begin; row < rows.end; ++row)
+    rows_[row] = test_line(job, why, row_check(row, columns, tile.x_sums), {*checksums++, *sums++});
 }
 
 void TileSearch::test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums) {
@@ -131,8 +119,9 @@ void TileSearch::test_columns(const GemmJob& job, Attention why, const Check& ti
   column_sums_.resize(columns.size());
   simd::sum_terms(&gemm.output(rows.begin, columns.begin), {rows.size(), gemm.y.row},
                   {columns.size(), gemm.y.column}, column_sums_.data());
-  test_lines(job, why, columns, {checksums, column_sums_.data()}, columns_.data(),
-             [&](int column) { return column_check(tile.area.rows, column, tile.w_sums); });
+  const double* sums = column_sums_.data();
+  for (int column = columns.begin; column < columns.end; ++column)
+    columns_[column] = test_line(job, why, column_check(rows, column, tile.w_sums), {*checksums++, *sums++});
 }
 
 void TileSearch::repair(const GemmJob& job, const Tile& tile) {
@@ -142,9 +131,8 @@ void TileSearch::repair(const GemmJob& job, const Tile& tile) {
     tries_.resize(Index{tile.rows.size()} * tile.columns.size());
     return GuidedSearch<Math>(job, tile, lines, tries_.data()).run();
   }
-  for (int column = tile.columns.begin; column < tile.columns.end; ++column) {
-    if (columns_[column].faulty) repair_column<Math>(job, tile, lines, suspects, column);
-  }
+  for (int column = tile.columns.begin; column < tile.columns.end; ++column)
+    repair_column<Math>(job, tile, lines, suspects, column);
 }
 
 }  // namespace abft

@@ -199,9 +199,9 @@ void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attent
     if (!why.any()) return;
     const GemmJob one(job, at.gemm);
     const double* x_sums = sums.x.of(at.gemm, at.middle);
-    tables.rows[thread] = test_line(
-        one, why, row_check(at.inner, columns[at.middle], x_sums),
-        {row_checksum<PlainMath>(one.gemm, at.inner, x_sums), sums.rows.of(at.gemm, at.middle)[at.inner]});
+    tables.rows[thread] =
+        test_line(one, why, row_check(at.inner, columns[at.middle], x_sums),
+                  {row_checksum(one.gemm, at.inner, x_sums), sums.rows.of(at.gemm, at.middle)[at.inner]});
   });
   launcher.for_each(column_count, [=] ABFT_HD(Index thread) {
     const Coordinates at(thread, rows.count, columns.extent);
@@ -210,7 +210,7 @@ void examine_tiles(Launcher& launcher, LayerJob job, Tiling tiling, const Attent
     const GemmJob one(job, at.gemm);
     const double* w_sums = sums.w.of(at.gemm, at.middle);
     tables.columns[thread] = test_line(one, why, column_check(rows[at.middle], at.inner, w_sums),
-                                       {column_checksum<PlainMath>(one.gemm, at.inner, w_sums),
+                                       {column_checksum(one.gemm, at.inner, w_sums),
                                         column_sum<PlainMath>(one.gemm, rows[at.middle], at.inner)});
   });
   if (job.protection.checksums) repair_tiles(launcher, job, tables);

@@ -49,8 +49,8 @@ TEST(Patches, GiveWhatThePlainLoopsGive) {
     std::vector<double> found(5 * (Index{shape.m} + shape.n() + 5));
     simd::row_checksums(gemm, {1, shape.m}, vectors.data(), 5, found.data());
     for (int at = 0; at < 5 * (shape.m - 1); ++at)
-      ASSERT_EQ(found[at], row_checksum<PlainMath>(gemm, 1 + at % (shape.m - 1),
-                                                   &vectors[Index{at / (shape.m - 1)} * shape.k()]));
+      ASSERT_EQ(found[at],
+                row_checksum(gemm, 1 + at % (shape.m - 1), &vectors[Index{at / (shape.m - 1)} * shape.k()]));
     simd::tile_checksums(vectors.data(), 5, vectors.data(), 5, shape.k(), found.data());
     for (Index at = 0; at < 25; ++at)
       ASSERT_EQ(found[at],
@@ -59,8 +59,8 @@ TEST(Patches, GiveWhatThePlainLoopsGive) {
       const int count = shape.n() - first;
       simd::column_checksums(gemm, {first, shape.n()}, vectors.data(), 5, found.data());
       for (int at = 0; at < 5 * count; ++at)
-        ASSERT_EQ(found[at], column_checksum<PlainMath>(gemm, first + at % count,
-                                                        &vectors[Index{at / count} * shape.k()]));
+        ASSERT_EQ(found[at],
+                  column_checksum(gemm, first + at % count, &vectors[Index{at / count} * shape.k()]));
     }
 
     for (int column = 0; column < shape.n(); ++column) {
