@@ -3,9 +3,8 @@ plain_library(Highway hwy/highway.h hwy hwy_contrib)
 plain_library(OneDnn oneapi/dnnl/dnnl.hpp dnnl)
 plain_library(Random123 Random123/philox.h)
 
-add_library(abft_kernels STATIC
-  cpu/cpu_backend.cpp cpu/direct_convolution.cpp cpu/injector.cpp cpu/line_checksums.cpp cpu/lone_faults.cpp
-  cpu/operand_sums.cpp cpu/patches.cpp cpu/product_memory.cpp cpu/simd.cpp cpu/tile_search.cpp cpu/winograd.cpp)
+sources_in(sources cpu)
+add_library(abft_kernels STATIC ${sources})
 target_compile_options(abft_kernels PRIVATE -O3 -fno-trapping-math -fno-math-errno)
 # Vectors are kept in arrays, which needs their size at compile time. AVX3_DL adds nothing that we use.
 target_compile_definitions(abft_kernels PRIVATE

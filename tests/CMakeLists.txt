@@ -26,15 +26,15 @@ if(TARGET abft_cuda)
   target_link_libraries(conformance_tests PRIVATE abft_cuda)
 endif()
 
-abft_test(unit_tests LIBRARIES abft_study GTest::gmock_main
-          SOURCES unit/config_test.cpp unit/data_test.cpp unit/inspection_test.cpp unit/measures_test.cpp
-                  unit/study_test.cpp)
-abft_test(tuning_tests LIBRARIES abft_paper GTest::gmock_main
-          SOURCES unit/gaussian_process_test.cpp unit/paper_test.cpp unit/tune_test.cpp)
+sources_in(sources unit)
+abft_test(unit_tests LIBRARIES abft_study GTest::gmock_main SOURCES ${sources})
+sources_in(sources tuning)
+abft_test(tuning_tests LIBRARIES abft_paper GTest::gmock_main SOURCES ${sources})
 abft_test(shared_data_tests LIBRARIES abft_study GTest::gmock_main SOURCES conformance/shared_data_test.cpp)
-abft_test(numerics_tests LIBRARIES abft_numerics GTest::gmock_main SOURCES unit/numerics_test.cpp)
+abft_test(numerics_tests LIBRARIES abft_numerics GTest::gmock_main SOURCES numerics/numerics_test.cpp)
 abft_test(device_tests LIBRARIES abft_study GTest::gmock_main SOURCES conformance/device_test.cpp)
-abft_test(cli_tests LIBRARIES GTest::gmock_main SOURCES cli/cli_test.cpp cli/cluster_test.cpp cli/hard_use_test.cpp)
+sources_in(sources cli)
+abft_test(cli_tests LIBRARIES GTest::gmock_main SOURCES ${sources})
 add_dependencies(cli_tests abft)
 abft_test(library_tests LIBRARIES abft_library GTest::gmock_main SOURCES library/protector_test.cpp)
 add_dependencies(library_tests abft)
@@ -43,8 +43,8 @@ add_subdirectory(fuzz)
 
 if(ABFT_GUI)
   find_package(Qt6 REQUIRED COMPONENTS Test)
-  abft_test(gui_tests LIBRARIES abft_ui Qt6::Test 
-            SOURCES gui/explore_test.cpp gui/finish_test.cpp gui/lab_test.cpp gui/learn_test.cpp gui/pages_test.cpp gui/window_test.cpp
+  file(GLOB sources CONFIGURE_DEPENDS gui/*_test.cpp)
+  abft_test(gui_tests LIBRARIES abft_ui Qt6::Test SOURCES ${sources}
             WRAPPER xvfb-run -a -s "-screen 0 1600x1000x24")
   add_dependencies(gui_tests abft)
   target_precompile_headers(gui_tests PRIVATE gui/fixture.h)
@@ -61,7 +61,9 @@ foreach(name against_uniform ask_latency tuning_objective)
   target_compile_options(${name} PRIVATE -O0)
 endforeach()
 
-foreach(name architectures formats imports images hub hard_use)
+file(GLOB oracles CONFIGURE_DEPENDS oracle/test_*.py)
+list(TRANSFORM oracles REPLACE ".*/test_(.*)\\.py" "\\1")
+foreach(name IN LISTS oracles)
   add_test(NAME oracle_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND sh -c "\"\${ABFT_TEST_PYTHON:-python3}\" -B -m pytest -q tests/oracle/test_${name}.py")
   set_tests_properties(oracle_${name} PROPERTIES ENVIRONMENT "ABFT=$<TARGET_FILE:abft>;OMP_NUM_THREADS=1" COST 100)
