@@ -13,23 +13,19 @@ Subject open_subject(const Setup& setup, const Monitor& monitor) {
   return subject;
 }
 
-std::optional<Path> output_path(const Options& options, const std::string& name,
-                                std::span<const Path> more_inputs) {
+Outputs outputs_of(const Invocation& invocation) {
+  Outputs outputs;
+  outputs.protect(invocation.options.given("config").value_or(""));
+  for (const std::string& file : invocation.files) outputs.protect(file);
+  if (std::error_code error; std::filesystem::is_regular_file("/dev/stdout", error))
+    outputs.protect("/dev/stdout", "where standard output goes");
+  return outputs;
+}
+
+std::optional<Path> output_path(const Options& options, const std::string& name, Outputs& outputs) {
   const std::optional<std::string> path = options.given(name);
-  if (!path) return std::nullopt;
-  return within("--" + name + ' ' + *path, [&] {
-    const Setup setup = options.setup();
-    std::vector<Path> inputs{setup.model.name, setup.data, Path(setup.data) / "labels.csv",
-                             setup.config_path};
-    inputs.insert(inputs.end(), more_inputs.begin(), more_inputs.end());
-    for (const Path& input : inputs) {
-      std::error_code missing;
-      if (std::filesystem::equivalent(*path, input, missing))
-        throw InputError("is also an input of this run. Give another name.");
-    }
-    const OutputFile trial(*path);
-    return Path(*path);
-  });
+  if (path) outputs.claim(*path, "--" + name);
+  return path;
 }
 
 std::string heading_of(const Circumstances& of) {

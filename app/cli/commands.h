@@ -2,6 +2,7 @@
 
 #include "app/cli/terminal.h"
 #include "app/options.h"
+#include "engine/study/outputs.h"
 #include "engine/study/report.h"
 
 namespace abft {
@@ -32,9 +33,11 @@ void run_bench(const Invocation& invocation);
 // Opens the model and the data, and checks the config against them.
 Subject open_subject(const Setup& setup, const Monitor& monitor);
 
-// The path in an option, once it has proved writable and is none of the inputs: a mistake costs no run.
-std::optional<Path> output_path(const Options& options, const std::string& name,
-                                std::span<const Path> more_inputs = {});
+// Protects the config, the files named as arguments, and a file that standard output goes to.
+Outputs outputs_of(const Invocation& invocation);
+
+// Claims the path in an option, if that is given.
+std::optional<Path> output_path(const Options& options, const std::string& name, Outputs& outputs);
 
 std::optional<int> budget_in(const Options& options);
 std::string heading_of(const Circumstances& of);

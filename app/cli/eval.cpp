@@ -69,13 +69,17 @@ void report_eval(const Campaign& campaign, const Invocation& invocation) {
 
 void run_eval(const Invocation& invocation) {
   const Setup setup = invocation.options.setup();
-  const std::optional<Path> logits = output_path(invocation.options, "logits");
-  const std::optional<Path> exported = output_path(invocation.options, "export");
-  const auto configs = [&](const ModelInfo& /*model*/) {
-    return invocation.relative ? std::vector{setup.config, setup.config.with_method(Method::accurate)}
-                               : std::vector{setup.config};
+  Outputs outputs = outputs_of(invocation);
+  const std::optional<Path> logits = output_path(invocation.options, "logits", outputs);
+  const std::optional<Path> exported = output_path(invocation.options, "export", outputs);
+  const auto configs = [&](const ModelInfo& model) {
+    if (exported)
+      within("--export " + exported->string(), [&] { check_exportable(setup.config, model, *exported); });
+    std::vector<Config> all{setup.config};
+    if (invocation.relative) all.push_back(setup.config.for_curve_of(Method::accurate, model.layer_names()));
+    return all;
   };
-  measure(invocation.options, setup, "eval", configs, [&](const Campaign& campaign, Study& study) {
+  measure(invocation.options, setup, outputs, "eval", configs, [&](const Campaign& campaign, Study& study) {
     report_eval(campaign, invocation);
     if (logits) write_file(*logits, to_npy(study.logits(setup.config), campaign.of.model.classes.count));
     if (!exported) return;

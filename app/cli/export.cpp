@@ -6,7 +6,8 @@ namespace abft {
 
 void run_export(const Invocation& invocation) {
   const Path config = invocation.files.at(0);
-  const std::optional<Path> out = output_path(invocation.options, "out", {&config, 1});
+  Outputs outputs = outputs_of(invocation);
+  const std::optional<Path> out = output_path(invocation.options, "out", outputs);
   if (!out || is_whole_export(*out)) throw InputError("--out: has to name a file that ends in .csv or .h.");
   write_file(*out, within(config, [&] {
     read_json(config);  // For its checks. It would lose the layers' order.

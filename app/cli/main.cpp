@@ -42,9 +42,9 @@ struct Program {
                 "Write the config with its result and absolute thresholds: .json, .csv or .h");
     options.add(sweep, "ber", "X,X,...",
                 "The highest layer's BER at each point (default: each decade from 1e-11 to 1e-6)");
-    options.add(
-        sweep, "methods", "NAME,...",
-        "Default: the paper's five. `all` adds tmr, range and guarded, and `config` keeps each layer's own");
+    options.add(sweep, "methods", "NAME,...",
+                "Default: the paper's five. `all` adds tmr, range and guarded, and `config` keeps each "
+                "layer's own. A config's thresholds for single layers only go with its own method");
     options.add(sweep, "csv", "FILE", "Write a row for each point");
 
     for (CLI::App* long_run : {&eval, &sweep}) {

@@ -7,7 +7,7 @@
 
 namespace abft {
 
-void measure(const Options& options, const Setup& setup, const std::string& command,
+void measure(const Options& options, const Setup& setup, Outputs& outputs, const std::string& command,
              const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,
              const std::function<void(const Campaign&, Study&)>& report) {
   Campaign campaign{command};
@@ -17,9 +17,10 @@ void measure(const Options& options, const Setup& setup, const std::string& comm
       throw InputError(
           "does not go with --margin, --export or --logits, which need all images. Leave one out.");
   });
-  const std::optional<Path> checkpoint_path = output_path(options, "checkpoint");
+  const std::optional<Path> checkpoint_path = output_path(options, "checkpoint", outputs);
   ProgressBar progress;
   const Subject subject = open_subject(setup, progress.monitor());
+  outputs.protect(subject);
   campaign.of = Study(subject, setup.selection).circumstances();
   campaign.configs = configs_for(subject.info());
   if (options.given("shard")) campaign.fingerprint = subject.fingerprint();
@@ -44,6 +45,11 @@ void measure(const Options& options, const Setup& setup, const std::string& comm
 void print_json(const Campaign& campaign, const Invocation& invocation,
                 const std::function<OrderedJson()>& figures) {
   OrderedJson json = campaign.sums.front().images() > 0 ? figures() : OrderedJson();
+  // Merged shards may be from another engine than this one.
+  json[kRevisionKey] = campaign.revision;
+  if (json.contains("points")) {
+    for (OrderedJson& point : json["points"]) point[kRevisionKey] = campaign.revision;
+  }
   if (invocation.options.given("shard")) json["shard"] = to_json(campaign);
   fmt::print("{}", json_text(json));
 }

@@ -7,7 +7,8 @@
 namespace abft {
 
 // Measures the configs on the whole selection or on its --shard, and calls `report` while the study is open.
-void measure(const Options& options, const Setup& setup, const std::string& command,
+// `outputs` has the files that `report` will write.
+void measure(const Options& options, const Setup& setup, Outputs& outputs, const std::string& command,
              const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,
              const std::function<void(const Campaign&, Study&)>& report);
 

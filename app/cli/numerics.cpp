@@ -50,10 +50,15 @@ void print_report(const LabReport& report) {
 
 void run_numerics(const Invocation& invocation) {
   const LabJob job = job_of(invocation);
-  const std::optional<Path> csv = output_path(invocation.options, "csv");
-  const std::optional<Path> samples = output_path(invocation.options, "samples");
+  Outputs outputs = outputs_of(invocation);
+  const std::optional<Path> csv = output_path(invocation.options, "csv", outputs);
+  const std::optional<Path> samples = output_path(invocation.options, "samples", outputs);
   const std::optional<std::string> folder = invocation.options.given("reproducers");
-  if (folder) made_folder(*folder);
+  if (folder) {
+    outputs.claim_all_in(*folder, R"(.+-.+-.+\.(c|cu|py))", "--reproducers");
+    // A trial, since a new folder has no files that would have shown whether it can be written to.
+    within(*folder, [&] { const OutputFile trial(made_folder(*folder) / "trial.c"); });
+  }
   ProgressBar progress;
   const LabReport report = run_lab(job, progress.monitor());
   progress.clear();

@@ -4,6 +4,7 @@
 
 #include "app/cli/commands.h"
 #include "engine/common/error.h"
+#include "engine/common/revision.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
@@ -47,7 +48,9 @@ void run_paper(const Invocation& invocation) {
   job.config = setup.config;
   job.selection = setup.selection;
   job.threads = setup.threads;
-  if (options.given("format")) job.formats = {setup.config.defaults.format};
+  job.outputs = outputs_of(invocation);
+  const bool names_format = setup.config != setup.config.with_all(Field::format, text_of(NumberFormat()));
+  if (names_format || options.given("format")) job.formats.clear();
 
   ProgressBar progress;
   const Stopwatch watch;
@@ -56,6 +59,7 @@ void run_paper(const Invocation& invocation) {
   if (invocation.json) {
     return fmt::print("{}", json_text({{"report", paper.report.string()},
                                        {"seconds", watch.seconds()},
+                                       {kRevisionKey, kEngineRevision},
                                        {"notes", paper.conditions},
                                        {"summary", summary_rows(paper.findings)}}));
   }

@@ -11,6 +11,19 @@ std::optional<Method> parse_series(std::string_view text) {
   return lower_case(trim(text)) == "config" ? std::nullopt : std::optional(parse_method(text));
 }
 
+// A config file's protection of each layer stays with its own method, but --layer was typed for this very
+// sweep.
+Config with_typed_protection(Config config, Options options) {
+  options.forget("config");
+  const Config typed = options.setup().config;
+  for (const auto& [layer, own] : typed.layers) {
+    for (const auto& [field, text] : own) {
+      if (field != Field::method && field != Field::ber) config.override_with(layer, field, text);
+    }
+  }
+  return config;
+}
+
 void print_points(const Circumstances& of, const std::vector<Result>& results) {
   const ModelInfo& model = of.model;
   fmt::print("{}\nClean accuracy {}, in {}, seed {}\n\n", heading_of(of),
@@ -18,11 +31,10 @@ void print_points(const Circumstances& of, const std::vector<Result>& results) {
              common_text(results.front().config, model, Field::format), results.front().config.seed);
   std::vector<Row> rows{{"Method", "BER", "Accuracy", "95% interval", "SDC rate", "Overhead"}};
   for (const Result& result : results) {
-    rows.push_back({common_text(result.config, model, Field::method),
-                    exact_text(result.config.highest_ber(model.layer_names())),
-                    percent_text(result.accuracy.value),
-                    interval_text(result.accuracy.low, result.accuracy.high),
-                    percent_text(result.sdc_rate.value), percent_text(result.overhead.value)});
+    rows.push_back(
+        {method_text(result.config, model), exact_text(result.config.highest_ber(model.layer_names())),
+         percent_text(result.accuracy.value), interval_text(result.accuracy.low, result.accuracy.high),
+         percent_text(result.sdc_rate.value), percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
     if (of.selection.margin > 0) {
       if (rows.size() == 2) rows.front().emplace_back("Images");
@@ -56,7 +68,8 @@ void report_sweep(const Campaign& campaign, const Invocation& invocation) {
   } else {
     print_points(campaign.of, results);
   }
-  if (const auto csv = invocation.options.given("csv")) write_file(*csv, sweep_csv(results, model));
+  if (const auto csv = invocation.options.given("csv"))
+    write_file(*csv, sweep_csv(results, model, campaign.revision));
 }
 
 void run_sweep(const Invocation& invocation) {
@@ -69,14 +82,15 @@ void run_sweep(const Invocation& invocation) {
   }
   options.forget("ber");
   const Setup setup = options.setup();
-  output_path(options, "csv");
+  Outputs outputs = outputs_of(invocation);
+  output_path(options, "csv", outputs);
   const auto configs = [&](const ModelInfo& model) {
     std::vector<Config> all;
     for (const Request& request : sweep_requests(setup.config, model, bers, methods))
-      all.push_back(request.config);
+      all.push_back(with_typed_protection(request.config, options));
     return all;
   };
-  measure(options, setup, "sweep", configs,
+  measure(options, setup, outputs, "sweep", configs,
           [&](const Campaign& campaign, Study& /*study*/) { report_sweep(campaign, invocation); });
 }
 

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "engine/common/error.h"
+#include "engine/common/revision.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
 #include "engine/config/shipped.h"
@@ -82,37 +83,50 @@ std::optional<int> budget_in(const Options& options) {
 
 void run_tune(const Invocation& invocation) {
   const Options& options = invocation.options;
-  const std::optional<std::string> study = options.given("study");
-  const SavedStudy saved = study && std::filesystem::exists(*study) ? read_study(*study) : SavedStudy();
+  const Path study = options.given("study").value_or("");
+  const bool has_study = std::filesystem::exists(study);
+  const SavedStudy saved = has_study ? read_study(study) : SavedStudy();
+  const bool of_other_engine = has_study && saved.revision != kEngineRevision;
   const Setup setup = options.setup(saved.setup);
   const Goal goal = goal_of(invocation, saved.goal);
-  const std::optional<Path> out = output_path(options, "out");
+  Outputs outputs = outputs_of(invocation);
+  if (has_study) outputs.protect(study, "the study");
+  const std::optional<Path> out = output_path(options, "out", outputs);
   if (!out) throw InputError("--out: is missing. Give the name of the config to write.");
   if (!is_whole_export(*out))
     throw InputError("--out: is for the whole config, as JSON. `abft export` makes CSV or a header of that.");
-  if (study && std::filesystem::weakly_canonical(std::filesystem::absolute(*study)) ==
-                   std::filesystem::weakly_canonical(std::filesystem::absolute(*out)))
-    throw InputError("--out: is also the study. Give another name.");
 
   ProgressBar progress;
   const Subject subject = open_subject(setup, progress.monitor());
+  outputs.protect(subject);
   const auto study_path = [&](const std::string& tag) {
-    return study ? Path(*study) : Path(*out).replace_extension(tag + ".study");
+    Path path = study.empty() ? out.value_or("") : study;
+    if (study.empty() || of_other_engine) path.replace_extension(tag + ".study");
+    // One that exists is only added to, and only if it proves to be this study.
+    if (!std::filesystem::exists(path)) outputs.claim(path, "--study");
+    return path;
   };
   const Stopwatch watch;
-  const Tuned tuned =
+  Tuned tuned =
       tune(subject, {setup.config, setup.selection, goal, {setup.threads}, study_path}, progress.monitor());
   progress.clear();
+  if (of_other_engine) {
+    tuned.notes.push_back(
+        fmt::format("The trials in {} are from engine revision {}. They are left as they are, and this run "
+                    "took only the settings.",
+                    printable(study.string()), saved.revision));
+  }
   write_file(*out, json_text(export_json(subject, tuned.split.back(), tuned.result)));
 
   const ModelInfo& model = subject.info();
   if (invocation.json) {
-    OrderedJson json{{"met", tuned.trials.back().meets(goal)},
+    OrderedJson json{{"met", tuned.trials.back().meets_with_margin(goal)},
                      {"margin", tuned.has_margin},
                      {"verdict", verdict_of(tuned.trials, goal)},
                      {"config", out->string()},
                      {"study", tuned.study.string()},
                      {"seconds", watch.seconds()},
+                     {kRevisionKey, kEngineRevision},
                      {"notes", tuned.notes},
                      {"held_out", summary_json(tuned.result, model)}};
     json["held_out"]["skip"] = tuned.split.back().skip;

@@ -142,6 +142,8 @@ OutputFile::OutputFile(const Path& path) {
   std::error_code error;
   path_ = fs::is_symlink(path, error) && fs::exists(path, error) ? fs::canonical(path) : path;
   const fs::file_status existing = fs::status(path_, error);
+  // The draft has a short name, so this would otherwise only show at the end.
+  if (error == std::errc::filename_too_long) throw InputError("has too long a name. Give a shorter one.");
   if (fs::exists(existing) && !fs::is_regular_file(existing)) {
     throw InputError("is not a regular file. Give the name of a file to write.");
   }

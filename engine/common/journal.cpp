@@ -75,7 +75,7 @@ void Journal::read_as(const Path& path, const std::string& kind, int version,
       if (lines.front().at("study") != kind)
         throw InputError("is a study of the kind " + in_quotes(lines.front().at("study").get<std::string>()) +
                          ". Give one of the kind " + in_quotes(kind) + '.');
-      if (lines.front().at("version") != version)
+      if (const Json& saved = lines.front().at("version"); saved < 1 || saved > version)
         throw InputError("is from a later release. Update ABFT Explorer.");
       use(lines);
     } catch (const Json::exception& error) {

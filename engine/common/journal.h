@@ -14,7 +14,8 @@ class Journal {
   // The header and the records, without changing the file.
   static std::vector<Json> read(const Path& path);
 
-  // Hands the lines to `use`, once they prove to be of that kind and version. A missing key is an InputError.
+  // Hands the lines to `use`, once they prove to be of that kind, and of no later version. A missing key is
+  // an InputError.
   static void read_as(const Path& path, const std::string& kind, int version,
                       const std::function<void(const std::vector<Json>&)>& use);
 

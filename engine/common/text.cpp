@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <iomanip>
 #include <sstream>
 
@@ -56,7 +57,9 @@ std::string percent_text(double fraction, int decimals) {
   return fmt::format("{:.{}f}%", 100 * fraction, decimals);
 }
 
-std::string interval_text(double low, double high) { return percent_text(low) + " to " + percent_text(high); }
+std::string interval_text(double low, double high) {
+  return std::isnan(low) ? "" : percent_text(low) + " to " + percent_text(high);
+}
 
 std::string grouped_text(unsigned long long count) { return fmt::format("{}", fmt::group_digits(count)); }
 

@@ -17,7 +17,7 @@ std::optional<double> to_number(std::string_view text);
 std::string exact_text(double value);
 std::string rounded_text(double value, int digits = 3);
 std::string percent_text(double fraction, int decimals = 2);
-std::string interval_text(double low, double high);          // "90.12% to 92.34%"
+std::string interval_text(double low, double high);          // "90.12% to 92.34%", or "" for NaN
 std::string grouped_text(unsigned long long count);          // "12,345"
 std::string size_text(std::span<const std::int64_t> sizes);  // "3×32×32"
 

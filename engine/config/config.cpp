@@ -8,6 +8,12 @@
 #include "engine/config/values.h"
 
 namespace abft {
+namespace {
+
+constexpr std::array kProtectionFields{Field::t1,    Field::t2,     Field::block,
+                                       Field::range, Field::stages, Field::uncorrectable};
+
+}  // namespace
 
 LayerSettings Config::settings_of(const std::string& layer) const {
   LayerSettings settings = defaults;
@@ -40,6 +46,27 @@ Config Config::with_all(Field field, std::string_view text) const {
 }
 
 Config Config::with_method(Method method) const { return with_all(Field::method, text_of(method)); }
+
+bool Config::has_layer_protection() const {
+  return std::ranges::any_of(layers, [&](const auto& layer) {
+    const LayerSettings settings = settings_of(layer.first);
+    return std::ranges::any_of(kProtectionFields, [&](Field field) {
+      return applies(field, settings) && get(settings, field) != get(defaults, field);
+    });
+  });
+}
+
+Config Config::without_layer_protection() const {
+  Config uniform = with_method(defaults.method);
+  for (const auto& [layer, own] : layers) {
+    for (const Field field : kProtectionFields) uniform.inherit(layer, field);
+  }
+  return uniform;
+}
+
+Config Config::for_curve_of(Method method, std::span<const std::string> layer_names) const {
+  return (common_method(layer_names) == method ? *this : without_layer_protection()).with_method(method);
+}
 
 double Config::highest_ber(std::span<const std::string> layer_names) const {
   double highest = 0;

@@ -25,6 +25,16 @@ struct Config {
   Config with_all(Field field, std::string_view text) const;
   Config with_method(Method method) const;
 
+  // Whether a layer has a threshold, block size or other setting of protection that is its own and in force.
+  bool has_layer_protection() const;
+
+  // The same faults and formats, with the defaults' protection in every layer.
+  Config without_layer_protection() const;
+
+  // What a curve or baseline that is named after `method` runs. The layers' own protection was chosen for the
+  // method that they have, so it carries over to no other.
+  Config for_curve_of(Method method, std::span<const std::string> layer_names) const;
+
   // The same, with the layers' BERs in proportion and the highest at `ber`. If all are 0, all get it.
   Config with_highest_ber(double ber, std::span<const std::string> layer_names) const;
   double highest_ber(std::span<const std::string> layer_names) const;

@@ -1,5 +1,6 @@
 #include "engine/paper/ledger.h"
 
+#include "engine/common/revision.h"
 #include "engine/study/report.h"
 
 namespace abft {
@@ -8,6 +9,7 @@ namespace {
 Journal journal_for(const Study& study, const Path& folder) {
   const OrderedJson header{{"study", "paper"},
                            {"version", 1},
+                           {kRevisionKey, kEngineRevision},
                            {"config", export_json(study.subject(), study.selection(), {})},
                            {"fingerprint", study.subject().fingerprint()}};
   return {folder / ("points." + Journal::tag_of(header) + ".study"), header};

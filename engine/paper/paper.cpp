@@ -6,9 +6,11 @@
 #include <ranges>
 
 #include "engine/common/error.h"
+#include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "engine/paper/experiments.h"
+#include "engine/paper/folder.h"
 #include "engine/study/exploration.h"
 #include "engine/study/report.h"
 #include "engine/tune/tuning.h"
@@ -49,6 +51,26 @@ std::vector<double> bers_for(const PaperJob& job, const Config& config, const Mo
   return {bers.begin(), bers.end()};
 }
 
+std::vector<Config> configs_by_format(const PaperJob& job) {
+  if (job.formats.empty()) return {job.config};
+  std::vector<Config> configs;
+  configs.reserve(job.formats.size());
+  for (const NumberFormat format : job.formats)
+    configs.push_back(job.config.with_all(Field::format, text_of(format)));
+  return configs;
+}
+
+std::vector<std::string> prepare_folder(const Subject& subject, const PaperJob& job) {
+  Outputs outputs = job.outputs;
+  outputs.protect(subject);
+  return prepare_report_folder(job.folder, job.tuning != PaperTuning::never, outputs);
+}
+
+std::string stamped_csv(std::vector<OrderedJson> rows) {
+  for (OrderedJson& row : rows) row[kRevisionKey] = kEngineRevision;
+  return csv_text(rows);
+}
+
 class Reproduction {
  public:
   Reproduction(const Subject& subject, const PaperJob& job, const Monitor& monitor)
@@ -56,20 +78,20 @@ class Reproduction {
         monitor_(monitor),
         study_(subject, selection_for(job, subject.data->size),
                {.threads = job.threads, .memory = {.activations = 0}}),
-        ledger_(study_, made_folder(job.folder / "studies")) {}
+        folder_notes_(prepare_folder(subject, job)),
+        ledger_(study_, job.folder / "studies") {}
 
   Paper run() {
     const ModelInfo& model = ledger_.model();
     paper_.title = fmt::format("ApproxABFT on {} with {}", model.source.name, study_.subject().data->name);
     describe_method();
-    for (const NumberFormat format : job_.formats) {
-      Config config = job_.config;
-      config.defaults.format = format;
+    for (const Config& config : configs_by_format(job_)) {
       Sweeper sweeper(ledger_, config, bers_for(job_, config, model), monitor_);
       std::vector<std::string> bers;
       std::ranges::transform(sweeper.bers(), std::back_inserter(bers), exact_text);
       paper_.conditions.push_back(
-          fmt::format("{}: the BERs are {}.", sweeper.format(), fmt::join(bers, ", ")));
+          fmt::format("{}: clean accuracy is {}, and the BERs are {}.", sweeper.format(),
+                      percent_text(without_faults(config).at("accuracy")), fmt::join(bers, ", ")));
       for (const Method method : kTunableMethods) {
         for (const double ber : tuning_bers(sweeper, method)) tune_method(sweeper, method, ber);
       }
@@ -79,34 +101,41 @@ class Reproduction {
           add(run_experiment(number, sweeper));
       }
     }
-    for (const Figure& figure : paper_.figures) write(figure.file_name(), csv_text(figure.rows));
-    write("summary.csv", csv_text(summary_rows(paper_.findings)));
+    for (const Figure& figure : paper_.figures) write(figure.file_name(), stamped_csv(figure.rows));
+    write("summary.csv", stamped_csv(summary_rows(paper_.findings)));
     paper_.report = write("report.html", report_html(paper_));
+    std::ranges::copy(folder_notes_, std::back_inserter(paper_.conditions));
     return paper_;
   }
 
  private:
+  const Json& without_faults(const Config& config) {
+    return ledger_.measure(
+        config.without_layer_protection().with_method(Method::none).with_all(Field::ber, "0"), false,
+        monitor_);
+  }
+
   void describe_method() {
-    const Config clean{
-        .defaults = {.method = Method::none, .ber = 0, .format = job_.formats.front().rounding()}};
-    const Json& point = ledger_.measure(clean, false, monitor_);
+    const Json& point = without_faults(configs_by_format(job_).front());
     const Selection& selection = study_.selection();
     const LayerSettings& settings = job_.config.defaults;
     paper_.conditions = {
-        fmt::format(
-            "Measured on {} images from number {} on, with {} trial(s) and seed {}. Clean accuracy is {}.{}",
-            grouped_text(selection.images.value_or(0)), grouped_text(selection.skip), selection.trials,
-            job_.config.seed, percent_text(point.at("accuracy")),
-            job_.tuning == PaperTuning::never ? "" : " Tuning ran on other images."),
+        fmt::format("Measured on {} images from number {} on, with {} trial(s) and seed {}{}, by engine "
+                    "revision {}.{}",
+                    grouped_text(selection.images.value_or(0)), grouped_text(selection.skip),
+                    selection.trials, job_.config.seed, faults_text(job_.config, ledger_.model()),
+                    kEngineRevision, job_.tuning == PaperTuning::never ? "" : " Tuning ran on other images."),
         "The tolerable BER is where the paired drop in accuracy reaches 1 point, interpolated on log scales.",
         "Savings are against accurate's overhead, as the mean over the BERs below, whether or not a method "
         "keeps its "
         "accuracy there. The paper claims 10× the tolerable BER, and the savings shown, as means over four "
         "models. "
         "It names no number format.",
-        fmt::format("Untuned methods have T1 = {}, T2 = {} and blocks of {}{}.", text_of(settings.t1),
-                    text_of(settings.t2), settings.block,
-                    job_.config.layers.empty() ? "" : ", but for the layers that the config sets")};
+        fmt::format("Untuned methods have T1 = {}, T2 = {} and blocks of {} in every layer{}.",
+                    text_of(settings.t1), text_of(settings.t2), settings.block,
+                    settings.uncorrectable
+                        ? ", and " + text_of(*settings.uncorrectable) + " what they cannot correct"
+                        : "")};
     if (selection.images < kUsualImages) {
       paper_.conditions.emplace_back(
           "On so few images a drop can seldom be shown to be under 1 point, so the tolerable BERs are "
@@ -170,6 +199,7 @@ class Reproduction {
   const PaperJob& job_;
   const Monitor& monitor_;
   Study study_;
+  std::vector<std::string> folder_notes_;
   Ledger ledger_;
   Paper paper_;
 };
@@ -177,10 +207,6 @@ class Reproduction {
 }  // namespace
 
 Paper reproduce_paper(const Subject& subject, const PaperJob& job, const Monitor& monitor) {
-  for (const char* name : {"report.html", "summary.csv"}) {
-    if (std::filesystem::exists(job.folder / name) && !std::filesystem::exists(job.folder / "studies"))
-      throw InputError((job.folder / name).string() + ": is not from an earlier run. Give another folder.");
-  }
   return Reproduction(subject, job, monitor).run();
 }
 

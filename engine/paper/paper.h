@@ -2,6 +2,7 @@
 
 #include "engine/paper/figure.h"
 #include "engine/paper/summary.h"
+#include "engine/study/outputs.h"
 
 namespace abft {
 
@@ -10,10 +11,12 @@ enum class PaperTuning : std::uint8_t { once, each, never };
 // Whatever is unset takes the usual size, or the quick one.
 struct PaperJob {
   Path folder;
-  Config config;  // The untuned settings, and the layers' BERs in proportion.
+  Config
+      config;  // Each layer's faults. The untuned methods take its defaults, and no layer's own protection.
   Selection selection;
   int threads = 0;
   bool quick = false;
+  // Each for all layers in turn. Empty: once, with the config's own.
   std::vector<NumberFormat> formats{NumberFormat(), NumberFormat::fixed(8, 8)};
   std::vector<double>
       bers;  // Empty: three decades from about one flip in an image, and on until each method fails.
@@ -21,6 +24,7 @@ struct PaperJob {
   PaperTuning tuning = PaperTuning::once;
   std::optional<double> tuning_ber;  // Unset: for each method, the highest BER that it tolerates untuned.
   std::optional<int> budget;
+  Outputs outputs;  // Knows the inputs besides the model and the data.
 };
 
 struct Paper {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "engine/common/revision.h"
 #include "engine/paper/paper.h"
 #include "engine/paper/svg_chart.h"
 
@@ -43,11 +44,11 @@ std::string figure_html(const Figure& figure) {
 std::string report_html(const Paper& paper) {
   std::string html = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\"><head><meta "
-      "charset=\"utf-8\"><title>{0}</title><style>{1}</style></head>\n"
+      "charset=\"utf-8\"><meta name=\"{3}\" content=\"{4}\"><title>{0}</title><style>{1}</style></head>\n"
       "<body><h1>{0}</h1>\n<p>The experiments of ApproxABFT (arXiv 2302.10469), repeated by ABFT Explorer. "
       "Figures "
       "are numbered as in the paper.</p>\n<h2>Summary</h2>\n{2}<ul>",
-      escaped(paper.title), kStyle, table_html(summary_table(paper.findings)));
+      escaped(paper.title), kStyle, table_html(summary_table(paper.findings)), kRevisionKey, kEngineRevision);
   for (const std::string& condition : paper.conditions) html += "<li>" + escaped(condition) + "</li>\n";
   html += "</ul>\n";
   for (const Figure& figure : paper.figures) html += figure_html(figure);

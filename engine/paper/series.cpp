@@ -25,9 +25,11 @@ Series Series::with(const std::string& new_name, Field field, const std::string&
 Sweeper::Sweeper(Ledger& ledger, Config config, std::vector<double> bers, Monitor monitor)
     : ledger_(ledger), config_(std::move(config)), bers_(std::move(bers)), monitor_(std::move(monitor)) {}
 
-std::string Sweeper::format() const { return text_of(config_.defaults.format); }
+std::string Sweeper::format() const { return common_text(config_, model(), Field::format); }
 
-Series Sweeper::untuned(Method method) const { return {text_of(method), {{0, config_.with_method(method)}}}; }
+Series Sweeper::untuned(Method method) const {
+  return {text_of(method), {{0, config_.without_layer_protection().with_method(method)}}};
+}
 
 const Json& Sweeper::measure(const Series& series, double ber, bool survey) {
   return ledger_.measure(

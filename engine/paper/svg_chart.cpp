@@ -52,8 +52,11 @@ std::vector<Line> lines_of(const Figure& figure, const Chart& chart, const std::
     if (line == lines.end()) line = lines.insert(line, {name, {}});
     if (row[chart.x].is_null() || row[chart.y].is_null()) continue;
     const double y = row[chart.y];
-    line->points.push_back({std::log10(row[chart.x].get<double>()), 100 * y,
-                            100 * row.value(chart.y + "_low", y), 100 * row.value(chart.y + "_high", y)});
+    const auto end = [&](const std::string& key) {
+      return 100 * (row.contains(key) && row[key].is_number() ? row[key].get<double>() : y);
+    };
+    line->points.push_back(
+        {std::log10(row[chart.x].get<double>()), 100 * y, end(chart.y + "_low"), end(chart.y + "_high")});
   }
   return lines;
 }

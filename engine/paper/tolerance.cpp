@@ -7,6 +7,14 @@
 #include "engine/common/text.h"
 
 namespace abft {
+namespace {
+
+// Between these drops, the curve is close to a line on log scales. A drop below may be zero or negative, and
+// one above is levelling off towards chance.
+constexpr double kLeastTellingDrop = kTolerableDrop / 10;
+constexpr double kMostTellingDrop = 0.25;
+
+}  // namespace
 
 Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber) {
   const auto crossing = [&](double Estimate::* part) {
@@ -16,8 +24,9 @@ Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber) {
     if (under == drops_by_ber.rend()) return 0.0;
     if (under == drops_by_ber.rbegin()) return std::numeric_limits<double>::infinity();
     const auto over = std::prev(under);
-    // A measured drop may be zero or negative, which has no logarithm.
-    const double from = std::max(under->second.*part, kTolerableDrop / 10);
+    if (part == &Estimate::low && under->second.low < kLeastTellingDrop) return over->first;
+    if (part == &Estimate::high && over->second.high > kMostTellingDrop) return under->first;
+    const double from = std::max(under->second.*part, kLeastTellingDrop);
     const double way = std::log(kTolerableDrop / from) / std::log(over->second.*part / from);
     return under->first * std::pow(over->first / under->first, way);
   };

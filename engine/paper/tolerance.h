@@ -19,7 +19,8 @@ struct Tolerance {
   std::string text() const;  // "2.1e-7 (1.5e-7 to 2.6e-7)"
 };
 
-// Interpolates on log scales, after the last BER that is tolerated. The drop's interval gives the BER's.
+// Interpolates on log scales, after the last BER that is tolerated. The drop's interval gives the BER's,
+// whose ends stay at BERs that were tried where the points around them do not show the curve's slope.
 Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber);
 
 }  // namespace abft

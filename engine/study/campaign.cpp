@@ -15,7 +15,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Uncovered, operation, reason, calls)  // NOLI
 
 namespace {
 
-constexpr int kVersion = 1;
+// Version 2 states the engine's revision. Releases that would pass over that stamp refuse the version.
+constexpr int kVersion = 2;
 constexpr std::array kScores{std::pair{"right", &Sums::right}, std::pair{"clean_right", &Sums::clean_right},
                              std::pair{"lost", &Sums::lost}, std::pair{"changed", &Sums::changed}};
 
@@ -111,14 +112,16 @@ Selection Shard::part_of(const Selection& whole, int batch) const {
 
 std::vector<Result> Campaign::results() const {
   std::vector<Result> all;
+  all.reserve(sums.size());
   for (const Sums& point : sums)
-    all.emplace_back(point.result(of.model, of.selection.trials)).config = configs[&point - sums.data()];
+    all.push_back(point.result(configs[all.size()], of.model, of.selection.trials));
   return all;
 }
 
 Json Campaign::identity() const {
   const ModelInfo& model = of.model;
   Json json{{"command", command},
+            {kRevisionKey, revision},
             {"model_sha256", model.sha256},
             {"data_and_preprocessing", fingerprint},
             {"device", name_of(model.device)},
@@ -155,7 +158,8 @@ Json to_json(const Campaign& campaign) {
 }
 
 Campaign campaign_in(const Json& json) try {
-  if (json.at("version") != kVersion) throw InputError("is from a later release. Update ABFT Explorer.");
+  if (json.at("version") < 1 || json.at("version") > kVersion)
+    throw InputError("is from a later release. Update ABFT Explorer.");
   const Json& run = json.at("run");
   Campaign campaign{run.at("command"),
                     circumstances_in(json),
@@ -163,7 +167,8 @@ Campaign campaign_in(const Json& json) try {
                     Shard::parse(json.at("index").dump() + '/' + run.at("shards").dump()),
                     {},
                     {},
-                    json.at("seconds")};
+                    json.at("seconds"),
+                    revision_in(run)};
   for (const Json& config : run.at("configs")) campaign.configs.push_back(config_in(config).config);
   for (const Json& sums : json.at("sums")) campaign.sums.push_back(sums_in(sums, campaign.of));
   if (campaign.sums.empty() || campaign.sums.size() != campaign.configs.size() ||
@@ -181,6 +186,12 @@ Campaign merge_shards(std::span<const Path> paths) {
   for (const Path& path : paths.subspan(1)) {
     const Campaign part = read_shard(path);
     within(path, [&] {
+      if (part.revision != whole.revision) {
+        throw InputError(
+            fmt::format("is from engine revision {}, and {} from revision {}, so their figures do not add "
+                        "up. Run all shards with one release.",
+                        part.revision, printable(paths.front().string()), whole.revision));
+      }
       if (const Json changes = Json::diff(identity, part.identity()); !changes.empty()) {
         throw InputError(fmt::format(
             "is of another run than {}: they differ in {}. Run all shards with the same options.",
@@ -201,6 +212,7 @@ Campaign merge_shards(std::span<const Path> paths) {
     throw InputError(fmt::format("Of {} shards, these are missing: {}. Run them, and give all.",
                                  whole.shard.count, brief_list(missing)));
   whole.shard = {};
+  if (whole.revision != kEngineRevision) whole.of.known.push_back(revision_note(whole.revision));
   return whole;
 }
 

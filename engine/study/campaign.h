@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/common/json.h"
+#include "engine/common/revision.h"
 #include "engine/study/circumstances.h"
 #include "engine/study/sums.h"
 
@@ -28,6 +28,7 @@ struct Campaign {
   std::vector<Config> configs;
   std::vector<Sums> sums;
   double seconds = 0;
+  int revision = kEngineRevision;  // Of the engine that measured the sums.
 
   std::vector<Result> results() const;
 

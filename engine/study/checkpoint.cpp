@@ -29,18 +29,33 @@ Checkpoint::Checkpoint(Campaign& campaign, const std::optional<Path>& path, bool
       may_resume_(may_resume),
       path_(path ? *path : path_in_cache(campaign)) {}
 
+// Another engine's progress is only of use to that engine, so it stays, and this run saves beside it.
+std::optional<Campaign> Checkpoint::read_saved() {
+  for (std::error_code error; std::filesystem::exists(path_, error);) {
+    Campaign saved =
+        within(path_, [&] { return campaign_in(parse_json(read_text(path_, Campaign::kLargestMiB))); });
+    if (saved.revision == campaign_.revision) return saved;
+    const Path theirs = path_;
+    path_ += ".revision-" + std::to_string(campaign_.revision);
+    inform(printable(theirs.string()) + " is from engine revision " + std::to_string(saved.revision) +
+           ", whose figures do not add up with this one's. It is left as it is, and progress is kept in " +
+           printable(path_.string()));
+  }
+  return std::nullopt;
+}
+
 void Checkpoint::resume(Study& study) {
-  if (std::error_code error; !std::filesystem::exists(path_, error)) return;
-  take_fingerprint(campaign_, study);
   try {
-    const Campaign saved = within(path_, [&] {
-      Campaign read = campaign_in(parse_json(read_text(path_, Campaign::kLargestMiB)));
-      if (json_line(read.identity()) != json_line(campaign_.identity()) ||
-          read.shard.index != campaign_.shard.index)
-        throw InputError(
-            "is the checkpoint of another run. Repeat that run's options, or give another name.");
-      return read;
-    });
+    const std::optional<Campaign> found = read_saved();
+    if (!found) return;
+    const Campaign& saved = *found;
+    take_fingerprint(campaign_, study);
+    if (json_line(saved.identity()) != json_line(campaign_.identity()) ||
+        saved.shard.index != campaign_.shard.index) {
+      throw InputError(
+          path_.string() +
+          ": is the checkpoint of another run. Repeat that run's options, or give another name.");
+    }
     if (!may_resume_) return;
     for (std::size_t point = 0; point < saved.sums.size(); ++point)
       study.resume(saved.configs[point], saved.sums[point]);

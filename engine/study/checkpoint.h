@@ -20,6 +20,7 @@ class Checkpoint {
   std::function<void(const std::string&)> inform;
 
  private:
+  std::optional<Campaign> read_saved();
   void resume(Study& study);
   void save(const Study& study);
 

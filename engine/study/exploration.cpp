@@ -138,7 +138,7 @@ void explore(Study& study, const Config& config, Over over, std::span<const Meth
   Snapshot snapshot{.over = over, .total_images = total};
   const bool by_method = over < Over::thresholds;
   const std::optional<Method> own = by_method ? config.common_method(model.layer_names()) : std::nullopt;
-  snapshot.curves.push_back({own, {}});
+  snapshot.curves.push_back({own, {}, config.has_layer_protection()});
   for (const Method method : methods) {
     if (by_method && method != own) snapshot.curves.push_back({method, {}});
   }
@@ -147,7 +147,7 @@ void explore(Study& study, const Config& config, Over over, std::span<const Meth
     snapshot.current = study.advance(std::vector<Request>{{config, true}}, images, monitor).front();
   };
   const auto config_of = [&](const Curve& curve) {
-    return curve.method ? config.with_method(*curve.method) : config;
+    return curve.method ? config.for_curve_of(*curve.method, model.layer_names()) : config;
   };
   const auto advance_curve = [&](Curve& curve, Index images) {
     curve.points = points_of(study, config_of(curve), over, images, monitor);

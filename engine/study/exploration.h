@@ -38,6 +38,7 @@ struct CurvePoint {
 struct Curve {
   std::optional<Method> method;  // Unset: each layer's own, where they differ.
   std::vector<CurvePoint> points;
+  bool per_layer = false;  // Layers have protection settings of their own, as after tuning.
 
   Index images() const;            // Of its least advanced point.
   bool needs(Index images) const;  // Whether a point has fewer, and has not met the margin.
@@ -63,7 +64,7 @@ double half_decade(int step);
 std::vector<double> ber_grid(const Config& config, const ModelInfo& model);
 
 // Measures a config and its curves in rounds of growing size, the config itself first, and publishes each
-// gain. The config's own method has a curve beside those of `methods`.
+// gain. The config itself has the first curve, and those of `methods` run with the defaults' protection.
 void explore(Study& study, const Config& config, Over over, std::span<const Method> methods,
              const Monitor& monitor, const std::function<void(const Snapshot&)>& publish);
 

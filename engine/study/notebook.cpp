@@ -2,14 +2,24 @@
 
 #include "engine/common/error.h"
 #include "engine/common/journal.h"
+#include "engine/common/revision.h"
 #include "engine/config/values.h"
 #include "engine/study/json_forms.h"
 
 namespace abft {
 
-// The members' names are the file's keys. JSON has no infinity or NaN, and only `Peaks` of a survey may hold
-// those. NOLINTBEGIN
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Estimate, value, low, high)
+// JSON writes the NaN of a missing interval as null.
+static void to_json(Json& json, const Estimate& estimate) {
+  json = {{"value", estimate.value}, {"low", estimate.low}, {"high", estimate.high}};
+}
+
+static void from_json(const Json& json, Estimate& estimate) {
+  estimate = json.at("low").is_null() ? Estimate::without_interval(json.at("value"))
+                                      : Estimate{json.at("value"), json.at("low"), json.at("high")};
+}
+
+// The members' names are the file's keys. JSON has no infinity or NaN, and of these only `Peaks` of a survey
+// may hold those. NOLINTBEGIN
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operations, multiplications, additions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, detection, recovery, gemm_operations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peaks, x_sum, w_sum, gemm_deviation, tile_deviation, line_deviation)
@@ -27,12 +37,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CurvePoint, x, y, images, accura
 
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;  // It states each run's engine revision, and may lack intervals.
 constexpr std::array kOverNames{"ber", "t1", "t2", "block", "t1 and t2", "layer", "layer and bit"};
 
 Json json_of(const Run& run) {
   const Snapshot& results = run.results;
   Json json{{"name", run.name},
+            {kRevisionKey, run.revision},
             {"config", to_json(ConfigFile{results.current.config, run.from})},
             {"result", results.current},
             {"layers", Json::array()},
@@ -43,8 +54,9 @@ Json json_of(const Run& run) {
                               {"cost", layer.cost},
                               {"calibration", layer.calibration.value_or(Calibration())}});
   for (const Curve& curve : results.curves)
-    json["curves"].push_back(
-        {{"method", curve.method ? text_of(*curve.method) : "config"}, {"points", curve.points}});
+    json["curves"].push_back({{"method", curve.method ? text_of(*curve.method) : "config"},
+                              {"points", curve.points},
+                              {"per_layer", curve.per_layer}});
   return json;
 }
 
@@ -57,15 +69,16 @@ Run run_in(const Json& json) {
           {json.at("result"),
            static_cast<Over>(over - kOverNames.begin()),
            {},
-           file.provenance->selection.images.value_or(1)}};
+           file.provenance->selection.images.value_or(1)},
+          revision_in(json)};
   run.results.current.config = file.config;
   for (const Json& layer : json.at("layers"))
     run.results.current.layers.push_back(
         {layer.at("tally"), layer.at("cost"), layer.at("calibration").get<Calibration>()});
   for (const Json& curve : json.at("curves")) {
     const std::string method = curve.at("method");
-    run.results.curves.push_back(
-        {method == "config" ? std::nullopt : std::optional(parse_method(method)), curve.at("points")});
+    run.results.curves.push_back({method == "config" ? std::nullopt : std::optional(parse_method(method)),
+                                  curve.at("points"), curve.value("per_layer", false)});
   }
   return run;
 }

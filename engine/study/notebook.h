@@ -10,6 +10,7 @@ struct Run {
   std::string name;
   Provenance from;
   Snapshot results;  // `current` has the config, even before anything is measured.
+  int revision = 0;  // Of the engine that measured them.
 };
 
 // What the window saves as a study.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/common/error.h"
+#include "engine/common/revision.h"
 #include "engine/config/values.h"
 #include "engine/study/report.h"
 
@@ -29,17 +30,25 @@ PrintedResults results_in(const Json& json) {
                          {},
                          first.at("clean_accuracy"),
                          first.at("notes")};
+  const int revision = revision_in(first);
+  const std::string note = revision_note(revision);
+  if (!note.empty() && std::ranges::count(results.notes, note) == 0) results.notes.push_back(note);
   for (const Json& point : points) {
     const std::string name = point.at("method");
     const std::optional<Method> method = name == "mixed" ? std::nullopt : std::optional(parse_method(name));
-    auto curve = std::ranges::find(results.curves, method, &Curve::method);
-    if (curve == results.curves.end()) curve = results.curves.insert(curve, {method, {}});
+    const bool per_layer = point.value("per_layer", false);
+    auto curve = std::ranges::find_if(results.curves, [&](const Curve& known) {
+      return known.method == method && known.per_layer == per_layer;
+    });
+    if (curve == results.curves.end()) curve = results.curves.insert(curve, {method, {}, per_layer});
     curve->points.push_back(
         {.x = parse_ber(point.at("ber").dump()),
          .images = parse_whole_number(point.at("images").dump(), 1, Selection::kMostImages),
          .accuracy = estimate_in(point, "accuracy"),
          .drop = estimate_in(point, "drop"),
-         .overhead = estimate_in(point, "overhead"),
+         // The first revision's intervals of the overhead were too narrow to show.
+         .overhead =
+             revision > 1 ? estimate_in(point, "overhead") : Estimate::without_interval(point.at("overhead")),
          .sdc_rate = estimate_in(point, "sdc_rate")});
   }
   return results;

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "engine/common/error.h"
+#include "engine/common/revision.h"
 #include "engine/common/text.h"
+#include "engine/config/shipped.h"
 #include "engine/config/values.h"
 
 namespace abft {
@@ -37,6 +40,11 @@ OrderedJson uncovered_json(const ModelInfo& model) {
   return list;
 }
 
+// tmr needs no calibration, and is listed all the same.
+bool has_row_in_export(const LayerSettings& settings) {
+  return settings.method != Method::none || settings.format.kind == NumberFormat::Kind::int8;
+}
+
 OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
                             const Calibration& calibration) {
   const EffectiveSettings in_force = effective(settings, layer.shape);
@@ -67,11 +75,12 @@ OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
 
 void add_estimate(OrderedJson& json, const std::string& name, const Estimate& estimate) {
   json[name] = estimate.value;
-  json[name + "_low"] = estimate.low;
-  json[name + "_high"] = estimate.high;
+  json[name + "_low"] = estimate.has_interval() ? OrderedJson(estimate.low) : OrderedJson();
+  json[name + "_high"] = estimate.has_interval() ? OrderedJson(estimate.high) : OrderedJson();
 }
 
 Estimate estimate_in(const Json& json, const std::string& name) {
+  if (json.at(name + "_low").is_null()) return Estimate::without_interval(json.at(name));
   return {json.at(name), json.at(name + "_low"), json.at(name + "_high")};
 }
 
@@ -98,10 +107,13 @@ std::string common_text(const Config& config, const ModelInfo& model, Field fiel
   return values.size() == 1 ? *values.begin() : "mixed";
 }
 
-std::string conditions_text(const Config& config, const ModelInfo& model) {
-  std::string text = fmt::format("{} at BER {} in {}", common_text(config, model, Field::method),
-                                 exact_text(config.highest_ber(model.layer_names())),
-                                 common_text(config, model, Field::format));
+std::string method_text(const Config& config, const ModelInfo& model) {
+  const bool per_layer = config.common_method(model.layer_names()) && config.has_layer_protection();
+  return common_text(config, model, Field::method) + (per_layer ? " per layer" : "");
+}
+
+std::string faults_text(const Config& config, const ModelInfo& model) {
+  std::string text;
   for (const Field field : {Field::site, Field::fault, Field::bits, Field::checks}) {
     const std::string value = common_text(config, model, field);
     if (value != get({}, field)) text += fmt::format(", {} {}", name_of(field), value);
@@ -109,11 +121,19 @@ std::string conditions_text(const Config& config, const ModelInfo& model) {
   return text;
 }
 
+std::string conditions_text(const Config& config, const ModelInfo& model) {
+  return fmt::format("{} at BER {} in {}{}", method_text(config, model),
+                     exact_text(config.highest_ber(model.layer_names())),
+                     common_text(config, model, Field::format), faults_text(config, model));
+}
+
 const Result* accurate_twin(const Result& result, std::span<const Result> results, const ModelInfo& model) {
-  const Config twin = result.config.with_method(Method::accurate);
+  const auto faults_of = [](const Result& one) {
+    return one.config.without_layer_protection().with_method(Method::accurate);
+  };
+  const Config twin = faults_of(result);
   const auto found = std::ranges::find_if(results, [&](const Result& other) {
-    return other.config.with_method(Method::accurate) == twin &&
-           other.config.common_method(model.layer_names()) == Method::accurate;
+    return other.config.common_method(model.layer_names()) == Method::accurate && faults_of(other) == twin;
   });
   return found == results.end() ? nullptr : &*found;
 }
@@ -155,6 +175,8 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   }
   add_counts(json, result.tally);
   json["seconds"] = result.seconds;
+  json["per_layer"] = result.config.has_layer_protection();
+  json[kRevisionKey] = kEngineRevision;
   return json;
 }
 
@@ -174,11 +196,19 @@ OrderedJson result_json(const Circumstances& of, const Result& result, const Res
   return json;
 }
 
-std::string sweep_csv(std::span<const Result> results, const ModelInfo& model) {
+std::string sweep_csv(std::span<const Result> results, const ModelInfo& model, int engine_revision) {
   std::vector<OrderedJson> rows;
-  for (const Result& result : results)
+  for (const Result& result : results) {
     rows.push_back(summary_json(result, model, accurate_twin(result, results, model)));
+    rows.back()[kRevisionKey] = engine_revision;
+  }
   return csv_text(rows);
+}
+
+void check_exportable(const Config& config, const ModelInfo& model, const Path& path) {
+  const auto has_row = [&](const Layer& layer) { return has_row_in_export(config.settings_of(layer.name)); };
+  if (is_whole_export(path) || std::ranges::any_of(model.layers, has_row)) return;
+  throw InputError("would list no layer, as none is protected. Choose a protecting method, or export JSON.");
 }
 
 OrderedJson export_json(const Subject& subject, Selection selection, const Result& result) {
@@ -193,8 +223,7 @@ OrderedJson export_json(const Subject& subject, Selection selection, const Resul
     const Layer& layer = model.layers[index];
     const LayerSettings settings = result.config.settings_of(layer.name);
     const std::optional<Calibration>& calibration = result.layers[index].calibration;
-    // tmr needs no calibration, and is listed all the same.
-    if (settings.method != Method::none || settings.format.kind == NumberFormat::Kind::int8)
+    if (has_row_in_export(settings))
       section["thresholds"][layer.name] =
           thresholds_json(settings, layer, calibration.value_or(Calibration()));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/special_functions/gamma.hpp>
 #include <cmath>
 
 namespace abft {
@@ -15,6 +16,23 @@ std::array<double, 3> moments_of(const Scores& scores, int trials) {
           static_cast<double>(scores.squares) / trials / trials};
 }
 
+// Of the gamma distribution with this mean and variance.
+double gamma_quantile(double mean, double variance, double share) {
+  constexpr double kAsGoodAsNormal = 1e6;
+  if (mean <= 0 || variance <= 0) return mean;
+  const double shape = mean * mean / variance;
+  if (shape > kAsGoodAsNormal) return mean + std::copysign(kZ * std::sqrt(variance), share - 0.5);
+  return boost::math::gamma_p_inv(shape, share) * variance / mean;
+}
+
+// For a share p of n samples.
+double lower_bound(double p, double n) {
+  const double half = kZ * std::sqrt(p * (1 - p) / n + kZ * kZ / (4 * n * n));
+  const double wilson = std::clamp((p + kZ * kZ / (2 * n) - half) / (1 + kZ * kZ / n), 0.0, p);
+  const double hits = p * n;
+  return hits < 3.5 ? std::min(wilson, gamma_quantile(hits, hits, 0.05) / n) : wilson;
+}
+
 }  // namespace
 
 Estimate proportion(const Scores& scores, int trials) {
@@ -24,10 +42,7 @@ Estimate proportion(const Scores& scores, int trials) {
   // Where every score is 0 or every score is 1, nothing shows that more trials taught more.
   const double gain = p > 0 && p < 1 ? p * (1 - p) / std::max(variance, p * (1 - p) / trials) : 1;
   const double n = count * std::max(gain, 1.0);
-  const double centre = p + kZ * kZ / (2 * n);
-  const double half = kZ * std::sqrt(p * (1 - p) / n + kZ * kZ / (4 * n * n));
-  const double scale = 1 + kZ * kZ / n;
-  return {p, std::clamp((centre - half) / scale, 0.0, p), std::clamp((centre + half) / scale, p, 1.0)};
+  return {p, lower_bound(p, n), std::max(p, 1 - lower_bound(1 - p, n))};
 }
 
 Estimate paired_difference(const Scores& differences, int trials) {
@@ -43,17 +58,26 @@ Ratio& Ratio::operator+=(const Ratio& other) {
   return *this;
 }
 
-Estimate Ratio::estimate() const {
+Estimate Ratio::estimate(const Events& events) const {
   std::array<double, 6> real{};
   std::ranges::copy(sums, real.begin());
   const auto [batches, amounts, sizes, amount_squares, size_squares, products] = real;
   const double ratio = amounts / sizes;
-  if (batches < 2) return {ratio, ratio, ratio};
+  if (batches < 2) return Estimate::without_interval(ratio);
+  if (events.largest == 0) return {ratio, ratio, ratio};
   const double residuals =
       std::max(0.0, amount_squares - 2 * ratio * products + ratio * ratio * size_squares);
-  const double half = quantile(boost::math::students_t(batches - 1), 0.975) *
-                      std::sqrt(residuals * batches / (batches - 1)) / sizes;
-  return {ratio, std::max(0.0, ratio - half), ratio + half};
+  // A variance from few batches is itself uncertain, which Student's quantile allows for.
+  const double widening = std::pow(quantile(boost::math::students_t(batches - 1), 0.975) / kZ, 2);
+  const double variance = std::max(widening * residuals * batches / (batches - 1), events.least_variance);
+  const double varying = std::max(0.0, amounts - events.fixed);
+  // Where every draw met an event, a few draws without one may still have been missed.
+  const double low =
+      std::min(gamma_quantile(varying, variance, 0.025), varying * std::pow(0.025, 1 / events.draws));
+  const double high =
+      gamma_quantile(varying + events.largest, variance + events.largest * events.largest, 0.975);
+  return {ratio, std::min(ratio, (events.fixed + low) / sizes),
+          std::max(ratio, (events.fixed + high) / sizes)};
 }
 
 }  // namespace abft

@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 
 namespace abft {
 
-// A value with its 95% interval.
+// A value with its 95% interval. Both ends are NaN where the run was too small to give one.
 struct Estimate {
   double value = 0;
   double low = 0;
   double high = 0;
 
+  static Estimate without_interval(double value) { return {value, NAN, NAN}; }
+  bool has_interval() const { return !std::isnan(low); }
   double reach() const { return std::max(high - value, value - low); }
 };
 
@@ -28,13 +31,14 @@ struct Scores {
   }
 };
 
-// Wilson's interval for scores in [0, 1], at the sample size that their spread is worth.
+// Wilson's interval for scores in [0, 1], at the sample size that their spread is worth. Up to three hits or
+// misses get a Poisson bound, as Brown, Cai and DasGupta advise, since Wilson's covers too little there.
 Estimate proportion(const Scores& scores, int trials);
 
 // Bonett and Price's interval for paired differences in [−1, 1].
 Estimate paired_difference(const Scores& differences, int trials);
 
-// Σ amount / Σ size over batches, with Student's interval.
+// Σ amount / Σ size over batches.
 struct Ratio {
   using Wide = __uint128_t;
 
@@ -44,7 +48,18 @@ struct Ratio {
     *this += {{1, amount, size, amount * amount, size * size, amount * size}};
   }
   Ratio& operator+=(const Ratio& other);
-  Estimate estimate() const;
+
+  // What is known of the amounts besides their sums, in their own units.
+  struct Events {
+    double fixed = 0;           // The part of the total that does not depend on chance.
+    double largest = 0;         // What one event that the run did not meet could have added to it.
+    double least_variance = 0;  // Of the total, as the number of events implies.
+    double draws = 1;           // Independent chances for an event.
+  };
+
+  // Fay and Feuer's gamma interval for a sum of events of unequal weight. Unlike Student's it holds where
+  // events are rare or absent, and it tends to Student's where they are many. A single batch has none.
+  Estimate estimate(const Events& events) const;
 };
 
 }  // namespace abft

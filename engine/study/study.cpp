@@ -193,8 +193,7 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
 }
 
 Result Study::result_of(const Point& point, const Config& config) const {
-  Result result = point.totals.result();
-  result.config = config;
+  Result result = point.totals.result(config);
   const PointKey& key = *point.plan.key;
   for (int layer = 0; layer < std::ssize(result.layers); ++layer) {
     if (needs_calibration(key, layer))
@@ -303,7 +302,7 @@ std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model
   const std::vector<std::string> names = model.layer_names();
   std::vector<Request> requests;
   for (const std::optional<Method>& method : methods) {
-    const Config series = method ? config.with_method(*method) : config;
+    const Config series = method ? config.for_curve_of(*method, names) : config;
     for (const double ber : bers) requests.push_back({series.with_highest_ber(ber, names)});
   }
   return requests;

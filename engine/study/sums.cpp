@@ -1,5 +1,7 @@
 #include "engine/study/sums.h"
 
+#include "engine/study/recovery_events.h"
+
 namespace abft {
 
 Sums& Sums::operator+=(const Sums& other) {
@@ -12,16 +14,16 @@ Sums& Sums::operator+=(const Sums& other) {
   return *this;
 }
 
-Result Sums::result(const ModelInfo& model, int trials) const {
-  if (images() == 0) return {};
-  Result result{.images = images(),
+Result Sums::result(const Config& config, const ModelInfo& model, int trials) const {
+  if (images() == 0) return {.config = config};
+  Result result{.config = config,
+                .images = images(),
                 .trials = trials,
                 .met_margin = met_margin,
                 .accuracy = proportion(right, trials),
                 .clean_accuracy = proportion(clean_right, 1),
                 .drop = paired_difference(lost, trials),
                 .sdc_rate = proportion(changed, trials),
-                .overhead = overhead.estimate(),
                 .seconds = seconds};
   for (std::size_t layer = 0; layer < tallies.size(); ++layer) {
     result.layers.push_back(
@@ -29,6 +31,7 @@ Result Sums::result(const ModelInfo& model, int trials) const {
     result.tally += tallies[layer];
     result.cost += result.layers.back().cost;
   }
+  result.overhead = overhead.estimate(recovery_events(result, model));
   return result;
 }
 

@@ -18,8 +18,8 @@ struct Sums {
   Index images() const { return right.count; }
   Sums& operator+=(const Sums& other);
 
-  // Without its config, and with nothing of what only a point in focus has.
-  Result result(const ModelInfo& model, int trials) const;
+  // With nothing of what only a point in focus has.
+  Result result(const Config& config, const ModelInfo& model, int trials) const;
 };
 
 template <class T>

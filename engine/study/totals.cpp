@@ -81,8 +81,8 @@ void Totals::take_in(const Pending& batch, const Reference& reference) {
   logits_.insert(logits_.end(), batch.logits.begin(), batch.logits.end());
 }
 
-Result Totals::result() const {
-  Result result = sums.result(model_, trials_);
+Result Totals::result(const Config& config) const {
+  Result result = sums.result(config, model_, trials_);
   result.surveys = surveys_;
   result.mistakes = mistakes_;
   return result;

@@ -39,7 +39,7 @@ class Totals {
 
   // Takes in each next batch that has all its trials and its clean predictions. The clean run supplies those.
   void settle(Reference& reference, bool is_clean);
-  Result result() const;
+  Result result(const Config& config) const;
 
   // Goes on from the sums of the first batches.
   void resume(const Sums& earlier, Index batches);

@@ -48,6 +48,8 @@ struct Trial {
   double overhead = 0;
   Observation seen;
 
+  // The first goes by the measured value, and only guides the search. The second needs the whole interval to
+  // be on target, and so is the one that may be claimed.
   bool meets(const Goal& goal) const { return goal.slack(accuracy.value, drop.value) >= -1e-12; }
   bool meets_with_margin(const Goal& goal) const { return goal.slack(accuracy.low, drop.high) >= 0; }
 };

@@ -58,4 +58,18 @@ Config with_choices(Config config, std::span<const std::string> layer_names, con
   return config;
 }
 
+Config with_defaults_of(const LayerSettings& defaults, const Config& tuned,
+                        std::span<const std::string> layer_names) {
+  Config config = tuned;
+  for (const Field field : kTunedFields) {
+    set(config.defaults, field, get(defaults, field));
+    for (const std::string& name : layer_names) {
+      const LayerSettings settings = tuned.settings_of(name);
+      if (applies(field, settings) && get(config.settings_of(name), field) != get(settings, field))
+        config.override_with(name, field, get(settings, field));
+    }
+  }
+  return config;
+}
+
 }  // namespace abft

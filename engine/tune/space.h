@@ -21,6 +21,8 @@ struct Choice {
 
 using Choices = std::vector<Choice>;  // By layer.
 
+inline constexpr std::array kTunedFields{Field::t1, Field::t2, Field::block, Field::range, Field::stages};
+
 // The choices that are open to every layer, numbered from 0.
 namespace menu {
 
@@ -51,5 +53,10 @@ int nearest_to(const Choice& choice);
 
 // Each layer keeps its BER and its method, and takes those parts of its choice which that method uses.
 Config with_choices(Config config, std::span<const std::string> layer_names, const Choices& choices);
+
+// Takes the tuned fields' defaults from `defaults`, and leaves each layer running as it did. Other methods'
+// curves follow the defaults, and so stay where they were when a trial is applied.
+Config with_defaults_of(const LayerSettings& defaults, const Config& tuned,
+                        std::span<const std::string> layer_names);
 
 }  // namespace abft

@@ -2,6 +2,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/journal.h"
+#include "engine/common/revision.h"
 #include "engine/config/config_file.h"
 #include "engine/config/values.h"
 #include "engine/study/report.h"
@@ -45,7 +46,9 @@ SavedStudy study_in(const std::vector<Json>& lines, const Path& path) {
                     header.at("may_leave_unchecked"),
                     parse_whole_number(header.at("held_out").dump(), 1, Selection::kMostImages)},
                    header.at("layers"),
-                   Journal::tag_of(header)};
+                   Journal::tag_of(header),
+                   {},
+                   revision_in(header)};
   for (const Json& line : std::span(lines).subspan(1)) {
     if (line.contains("budget")) {
       study.goal.budget = static_cast<int>(parse_whole_number(line["budget"].dump(), 1, Goal::kMostBudget));
@@ -61,6 +64,7 @@ SavedStudy study_in(const std::vector<Json>& lines, const Path& path) {
 OrderedJson study_header(const Subject& subject, const Config& config, const Split& split, const Goal& goal) {
   return {{"study", "tune"},
           {"version", kVersion},
+          {kRevisionKey, kEngineRevision},
           {"config", export_json(subject, split.front(), {.config = config})},
           {"fingerprint", subject.fingerprint()},
           {goal.target_is_accuracy ? "target_accuracy" : "max_drop", goal.target},

@@ -18,6 +18,7 @@ struct SavedStudy {
   std::vector<std::string> layer_names;
   std::string tag;
   std::vector<Trial> trials;
+  int revision = 0;  // Of the engine that measured them. Only that one can go on with the study.
 };
 
 SavedStudy read_study(const Path& path);

@@ -23,8 +23,7 @@ constexpr int kMostChecks = 5;
 
 // Forgets all that the tuner is about to set, so that applying a trial does not make a new study of it.
 Config untuned(Config config, const Goal& goal) {
-  for (const Field field : {Field::t1, Field::t2, Field::block, Field::range, Field::stages})
-    config = config.with_all(field, get({}, field));
+  for (const Field field : kTunedFields) config = config.with_all(field, get({}, field));
   for (const auto& [layer, own] : std::map(config.layers)) {
     if (goal.may_leave_unchecked && config.settings_of(layer).method == Method::none)
       config.inherit(layer, Field::method);
@@ -229,12 +228,18 @@ std::string verdict_of(std::span<const Trial> trials, const Goal& goal) {
   const Trial& last = trials.back();
   const Trial* checked = find_trial(trials, Stage::check, last.choices);
   const bool has_margin = checked && checked->meets_with_margin(goal);
+  const std::string fallback =
+      has_margin ? "" : " No setting had a margin in tuning, so this is the most accurate one.";
+  if (last.meets_with_margin(goal))
+    return fmt::format("The target, {}, is met on the held-out images.{}", goal.text(), fallback);
   if (last.meets(goal)) {
-    return fmt::format("The target, {}, is met on the held-out images{}", goal.text(),
-                       has_margin
-                           ? "."
-                           : ", but no setting met it with a margin, so this is the most accurate one. "
-                             "More images would narrow the margin.");
+    const bool accuracy = goal.target_is_accuracy;
+    return fmt::format(
+        "The target, {}, is not confirmed: the held-out figure is {}, but its 95% interval reaches {}.{} "
+        "More "
+        "images would narrow the interval.",
+        goal.text(), percent_text(accuracy ? last.accuracy.value : last.drop.value),
+        percent_text(accuracy ? last.accuracy.low : last.drop.high), fallback);
   }
   if (has_margin) {
     return fmt::format(

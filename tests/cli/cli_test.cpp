@@ -12,6 +12,7 @@ TEST(CommandLine, TunesAConfigThatRepeatsItsHeldOutFigures) {
   const Json repeated = evaluate({"--config", out});
   for (const char* key : {"images", "accuracy", "drop_high", "overhead", "flips"})
     EXPECT_EQ(repeated[key], tuned["held_out"][key]) << key;
+  EXPECT_EQ(tuned["met"], tuned["held_out"]["drop_high"] <= 0.02);
   EXPECT_TRUE(read_json(out)["layers"]["conv1"]["t1"].is_number());
 
   // The study alone is enough to go on.
@@ -21,6 +22,20 @@ TEST(CommandLine, TunesAConfigThatRepeatsItsHeldOutFigures) {
   EXPECT_EQ(more["trials"][tuned["trials"].size()]["stage"], "search");
   expect_refusal({"tune", "--study", tuned["study"], "--ber", "1e-7", "--out", out}, "config/defaults/ber");
   expect_refusal({"tune", "--study", tuned["study"], "--out", tuned["study"]}, "is also the study");
+}
+
+TEST(CommandLine, ATargetIsNotMetWhereTooFewImagesAreHeldOutToShowIt) {
+  const Scratch scratch;
+  const Json tuned = run_abft({"tune", "--json", "--ber", "1e-10", "--images", "16", "--held-out", "32",
+                               "--budget", "1", "--out", scratch.path("t.json")})
+                         .json();
+  ASSERT_LE(tuned["held_out"]["drop"], 0.01);
+  EXPECT_EQ(tuned["met"], false);
+  EXPECT_THAT(tuned["verdict"].get<std::string>(), HasSubstr("not confirmed"));
+}
+
+TEST(CommandLine, PrintsNoIntervalForTheOverheadOfOneBatch) {
+  EXPECT_THAT(run_abft({"eval", "--images", "8"}).out, testing::ContainsRegex("\nOverhead +[0-9.]+% *\n"));
 }
 
 TEST(CommandLine, RefusesTuningThatCannotWork) {

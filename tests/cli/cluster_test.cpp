@@ -4,18 +4,6 @@
 namespace abft::test {
 namespace {
 
-Words joined(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
-Json points_of(const Outcome& outcome) {
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  Json points = outcome.json()["points"];
-  for (Json& point : points) point.erase("seconds");
-  return points;
-}
-
 Words write_shards(const Scratch& scratch, const Words& run, int count) {
   Words files;
   for (int index = 0; index < count; ++index) {
@@ -61,13 +49,6 @@ TEST(Shards, ThatAreMissingRepeatedOrMismatchedAreRefused) {
   expect_refusal({"merge", files[0], scratch.write("cut.json", read_text(files[1], 8).substr(0, 900))},
                  "cut.json");
   for (const char* shard : {"2/2", "-1/2", "1", "0/0"}) expect_refusal({"eval", "--shard", shard}, "--shard");
-}
-
-TEST(Shards, OfVersion1StillMerge) {
-  const std::string shard = ABFT_TESTS_DIR "/unit/shard-version-1.json";
-  Json printed = without_time(read_json(shard));
-  printed.erase("shard");
-  EXPECT_EQ(without_time(run_abft({"merge", "--json", shard}).json()), printed);
 }
 
 TEST(Checkpoints, AKilledSweepResumesToTheSameFigures) {

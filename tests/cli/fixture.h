@@ -12,6 +12,18 @@ inline Json without_time(Json result) {
   return result;
 }
 
+inline Words joined(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
+inline Json points_of(const Outcome& outcome) {
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  Json points = outcome.json()["points"];
+  for (Json& point : points) point.erase("seconds");
+  return points;
+}
+
 inline Json evaluate(Words words) {
   words.insert(words.begin(), {"eval", "--json"});
   const Outcome outcome = run_abft(words);

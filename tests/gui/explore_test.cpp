@@ -238,7 +238,7 @@ TEST_F(Window, PinsCompareAndAStudyReopensWithItsResults) {
   EXPECT_TRUE(session.is_complete());
   EXPECT_FALSE(session.is_modified());
   EXPECT_EQ(session.results().current.seconds, saved.results.current.seconds) << "It was measured again.";
-  EXPECT_EQ(series("overhead_plot", "block-approx")->dataMainValue(9),
+  EXPECT_EQ(series("overhead_plot", "block-approx per layer")->dataMainValue(9),
             100 * saved.results.curves[0].points[9].overhead.value);
 }
 

@@ -1,3 +1,4 @@
+#include "engine/common/text.h"
 #include "engine/tune/study_file.h"
 #include "tests/gui/fixture.h"
 #include "ui/session/job_control.h"
@@ -62,10 +63,17 @@ TEST_F(Window, WritesThePapersReport) {
   part<QTabWidget>("pages").setCurrentWidget(&page);
   part<QLineEdit>("folder").setText(qt(scratch.path("report")));
   part<QComboBox>("tuning").setCurrentIndex(2);
+  session.edit({}, Field::format, "bf16");
+  session.edit({0, 1, 2}, Field::block, "2");  // Which would make block-approx dearer than accurate.
   press_start(page);
   finish(page);
   const QTableWidget& table = *page.findChild<QTableWidget*>();
-  ASSERT_EQ(table.rowCount(), 10);
+  ASSERT_EQ(table.rowCount(), 5);
+  EXPECT_EQ(table.item(4, 0)->text(), "bf16");
+  const Json plain = run_abft({"paper", "--json", "--quick", "--tune", "never", "--format", "bf16",
+                               "--figures", "7", "--out", scratch.path("plain")})
+                         .json();
+  EXPECT_EQ(table.item(4, 4)->text().toStdString(), percent_text(plain["summary"][4]["saving"], 1));
   EXPECT_THAT(read_text(scratch.path("report/report.html"), 16),
               HasSubstr("<td>" + table.item(4, 4)->text().toStdString() + "</td>"));
 }

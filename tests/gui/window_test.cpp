@@ -46,7 +46,7 @@ TEST_F(Window, EditsDragsPlotsExportsAndImports) {
   EXPECT_EQ(series("accuracy_plot", "current")->dataMainValue(0), 100 * repeated["accuracy"].get<double>());
   EXPECT_EQ(series("overhead_plot", "current")->dataMainValue(0), 100 * repeated["overhead"].get<double>());
   EXPECT_EQ(cell(4, LayerModel::corrected).data(), qt(grouped_text(repeated["layers"][2]["corrected"])));
-  for (const char* method : {"none", "accurate", "block-accurate", "approx", "block-approx"})
+  for (const char* method : {"none", "accurate", "block-accurate", "approx", "block-approx per layer"})
     EXPECT_GE(series("accuracy_plot", method)->dataCount(), 10);
 
   const Config exported = session.config();

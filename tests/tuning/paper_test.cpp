@@ -1,5 +1,7 @@
 #include "engine/paper/paper.h"
 
+#include <random>
+
 #include "engine/study/report.h"
 #include "engine/study/setup.h"
 #include "tests/support/files.h"
@@ -25,6 +27,35 @@ TEST(Tolerance, InterpolatesAPowerLawExactly) {
 TEST(Tolerance, NeverGuessesBeyondTheBersTried) {
   EXPECT_EQ(tolerance_of({{1e-9, {0, 0, 0}}, {1e-8, {0, 0, 0.005}}}).text(), "> 1e-8");
   EXPECT_EQ(tolerance_of({{1e-9, {0.3, 0.2, 0.4}}, {1e-8, {0.9, 0.8, 1}}}).text(), "< 1e-9");
+}
+
+// Each image fails from a BER of its own on, as the faults at a lower BER are among those at a higher one.
+TEST(Tolerance, CoversTheTruthForGentleAndSteepCurves) {
+  constexpr int kRuns = 200;
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests have to repeat.
+  for (const int images : {250, 2000}) {
+    for (const double steepness : {1.0, 2.0, 4.0}) {
+      for (const double decades_apart : {0.5, 1.0}) {
+        int covered = 0;
+        for (int run = 0; run < kRuns; ++run) {
+          const double truth = std::pow(10, std::uniform_real_distribution(-8.0, -7.0)(random));
+          std::weibull_distribution failing(steepness,
+                                            truth / std::pow(-std::log(1 - kTolerableDrop), 1 / steepness));
+          std::vector<double> failures(images);
+          std::ranges::generate(failures, [&] { return failing(random); });
+          std::map<double, Estimate> drops;
+          for (int step = 0; step * decades_apart <= 5; ++step) {
+            const double ber = std::pow(10, step * decades_apart - 10);
+            const auto lost = std::ranges::count_if(failures, [&](double own) { return own < ber; });
+            drops[ber] = paired_difference({images, lost, lost}, 1);
+          }
+          const Estimate found = tolerance_of(drops).ber;
+          covered += found.low <= truth && truth <= found.high ? 1 : 0;
+        }
+        EXPECT_GE(covered, 0.92 * kRuns) << images << " images, power " << steepness << ", " << decades_apart;
+      }
+    }
+  }
 }
 
 TEST(Paper, KeepsNamesAsText) {

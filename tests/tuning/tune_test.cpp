@@ -154,6 +154,16 @@ TEST_F(Tuner, TakesEveryFormatSiteAndMethod) {
   }
 }
 
+TEST(Choices, GoIntoAConfigWithoutMovingItsDefaults) {
+  const std::vector<std::string> names{"a"};
+  const LayerSettings defaults{
+      .method = Method::guarded, .t1 = {2, true}, .block = 4, .stages = Stages::range};
+  const Config tuned = with_choices({.defaults = {Method::guarded}}, names, {{1, 1, 8, true, 0.5}});
+  const Config applied = with_defaults_of(defaults, tuned, names);
+  EXPECT_EQ(applied.defaults, defaults);
+  EXPECT_EQ(applied.settings_of("a"), tuned.settings_of("a"));
+}
+
 TEST(Journal, NeverTouchesAnotherFileNorOneInUse) {
   const Scratch scratch;
   const OrderedJson header{{"study", "test"}};
@@ -171,6 +181,7 @@ TEST(StudyFile, OpensVersion1) {
   EXPECT_EQ(study.setup.selection.images, 32);
   EXPECT_EQ(study.goal.target, 0.02);
   EXPECT_EQ(study.goal.budget, 2);
+  EXPECT_EQ(study.revision, 1);
   std::vector<Json> saved = Journal::read(ABFT_TESTS_DIR "/unit/version-1.study");
   std::erase_if(saved, [](const Json& line) { return !line.contains("stage"); });
   ASSERT_EQ(study.trials.size(), saved.size());

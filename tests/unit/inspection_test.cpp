@@ -96,7 +96,7 @@ TEST(Notebook, OpensVersion1Whole) {
   EXPECT_EQ(notebook.pins.size(), 1);
   write_notebook(scratch.path("again.study"), notebook);
   for (const Json& change : Json::diff(read_json(saved), read_json(scratch.path("again.study"))))
-    EXPECT_EQ(change["op"], "add") << change;
+    EXPECT_TRUE(change["op"] == "add" || change["path"] == "/version") << change;
   EXPECT_THAT([] { read_notebook(ABFT_TESTS_DIR "/unit/version-1.study"); }, refuses("kind \"tune\""));
 }
 

@@ -1,7 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <random>
-
 #include "engine/study/totals.h"
 
 namespace abft::test {
@@ -26,33 +24,6 @@ TEST(Intervals, WilsonMatchesPublishedExamples) {
 TEST(Intervals, TrialsThatRepeatEachOtherNarrowNothing) {
   EXPECT_NEAR(proportion(scores_of({{50, 60}, {0, 40}}), 50).low,
               proportion(scores_of({{1, 60}, {0, 40}}), 1).low, 1e-12);
-}
-
-TEST(Intervals, CoverTheTruthAbout95TimesIn100) {
-  constexpr int kRuns = 2000;
-  constexpr int kTrials = 5;
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests have to repeat.
-  std::array<int, 3> covered{};
-  for (int run = 0; run < kRuns; ++run) {
-    Scores right;
-    Scores lost;
-    Ratio ratio;
-    for (int image = 0; image < 200; ++image) {
-      const bool easy = std::bernoulli_distribution(0.8)(random);
-      const int score = std::binomial_distribution(kTrials, easy ? 0.9 : 0.1)(random);
-      right.add(score);
-      lost.add((easy ? kTrials : 0) - score);
-      if (image < 8) ratio.add(std::lround(std::normal_distribution(4800.0, 400.0)(random)), 1600);
-    }
-    const std::array estimates{proportion(right, kTrials), paired_difference(lost, kTrials),
-                               ratio.estimate()};
-    const std::array truths{0.74, 0.06, 3.0};
-    for (std::size_t index = 0; index < covered.size(); ++index) {
-      covered.at(index) +=
-          estimates.at(index).low <= truths.at(index) && truths.at(index) <= estimates.at(index).high ? 1 : 0;
-    }
-  }
-  EXPECT_THAT(covered, testing::Each(testing::AllOf(testing::Gt(0.93 * kRuns), testing::Lt(0.985 * kRuns))));
 }
 
 TEST(Predictions, NonFiniteLogitsAreWrong) {

@@ -1,6 +1,7 @@
 #include "ui/explore/heat_map.h"
 
 #include "engine/common/text.h"
+#include "engine/study/report.h"
 #include "ui/plots/plot.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
@@ -41,7 +42,9 @@ class HeatMap final : public Plot {
     const auto value_of = [&](const CurvePoint& point) { return 100 * (point.*quantity_).value; };
     const auto [lowest, highest] = std::ranges::minmax(curve.points, {}, value_of);
     const QCPRange range(value_of(lowest) - 0.05, value_of(highest) + 0.05);
-    map->setName(qt(grouped_text(curve.images())) + " images");
+    const QString method = qt(method_text(session_.config(), session_.study()->subject().info()));
+    map->setName(method + ", " + qt(grouped_text(curve.images())) + " images");
+    xAxis->setLabel("T1 of all layers (σ), with " + method);
     map->data()->setSize(kSide, kSide);
     map->data()->setRange({0, kSide - 1}, {0, kSide - 1});
     map->setDataRange(range);

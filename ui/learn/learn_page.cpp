@@ -72,7 +72,10 @@ QWidget* LearnPage::make_guide() {
   connect(onward_, &QPushButton::clicked, this, &LearnPage::network_wanted);
   QPushButton* save = button("save_lesson", "Save…", this, [this] {
     if (const auto path = ask_save_path(*this, "Save the lesson", "abft.lesson", kLessonFilter))
-      session_.attempt([&] { write_lesson(*path, state_); });
+      session_.attempt([&] {
+        session_.outputs(Session::Document::lesson).claim(*path);
+        write_lesson(*path, state_);
+      });
   });
   QPushButton* open = button("open_lesson", "Open…", this, [this] {
     if (const auto path = ask_open_path(*this, "Open a lesson", {}, kLessonFilter)) open_lesson(*path);
@@ -176,7 +179,10 @@ QWidget* LearnPage::make_side(bool approximate) {
 void LearnPage::start_lesson(int lesson) { show_state({lesson, Step::encode, lessons()[lesson].board}); }
 
 void LearnPage::open_lesson(const Path& path) {
-  session_.attempt([&] { show_state(read_lesson(path)); });
+  session_.attempt([&] {
+    show_state(read_lesson(path));
+    session_.note_opened(Session::Document::lesson, path);
+  });
 }
 
 void LearnPage::show_state(const LessonState& state) {

@@ -134,18 +134,22 @@ class NumericsPage final : public QWidget {
 
   Listed chosen() const { return findings_of(*report_).at(findings_->currentRow()); }
 
+  void save(const Path& path, const std::string& text) {
+    session_.outputs().claim(path);
+    write_file(path, text);
+  }
+
   void save_reproducer() {
     const Reproducer reproducer = reproducer_of(*report_, chosen());
     if (const auto path = ask_save_path(*this, "Save the reproducer", qt(reproducer.file_name),
                                         qt("Programs (*" + extension_of(reproducer.file_name) + ')')))
-      write_file(*path, reproducer.text);
+      save(*path, reproducer.text);
   }
 
   void save_findings() {
     if (const auto path =
             ask_save_path(*this, "Save the findings", "findings", "Table (*.csv);;All figures (*.json)"))
-      write_file(*path,
-                 extension_of(*path) == ".json" ? json_text(to_json(*report_)) : findings_csv(*report_));
+      save(*path, extension_of(*path) == ".json" ? json_text(to_json(*report_)) : findings_csv(*report_));
   }
 
   Session& session_;

@@ -9,6 +9,7 @@
 
 #include "engine/common/error.h"
 #include "engine/paper/paper.h"
+#include "engine/study/report.h"
 #include "ui/session/job_control.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
@@ -23,11 +24,9 @@ class PaperPage final : public QWidget {
       : session_(session), control_(new JobControl(session, [this] { return make_job(); })) {
     setObjectName("paper_page");
     QLabel* purpose = plain_label(
-        "Repeats the experiments of the ApproxABFT paper on the open model and data, in fp32 and q8.8, and "
-        "writes a "
-        "report with their plots and data. Untuned methods take the Explore page's T1, T2 and block. A run "
-        "resumes "
-        "from what its folder holds.");
+        "Repeats the experiments of the ApproxABFT paper on the open model and data, and writes a report "
+        "with their plots and data. Untuned methods take the Explore page's default T1, T2 and block in "
+        "every layer. A run resumes from what its folder holds.");
     purpose->setWordWrap(true);
     QWidget* form = make_form();
     connect(control_, &JobControl::running_changed, form, &QWidget::setDisabled);
@@ -35,8 +34,10 @@ class PaperPage final : public QWidget {
     connect(&session, &Session::opened, this, [this] {
       const Path model = portable_name(session_.setup().model.name);
       folder_->setText(QDir::home().filePath("abft-paper/" + qt(model.filename()).replace(':', '-')));
+      show_format();
       show_paper({});
     });
+    connect(&session, &Session::config_changed, this, &PaperPage::show_format);
     conditions_->setAccessibleName("Conditions");
     conditions_->setTabChangesFocus(true);
     conditions_->setReadOnly(true);
@@ -67,6 +68,9 @@ class PaperPage final : public QWidget {
     });
     folder_->setObjectName("folder");
     folder_->setAccessibleName("Folder");
+    formats_->setObjectName("paper_formats");
+    formats_->setAccessibleName("Format");
+    formats_->addItems({"As on the Explore page", "fp32 and q8.8"});
     size_->setAccessibleName("Size");
     tuning_->setAccessibleName("Tuning");
     size_->addItems({"Quick: 250 images", "Full: 1,000 images"});
@@ -79,20 +83,30 @@ class PaperPage final : public QWidget {
     auto* form = new QFormLayout(fields);
     form->setContentsMargins({});
     form->addRow("Folder", place);
+    form->addRow("Format", formats_);
     form->addRow("Size", size_);
     form->addRow("Tuning", tuning_);
     return fields;
   }
 
+  void show_format() {
+    if (!session_.study()) return;
+    const std::string format =
+        common_text(session_.config(), session_.study()->subject().info(), Field::format);
+    formats_->setItemText(0, qt(format) + ", as on the Explore page");
+  }
+
   JobControl::Job make_job() {
     if (folder_->text().trimmed().isEmpty()) throw InputError("Folder: is empty. Choose one for the report.");
-    const PaperJob job{.folder = QFileInfo(folder_->text()).absoluteFilePath().toStdString(),
-                       .config = session_.active_config(),
-                       .selection = {.trials = session_.study()->selection().trials,
-                                     .margin = session_.study()->selection().margin},
-                       .threads = session_.setup().threads,
-                       .quick = size_->currentIndex() == 0,
-                       .tuning = static_cast<PaperTuning>(tuning_->currentIndex())};
+    PaperJob job{.folder = QFileInfo(folder_->text()).absoluteFilePath().toStdString(),
+                 .config = session_.active_config(),
+                 .selection = {.trials = session_.study()->selection().trials,
+                               .margin = session_.study()->selection().margin},
+                 .threads = session_.setup().threads,
+                 .quick = size_->currentIndex() == 0,
+                 .tuning = static_cast<PaperTuning>(tuning_->currentIndex()),
+                 .outputs = session_.outputs()};
+    if (formats_->currentIndex() == 0) job.formats.clear();
     return [this, job, subject = session_.study()->subject()](const Monitor& monitor) {
       post(*control_, monitor.stop,
            [this, paper = reproduce_paper(subject, job, monitor)] { show_paper(paper); });
@@ -111,6 +125,7 @@ class PaperPage final : public QWidget {
   Session& session_;
   JobControl* control_;
   QLineEdit* folder_ = new QLineEdit;
+  QComboBox* formats_ = new QComboBox;
   QComboBox* size_ = new QComboBox;
   QComboBox* tuning_ = new QComboBox;
   QPushButton* open_ = new QPushButton("Open the report");

@@ -3,6 +3,7 @@
 #include <QPushButton>
 #include <set>
 
+#include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "ui/text.h"
@@ -32,6 +33,7 @@ Rows differences(const Run& pin, const Run& now) {
   };
   const Config& before = pin.results.current.config;
   const Config& after = now.results.current.config;
+  compare("Engine revision", std::to_string(pin.revision), std::to_string(now.revision));
   compare("Model", pin.from.model.name, now.from.model.name);
   compare("Data", pin.from.data, now.from.data);
 
@@ -86,12 +88,16 @@ class PinsView final : public QWidget {
     const std::vector<Run>& pins = session_.pins();
     const Run now = session_.current_run();
     const Run* baseline = pins.empty() ? nullptr : &pins[chosen()];
+    const bool comparable = baseline && baseline->revision == kEngineRevision;
     Rows rows{{"Run", "Images", "Accuracy", "Drop", "Overhead"},
-              figures_of(baseline ? "Now, against pin " + std::to_string(chosen() + 1) : "Now",
-                         now.results.current, baseline ? &baseline->results.current : nullptr)};
-    for (const Run& pin : pins)
-      rows.push_back(
-          figures_of(std::to_string(rows.size() - 1) + ": " + pin.name, pin.results.current, nullptr));
+              figures_of(comparable ? "Now, against pin " + std::to_string(chosen() + 1) : "Now",
+                         now.results.current, comparable ? &baseline->results.current : nullptr)};
+    for (const Run& pin : pins) {
+      const std::string engine =
+          pin.revision == kEngineRevision ? "" : "(engine revision " + std::to_string(pin.revision) + ") ";
+      rows.push_back(figures_of(std::to_string(rows.size() - 1) + ": " + engine + pin.name,
+                                pin.results.current, nullptr));
+    }
     fill(*runs_, rows);
     fill(*differences_, differences(baseline ? *baseline : now, now));
     restore_->setEnabled(baseline != nullptr);

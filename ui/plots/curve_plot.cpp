@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "ui/text.h"
@@ -33,6 +34,12 @@ SeriesStyle style_of(std::optional<Method> method) {
   return {qt(text_of(*method)), QColor(kColours.at(index)), kShapes.at(index)};
 }
 
+SeriesStyle style_of(const Curve& curve) {
+  SeriesStyle style = style_of(curve.method);
+  if (curve.method && curve.per_layer) style.name += " per layer";
+  return style;
+}
+
 CurvePlot::CurvePlot(Session& session, Quantity quantity)
     : Plot(session, quantity == Quantity::accuracy ? "accuracy_plot" : "overhead_plot", "Bit error rate",
            "Top-1 accuracy (%)"),
@@ -59,36 +66,37 @@ void CurvePlot::show_overhead(Part part, bool relative) {
   redraw_soon();
 }
 
-std::optional<Estimate> CurvePlot::percent_at(const CurvePoint& point) const {
+std::optional<Estimate> CurvePlot::percent_at(const CurvePoint& point,
+                                              std::span<const Curve> siblings) const {
   if (point.images == 0) return std::nullopt;
   Estimate estimate = quantity_ == Quantity::accuracy ? point.accuracy : point.overhead;
   std::optional<double> plain;
   if (relative_) {
-    const std::vector<Curve>& curves = session_.results().curves;
-    const auto accurate = std::ranges::find(curves, Method::accurate, &Curve::method);
-    if (accurate == curves.end()) return std::nullopt;
+    const auto accurate = std::ranges::find(siblings, Method::accurate, &Curve::method);
+    if (accurate == siblings.end()) return std::nullopt;
     const auto twin = std::ranges::find(accurate->points, point.x, &CurvePoint::x);
     if (twin != accurate->points.end()) plain = relative_overhead(point.cost, twin->cost, part_);
     if (!plain) return std::nullopt;
   } else if (part_ != Part::total) {
     plain = overhead_of(point.cost, part_);
   }
-  if (plain) estimate = {*plain, *plain, *plain};
+  if (plain) estimate = Estimate::without_interval(*plain);
   return Estimate{100 * estimate.value, 100 * estimate.low, 100 * estimate.high};
 }
 
-QCPGraph* CurvePlot::add_curve(const Curve& curve, const SeriesStyle& style, Qt::PenStyle dashes,
-                               bool stale) {
+QCPGraph* CurvePlot::add_curve(const Curve& curve, std::span<const Curve> siblings, const SeriesStyle& style,
+                               Qt::PenStyle dashes, bool stale) {
   QCPGraph* low = add_series(style.name + ", low", {}, QCPScatterStyle::ssNone);
   QCPGraph* high = add_series(style.name + ", high", {}, QCPScatterStyle::ssNone);
   const QColor colour = with_opacity(style.colour, stale ? 80 : 255);
   QCPGraph* line = add_series(style.name, colour, style.shape, 6);
   for (const CurvePoint& point : curve.points) {
-    const std::optional<Estimate> estimate = percent_at(point);
+    const std::optional<Estimate> estimate = percent_at(point, siblings);
     if (!estimate) continue;
+    line->addData(point.x, estimate->value);
+    if (!estimate->has_interval()) continue;
     low->addData(point.x, estimate->low);
     high->addData(point.x, estimate->high);
-    line->addData(point.x, estimate->value);
   }
   for (QCPGraph* edge : {low, high}) {
     edge->setPen(Qt::NoPen);
@@ -103,27 +111,27 @@ QCPGraph* CurvePlot::add_curve(const Curve& curve, const SeriesStyle& style, Qt:
   return line;
 }
 
-// Those of the same model and data, and with the same axis.
+// Those of the same model, data and engine, and with the same axis.
 void CurvePlot::add_pins() {
   const Provenance now = session_.study()->subject().provenance({});
   for (int number = 0; const Run& pin : session_.pins()) {
     ++number;
     if (pin.from.model_sha256 != now.model_sha256 || pin.from.data != now.data ||
-        pin.results.over != session_.results().over)
+        pin.revision != kEngineRevision || pin.results.over != session_.results().over ||
+        pin.results.curves.empty())
       continue;
-    for (const Curve& curve : pin.results.curves) {
-      const QCPGraph* line = add_curve(curve, {QString("pin %1").arg(number), ink(), QCPScatterStyle::ssPlus},
-                                       Qt::DotLine, false);
-      if (line->dataCount() == 0) continue;
-      // Halfway up, where the curves lie farthest apart.
-      const double half = std::midpoint(line->dataMainValue(0), line->dataMainValue(line->dataCount() - 1));
-      const QCPGraphData place = std::ranges::min(
-          *line->data(), {}, [&](const QCPGraphData& point) { return std::abs(point.value - half); });
-      QCPItemText* label = add_label(line->name(), {}, Qt::AlignLeft | Qt::AlignVCenter, ink());
-      label->setPadding({10, 0, 0, 0});
-      label->position->setType(QCPItemPosition::ptPlotCoords);
-      label->position->setCoords(place.key, place.value);
-    }
+    const QCPGraph* line =
+        add_curve(pin.results.curves.front(), pin.results.curves,
+                  {QString("pin %1").arg(number), ink(), QCPScatterStyle::ssPlus}, Qt::DotLine, false);
+    if (line->dataCount() == 0) continue;
+    // Halfway up, where the curves lie farthest apart.
+    const double half = std::midpoint(line->dataMainValue(0), line->dataMainValue(line->dataCount() - 1));
+    const QCPGraphData place = std::ranges::min(
+        *line->data(), {}, [&](const QCPGraphData& point) { return std::abs(point.value - half); });
+    QCPItemText* label = add_label(line->name(), {}, Qt::AlignLeft | Qt::AlignVCenter, ink());
+    label->setPadding({10, 0, 0, 0});
+    label->position->setType(QCPItemPosition::ptPlotCoords);
+    label->position->setCoords(place.key, place.value);
   }
 }
 
@@ -134,7 +142,7 @@ void CurvePlot::add_marker(double at) {
   const bool low = quantity_ == Quantity::accuracy;
   add_label(qt(rounded_text(at)), {at, low ? 0.96 : 0.01},
             (near_right ? Qt::AlignRight : Qt::AlignLeft) | (low ? Qt::AlignBottom : Qt::AlignTop), ink(170));
-  const std::optional<Estimate> estimate = percent_at(CurvePoint::of(current, at));
+  const std::optional<Estimate> estimate = percent_at(CurvePoint::of(current, at), session_.results().curves);
   // On the other axes the line marks the default, and layers with settings of their own put the run
   // elsewhere.
   if (!estimate || session_.current_is_stale() || session_.results().over != Over::ber) return;
@@ -177,7 +185,7 @@ void CurvePlot::rebuild() {
   // The user's own method comes first, and so is drawn last, on top.
   for (const Curve& curve : std::views::reverse(results.curves)) {
     if (!hidden_.contains(curve.method))
-      add_curve(curve, style_of(curve.method), Qt::SolidLine, session_.is_stale(curve));
+      add_curve(curve, results.curves, style_of(curve), Qt::SolidLine, session_.is_stale(curve));
   }
   fit_axes(current_x() > 0 ? std::vector{current_x()} : std::vector<double>());
   if (results.current.images > 0) add_clean_level(results.current.clean_accuracy.value);

@@ -12,6 +12,7 @@ struct SeriesStyle {
 };
 
 SeriesStyle style_of(std::optional<Method> method);
+SeriesStyle style_of(const Curve& curve);  // Its name also says where layers have settings of their own.
 
 // Accuracy or overhead against BER, T1, T2 or block size, with a series for each method and a marker at the
 // current settings.
@@ -27,13 +28,15 @@ class CurvePlot : public Plot {
   void show_overhead(Part part, bool relative);
 
  protected:
-  QCPGraph* add_curve(const Curve& curve, const SeriesStyle& style, Qt::PenStyle dashes, bool stale);
+  // `siblings` were measured with it, and have the baseline of a relative overhead.
+  QCPGraph* add_curve(const Curve& curve, std::span<const Curve> siblings, const SeriesStyle& style,
+                      Qt::PenStyle dashes, bool stale);
   void add_clean_level(double accuracy);
   void fit_axes(std::vector<double> places);  // To those and to all series.
 
  private:
   void rebuild() override;
-  std::optional<Estimate> percent_at(const CurvePoint& point) const;
+  std::optional<Estimate> percent_at(const CurvePoint& point, std::span<const Curve> siblings) const;
   void add_pins();
   void add_marker(double at);
   double current_x() const;  // 0 where the axis cannot show it.

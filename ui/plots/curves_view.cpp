@@ -57,11 +57,17 @@ QWidget* make_curves_view(Session& session, QBoxLayout& choices) {
                        if (std::exchange(last, session.config().defaults.method) != method && last == method)
                          entry->setChecked(true);
                      });
+    QObject::connect(&session, &Session::results_changed, entry, [=, &session] {
+      const Snapshot& results = session.results();
+      const auto curve = std::ranges::find(results.curves, method, &Curve::method);
+      entry->setText((curve == results.curves.end() ? style_of(method) : style_of(*curve)).name);
+    });
     if (method == session.config().defaults.method) entry->setChecked(true);
   }
   QCheckBox* mix = add_series(std::nullopt);
   mix->hide();
-  mix->setToolTip("Each layer with its own method");
+  mix->setToolTip(
+      "Each layer with its own method and settings. The other curves give all layers the defaults.");
   QObject::connect(&session, &Session::results_changed, mix, [mix, &session] {
     const Snapshot& results = session.results();
     mix->setVisible(results.over < Over::thresholds && !results.curves.empty() &&

@@ -68,7 +68,8 @@ void Plot::add_actions() {
         });
     log_actions_[axis]->setCheckable(true);
   }
-  add("Export as PNG, PDF or CSV…", "E", [this] { session_.attempt([&] { ask_where_to_export(*this); }); });
+  add("Export as PNG, PDF or CSV…", "E",
+      [this] { session_.attempt([&] { ask_where_to_export(*this, session_); }); });
 }
 
 void Plot::apply_colours() {

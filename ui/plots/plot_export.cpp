@@ -37,8 +37,6 @@ std::string picture_of(Plot& plot, bool pdf) {
   return InputFile(draft.toStdString()).whole(256);
 }
 
-}  // namespace
-
 void export_plot(Plot& plot, const Path& path) {
   within(path, [&] {
     const std::string ending = extension_of(path);
@@ -48,10 +46,14 @@ void export_plot(Plot& plot, const Path& path) {
   });
 }
 
-void ask_where_to_export(Plot& plot) {
-  if (const auto path = ask_save_path(plot, "Export the plot", plot.objectName(),
-                                      "Image (*.png);;Vector graphics (*.pdf);;Data (*.csv)"))
-    export_plot(plot, *path);
+}  // namespace
+
+void ask_where_to_export(Plot& plot, const Session& session) {
+  const auto path = ask_save_path(plot, "Export the plot", plot.objectName(),
+                                  "Image (*.png);;Vector graphics (*.pdf);;Data (*.csv)");
+  if (!path) return;
+  session.outputs().claim(*path);
+  export_plot(plot, *path);
 }
 
 }  // namespace abft

@@ -4,8 +4,7 @@
 
 namespace abft {
 
-// As PNG, PDF or CSV, by the name's ending.
-void export_plot(Plot& plot, const Path& path);
-void ask_where_to_export(Plot& plot);
+// As PNG, PDF or CSV, by the ending of the name that the user gives.
+void ask_where_to_export(Plot& plot, const Session& session);
 
 }  // namespace abft

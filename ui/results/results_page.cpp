@@ -21,7 +21,8 @@ class PrintedPlot final : public CurvePlot {
 
  private:
   void rebuild() override {
-    for (const Curve& curve : results_.curves) add_curve(curve, style_of(curve.method), Qt::SolidLine, false);
+    for (const Curve& curve : results_.curves)
+      add_curve(curve, results_.curves, style_of(curve), Qt::SolidLine, false);
     fit_axes({});
     add_clean_level(results_.clean_accuracy);
   }
@@ -36,11 +37,11 @@ QWidget* make_results_page(Session& session, const PrintedResults& results) {
       {"Method", "BER", "Images", "Accuracy", "Drop", "SDC rate", "Overhead"}};
   for (const Curve& curve : results.curves) {
     for (const CurvePoint& point : curve.points) {
-      rows.push_back(
-          {style_of(curve.method).name.toStdString(), exact_text(point.x), grouped_text(point.images)});
+      rows.push_back({style_of(curve).name.toStdString(), exact_text(point.x), grouped_text(point.images)});
       for (const Estimate& estimate : {point.accuracy, point.drop, point.sdc_rate, point.overhead})
-        rows.back().push_back(percent_text(estimate.value) + " (" +
-                              interval_text(estimate.low, estimate.high) + ')');
+        rows.back().push_back(
+            percent_text(estimate.value) +
+            (estimate.has_interval() ? " (" + interval_text(estimate.low, estimate.high) + ')' : ""));
     }
   }
   QTableWidget* table = plain_table("printed_points", "Points");

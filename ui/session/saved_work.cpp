@@ -1,5 +1,6 @@
-// The session's pinned runs and studies.
+// The session's pinned runs and studies, and what its saves must leave alone.
 #include "engine/common/error.h"
+#include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "engine/study/report.h"
@@ -22,13 +23,25 @@ bool fits(const Snapshot& results, const Subject& subject) {
          std::ranges::all_of(result.mistakes, in_data);
 }
 
+// A pin keeps the figures and the config's own curve, and then `accurate`'s, which relative overheads need.
+Run as_pin(Run run) {
+  Snapshot& results = run.results;
+  results.current.layers.clear();
+  results.current.surveys.clear();
+  results.current.mistakes.clear();
+  const std::optional<Method> own = results.curves.empty() ? std::nullopt : results.curves.front().method;
+  std::erase_if(results.curves,
+                [&](const Curve& curve) { return curve.method != own && curve.method != Method::accurate; });
+  return run;
+}
+
 }  // namespace
 
 Run Session::current_run() const {
   const Subject& subject = study_->subject();
   const Config config = active_config();
   Run run{conditions_text(config, subject.info()), subject.provenance(study_->selection()),
-          current_stale_ ? Snapshot{.over = over_} : shown_};
+          current_stale_ ? Snapshot{.over = over_} : shown_, kEngineRevision};
   run.results.current.config = config;
   for (Curve& curve : run.results.curves) {
     for (CurvePoint& point : is_stale(curve) ? curve.points : std::span<CurvePoint>())
@@ -50,11 +63,7 @@ void Session::pin() {
       throw InputError("Nothing is measured for these settings yet. Pin the run once it has figures.");
     if (pins_.size() >= kMostPins) throw InputError("100 runs are pinned. Remove one first.");
     std::vector<Run> pins = pins_;
-    Snapshot& results = pins.emplace_back(current_run()).results;
-    results.current.layers.clear();
-    results.current.surveys.clear();
-    results.current.mistakes.clear();
-    results.curves.resize(std::min<std::size_t>(results.curves.size(), 1));  // That of its own methods.
+    pins.push_back(as_pin(current_run()));
     set_pins(pins, true);
     Q_EMIT informed(QString("Pinned as run %1.").arg(pins.size()));
   });
@@ -77,9 +86,19 @@ void Session::restore(const Notebook& saved, const Path& path, const std::string
   const Snapshot& results = saved.current.results;
   vary(results.over);
   shown_.over = results.over;
-  if (fingerprint == saved.fingerprint &&
-      saved.current.from.model_sha256 == study_->subject().info().sha256 &&
-      fits(results, study_->subject())) {
+  std::vector<Run> pins = saved.pins;
+  if (saved.current.revision != kEngineRevision) {
+    if (results.current.images > 0) {
+      pins.push_back(as_pin(saved.current));
+      Q_EMIT informed(
+          QString(
+              "The saved results are from engine revision %1. They are kept as pin %2, and measured anew.")
+              .arg(saved.current.revision)
+              .arg(pins.size()));
+    }
+  } else if (fingerprint == saved.fingerprint &&
+             saved.current.from.model_sha256 == study_->subject().info().sha256 &&
+             fits(results, study_->subject())) {
     explorer_.stop();
     take(results);
     exploring_ = false;
@@ -88,14 +107,27 @@ void Session::restore(const Notebook& saved, const Path& path, const std::string
   }
   study_path_ = path;
   history_.setClean();
-  set_pins(saved.pins, false);
+  set_pins(pins, false);
   Q_EMIT study_restored();
+}
+
+Outputs Session::outputs(std::optional<Document> saving) const {
+  Outputs outputs;
+  if (study_) outputs.protect(study_->subject());
+  for (const auto& [document, path] : documents_) {
+    if (document != saving) outputs.protect(path, "an input that the window has opened");
+  }
+  return outputs;
 }
 
 bool Session::save_study(const Path& path) {
   return attempt([&] {
     if (!study_) throw InputError("A study needs an open model. Export the config to keep the settings.");
+    outputs(Document::study).claim(path);
+    // Without it, the study would reopen as if its data had changed.
+    if (fingerprint_.empty()) fingerprint_ = study_->subject().fingerprint();
     write_notebook(path, notebook());
+    note_opened(Document::study, path);
     study_path_ = path;
     history_.setClean();
     set_pins(pins_, false);

@@ -42,6 +42,7 @@ class Session::Change final : public QUndoCommand {
 };
 
 Session::Session(const Setup& start) : setup_(start), config_(start.config) {
+  note_opened(Document::config, start.config_path);
   setup_.config_path.clear();
   connect(&history_, &QUndoStack::cleanChanged, this, &Session::modified_changed);
 }
@@ -101,6 +102,8 @@ void Session::open(const Setup& wanted, const std::optional<Notebook>& saved) {
       if (note) subject.notes.push_back(*note);
       const std::string fingerprint = saved ? subject.fingerprint() : "";
       post(*this, stop, [=, this, study = make_study(std::move(subject), setup.selection, setup.threads)] {
+        if (!setup.config_path.empty())
+          note_opened(saved ? Document::study : Document::config, setup.config_path);
         adopt(setup, study);
         if (saved) restore(*saved, setup.config_path, fingerprint);
       });
@@ -246,6 +249,7 @@ void Session::import_config(const Path& path) {
                               portable_name(exported.data) == portable_name(setup_.data);
     const bool fits = !study_ || attempt([&] { exported.check_config(study_->subject().info()); });
     if (fits) {
+      note_opened(Document::config, path);
       change(exported.config, "import");
       history_.setClean();
       if (same_sources) select_images(exported.selection);
@@ -258,6 +262,8 @@ void Session::import_config(const Path& path) {
 bool Session::export_config(const Path& path) {
   return attempt([&] {
     const Config config = study_ ? active_config() : config_;
+    outputs(Document::config).claim(path);
+    if (study_) within(path, [&] { check_exportable(config, study_->subject().info(), path); });
     const Result result = current_stale_ ? Result{.config = config} : shown_.current;
     const OrderedJson json =
         study_ ? export_json(study_->subject(), study_->selection(), result) : to_json({config, {}});

@@ -4,6 +4,7 @@
 #include <QUndoStack>
 
 #include "engine/study/notebook.h"
+#include "engine/study/outputs.h"
 #include "ui/session/job_thread.h"
 
 namespace abft {
@@ -18,6 +19,10 @@ class Session : public QObject {
 
   // Layers by their index. None means the defaults.
   using Targets = std::vector<int>;
+
+  // The files that the window has open besides the model and the data. Each may only be replaced by saving
+  // that same document.
+  enum class Document : std::uint8_t { config, study, results, lesson };
 
   explicit Session(const Setup& start);
 
@@ -74,6 +79,12 @@ class Session : public QObject {
   void open_study(const Path& path);
   bool save_study(const Path& path);
 
+  void note_opened(Document document, const Path& path) { documents_[document] = path; }
+
+  // Protects all that is open, but for the document that is being saved. Every save claims its path from
+  // this.
+  Outputs outputs(std::optional<Document> saving = {}) const;
+
   // Runs a step, and turns bad input into the `failed` signal.
   bool attempt(const std::function<void()>& step);
 
@@ -112,6 +123,7 @@ class Session : public QObject {
   std::vector<Run> pins_;
   bool pins_modified_ = false;
   Path study_path_;
+  std::map<Document, Path> documents_;
   Over over_ = Over::ber;
   std::set<Method> compared_{Method::none,   Method::accurate,     Method::block_accurate,
                              Method::approx, Method::block_approx, Method::guarded};

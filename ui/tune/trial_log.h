@@ -16,6 +16,7 @@ class TrialLog : public QObject {
     Goal goal;
     std::vector<std::string> layer_names;
     std::vector<Trial> trials;
+    std::string note;  // Where they are another engine's.
   };
 
   const Contents& contents() const { return contents_; }

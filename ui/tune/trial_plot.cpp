@@ -23,7 +23,7 @@ void TrialPlot::pick_near(QPoint pixel) {
 }
 
 void TrialPlot::rebuild() {
-  const auto& [config, goal, names, trials] = log_.contents();
+  const auto& [config, goal, names, trials, note] = log_.contents();
   QCPGraph* front = add_series("Pareto front", QColor(0x009E73), {});
   QCPGraph* feasible = add_series("on target", QColor(0x0072B2), QCPScatterStyle::ssDisc);
   QCPGraph* infeasible = add_series("off target", QColor(0x999999), QCPScatterStyle::ssCross);

@@ -1,6 +1,7 @@
 #include "ui/tune/tune_page.h"
 
 #include "engine/common/error.h"
+#include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "engine/study/report.h"
@@ -180,14 +181,15 @@ void TunePage::show_study() {
   budget_->setValue(study.goal.budget);
   images_->setValue(static_cast<int>(study.setup.selection.images.value_or(0)));
   unchecked_->setChecked(study.goal.may_leave_unchecked);
-  log_.show({study.setup.config, study.goal, study.layer_names, study.trials});
+  log_.show({study.setup.config, study.goal, study.layer_names, study.trials, revision_note(study.revision)});
 }
 
 void TunePage::describe() {
-  const auto& [config, goal, names, trials] = log_.contents();
+  const auto& [config, goal, names, trials, note] = log_.contents();
   const std::optional<std::size_t> best = log_.best();
   const std::optional<std::size_t> shown = log_.on_show();
   QStringList parts;
+  if (!note.empty()) parts << qt(note) + " Start tunes anew with these settings.";
   if (!trials.empty())
     parts << QString("%1 trial(s) at BER %2.")
                  .arg(std::ranges::count(trials, Stage::search, &Trial::stage))
@@ -210,7 +212,9 @@ void TunePage::describe() {
 void TunePage::apply() {
   const std::optional<std::size_t> trial = log_.on_show();
   if (!trial) return;
-  session_.change(log_.config_of(*trial), "tuned settings");
+  session_.change(
+      with_defaults_of(session_.config().defaults, log_.config_of(*trial), log_.contents().layer_names),
+      "tuned settings");
   if (control_->is_running()) session_.stop();
   Q_EMIT session_.informed("Applied the trial's settings. Undo takes them back.");
 }

@@ -58,6 +58,7 @@ void MainWindow::add_pages() {
   connect(&documents_, &Documents::results_chosen, this, [this](const Path& path) {
     session_.attempt([&] {
       QWidget* page = make_results_page(session_, read_printed_results(path));
+      session_.note_opened(Session::Document::results, path);
       delete findChild<QWidget*>("results_page");
       pages_->setCurrentIndex(pages_->addTab(page, "Results"));
     });

@@ -1,0 +1,87 @@
+// What the window's curves stand for, which engine its figures are from, and what its saves leave alone.
+#include "tests/gui/fixture.h"
+
+namespace abft::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+TEST_F(Window, OtherMethodsCurvesIgnoreTheLayersOwnProtection) {
+  const auto last_overhead = [&](const QString& name) {
+    const QCPGraph* line = series("overhead_plot", name);
+    return line ? line->dataMainValue(line->dataCount() - 1) : qQNaN();
+  };
+  const double guarded = last_overhead("guarded");
+  const double own = last_overhead("block-approx");
+  session.edit({1, 2}, Field::block, "2");
+  settle();
+  EXPECT_EQ(last_overhead("guarded"), guarded);
+  EXPECT_GT(std::abs(last_overhead("block-approx per layer") - own), 0);
+  EXPECT_EQ(part<QCheckBox>("show_block-approx").text(), "block-approx per layer");
+
+  session.edit({0}, Field::method, "none");
+  settle();
+  EXPECT_EQ(last_overhead("block-approx"), own);
+}
+
+TEST_F(Window, DrawsNoBandWhereThereIsNoInterval) {
+  EXPECT_GT(series("overhead_plot", "approx, high")->dataCount(), 0);
+  session.select_images({0, 8});
+  settle();
+  EXPECT_GT(series("overhead_plot", "approx")->dataCount(), 0);
+  EXPECT_EQ(series("overhead_plot", "approx, high")->dataCount(), 0);
+  EXPECT_FALSE(part<QLabel>("Overhead").text().contains(" to "));
+  EXPECT_TRUE(part<QLabel>("Accuracy").text().contains(" to "));
+}
+
+TEST_F(Window, OldStudiesOpenWholeAndSayWhichEngineMadeThem) {
+  QStringList said;
+  QObject::connect(&session, &Session::informed, &window, [&](const QString& text) { said << text; });
+  drop(ABFT_TESTS_DIR "/unit/explore-version-1.study");
+  EXPECT_THAT(said.join(' ').toStdString(),
+              testing::AllOf(HasSubstr("engine revision 1"), testing::Not(HasSubstr("data"))));
+  EXPECT_EQ(session.config().settings_of("conv1").block, 4);
+  EXPECT_TRUE(session.is_complete());
+  ASSERT_EQ(session.pins().size(), 2);
+  EXPECT_NE(session.results().current.seconds, session.pins()[1].results.current.seconds);
+  EXPECT_EQ(series("accuracy_plot", "pin 1"), nullptr);
+  press("Alt+6");
+  EXPECT_EQ(part<QTableWidget>("runs").item(0, 0)->text(), "Now");
+  EXPECT_TRUE(part<QTableWidget>("runs").item(1, 0)->text().contains("engine revision 1"));
+
+  drop(ABFT_TESTS_DIR "/unit/version-1.study");
+  EXPECT_THAT(part<QLabel>("account").text().toStdString(),
+              testing::AllOf(HasSubstr("engine revision 1"), HasSubstr("held-out")));
+  session.disconnect(&window);
+}
+
+TEST_F(Window, NoSaveReplacesAnInput) {
+  fs::copy(fs::canonical(resource_path("demo/cnn")), scratch.path("m"));
+  fs::copy(ABFT_TESTS_DIR "/unit/version-1.study", scratch.path("tuning.study"));
+  fs::create_directory(scratch.path("d"));
+  fs::copy(fs::canonical(resource_path("demo/data")), scratch.path("d"));
+  session.open({{scratch.path("m")}, scratch.path("d"), {.images = 16}});
+  settle();
+  EXPECT_FALSE(session.export_config(scratch.path("m/config.json")));
+  EXPECT_THAT(message(), HasSubstr("belongs to the model"));
+  EXPECT_FALSE(session.save_study(scratch.path("tuning.study")));
+  ASSERT_TRUE(session.save_study(scratch.path("m/work.study")));
+  EXPECT_TRUE(session.save_study(scratch.path("m/work.study")));
+  EXPECT_FALSE(session.export_config(scratch.path("m/work.study")));
+
+  const auto export_plot = [&](const std::string& name) {
+    answer_with(scratch.path(name));
+    part<Plot>("accuracy_plot").actions().back()->trigger();
+  };
+  export_plot("d/labels.csv");
+  EXPECT_THAT(message(), HasSubstr("belongs to the data"));
+  EXPECT_FALSE(fs::exists(scratch.path("d/labels.csv")));
+  for (const char* name : {"m/plot.png", "m/plot.csv"}) {
+    export_plot(name);
+    ASSERT_TRUE(fs::exists(scratch.path(name)));
+    EXPECT_NO_THROW(session.outputs().claim(scratch.path(name)));
+  }
+}
+
+}  // namespace
+}  // namespace abft::test
