@@ -6,7 +6,7 @@ trap 'rm -rf "$stage"' EXIT
 libraries=$stage/usr/lib/x86_64-linux-gnu
 
 # Packages that only name another, such as libboost-dev, keep their files in that one.
-mapfile -t packages < <(printf '%s\n' "${@:2}"; dpkg-query -W -f '${Depends}\n' "${@:2}" | grep -oP '\blib(boost[0-9.]+|gmp|gtest)-dev')
+mapfile -t packages < <(printf '%s\n' "${@:2}"; dpkg-query -W -f '${Depends}\n' "${@:2}" | grep -oP '\blib(boost(-context)?[0-9.]+|gmp|gtest)-dev')
 dpkg -L "${packages[@]}" | grep -E '^/usr/(include|lib|share/(cmake|eigen3))/' | grep -vE '/lib(crypto|ssl|curl|gmp|mpfr|z)\.a$' |
   tar -cf - --no-recursion -T - 2>/dev/null | tar -xf - -C "$stage"
 for link in "$libraries"/*.so; do

@@ -4,7 +4,7 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/abft-explorer
 python_tools=$cache/oracle
 torch_version=2.14.1
-libraries=(libboost-dev libcli11-dev libcurl4-openssl-dev libdnnl-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
+libraries=(libboost-dev libboost-context-dev libcli11-dev libcurl4-openssl-dev libdnnl-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
   libhwy-dev libmpfr-dev libnlopt-dev librandom123-dev libspng-dev libssl-dev libturbojpeg0-dev libzip-dev
   nlohmann-json3-dev zlib1g-dev)
 
@@ -23,41 +23,59 @@ install_packages() {
   ((${#missing[@]})) || return 0
   say "Installing system packages: ${missing[*]}"
   ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" apt-get update -qq >&2 || return
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# pip_install FOLDER ARGS: into a private environment, once for each list of arguments.
+# pip_install FOLDER ARGS: into a private environment, once for each list of arguments. `set -e` does not reach
+# into a function whose output or status is asked for, so this one and its callers test each step.
 pip_install() {
   [[ $(cat "$1/installed" 2>/dev/null) != "${*:2}" ]] || return 0
-  install_packages python3-venv
+  install_packages python3-venv || return
   say "Installing ${*:2} into $1"
-  python3 -m venv "$1" >&2
-  "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2
+  rm -f "$1/installed"
+  python3 -m venv "$1" >&2 && "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}" >&2 || return
   echo "${*:2}" >"$1/installed"
 }
 
-has_driver() { nvidia-smi -L >/dev/null 2>&1; }
-
-# The folder of a Python's PyTorch, if that is 2.10 or newer, and a CUDA build where there is a GPU.
-torch_of() {
-  local folder
-  folder=$("$1" -m pip show torch 2>/dev/null | sed -n 's|^Location: \(.*\)|\1/torch|p')
-  grep -qsE "^__version__ = '(2\.[1-9][0-9]|[3-9])" "$folder/version.py" || return 1
-  [[ -e $folder/lib/libtorch_cuda.so ]] || ! has_driver || return 1
-  echo "$folder"
+# The newest major version of CUDA that the driver runs. It is 0 without a GPU, or with a driver that is too old
+# for any PyTorch that we can use.
+drivers_cuda() {
+  local version
+  version=$(nvidia-smi --query-gpu=driver_version --format=csv,noheader 2>/dev/null | sed -n '1s/^\([0-9]*\)\..*/\1/p') || true
+  echo $((${version:-0} >= 580 ? 13 : ${version:-0} >= 525 ? 12 : 0))
 }
 
-find_libtorch() {
+# The version of CUDA that the PyTorch in a folder was built with, if any.
+cuda_of() { sed -n "s/^cuda.* = '\(.*\)'/\1/p" "$1/version.py" 2>/dev/null || true; }
+
+suits_driver() {
+  local version
+  version=$(cuda_of "$1")
+  [[ -n $version ]] && ((${version%%.*} <= $(drivers_cuda)))
+}
+
+# The folder of a Python's PyTorch, if that is 2.10 or newer.
+torch_of() {
+  local folder
+  folder=$("$1" -m pip show torch 2>/dev/null | sed -n 's|^Location: \(.*\)|\1/torch|p') || true
+  grep -qsE "^__version__ = '(2\.[1-9][0-9]|[3-9])" "$folder/version.py" && echo "$folder"
+}
+
+# wheel FOLDER [PIP ARGS]: PyTorch's own build.
+wheel() { pip_install "$cache/$1" "torch==$torch_version" "${@:2}" && torch_of "$cache/$1/bin/python"; }
+
+libtorch_for_gpu() {
+  local own
+  own=$(torch_of python3) && suits_driver "$own" && echo "$own" && return
+  if (($(drivers_cuda) >= 13)); then wheel wheel; else wheel wheel-cuda12 --index-url https://download.pytorch.org/whl/cu126; fi
+}
+
+libtorch_for_cpu() {
   local conda
-  [[ -z ${ABFT_TORCH_ROOT:-} ]] || { echo "$ABFT_TORCH_ROOT"; return; }
   torch_of python3 && return
   conda=$(command -v micromamba mamba conda | head -n 1 || true)
-  if [[ -z $conda ]] || has_driver; then
-    pip_install "$cache/wheel" "torch==$torch_version"
-    torch_of "$cache/wheel/bin/python"
-    return
-  fi
+  [[ -n $conda ]] || { wheel wheel; return; }
   if [[ ! -e $cache/libtorch/installed ]]; then
     say "Installing LibTorch $torch_version from conda-forge into $cache/libtorch"
     rm -rf "$cache/libtorch"
@@ -67,37 +85,63 @@ find_libtorch() {
   echo "$cache/libtorch"
 }
 
-# With a GPU but no nvcc, NVIDIA's wheels supply the toolkit that LibTorch was built with.
+find_libtorch() {
+  [[ -z ${ABFT_TORCH_ROOT:-} ]] || { echo "$ABFT_TORCH_ROOT"; return; }
+  if (($(drivers_cuda) > 0)); then
+    libtorch_for_gpu && return
+    say "No PyTorch for this NVIDIA driver could be installed, so this build is for the CPU."
+  elif nvidia-smi -L >/dev/null 2>&1; then
+    say "The NVIDIA driver is older than 525, so this build is for the CPU."
+  fi
+  libtorch_for_cpu
+}
+
+# Prints the nvcc to use, if there is one. With a GPU but no nvcc that suits its driver, NVIDIA's wheels supply the
+# toolkit that LibTorch was built with. They have an nvcc from CUDA 13 on.
 find_nvcc() {
-  local version nvcc
-  command -v nvcc && return
-  version=$(sed -n "s/^cuda.* = '\(.*\)'/\1/p" "$1/version.py" 2>/dev/null || true)
-  { has_driver && [[ -n $version ]]; } || return 0
-  pip_install "$cache/cuda" "cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==$version.*"
-  nvcc=$(find "$cache/cuda" -type f -name nvcc -print -quit)
-  # CMake looks for these under the names that a full toolkit gives them.
-  (cd "$(dirname "$nvcc")/.." && ln -sfn lib lib64 && ln -sf "libcudart.so.${version%%.*}" lib/libcudart.so)
-  echo "$nvcc"
+  local own major version nvcc
+  own=$(command -v nvcc || true)
+  major=$("${own:-false}" --version 2>/dev/null | sed -n 's/.*release \([0-9]*\).*/\1/p') || true
+  version=$(cuda_of "$1")
+  if suits_driver "$1" && ((${major:-0} < 12 || major > $(drivers_cuda))); then
+    if ((${version%%.*} >= 13)) && pip_install "$cache/cuda" "cuda-toolkit[nvcc,cccl,cudart,crt,nvvm]==$version.*" &&
+      nvcc=$(find "$cache/cuda" -type f -path '*/bin/nvcc' -print -quit) && [[ -n $nvcc ]] &&
+      # CMake looks for these under the names that a full toolkit gives them.
+      ln -sfn lib "${nvcc%/bin/nvcc}/lib64" && ln -sf "libcudart.so.${version%%.*}" "${nvcc%/bin/nvcc}/lib/libcudart.so"; then
+      own=$nvcc
+    else
+      say "There is no nvcc for CUDA $version, so the GPU will not be used. Install that toolkit, and delete build/."
+    fi
+  fi
+  echo "$own"
+}
+
+# configure_with TORCH [CMAKE ARGS]
+configure_with() {
+  cmake --fresh -S "$root" -B "$root/build" -G Ninja --log-level=WARNING -DABFT_TORCH_ROOT="$1" \
+    -DABFT_WERROR="${ABFT_WERROR:-OFF}" "${@:2}" >&2
 }
 
 configure() {
   local torch nvcc
   torch=$(sed -n 's/^ABFT_TORCH_ROOT:PATH=//p' "$root/build/CMakeCache.txt" 2>/dev/null || true)
   [[ ! -e $root/build/build.ninja || ! -d $torch || ${ABFT_TORCH_ROOT:-$torch} != "$torch" ]] || return 0
-  torch=$(find_libtorch)
+  torch=$(find_libtorch) || { say "LibTorch could not be installed. Check the network, or name one in ABFT_TORCH_ROOT."; return 1; }
   nvcc=$(find_nvcc "$torch")
-  say "Configuring with the LibTorch in $torch"
-  cmake --fresh -S "$root" -B "$root/build" -G Ninja --log-level=WARNING -DABFT_TORCH_ROOT="$torch" \
-    ${nvcc:+"-DCMAKE_CUDA_COMPILER=$nvcc"} -DABFT_WERROR="${ABFT_WERROR:-OFF}" >&2
+  say "Configuring with the LibTorch in $torch, and building. The first time takes some minutes."
+  configure_with "$torch" ${nvcc:+"-DABFT_NVCC=$nvcc"} && ninja -C "$root/build" -j "$(nproc)" abft_cuda >&2 && return
+  # Where warnings are errors, kernels that do not build are an error too.
+  [[ -n $nvcc && ${ABFT_WERROR:-OFF} == OFF ]] || return 1
+  say "The CUDA kernels do not build with $nvcc, so this build is for the CPU."
+  configure_with "$torch" -DABFT_CUDA=OFF
 }
 
 build() {
   install_packages g++ cmake ninja-build qt6-base-dev qt6-qpa-plugins libqt6svg6 libqcustomplot-dev libgl-dev \
     fonts-dejavu-core "${libraries[@]}"
   configure
-  [[ $(ninja -C "$root/build" -n "$@") != *"no work to do"* ]] || return 0
-  say "Building. The first time takes some minutes."
-  ninja -C "$root/build" -j "$(nproc)" "$@" >&2
+  # A run that builds nothing stays silent.
+  ninja -C "$root/build" -j "$(nproc)" "$@" | sed -uE '/^ninja: (Entering directory|no work to do)|Re-checking globbed/d' >&2
 }
 
 install_test_tools() {
