@@ -18,14 +18,6 @@ constexpr int kBadInput = 2;
 constexpr int kMostThreads = 1024;
 constexpr int kLongestList = 1000;
 
-Device parse_device(std::string_view text) {
-  const std::string name = lower_case(trim(text));
-  if (name == "auto") return Device::automatic;
-  if (name == "cpu") return Device::cpu;
-  if (name == "cuda") return Device::cuda;
-  throw InputError(in_quotes(text) + " is not a device. Give auto, cpu or cuda.");
-}
-
 }  // namespace
 
 void Options::add(CLI::App& app, const std::string& name, const std::string& form, const std::string& help) {
@@ -52,7 +44,8 @@ void Options::add_model_options(CLI::App& app) {
 }
 
 void Options::add_machine_options(CLI::App& app) {
-  add(app, "device", "NAME", "auto (default), cpu or cuda");
+  add(app, "device", "NAME",
+      "auto (default), cpu, cuda, or cuda-sim, which runs the CUDA kernels on the host for debugging");
   add(app, "threads", "N", "Default: all cores. Results do not depend on it");
 }
 

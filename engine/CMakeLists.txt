@@ -20,23 +20,10 @@ target_link_libraries(abft_core
   PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Jpeg Plain::Png Plain::Zip)
 
 sources_in(sources model)
-list(FILTER sources EXCLUDE REGEX "/(card|hub|locate|cuda_bridge|no_cuda_bridge)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(card|hub|locate)\\.cpp$")
 add_library(abft_model STATIC ${sources})
-target_link_libraries(abft_model PUBLIC abft_core PRIVATE LibTorch::LibTorch)
+target_link_libraries(abft_model PUBLIC abft_core PRIVATE abft_cuda abft_simulator LibTorch::LibTorch)
 target_precompile_headers(abft_model PRIVATE model/torch.h)
-
-if(TARGET abft_cuda)
-  # Compiled with any LibTorch, so that it cannot rot where there is no GPU. A CPU build of LibTorch lacks
-  # one generated header, which only matters on Windows.
-  add_library(abft_cuda_bridge OBJECT model/graph/cuda_bridge.cpp)
-  target_compile_definitions(abft_cuda_bridge PRIVATE C10_CUDA_NO_CMAKE_CONFIGURE_FILE)
-  target_link_libraries(abft_cuda_bridge PRIVATE LibTorch::LibTorch CUDA::toolkit)
-endif()
-if(TARGET abft_cuda AND TORCH_CUDA)
-  target_link_libraries(abft_model PRIVATE abft_cuda_bridge abft_cuda)
-else()
-  target_sources(abft_model PRIVATE model/graph/no_cuda_bridge.cpp)
-endif()
 
 sources_in(sources study)
 add_library(abft_study STATIC ${sources})
@@ -52,4 +39,4 @@ target_link_libraries(abft_paper PUBLIC abft_tune)
 
 sources_in(sources numerics)
 add_library(abft_numerics STATIC ${sources})
-target_link_libraries(abft_numerics PUBLIC abft_study PRIVATE Boost::headers Plain::Mpfr $<TARGET_NAME_IF_EXISTS:abft_cuda>)
+target_link_libraries(abft_numerics PUBLIC abft_study PRIVATE Boost::headers Plain::Mpfr abft_cuda)

@@ -1,13 +1,16 @@
 #pragma once
 
 #include <memory>
-#include <memory_resource>
+#include <vector>
 
 #include "kernels/common/layer_job.h"
+#include "kernels/common/pointwise.h"
 
+// What the engine asks of a CPU or a GPU around each library GEMM.
 namespace abft {
 
-// Injects faults into a finished GEMM and protects it. One thread uses a back end at a time.
+// Injects faults into a finished GEMM and protects it. One thread uses a back end at a time. All pointers are
+// in its own memory, and a GPU's back end only queues its work.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -15,26 +18,86 @@ class Backend {
   // Writes αW for each block of rows of a fixed weight, as [gemm][row block][K]. Only W is read.
   virtual void sum_weights(const Gemm& gemm, int block, double* sums) = 0;
 
-  // Rounds operands to an encoding of under 32 bits.
-  virtual void round(const float* from, float* to, Index count, Encoding encoding) = 0;
+  // Attention rounds both of its operands, and a GPU does so in one launch.
+  virtual void round(Rounding first, Rounding second) = 0;
 
   // Before the GEMM, for faults in its inputs. It writes through the views of X and W, so those are of
   // copies.
-  virtual void corrupt_inputs(const LayerJob& job) = 0;
+  void corrupt_inputs(const LayerJob& job) {
+    for_each_slice({job.batch, job.faults, {}, {}, job.tally}, [&](const LayerJob& slice) { inject(slice); });
+  }
 
   // After the GEMM: all other faults, and the protection.
-  virtual void run(const LayerJob& job) = 0;
+  void run(const LayerJob& job) {
+    for_each_slice(job, [&](LayerJob& slice) {
+      if (slice.has_faults_after_inputs()) slice.stored = inject(slice);
+      if (slice.protection.vote || slice.protection.range.enabled || slice.needs_checksums()) scan(slice);
+      if (slice.needs_checksums()) check(slice);
+    });
+  }
 
-  // Until all that was asked so far is done.
+  // After the protection. Y has its channels last.
+  virtual void finish(float* y, Index pixels, int channels, const Finish& steps) = 0;
+
+  // Waits until all that was asked so far is done.
   virtual void wait() {}
+
+  // For callers without tensors of their own. A copy goes in either direction, and is done on return.
+  virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  // The kernels that it has launched so far. The CPU launches none.
+  virtual Count launches() const { return 0; }
+
+ private:
+  // Gets ready for a job, and returns how many of its images go through the stages together.
+  virtual int plan(const LayerJob& job) = 0;
+
+  // The stages. `begin` may sum the operands, and `scan` takes the sums that are left, after the range test.
+  virtual void begin(const LayerJob& /*slice*/) {}
+  virtual SortedPlaces inject(const LayerJob& slice) = 0;  // Returns the faults that stay in stored weights.
+  virtual void scan(const LayerJob& slice) = 0;
+  virtual void check(const LayerJob& slice) = 0;  // Detects, locates and repairs.
+
+  template <class Stages>
+  void for_each_slice(const LayerJob& job, Stages stages) {
+    const GemmBatch& all = job.batch;
+    const int together = plan(job);
+    for (int image = 0; image < all.images; image += together) {
+      LayerJob slice = job;
+      slice.batch = {all[Index{image} * job.shape().gemms], smaller(together, all.images - image),
+                     all.first_image + image};
+      begin(slice);
+      stages(slice);
+    }
+  }
+};
+
+// An array in a back end's memory.
+template <class T>
+class Buffer {
+ public:
+  Buffer(Backend& backend, const std::vector<T>& values)
+      : backend_(&backend), size_(values.size()), memory_(backend.allocate(size_ * sizeof(T))) {
+    backend.copy(data(), values.data(), size_ * sizeof(T));
+  }
+  Buffer(Backend& backend, Index size) : Buffer(backend, std::vector<T>(size)) {}
+
+  T* data() const { return static_cast<T*>(memory_.get()); }
+
+  // Waits for the work that is queued.
+  std::vector<T> to_host() const {
+    std::vector<T> values(size_);
+    backend_->copy(values.data(), data(), size_ * sizeof(T));
+    return values;
+  }
+
+ private:
+  Backend* backend_;
+  std::size_t size_;
+  std::shared_ptr<void> memory_;
 };
 
 std::unique_ptr<Backend> make_cpu_backend();
-
-// Queues its work on a cudaStream_t and waits only when asked to. Only in builds that found nvcc.
-std::unique_ptr<Backend> make_cuda_backend(void* stream);
-
-// What the host and the GPU can both reach. Likewise.
-std::pmr::memory_resource* cuda_managed_memory();
 
 }  // namespace abft

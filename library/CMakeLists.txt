@@ -4,5 +4,5 @@ set_target_properties(abft_library PROPERTIES OUTPUT_NAME abft EXPORT_NAME abft 
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(abft_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)
 target_compile_features(abft_library INTERFACE cxx_std_17)
-target_link_libraries(abft_library PRIVATE abft_core $<TARGET_NAME_IF_EXISTS:abft_cuda>)
+target_link_libraries(abft_library PRIVATE abft_core abft_cuda)
 target_link_options(abft_library PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL LINKER:--no-undefined)

@@ -5,7 +5,7 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/config/shipped.h"
-#include "kernels/backend.h"
+#include "kernels/cuda/cuda_device.h"
 
 namespace abft {
 namespace {
@@ -34,9 +34,10 @@ ShippedLayer read_layer(const std::string& path, const std::string& name) {
 struct Protector::State {
   ShippedLayer layer;
   std::unique_ptr<Backend> backend;
-  std::pmr::memory_resource* memory;
-  std::pmr::vector<Tally> tally{1, memory};
-  std::pmr::vector<double> weight_sums{memory};  // The whole's, and then each block's.
+  Buffer<Tally> tally{*backend, 1};
+  // The whole's, and then each block's.
+  Buffer<double> weight_sums{
+      *backend, Index{layer.sizes[1]} * (1 + Blocks(layer.sizes[0], layer.protection.block).count)};
   const float* fixed_weight = nullptr;
 
   template <class T>
@@ -70,18 +71,10 @@ struct Protector::State {
 };
 
 Protector::Protector(const std::string& exported_config, const std::string& layer)
-    : state_(new State{read_layer(exported_config, layer), make_cpu_backend(),
-                       std::pmr::new_delete_resource()}) {}
+    : state_(new State{read_layer(exported_config, layer), make_cpu_backend()}) {}
 
-Protector::Protector([[maybe_unused]] const std::string& exported_config,
-                     [[maybe_unused]] const std::string& layer, [[maybe_unused]] OnGpu gpu) {
-#ifdef ABFT_CUDA
-  state_ = std::make_unique<State>(
-      State{read_layer(exported_config, layer), make_cuda_backend(gpu.stream), cuda_managed_memory()});
-#else
-  throw InputError("This libabft has no CUDA kernels. Build it where nvcc is found.");
-#endif
-}
+Protector::Protector(const std::string& exported_config, const std::string& layer, OnGpu gpu)
+    : state_(new State{read_layer(exported_config, layer), make_cuda_backend(gpu.stream)}) {}
 
 Protector::Protector(Protector&& other) noexcept = default;
 Protector& Protector::operator=(Protector&& other) noexcept = default;
@@ -94,7 +87,6 @@ int Protector::n() const { return state_->layer.sizes[2]; }
 void Protector::fix_weight(Matrix<const float> w) {
   const Gemm gemm = state_->view_of(w);
   const int block = state_->layer.protection.block;
-  state_->weight_sums.resize(Index{k()} * (1 + Blocks(m(), block).count));
   state_->backend->sum_weights(gemm, 0, state_->weight_sums.data());
   state_->backend->sum_weights(gemm, block, state_->weight_sums.data() + k());
   state_->fixed_weight = w.data;
@@ -102,15 +94,14 @@ void Protector::fix_weight(Matrix<const float> w) {
 
 void Protector::calibrate(Matrix<const float> w, Matrix<const float> x, Matrix<const float> y) {
   Protection& protection = state_->layer.protection;
-  std::pmr::vector<Survey> survey(1, state_->memory);
+  const Buffer<Survey> survey(*state_->backend, 1);
   LayerJob job =
       state_->job_for(w, x, {const_cast<float*>(y.data), y.rows, y.columns, y.row_step, y.column_step});
   job.protection = {.block = protection.block};
   job.survey = survey.data();
   job.surveying = Surveying::round_off;
   state_->backend->run(job);
-  state_->backend->wait();
-  const Calibration found{.peaks = survey.front().peaks};
+  const Calibration found{.peaks = survey.to_host().front().peaks};
   if (!std::isfinite(found.gemm_floor()))
     throw InputError("A result to calibrate on is not finite. Give sound ones.");
   raise_to(protection.gemm_threshold, found.gemm_floor());
@@ -124,8 +115,7 @@ void Protector::protect(Matrix<const float> w, Matrix<const float> x, Matrix<flo
 }
 
 Protector::Counts Protector::counts() const {
-  state_->backend->wait();
-  const Tally& tally = state_->tally.front();
+  const Tally tally = state_->tally.to_host().front();
   return {tally.alarms, tally.poisoned, tally.corrected, tally.zeroed, tally.ignored, tally.recomputed};
 }
 

@@ -6,7 +6,6 @@ find_library(TORCH_CPU torch_cpu HINTS ${ABFT_TORCH_ROOT}/lib REQUIRED)
 cmake_path(GET TORCH_CPU PARENT_PATH TORCH_LIBRARY_DIR)
 find_library(TORCH_C10 c10 PATHS ${TORCH_LIBRARY_DIR} NO_DEFAULT_PATH REQUIRED)
 find_library(TORCH_CUDA torch_cuda PATHS ${TORCH_LIBRARY_DIR} NO_DEFAULT_PATH)
-find_library(TORCH_C10_CUDA c10_cuda PATHS ${TORCH_LIBRARY_DIR} NO_DEFAULT_PATH)
 
 add_library(LibTorch::LibTorch INTERFACE IMPORTED)
 target_include_directories(LibTorch::LibTorch INTERFACE ${TORCH_INCLUDE} ${TORCH_INCLUDE}/torch/csrc/api/include)
@@ -16,7 +15,7 @@ target_link_directories(LibTorch::LibTorch INTERFACE ${TORCH_LIBRARY_DIR})
 if(TORCH_CUDA)
   # No symbol of it is named, yet it has to load in order to register the GPU's operators.
   target_link_libraries(LibTorch::LibTorch INTERFACE
-                        "-Wl,--push-state,--no-as-needed,${TORCH_CUDA},--pop-state" ${TORCH_C10_CUDA})
+                        "-Wl,--push-state,--no-as-needed,${TORCH_CUDA},--pop-state")
   # It loads the NVIDIA libraries that came with it, but the linker would check it against the toolkit's older ones.
   target_link_options(LibTorch::LibTorch INTERFACE LINKER:--allow-shlib-undefined)
 endif()

@@ -8,10 +8,10 @@
 #include "app/cli/commands.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/common/workers.h"
 #include "engine/config/values.h"
 #include "engine/data/numpy.h"
 #include "engine/study/exploration.h"
-#include "engine/study/workers.h"
 
 namespace abft {
 namespace {

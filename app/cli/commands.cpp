@@ -34,7 +34,7 @@ std::string heading_of(const Circumstances& of) {
                      selection.margin > 0 ? "up to " : "", grouped_text(selection.images.value_or(0)),
                      printable(of.data),
                      selection.trials > 1 ? fmt::format(", {} trials each", selection.trials) : "",
-                     of.model.device == Device::cuda ? "GPU" : "CPU");
+                     title_of(of.model.device));
 }
 
 void flush_output() {

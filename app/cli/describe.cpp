@@ -71,7 +71,7 @@ std::string bash_completion(const CLI::App& app) {
   return fmt::format(R"(_abft() {{
   local words=
   case $3 in
-{}    --device) words='auto cpu cuda' ;;
+{}    --device) words='auto cpu cuda cuda-sim' ;;
   esac
   if ((COMP_CWORD == 1)); then
     words='{}'

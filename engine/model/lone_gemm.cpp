@@ -2,7 +2,7 @@
 
 #include "engine/common/stopwatch.h"
 #include "engine/model/graph/reports.h"
-#include "engine/model/graph/runner.h"
+#include "engine/model/graph/site.h"
 #include "engine/model/torch_scope.h"
 
 namespace abft {
@@ -19,10 +19,8 @@ struct LoneGemm::Parts {
   SiteKernel kernel;
   std::unique_ptr<Backend> backend;
 
-  Parts(Site site, at::Device chosen)
-      : device(chosen),
-        kernel(std::move(site), 1, chosen),
-        backend(chosen.is_cuda() ? make_torch_cuda_backend() : make_cpu_backend()) {}
+  Parts(Site site, Device chosen)
+      : device(tensors_on(chosen)), kernel(std::move(site), 1, chosen), backend(make_backend(chosen)) {}
 };
 
 LoneGemm::LoneGemm(int m, int k, int n, std::span<const float> w, Device device) {
@@ -32,7 +30,7 @@ LoneGemm::LoneGemm(int m, int k, int n, std::span<const float> w, Device device)
                                         .y_sizes = {n, m},
                                         .scale = at::ones({m}),
                                         .shift = at::zeros({m})},
-                                   choose_device(device));
+                                   choose_device(device).device);
 }
 
 LoneGemm::~LoneGemm() = default;
@@ -52,19 +50,12 @@ LoneGemm::Outcome LoneGemm::run(std::span<const float> x, const LayerTask& task,
     backend.wait();
     return watch.seconds();
   };
-  Outcome outcome{.gemm_seconds = seconds_of([&] { kernel.multiply(product, {}); })};
+  Outcome outcome{.gemm_seconds = seconds_of([&] { kernel.multiply(product, backend); })};
   if (error != 0) product.y[0][0].add_(error);
   const Gemm gemm = kernel.view(product);
-  const at::Tensor whole = product.packed->sums(gemm, 0, backend);
-  const at::Tensor by_block = product.packed->sums(gemm, task.protection.block, backend);
+  const HeldWeightSums sums = kernel.weight_sums(task.faults, task.protection.block, backend);
   outcome.check_seconds = seconds_of([&] {
-    backend.run({{gemm},
-                 task.faults,
-                 task.protection,
-                 {whole.const_data_ptr<double>(), by_block.const_data_ptr<double>()},
-                 tally[0],
-                 survey[0],
-                 task.surveying});
+    backend.run({{gemm}, task.faults, task.protection, sums.pointers(), tally[0], survey[0], task.surveying});
   });
   const at::Tensor y = product.y.cpu();
   outcome.y.assign(y.const_data_ptr<float>(), y.const_data_ptr<float>() + y.numel());

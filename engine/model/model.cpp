@@ -4,6 +4,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/common/workers.h"
 #include "engine/model/graph/compile.h"
 #include "engine/model/import/locate.h"
 #include "engine/model/preprocess.h"
@@ -65,13 +66,20 @@ class TorchModel final : public Model {
 
   const ModelInfo& info() const override { return info_; }
 
-  Activations prepare(std::span<const Image> images, int first_slot) const override {
+  Activations prepare(Span slots, const std::function<Image(int slot)>& load, int threads) const override {
     const TorchScope scope;
     const ImageSize& size = info_.input;
+    // From pinned memory, the copy to a GPU joins the queue and does not hold this thread up.
+    const at::TensorOptions memory = at::TensorOptions().pinned_memory(info_.device == Device::cuda);
     const at::Tensor batch =
-        at::zeros({info_.batch, size.height, size.width, size.channels}).permute({0, 3, 1, 2});
-    for (int slot = first_slot; const Image& image : images)
-      preprocess(image, program_.card.preprocessing, batch[slot++]);
+        at::empty({info_.batch, size.height, size.width, size.channels}, memory).permute({0, 3, 1, 2});
+    batch.slice(0, 0, slots.begin).zero_();
+    batch.slice(0, slots.end).zero_();
+    parallel_for(slots.size(), threads, [&](Index place) {
+      const TorchScope of_worker;
+      const int slot = slots.begin + static_cast<int>(place);
+      preprocess(load(slot), program_.card.preprocessing, batch[slot]);
+    });
     return runner_.input(batch);
   }
 
@@ -122,7 +130,7 @@ class TorchModel final : public Model {
 std::shared_ptr<const Model> open_model(const ModelSource& source, Device device,
                                         std::optional<ImageSize> data_size, const Monitor& monitor) {
   const TorchScope scope;
-  const at::Device chosen = choose_device(device);
+  const DeviceChoice chosen = choose_device(device);
   return within(source.name, [&] {
     const ModelFile file = with_plain_errors("cannot be opened", "Check the path.",
                                              [&] { return locate_model(source.name, monitor); });
@@ -136,7 +144,7 @@ std::shared_ptr<const Model> open_model(const ModelSource& source, Device device
     info.input = card.preprocessing.size;
     Compiled compiled = with_plain_errors("cannot run on images of " + size_text(info.input.list()),
                                           "Check the input size, which --size sets.",
-                                          [&] { return compile(program, chosen, monitor); });
+                                          [&] { return compile(program, chosen.device, monitor); });
     info.source = source;
     info.sha256 = hash.get();
     info.classes = {compiled.classes, std::ssize(card.classes.names) == compiled.classes
@@ -145,7 +153,8 @@ std::shared_ptr<const Model> open_model(const ModelSource& source, Device device
     info.layers = compiled.runner.layers();
     info.uncovered = compiled.uncovered;
     info.batch = compiled.batch;
-    info.device = chosen.is_cuda() ? Device::cuda : Device::cpu;
+    info.device = chosen.device;
+    if (!chosen.note.empty()) info.notes.push_back(chosen.note);
     return std::make_shared<const TorchModel>(std::move(info), std::move(program),
                                               std::move(compiled.runner));
   });

@@ -17,8 +17,8 @@ class Model {
 
   virtual const ModelInfo& info() const = 0;
 
-  // Preprocesses images into the slots of one batch from `first_slot` on. The other slots are padding.
-  virtual Activations prepare(std::span<const Image> images, int first_slot = 0) const = 0;
+  // Loads and preprocesses the image for each of these slots of one batch. The other slots are padding.
+  virtual Activations prepare(Span slots, const std::function<Image(int slot)>& load, int threads) const = 0;
   virtual PassResult run(const Pass& pass) const = 0;
 
   // Of a batch as `prepare` leaves it: image by image, and channel by channel.

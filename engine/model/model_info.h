@@ -6,14 +6,10 @@
 #include "engine/config/sources.h"
 #include "engine/data/image.h"
 #include "engine/data/labels.h"
+#include "engine/model/device.h"
 #include "kernels/common/gemm_view.h"
 
 namespace abft {
-
-enum class Device : std::uint8_t { automatic, cpu, cuda };
-
-// Of a device in use, as files name it.
-inline const char* name_of(Device device) { return device == Device::cuda ? "cuda" : "cpu"; }
 
 // One GEMM site.
 struct Layer {

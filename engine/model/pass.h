@@ -80,6 +80,7 @@ struct PassResult {
   std::vector<Survey> surveys;  // Empty if no task asks for one.
   std::vector<Moments> moments;
   std::vector<Activations> kept;
+  int launches_per_layer = 0;  // The most that a layer took, beside its library GEMM. The CPU has none.
 };
 
 }  // namespace abft

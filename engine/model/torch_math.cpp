@@ -18,7 +18,7 @@ at::Tensor applied(const std::string& name, const at::Tensor& x) {
 
 }  // namespace
 
-bool torch_has_gpu() { return choose_device(Device::automatic).is_cuda(); }
+bool torch_has_gpu() { return choose_device(Device::automatic).device == Device::cuda; }
 
 std::function<void(std::span<const double>, std::span<double>)> torch_function(const std::string& name,
                                                                                bool in_double, bool on_gpu) {

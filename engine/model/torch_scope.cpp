@@ -3,8 +3,7 @@
 #include <ATen/Parallel.h>
 #include <malloc.h>
 
-#include "engine/common/error.h"
-#include "engine/model/graph/runner.h"
+#include "kernels/cuda/cuda_device.h"
 
 namespace abft {
 namespace {
@@ -20,6 +19,22 @@ void configure_process() {
   at::globalContext().setDeterministicCuDNN(true);
 }
 
+// LibTorch has kernels of its own, which may not suit the card or the driver either.
+bool finds_gpu_for_models() {
+  if (!at::hasCUDA() && has_cuda_device())
+    throw UnusableGpu(
+        "this LibTorch cannot use the GPU. Delete the folder build and start again, to get one that can");
+  if (!finds_gpu_for_kernels()) return false;
+  try {
+    const at::Tensor ones = at::ones({2, 2}, at::kCUDA);
+    if (at::mm(ones, ones).sum().item<float>() == 8) return true;
+  } catch (const c10::Error& error) {
+    const std::string cause = error.what_without_backtrace();
+    throw UnusableGpu("LibTorch does not run on this GPU (" + cause.substr(0, cause.find('\n')) + ')');
+  }
+  throw UnusableGpu("LibTorch multiplies wrongly on this GPU");
+}
+
 }  // namespace
 
 TorchScope::TorchScope() {
@@ -28,14 +43,6 @@ TorchScope::TorchScope() {
   at::internal::lazy_init_num_threads();
 }
 
-at::Device choose_device(Device wanted) {
-  if (wanted == Device::cpu) return at::kCPU;
-  const bool has_gpu = at::hasCUDA() && at::getNumGPUs() > 0;
-  if (has_gpu && make_torch_cuda_backend()) return {at::kCUDA, 0};
-  if (wanted == Device::automatic) return at::kCPU;
-  throw InputError(has_gpu ? "--device cuda: this build has no CUDA kernels. Install nvcc and run ./run "
-                             "again, or use --device cpu."
-                           : "--device cuda: LibTorch finds no GPU, or is a CPU build. Use --device cpu.");
-}
+DeviceChoice choose_device(Device wanted) { return choose_device(wanted, finds_gpu_for_models); }
 
 }  // namespace abft

@@ -15,6 +15,12 @@ class TorchScope {
   c10::InferenceMode inference_;
 };
 
-at::Device choose_device(Device wanted);
+// For work that needs both LibTorch and our kernels.
+DeviceChoice choose_device(Device wanted);
+
+// The simulator's tensors are on the host.
+inline at::Device tensors_on(Device device) {
+  return device == Device::cuda ? at::Device(at::kCUDA, 0) : at::kCPU;
+}
 
 }  // namespace abft

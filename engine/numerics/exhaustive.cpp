@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "engine/study/workers.h"
+#include "engine/common/workers.h"
 
 namespace abft::numerics {
 namespace {

@@ -85,8 +85,13 @@ class Checker {
 std::vector<KernelCheck> check_kernels(int gemms, std::uint64_t seed, Device device, const Monitor& monitor) {
   using enum NumberFormat::Kind;
   std::vector<KernelCheck> checks;
-  for (const Device backend : {Device::cpu, Device::cuda}) {
-    if (backend == Device::cuda && (device == Device::cpu || !torch_has_gpu())) continue;
+  std::vector backends{Device::cpu};
+  if (device == Device::cuda_sim) {
+    backends.push_back(device);
+  } else if (device != Device::cpu && torch_has_gpu()) {
+    backends.push_back(Device::cuda);
+  }
+  for (const Device backend : backends) {
     for (const NumberFormat format : {NumberFormat{fp32}, NumberFormat{bf16}, NumberFormat{fp16},
                                       NumberFormat{tf32}, NumberFormat{int8}, NumberFormat::fixed(8, 8)}) {
       Checker checker(backend, format, seed);

@@ -9,9 +9,9 @@
 #include "engine/common/error.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
+#include "engine/common/workers.h"
 #include "engine/numerics/exhaustive.h"
 #include "engine/numerics/mutators.h"
-#include "engine/study/workers.h"
 
 namespace abft::numerics {
 namespace {
@@ -181,9 +181,7 @@ std::vector<Trial> test_operator(const Operator& op, const LabJob& job, const Mo
 }
 
 LabReport run_lab(const LabJob& job, const Monitor& monitor) {
-  const bool with_gpu = job.device != Device::cpu && can_use_gpu();
-  if (job.device == Device::cuda && !with_gpu)
-    throw InputError("--device cuda: there is no GPU, or this build has no CUDA kernels. Use --device cpu.");
+  const bool with_gpu = choose_device(job.device, finds_gpu_for_kernels).device == Device::cuda;
   LabReport report{operators_for(job, with_gpu)};
   std::vector<std::vector<Trial>> by_operator(report.operators.size());
   std::atomic<Count> done = 0;

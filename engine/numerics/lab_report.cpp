@@ -112,7 +112,7 @@ Table kernels_table(const LabReport& report) {
   Table rows{{"Back end", "Format", "False alarms in range", "Beyond it", "Poisoned", "Spoiled",
               "Smallest detected"}};
   for (const KernelCheck& check : report.kernels) {
-    rows.push_back({check.device == Device::cuda ? "CUDA" : "CPU", text_of(check.format),
+    rows.push_back({title_of(check.device), text_of(check.format),
                     fmt::format("{} of {}", check.false_alarms_in_range, check.in_range),
                     fmt::format("{} of {}", check.false_alarms_beyond, check.beyond),
                     std::to_string(check.poisoned), std::to_string(check.spoiled),

@@ -183,14 +183,6 @@ constexpr Exact kExactfloor = mpfr_rint_floor;
 
 }  // namespace
 
-bool can_use_gpu() {
-#ifdef ABFT_CUDA
-  return has_cuda_device();
-#else
-  return false;
-#endif
-}
-
 std::vector<Operator> all_operators(bool with_gpu) {
   using std::erf, std::exp, std::fmax, std::sqrt;
   Table table(with_gpu);

@@ -90,6 +90,5 @@ struct Operator {
 };
 
 std::vector<Operator> all_operators(bool with_gpu);
-bool can_use_gpu();
 
 }  // namespace abft::numerics

@@ -24,12 +24,14 @@ std::vector<int> checkpoint_layers(const ModelInfo& model) {
 
 }  // namespace
 
-BatchRunner::BatchRunner(const Subject& subject, Index first_image, Index images, MemoryBudget budget)
+BatchRunner::BatchRunner(const Subject& subject, Index first_image, Index images, MemoryBudget budget,
+                         int decoding_threads)
     : subject_(subject),
       begin_(first_image),
       end_(first_image + images),
       batch_size_(subject.info().batch),
       budget_(budget),
+      decoding_threads_(decoding_threads),
       checkpoints_(checkpoint_layers(subject.info())) {}
 
 Index BatchRunner::batches_for(Index images) const {
@@ -67,7 +69,7 @@ Activations BatchRunner::input(Index batch, const Pass& pass) {
   if (!entry->activations.tensors) {
     std::vector<Index> images(pass.images.size());
     std::iota(images.begin(), images.end(), pass.first_image + pass.images.begin);
-    entry->activations = subject_.prepare(images, pass.images.begin);
+    entry->activations = subject_.prepare(images, pass.images.begin, decoding_threads_);
   }
   return entry->activations;
 }

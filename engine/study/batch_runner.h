@@ -31,7 +31,8 @@ struct Plan {
 // Image i always sits in slot i mod the batch size, so its result does not depend on the range.
 class BatchRunner {
  public:
-  BatchRunner(const Subject& subject, Index first_image, Index images, MemoryBudget budget);
+  BatchRunner(const Subject& subject, Index first_image, Index images, MemoryBudget budget,
+              int decoding_threads);
 
   Index batches() const { return batches_for(end_ - begin_); }
   Index batches_for(Index images) const;
@@ -75,6 +76,7 @@ class BatchRunner {
   Index end_;
   Index batch_size_;
   MemoryBudget budget_;
+  int decoding_threads_;  // For each batch.
   std::vector<int> checkpoints_;
   std::atomic<Count> layers_run_ = 0;
 

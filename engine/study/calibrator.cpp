@@ -5,8 +5,8 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/common/workers.h"
 #include "engine/config/values.h"
-#include "engine/study/workers.h"
 
 namespace abft {
 
@@ -35,7 +35,8 @@ std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const 
     for (Index place = batch * batch_size; place < std::min(images, (batch + 1) * batch_size); ++place) {
       chosen.push_back(place * subject.data->size / images);
     }
-    if (!inputs_[batch].tensors) inputs_[batch] = subject.prepare(chosen, 0);
+    if (!inputs_[batch].tensors)
+      inputs_[batch] = subject.prepare(chosen, 0, divide_up(threads, static_cast<int>(inputs_.size())));
     results[batch] = subject.model->run({.from = inputs_[batch],
                                          .images = {0, static_cast<int>(chosen.size())},
                                          .tasks = tasks,

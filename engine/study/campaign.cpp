@@ -26,6 +26,7 @@ constexpr std::array kScores{std::pair{"right", &Sums::right}, std::pair{"clean_
 
 Json json_of(const Sums& sums) {
   Json json{{"tallies", sums.tallies}, {"met_margin", sums.met_margin}, {"seconds", sums.seconds}};
+  if (sums.launches_per_layer > 0) json["launches_per_layer"] = sums.launches_per_layer;
   for (const auto& [name, part] : kScores) json[name] = sums.*part;
   for (const Ratio::Wide sum : sums.overhead.sums)
     json["overhead"].push_back({static_cast<Count>(sum >> 64), static_cast<Count>(sum)});
@@ -33,8 +34,10 @@ Json json_of(const Sums& sums) {
 }
 
 Sums sums_in(const Json& json, const Circumstances& of) {
-  Sums sums{
-      .tallies = json.at("tallies"), .met_margin = json.at("met_margin"), .seconds = json.at("seconds")};
+  Sums sums{.tallies = json.at("tallies"),
+            .met_margin = json.at("met_margin"),
+            .seconds = json.at("seconds"),
+            .launches_per_layer = json.value("launches_per_layer", 0)};
   for (const auto& [name, part] : kScores) {
     const Scores& scores = sums.*part = json.at(name);
     const Index most = std::clamp<Index>(scores.count, 0, Selection::kMostImages) * of.selection.trials;
@@ -62,7 +65,7 @@ Circumstances circumstances_in(const Json& json) {
                     .classes = {whole(run.at("classes"), 1)},
                     .uncovered = run.at("unprotected"),
                     .batch = whole(run.at("batch"), 1),
-                    .device = run.at("device") == "cuda" ? Device::cuda : Device::cpu},
+                    .device = parse_device(run.at("device").get<std::string>())},
                    json.at("data"),
                    run.at("labelled"),
                    {whole(run.at("skip"), 0), whole(run.at("images"), 1, Selection::kMostImages),

@@ -29,7 +29,9 @@ bool leaves_images_alone(std::span<const LayerTask> tasks, const ModelInfo& mode
     if (task.protection.range.enabled || task.faults.model.faulty_checks || task.surveying != Surveying::none)
       return false;
   }
-  return draws_per_image(tasks, model) < kMostDrawsPerImage && model.batch <= Idle::kMostSlots;
+  // A GPU would run the images all the same, and take more launches for the gaps.
+  return model.device == Device::cpu && draws_per_image(tasks, model) < kMostDrawsPerImage &&
+         model.batch <= Idle::kMostSlots;
 }
 
 CleanBatch::CleanBatch(const PassResult& surveyed) : logits(surveyed.logits) {

@@ -65,6 +65,7 @@ struct Result {
   Cost cost;
   Tally tally;
   double seconds = 0;
+  int launches_per_layer = 0;  // As in a PassResult.
   std::vector<LayerResult> layers;
   std::vector<Survey> surveys;    // By layer, for a point in focus.
   std::vector<Mistake> mistakes;  // The first ones, likewise.

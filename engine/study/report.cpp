@@ -184,6 +184,7 @@ OrderedJson result_json(const Circumstances& of, const Result& result, const Res
   const ModelInfo& model = of.model;
   OrderedJson json = summary_json(result, model, accurate);
   json["device"] = name_of(model.device);
+  if (model.device != Device::cpu) json["launches_per_layer"] = result.launches_per_layer;
   json["labels"] = of.labelled ? "data" : "clean predictions";
   json["notes"] = of.notes_on(result);
   json["unprotected"] = uncovered_json(model);

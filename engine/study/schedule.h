@@ -26,6 +26,11 @@ struct Schedule {
   Item operator[](Index item) const;
 };
 
+// A GPU takes one pass at a time. Two more threads get the next batches ready meanwhile, each on all cores.
+inline int passes_at_once(const ModelInfo& model, int cores) {
+  return model.device == Device::cuda ? 3 : cores;
+}
+
 double draws_per_image(std::span<const LayerTask> tasks, const ModelInfo& model);
 
 // How many layers from the first on an image may well reach unchanged when there are more faults.

@@ -9,8 +9,8 @@
 #include "engine/common/files.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
+#include "engine/common/workers.h"
 #include "engine/study/schedule.h"
-#include "engine/study/workers.h"
 #include "kernels/cpu/product_memory.h"
 
 namespace abft {
@@ -76,8 +76,9 @@ Study::Study(Subject subject, const Selection& selection, const StudyOptions& op
     : subject_(std::move(subject)),
       selection_(within_data(selection, *subject_.data)),
       options_(options),
-      threads_(subject_.info().device == Device::cuda ? 1 : options.threads_on_host()),
-      runner_(subject_, selection_.skip, selection_.images.value_or(0), options.memory) {}
+      threads_(passes_at_once(subject_.info(), options.threads_on_host())),
+      runner_(subject_, selection_.skip, selection_.images.value_or(0), options.memory,
+              subject_.info().device == Device::cuda ? options.threads_on_host() : 1) {}
 
 Study::Point& Study::point_for(PointKey key) {
   auto found = points_.find(key);

@@ -29,11 +29,10 @@ Subject::Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<cons
   });
 }
 
-Activations Subject::prepare(std::span<const Index> images, int first_slot) const {
+Activations Subject::prepare(std::span<const Index> images, int first_slot, int threads) const {
+  const auto load = [&](int slot) { return data->load(images[slot - first_slot], info().input.channels); };
   return within(data->name, [&] {
-    std::vector<Image> loaded;
-    for (const Index image : images) loaded.push_back(data->load(image, info().input.channels));
-    return model->prepare(loaded, first_slot);
+    return model->prepare({first_slot, first_slot + static_cast<int>(images.size())}, load, threads);
   });
 }
 

@@ -18,7 +18,7 @@ struct Subject {
   Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data);
 
   const ModelInfo& info() const { return model->info(); }
-  Activations prepare(std::span<const Index> images, int first_slot) const;
+  Activations prepare(std::span<const Index> images, int first_slot, int threads = 1) const;
 
   Provenance provenance(const Selection& selection) const;
 

@@ -11,6 +11,7 @@ Sums& Sums::operator+=(const Sums& other) {
   add_each(tallies, other.tallies);
   met_margin |= other.met_margin;
   seconds += other.seconds;
+  launches_per_layer = std::max(launches_per_layer, other.launches_per_layer);
   return *this;
 }
 
@@ -24,7 +25,8 @@ Result Sums::result(const Config& config, const ModelInfo& model, int trials) co
                 .clean_accuracy = proportion(clean_right, 1),
                 .drop = paired_difference(lost, trials),
                 .sdc_rate = proportion(changed, trials),
-                .seconds = seconds};
+                .seconds = seconds,
+                .launches_per_layer = launches_per_layer};
   for (std::size_t layer = 0; layer < tallies.size(); ++layer) {
     result.layers.push_back(
         {tallies[layer], cost_of(tallies[layer], model.layers[layer].shape, images() * trials), {}});

@@ -14,6 +14,7 @@ struct Sums {
   std::vector<Tally> tallies;  // By layer.
   bool met_margin = false;
   double seconds = 0;
+  int launches_per_layer = 0;
 
   Index images() const { return right.count; }
   Sums& operator+=(const Sums& other);

@@ -18,6 +18,7 @@ std::vector<int> predictions_of(std::span<const float> logits, int classes) {
 
 void Totals::add(Index batch, int trial, PassResult pass) {
   if (sums.met_margin) return;
+  sums.launches_per_layer = std::max(sums.launches_per_layer, pass.launches_per_layer);
   Pending& pending = pending_[batch];
   pending.predictions[trial] = predictions_of(pass.logits, model_.classes.count);
   add_each(pending.tallies, pass.tallies);

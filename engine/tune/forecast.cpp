@@ -194,7 +194,7 @@ class Simulation {
     }
     Bucket& bucket = buckets_[std::min(t1s_failed(sum), t1s_failed(gemm_sum_))];
     bucket.untouched_squares += squares;
-    charge_location(bucket.work, tile);
+    charge_location<OneThread>(bucket.work, tile);
     deviations_.clear();
     for (const Error& error : errors)
       deviations_.push_back({std::abs(row_sums_[error.row]), std::abs(column_sums_[error.column])});

@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "engine/common/workers.h"
 #include "engine/config/values.h"
-#include "engine/study/workers.h"
 #include "engine/tune/distortion.h"
 
 namespace abft {

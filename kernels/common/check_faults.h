@@ -22,14 +22,15 @@ struct Check {
 };
 
 // Hits come in rising order, so all of them together take one trip over the terms.
-template <class Term>
+template <class Team, class Term>
 struct RunningTerms {
   Term term;
   Index done = 0;
   double total = 0;
 
   ABFT_HD double sum_through(Index step) {
-    while (done <= step) total += term(done++);
+    total = Team::add_up(total, done, step + 1, term);
+    done = step + 1;
     return total;
   }
 };
@@ -44,8 +45,9 @@ ABFT_HD inline FreshPlaces places_in(const GemmJob& job, CheckSum sum, Check::Le
 }
 
 // Xαᵀ over an area's columns, or αW over its rows. Flips that only a survey meets are not `counted`.
-ABFT_HD inline void disturb_vector(const GemmJob& job, CheckSum which, Check::Level level, const Tile& area,
-                                   double* sums, bool counted) {
+template <class Team>
+ABFT_HD void disturb_vector(const GemmJob& job, CheckSum which, Check::Level level, const Tile& area,
+                            double* sums, bool counted) {
   const FaultSettings& faults = job.layer.faults;
   const bool of_x = which == CheckSum::inputs;
   const Span span = of_x ? area.columns : area.rows;
@@ -63,12 +65,15 @@ ABFT_HD inline void disturb_vector(const GemmJob& job, CheckSum which, Check::Le
       const int at = span.begin + static_cast<int>(step);
       return of_x ? input_at(job.gemm, k, at) : weight_at(job.gemm, at, k);
     };
-    sums[k] += error_of_sum(exposure, faults.model.kind, places, RunningTerms<decltype(term)>{term}, flips);
+    const double error =
+        error_of_sum(exposure, faults.model.kind, places, RunningTerms<Team, decltype(term)>{term}, flips);
+    Team::store(sums[k], sums[k] + error);
   }
-  add_to(job.layer.tally->extra_flips, counted ? flips : 0);
+  Team::count(job.tally->extra_flips, counted ? flips : 0);
 }
 
-ABFT_HD inline Sides errors_of_check(const GemmJob& job, const Check& check, Count& flips) {
+template <class Team>
+ABFT_HD Sides errors_of_check(const GemmJob& job, const Check& check, Count& flips) {
   const FaultSettings& faults = job.layer.faults;
   const Gemm& gemm = job.gemm;
   const Tile& area = check.area;
@@ -85,9 +90,9 @@ ABFT_HD inline Sides errors_of_check(const GemmJob& job, const Check& check, Cou
   FreshPlaces in_checksum = places_in(job, CheckSum::checksum, check.level, area);
   FreshPlaces in_outputs = places_in(job, CheckSum::outputs, check.level, area);
   return {error_of_sum({1, static_cast<Count>(gemm.shape.k()), word, word}, faults.model.kind, in_checksum,
-                       RunningTerms<decltype(product)>{product}, flips),
+                       RunningTerms<Team, decltype(product)>{product}, flips),
           error_of_sum({1, Count{1} * area.rows.size() * area.columns.size(), {}, word}, faults.model.kind,
-                       in_outputs, RunningTerms<decltype(output)>{output}, flips)};
+                       in_outputs, RunningTerms<Team, decltype(output)>{output}, flips)};
 }
 
 // A row's checksum reads the stored weights, faults and all. αW was summed offline, before any fault.
@@ -95,7 +100,7 @@ ABFT_HD inline double stored_error_of_row(const GemmJob& job, const Check& check
   const PlaceOrder order(job.layer);
   const GemmShape& shape = job.gemm.shape;
   const int row = check.area.rows.begin;
-  SortedPlaces places = job.layer.stored.from(job.index * order.per_gemm() + row * order.per_unit());
+  SortedPlaces places = job.stored.from(job.index * order.per_gemm() + row * order.per_unit());
   double total = 0;
   for_each_weight_error(job, row, places, [&](int k, double error) {
     total += error * check.x_sums[k % shape.taps() * shape.channels + k / shape.taps()];
@@ -103,13 +108,13 @@ ABFT_HD inline double stored_error_of_row(const GemmJob& job, const Check& check
   return total;
 }
 
-ABFT_HD inline Sides with_faults(const GemmJob& job, const Check& check, Sides sides, bool counted) {
-  if (job.layer.stored.next && check.level == Check::Level::row)
-    sides.checksum += stored_error_of_row(job, check);
+template <class Team>
+ABFT_HD Sides with_faults(const GemmJob& job, const Check& check, Sides sides, bool counted) {
+  if (job.stored.next && check.level == Check::Level::row) sides.checksum += stored_error_of_row(job, check);
   if (!job.layer.has_faulty_checks()) return sides;
   Count flips = 0;
-  const Sides errors = errors_of_check(job, check, flips);
-  add_to(job.layer.tally->extra_flips, counted ? flips : 0);
+  const Sides errors = errors_of_check<Team>(job, check, flips);
+  Team::count(job.tally->extra_flips, counted ? flips : 0);
   return {sides.checksum + errors.checksum, sides.output_sum + errors.output_sum};
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "kernels/common/gemm_view.h"
+#include "kernels/common/team.h"
 
 // Every sum here is fp64, so a deviation shows the GEMM's own round-off and none of the checker's.
 // Vectors of length K (αW, Xαᵀ) are stored tap by tap, channels innermost.
-// `Math` supplies the inner loops: PlainMath on the device, SIMD on the CPU.
+// Besides what OneThread has, a team supplies `sum` and `running_sum`. PlainMath has them as plain loops.
 namespace abft {
 
-struct PlainMath {
+struct PlainMath : OneThread {
   template <class A, class B>
   ABFT_HD static double dot(const A* a, Index a_step, const B* b, Index b_step, int length) {
     double total = 0;
@@ -79,14 +79,14 @@ ABFT_HD inline double column_checksum(const Gemm& gemm, int column, const double
 
 // The clean sum of an element's products 0 to k, in the weight's own order: channel by channel, taps
 // innermost.
-template <class Math>
+template <class Team>
 ABFT_HD double running_sum_by_taps(const Gemm& gemm, int row, int column, int k) {
   const int last_channel = k / gemm.shape.taps();
   const int last_tap = k % gemm.shape.taps();
   double total = 0;
   for_each_tap(gemm, column, [&](int tap, const float* pixel) {
     const int channels = last_channel + (tap <= last_tap ? 1 : 0);
-    total += Math::dot(gemm.weights(row, tap), gemm.w.channel, pixel, gemm.x.channel, channels);
+    total += Team::dot(gemm.weights(row, tap), gemm.w.channel, pixel, gemm.x.channel, channels);
   });
   return total;
 }
@@ -95,14 +95,14 @@ ABFT_HD inline double PlainMath::running_sum(const Gemm& gemm, int row, int colu
   return running_sum_by_taps<PlainMath>(gemm, row, column, k);
 }
 
-template <class Math>
+template <class Team>
 ABFT_HD double row_sum(const Gemm& gemm, int row, Span columns) {
-  return columns.size() > 0 ? Math::sum(&gemm.output(row, columns.begin), gemm.y.column, columns.size()) : 0;
+  return columns.size() > 0 ? Team::sum(&gemm.output(row, columns.begin), gemm.y.column, columns.size()) : 0;
 }
 
-template <class Math>
+template <class Team>
 ABFT_HD double column_sum(const Gemm& gemm, Span rows, int column) {
-  return rows.size() > 0 ? Math::sum(&gemm.output(rows.begin, column), gemm.y.row, rows.size()) : 0;
+  return rows.size() > 0 ? Team::sum(&gemm.output(rows.begin, column), gemm.y.row, rows.size()) : 0;
 }
 
 }  // namespace abft

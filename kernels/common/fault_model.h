@@ -62,7 +62,8 @@ struct FaultSettings {
 };
 
 // faulty − value, where a fault hits the bits in `mask`.
-ABFT_HD inline double fault_error(Encoding encoding, FaultKind kind, double value, std::uint32_t mask) {
+ABFT_OUT_OF_LINE inline double fault_error(Encoding encoding, FaultKind kind, double value,
+                                           std::uint32_t mask) {
   const std::uint32_t code = encode(encoding, value);
   const std::uint32_t faulty = kind.effect == FaultKind::Effect::flip         ? code ^ mask
                                : kind.effect == FaultKind::Effect::stuck_at_0 ? code & ~mask

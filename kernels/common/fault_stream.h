@@ -55,7 +55,8 @@ class FaultStream {
   // BER decides only how many places are taken from the stream.
   ABFT_HD Count count(const Exposure& exposure, int gemms = 1) const {
     if (!one_per_image_)
-      return poisson_quantile(ber_ * static_cast<double>(exposure.places()), uniform(Purpose::count, 0));
+      return poisson_quantile(ber_ * static_cast<double>(exposure.places()),
+                              uniform(counter(Purpose::count, 0), key_));
     FaultStream first = *this;
     first.gemm_ = 0;
     const bool exposed = exposure.units > 0 && exposure.chosen_in_step() != 0;
@@ -71,21 +72,26 @@ class FaultStream {
 
   // The distance to the next fault, in places.
   ABFT_HD double gap(Purpose purpose, Count index) const {
-    return ber_ > 0 ? -log(1 - uniform(purpose, index)) / ber_ : INFINITY;
+    return ber_ > 0 ? exponential(counter(purpose, index), key_) / ber_ : INFINITY;
   }
 
  private:
-  ABFT_HD std::uint64_t draw(Purpose purpose, Count index) const {
-    const philox4x64_ctr_t counter{{index, image_, std::uint64_t{trial_} << 32 | gemm_,
-                                    std::uint64_t{attempt_} << 32 | static_cast<std::uint64_t>(purpose)}};
-    return philox4x64_R(10, counter, key_).v[0];
+  ABFT_HD philox4x64_ctr_t counter(Purpose purpose, Count index) const {
+    return {{index, image_, std::uint64_t{trial_} << 32 | gemm_,
+             std::uint64_t{attempt_} << 32 | static_cast<std::uint64_t>(purpose)}};
   }
-  ABFT_HD double uniform(Purpose purpose, Count index) const {
-    return static_cast<double>(draw(purpose, index) >> 11) * 0x1p-53;
+  ABFT_HD static std::uint64_t draw(philox4x64_ctr_t at, philox4x64_key_t key) {
+    return philox4x64_R(10, at, key).v[0];
+  }
+  ABFT_HD static double uniform(philox4x64_ctr_t at, philox4x64_key_t key) {
+    return static_cast<double>(draw(at, key) >> 11) * 0x1p-53;
+  }
+  ABFT_OUT_OF_LINE static double exponential(philox4x64_ctr_t at, philox4x64_key_t key) {
+    return -log(1 - uniform(at, key));
   }
   ABFT_HD Count below(Count limit, Purpose purpose, Count index) const {
     std::uint64_t scaled = 0;
-    mulhilo64(draw(purpose, index), limit, &scaled);
+    mulhilo64(draw(counter(purpose, index), key_), limit, &scaled);
     return scaled;
   }
 

@@ -22,52 +22,52 @@ ABFT_HD inline bool same_but_for_round_off(const Protection& protection, float a
 }
 
 // Recomputes until a value is in range or has come out twice. One that does neither becomes 0.
-template <class Math>
+template <class Team>
 ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
   const Protection& protection = job.layer.protection;
-  Tally& tally = *job.layer.tally;
-  add_to(tally.out_of_range, 1);
-  if (protection.uncorrectable == Uncorrectable::ignore) return add_to(tally.ignored, 1);
+  Tally& tally = *job.tally;
+  Team::count(tally.out_of_range, 1);
+  if (protection.uncorrectable == Uncorrectable::ignore) return Team::count(tally.ignored, 1);
   float& output = job.gemm.output(row, column);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array is host-only.
   float seen[kMostRangeAttempts + 1] = {output};
   for (int attempt = 1; protection.uncorrectable == Uncorrectable::recompute && attempt <= kMostRangeAttempts;
        ++attempt) {
-    const float value = seen[attempt] = recompute<Math>(job, row, column, attempt);
+    const float value = seen[attempt] = recompute<Team>(job, row, column, attempt);
     if (same_but_for_round_off(protection, value, output)) return;
     bool stands = protection.range.passes(value);
     for (int earlier = 1; earlier < attempt; ++earlier)
       stands = stands || same_but_for_round_off(protection, value, seen[earlier]);
     if (!stands) continue;
-    output = value;
-    return add_to(tally.corrected, 1);
+    Team::store(output, value);
+    return Team::count(tally.corrected, 1);
   }
-  output = 0;
-  add_to(tally.zeroed, 1);
+  Team::store(output, 0.0F);
+  Team::count(tally.zeroed, 1);
 }
 
 // Works through a failing tile. Each step takes the line that deviates most, and recomputes the element on it
 // whose crossing line agrees best with it. That also finds errors which cancel in the crossing line.
-template <class Math>
+template <class Team>
 class GuidedSearch {
  public:
   // `tries` is scratch space: a count for each element of the tile.
-  ABFT_HD GuidedSearch(const GemmJob& job, const Tile& tile, TileLines lines, std::uint8_t* tries)
-      : job_(job), tile_(tile), lines_(lines), tries_(tries) {}
+  ABFT_HD GuidedSearch(const GemmJob& job, TileLines lines, std::uint8_t* tries)
+      : job_(job), tile_{lines.rows.span, lines.columns.span}, lines_(lines), tries_(tries) {}
 
   ABFT_HD void run() {
     const int lines = tile_.rows.size() + tile_.columns.size();
-    memset(tries_, 0, Count{1} * tile_.rows.size() * tile_.columns.size());
+    Team::share_out(0, Index{tile_.rows.size()} * tile_.columns.size(), [&](Index at) { tries_[at] = 0; });
     for (int step = 0; step < kSearchStepsPerLine * lines; ++step) {
-      const int row = worst(lines_.rows, tile_.rows);
-      const int column = worst(lines_.columns, tile_.columns);
+      const int row = worst(lines_.rows);
+      const int column = worst(lines_.columns);
       if (row < 0 && column < 0) return;
       const bool by_row = column < 0 || (row >= 0 && fabs(lines_.rows[row].deviation) >=
                                                          fabs(lines_.columns[column].deviation));
-      add_to(job_.layer.tally->cells_located, lines);  // The comparisons, and two lines' new sums.
+      Team::count(job_.tally->cells_located, lines);  // The comparisons, and two lines' new sums.
       const int crossing = likeliest(by_row, by_row ? row : column);
       if (crossing < 0) {
-        (by_row ? lines_.rows[row] : lines_.columns[column]).faulty = false;
+        Team::store((by_row ? lines_.rows[row] : lines_.columns[column]).faulty, false);
       } else {
         examine(by_row ? row : crossing, by_row ? crossing : column);
       }
@@ -75,13 +75,9 @@ class GuidedSearch {
   }
 
  private:
-  ABFT_HD static int worst(const Line* lines, Span span) {
-    int found = -1;
-    for (int at = span.begin; at < span.end; ++at) {
-      if (lines[at].faulty && (found < 0 || fabs(lines[at].deviation) > fabs(lines[found].deviation)))
-        found = at;
-    }
-    return found;
+  ABFT_HD static int worst(Lines lines) {
+    return Team::lowest(lines.span,
+                        [&](int at) { return lines[at].faulty ? -fabs(lines[at].deviation) : INFINITY; });
   }
 
   ABFT_HD std::uint8_t& tries(int row, int column) const {
@@ -90,19 +86,13 @@ class GuidedSearch {
 
   ABFT_HD int likeliest(bool by_row, int line) const {
     const double deviation = (by_row ? lines_.rows : lines_.columns)[line].deviation;
-    const Line* crossing = by_row ? lines_.columns : lines_.rows;
-    const Span span = by_row ? tile_.columns : tile_.rows;
-    int found = -1;
-    double closest = INFINITY;
-    for (int at = span.begin; at < span.end; ++at) {
+    const Lines crossing = by_row ? lines_.columns : lines_.rows;
+    return Team::lowest(crossing.span, [&](int at) {
       // A value may come out wrong in the same way twice, so a try only makes an element less likely.
       const int tried = by_row ? tries(line, at) : tries(at, line);
-      const double distance = fabs(crossing[at].deviation - deviation) + 0.4 * tried * fabs(deviation);
-      if (distance >= closest || tried == kMostTries) continue;
-      closest = distance;
-      found = at;
-    }
-    return found;
+      return tried == kMostTries ? INFINITY
+                                 : fabs(crossing[at].deviation - deviation) + 0.4 * tried * fabs(deviation);
+    });
   }
 
   // A new value stands if it brings its two lines closer to their checksums, or else if it comes out twice.
@@ -110,28 +100,27 @@ class GuidedSearch {
     const Protection& protection = job_.layer.protection;
     float& output = job_.gemm.output(row, column);
     const float before = output;
-    const float value = recompute<Math>(job_, row, column, attempt_++);
-    ++tries(row, column);
+    const float value = recompute<Team>(job_, row, column, attempt_++);
+    Team::store(tries(row, column), static_cast<std::uint8_t>(tries(row, column) + 1));
     if (same_but_for_round_off(protection, value, before)) return;
 
     Line& across = lines_.rows[row];
     Line& down = lines_.columns[column];
-    output = value;
+    Team::store(output, value);
     const Line new_across =
-        line_of(protection, {across.checksum, row_sum<Math>(job_.gemm, row, tile_.columns)});
+        line_of(protection, {across.checksum, row_sum<Team>(job_.gemm, row, tile_.columns)});
     const Line new_down =
-        line_of(protection, {down.checksum, column_sum<Math>(job_.gemm, tile_.rows, column)});
+        line_of(protection, {down.checksum, column_sum<Team>(job_.gemm, tile_.rows, column)});
     const bool closer =
         fabs(new_across.deviation) + fabs(new_down.deviation) < fabs(across.deviation) + fabs(down.deviation);
     const bool plausible = !protection.range.enabled || protection.range.passes(value);
     if (!(closer && plausible) &&
-        !same_but_for_round_off(protection, recompute<Math>(job_, row, column, attempt_++), value)) {
-      output = before;
-      return;
+        !same_but_for_round_off(protection, recompute<Team>(job_, row, column, attempt_++), value)) {
+      return Team::store(output, before);
     }
-    across = new_across;
-    down = new_down;
-    add_to(job_.layer.tally->corrected, 1);
+    Team::store(across, new_across);
+    Team::store(down, new_down);
+    Team::count(job_.tally->corrected, 1);
   }
 
   const GemmJob& job_;
@@ -140,5 +129,18 @@ class GuidedSearch {
   std::uint8_t* tries_;
   std::uint32_t attempt_ = kFirstAttemptInTile;
 };
+
+// Repairs a failing tile whose lines have been tested. Teams may split its columns among them, unless the
+// search is guided.
+template <class Team>
+ABFT_HD void repair_tile(const GemmJob& job, TileLines tile, Span own_columns, std::uint8_t* tries) {
+  const Suspects suspects = locate<Team>(tile);
+  if (own_columns.begin == tile.columns.span.begin) count_suspects<Team>(*job.tally, suspects);
+  if (job.layer.protection.guided) return GuidedSearch<Team>(job, tile, tries).run();
+  if (suspects.rows == 0) return;
+  Team::for_each_where(
+      own_columns, [&](int column) { return tile.columns[column].faulty; },
+      [&](int column) { repair_column<Team>(job, tile, suspects, column); });
+}
 
 }  // namespace abft

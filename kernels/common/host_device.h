@@ -5,8 +5,11 @@
 
 #ifdef __CUDACC__
 #define ABFT_HD __host__ __device__
+// For long functions that a kernel calls in many places, or seldom. Their copies would use up its registers.
+#define ABFT_OUT_OF_LINE __host__ __device__ __noinline__
 #else
 #define ABFT_HD
+#define ABFT_OUT_OF_LINE
 #endif
 
 namespace abft {
@@ -60,12 +63,17 @@ ABFT_HD inline void add_to(Count& counter, Count amount) {
 }
 
 // Magnitudes order like their bit patterns, with NaN on top, so an integer maximum never loses a NaN.
+ABFT_HD inline double larger_magnitude(double a, double b) {
+  return bits_as<double>(larger(bits_as<Count>(a) << 1, bits_as<Count>(b) << 1) >> 1);
+}
+
 ABFT_HD inline void raise_to(double& largest, double magnitude) {
-  const Count pattern = bits_as<Count>(magnitude) & ~(Count{1} << 63);
 #ifdef __CUDA_ARCH__
-  atomicMax(reinterpret_cast<Count*>(&largest), pattern);
+  // Few values set a record, and so few threads have to queue for the atomic.
+  const Count pattern = bits_as<Count>(magnitude) << 1 >> 1;
+  if (pattern > bits_as<Count>(largest)) atomicMax(reinterpret_cast<Count*>(&largest), pattern);
 #else
-  largest = bits_as<double>(larger(bits_as<Count>(largest), pattern));
+  largest = larger_magnitude(largest, magnitude);
 #endif
 }
 

@@ -7,7 +7,7 @@
 namespace abft {
 
 // The operations of one element of Y. k runs in the weight's own order: channel by channel, taps innermost.
-template <class Math>
+template <class Team>
 struct ElementTerms {
   const Gemm& gemm;
   int row;
@@ -23,7 +23,7 @@ struct ElementTerms {
   ABFT_HD double term(Index k) const { return weight(static_cast<int>(k)) * input(static_cast<int>(k)); }
 
   ABFT_HD double sum_through(Index k) const {
-    return Math::running_sum(gemm, row, column, static_cast<int>(k));
+    return Team::running_sum(gemm, row, column, static_cast<int>(k));
   }
 };
 
@@ -41,8 +41,8 @@ ABFT_HD inline float as_output(const FaultSettings& faults, double value) {
 }
 
 // An element as one computation leaves it.
-template <class Math, class Places>
-ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, ElementTerms<Math> element,
+template <class Team, class Places>
+ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, ElementTerms<Team> element,
                        float clean, Places& places, Count& flips) {
   const FaultKind kind = faults.model.kind;
   const double value = clean + (faults.model.site == FaultSite::outputs
@@ -52,19 +52,19 @@ ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, El
 }
 
 // Computes an element again, with new faults. A stored fault gives what it gave before.
-template <class Math>
+template <class Team>
 ABFT_HD float recompute(const GemmJob& job, int row, int column, std::uint32_t attempt) {
   const LayerJob& layer = job.layer;
-  add_to(layer.tally->recomputed, 1);
+  Team::count(job.tally->recomputed, 1);
   if (is_stored(layer.faults.model.site)) return job.gemm.output(row, column);
-  const ElementTerms<Math> element{job.gemm, row, column};
+  const ElementTerms<Team> element{job.gemm, row, column};
   FreshPlaces places(layer.stream(job.index, attempt), FaultStream::Purpose::recomputation,
                      Count{1} * row * job.gemm.shape.n() + column);
   Count flips = 0;
   const float value =
       computed(layer.faults, layer.exposure(), element,
                static_cast<float>(element.sum_through(job.gemm.shape.k() - 1)), places, flips);
-  add_to(layer.tally->extra_flips, flips);
+  Team::count(job.tally->extra_flips, flips);
   return value;
 }
 
@@ -87,17 +87,20 @@ ABFT_HD Count for_each_weight_error(const GemmJob& job, int row, SortedPlaces& p
   });
 }
 
-ABFT_HD inline Count patch_row(const GemmJob& job, int row, SortedPlaces& places) {
+template <class Team>
+ABFT_HD Count patch_row(const GemmJob& job, int row, SortedPlaces& places) {
   return for_each_weight_error(job, row, places, [&](int k, double error) {
-    for (int column = 0; error != 0 && column < job.gemm.shape.n(); ++column) {
+    Team::share_out(0, error != 0 ? job.gemm.shape.n() : 0, [&](Index at) {
+      const auto column = static_cast<int>(at);
       float& output = job.gemm.output(row, column);
       output = static_cast<float>(output + error * ElementTerms<PlainMath>{job.gemm, row, column}.input(k));
-    }
+    });
   });
 }
 
 // The operands have to be copies. X's values are numbered pixel by pixel, and W's row by row.
-ABFT_HD inline Count patch_operand(const GemmJob& job, Exposure exposure, Index value, SortedPlaces& places) {
+template <class Team>
+ABFT_HD Count patch_operand(const GemmJob& job, Exposure exposure, Index value, SortedPlaces& places) {
   const Gemm& gemm = job.gemm;
   const FaultSettings& faults = job.layer.faults;
   const Index pixel = value / gemm.shape.channels;
@@ -114,7 +117,7 @@ ABFT_HD inline Count patch_operand(const GemmJob& job, Exposure exposure, Index 
   }
   Count flips = 0;
   const double error = error_of_sum(exposure, faults.model.kind, places, OneValue{*operand}, flips);
-  *const_cast<float*>(operand) = static_cast<float>(*operand + error);
+  Team::store(*const_cast<float*>(operand), static_cast<float>(*operand + error));
   return flips;
 }
 
@@ -133,36 +136,36 @@ struct PlaceOrder {
 };
 
 // Applies all faults of the unit that the next place hits, and moves on past them.
-template <class Math>
+template <class Team>
 ABFT_HD void patch_unit(const GemmJob& job, const PlaceOrder& order, SortedPlaces& places) {
   const FaultSettings& faults = job.layer.faults;
-  Tally& tally = *job.layer.tally;
+  Tally& tally = *job.tally;
   const Count origin = job.index * order.per_gemm();
   const auto unit = static_cast<Index>((*places.next - origin) / order.per_unit());
   places.origin = origin + unit * order.per_unit();
   if (faults.model.site == FaultSite::inputs)
-    return add_to(tally.flips, patch_operand(job, order.exposure, unit, places));
+    return Team::count(tally.flips, patch_operand<Team>(job, order.exposure, unit, places));
   if (faults.model.site == FaultSite::weights)
-    return add_to(tally.flips, patch_row(job, static_cast<int>(unit), places));
+    return Team::count(tally.flips, patch_row<Team>(job, static_cast<int>(unit), places));
 
   const int n = job.gemm.shape.n();
-  const ElementTerms<Math> element{job.gemm, static_cast<int>(unit / n), static_cast<int>(unit % n)};
+  const ElementTerms<Team> element{job.gemm, static_cast<int>(unit / n), static_cast<int>(unit % n)};
   float& output = job.gemm.output(element.row, element.column);
   const auto run = [&](Count& counter) {
     Count flips = 0;
     const float value = computed(faults, order.exposure, element, output, places, flips);
     places.origin += order.exposure.per_unit();
-    add_to(counter, flips);
+    Team::count(counter, flips);
     return value;
   };
-  const float first = run(tally.flips);
-  if (order.runs == 1) {
-    output = first;
-    return;
+  float value = run(tally.flips);
+  if (order.runs > 1) {
+    const float first = value;
+    const float second = run(tally.extra_flips);
+    value = median(first, second, run(tally.extra_flips));
+    Team::count(tally.corrected, bits_as<std::uint32_t>(value) != bits_as<std::uint32_t>(first) ? 1 : 0);
   }
-  const float second = run(tally.extra_flips);
-  output = median(first, second, run(tally.extra_flips));
-  add_to(tally.corrected, bits_as<std::uint32_t>(output) != bits_as<std::uint32_t>(first) ? 1 : 0);
+  Team::store(output, value);
 }
 
 }  // namespace abft

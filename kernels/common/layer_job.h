@@ -58,6 +58,7 @@ struct LayerJob {
   ABFT_HD Exposure exposure() const { return exposure_of(shape(), faults); }
   ABFT_HD bool needs_checksums() const { return protection.checksums || surveying != Surveying::none; }
   ABFT_HD bool corrupts_inputs() const { return faults.any() && faults.model.site == FaultSite::inputs; }
+  ABFT_HD bool has_faults_after_inputs() const { return faults.any() && !corrupts_inputs(); }
   ABFT_HD bool has_faulty_checks() const { return faults.model.faulty_checks && protection.checksums; }
   ABFT_HD bool surveys_lines(Index gemm) const {
     return surveying == Surveying::round_off ||
@@ -76,8 +77,11 @@ struct GemmJob {
   const LayerJob& layer;
   Index index;
   Gemm gemm;
+  Tally* tally;  // A block of GPU threads counts into one of its own.
+  SortedPlaces stored;
 
-  ABFT_HD GemmJob(const LayerJob& job, Index which) : layer(job), index(which), gemm(job.batch[which]) {}
+  ABFT_HD GemmJob(const LayerJob& job, Index which)
+      : layer(job), index(which), gemm(job.batch[which]), tally(job.tally), stored(job.stored) {}
 };
 
 }  // namespace abft

@@ -77,7 +77,7 @@ ABFT_HD inline float with_fraction_bits(float value, int kept, bool ties_away) {
   return value == value ? nearest : value;  // NOLINT(misc-redundant-expression): false for NaN.
 }
 
-// The nearest operand that a format of under 32 bits holds.
+// The nearest value that an encoding other than fp32 holds.
 ABFT_HD inline float rounded(Encoding encoding, float value) {
   if (encoding.kind == Encoding::Kind::floating)
     return with_fraction_bits(value, encoding.fraction_bits, encoding.bits == 19);
@@ -88,7 +88,8 @@ ABFT_HD inline float rounded(Encoding encoding, float value) {
   }
   const auto scale = static_cast<float>(power_of_two(encoding.fraction_bits));
   const float steps = value == value ? rintf(value * scale) : 0;  // NOLINT(misc-redundant-expression)
-  return larger(-128.0F, smaller(steps, 127.0F)) * (1 / scale);
+  const auto limit = static_cast<float>(1U << (encoding.bits - 1));
+  return larger(-limit, smaller(steps, limit - 1)) * (1 / scale);
 }
 
 ABFT_HD inline std::uint32_t encode(Encoding encoding, double value) {

@@ -86,10 +86,8 @@
 
 namespace abft {
 
-// These two exist only in builds that found nvcc.
-bool has_cuda_device();
-
-// `number` counts the list's entries from 0. Floats travel as doubles, which hold them exactly.
+// Only in builds that found nvcc. `number` counts the list's entries from 0. Floats travel as doubles, which
+// hold them exactly.
 void evaluate_on_cuda(int number, bool in_double, const double* inputs, double* results, std::int64_t count);
 
 }  // namespace abft

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <vector>
 
@@ -35,31 +36,44 @@ class CpuBackend final : public Backend {
     }
   }
 
-  void round(const float* from, float* to, Index count, Encoding encoding) override {
-    simd::round(from, to, count, encoding);
-  }
-
-  void corrupt_inputs(const LayerJob& job) override { injector_.inject(job); }
-
-  // Image by image, which keeps X and Y in the cache, unless W is far larger than they are.
-  void run(const LayerJob& given) override {
-    charge_batch(given);
-    const GemmShape& shape = given.shape();
-    const int together =
-        shape.fixed_weight && shape.k() > kWeightsPerOutput * shape.n() ? given.batch.images : 1;
-    std::optional<WindowSums> windows;
-    if (given.needs_checksums()) windows.emplace(shape);
-    for (int image = 0; image < given.batch.images; image += together) {
-      LayerJob job = given;
-      job.batch = {given.batch[Index{image} * shape.gemms], together, given.batch.first_image + image};
-      if (windows) sum_inputs(job.batch, *windows);  // First, as it reads X in order.
-      if (job.faults.any() && !job.corrupts_inputs()) job.stored = injector_.inject(job);
-      if (job.protection.range.enabled) test_range(job);
-      if (job.needs_checksums()) protect(job);
+  void round(Rounding first, Rounding second) override {
+    for (const Rounding& one : {first, second}) {
+      const Index length = one.source.length > 0 ? one.source.length : one.count;
+      for (Index at = 0; at < one.count; at += length)
+        simd::round(one.from + one.source.offset_of(at), one.to + at, length, one.encoding);
     }
   }
 
+  void finish(float* y, Index pixels, int channels, const Finish& steps) override {
+    simd::finish(y, pixels, channels, steps);
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    return {::operator new(bytes), [](void* memory) { ::operator delete(memory); }};
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
+
  private:
+  // Image by image, which keeps X and Y in the cache, unless W is far larger than they are.
+  int plan(const LayerJob& job) override {
+    const GemmShape& shape = job.shape();
+    if (job.needs_checksums()) windows_.emplace(shape);
+    return shape.fixed_weight && shape.k() > kWeightsPerOutput * shape.n() ? job.batch.images : 1;
+  }
+
+  // X is summed first because that reads it in order, which brings it into the cache for the faults.
+  void begin(const LayerJob& job) override {
+    if (job.needs_checksums()) sum_inputs(job.batch, *windows_);
+  }
+
+  SortedPlaces inject(const LayerJob& job) override { return injector_.inject(job); }
+
+  void scan(const LayerJob& job) override {
+    charge_batch(job);
+    if (job.protection.range.enabled) test_range(job);
+    if (job.needs_checksums()) sum_outputs(job);
+  }
+
   static void test_range(const LayerJob& job) {
     const GemmShape& shape = job.shape();
     const OutputView& y = job.batch.first.y;
@@ -136,10 +150,9 @@ class CpuBackend final : public Backend {
     return std::span(row_sums_).subspan(job.index * row_sums_each_, row_sums_each_);
   }
 
-  void protect(const LayerJob& job) {
+  void check(const LayerJob& job) override {
     const GemmShape& shape = job.shape();
     const Index k = shape.k();
-    sum_outputs(job);
     // Without tiles, all rows of W meet one Xαᵀ for each image. Those wait, and share a trip through W.
     const bool share_weights =
         job.batch.images > 1 && shape.gemms == 1 && Tiling(shape, job.protection.block).count() == 1;
@@ -147,7 +160,7 @@ class CpuBackend final : public Backend {
     for (Index index = 0; index < job.batch.size(); ++index) {
       const GemmJob one(job, index);
       double* x_sums = &x_sums_[index * k];
-      const Attention attention = check(one, x_sums);
+      const Attention attention = test_whole(one, x_sums);
       if (!attention.any()) continue;
       if (!share_weights) {
         examine_tiles(one, attention, x_sums, nullptr);
@@ -178,15 +191,15 @@ class CpuBackend final : public Backend {
     w_sums_.resize(rows.count * k);
     sum_weight_blocks(job.gemm, rows, w_sums_.data());
     for (int block = 0; job.layer.has_faulty_checks() && block < rows.count; ++block)
-      disturb_vector(job, CheckSum::weights, level, {rows[block], {}}, &w_sums_[block * k], counted);
+      disturb_vector<Math>(job, CheckSum::weights, level, {rows[block], {}}, &w_sums_[block * k], counted);
     return w_sums_.data();
   }
 
-  Attention check(const GemmJob& job, double* x_sums) {
+  Attention test_whole(const GemmJob& job, double* x_sums) {
     const GemmShape& shape = job.gemm.shape;
     const int k = shape.k();
     if (job.layer.has_faulty_checks())
-      disturb_vector(job, CheckSum::inputs, Check::Level::gemm, whole_of(shape), x_sums, true);
+      disturb_vector<Math>(job, CheckSum::inputs, Check::Level::gemm, whole_of(shape), x_sums, true);
     const double* w_sums = w_sums_of(job, Check::Level::gemm, Blocks(shape.m, 0), true);
     const Detection found{.sides = {simd::dot(w_sums, x_sums, k),
                                     Math::sum(row_sums_of(job).data(), 1, static_cast<int>(row_sums_each_))},
@@ -194,7 +207,7 @@ class CpuBackend final : public Backend {
                           .x_sums = x_sums,
                           .largest_x_sum = simd::largest_magnitude(x_sums, k),
                           .largest_w_sum = shape.fixed_weight ? 0 : simd::largest_magnitude(w_sums, k)};
-    return {detect(job, found), job.layer.surveys_lines(job.index)};
+    return {detect<Math>(job, found), job.layer.surveys_lines(job.index)};
   }
 
   // `row_checksums` may be null.
@@ -205,6 +218,7 @@ class CpuBackend final : public Backend {
     tiles_.examine(job, attention, {block_w_sums, x_sums, row_sums_of(job), row_checksums});
   }
 
+  std::optional<WindowSums> windows_;
   Injector injector_;
   TileSearch tiles_;
 

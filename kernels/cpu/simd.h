@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/common/checksums.h"
-#include "kernels/common/number_format.h"
+#include "kernels/common/pointwise.h"
 
 // The CPU's inner loops, compiled for each instruction set and chosen at run time.
 namespace abft::simd {
@@ -57,17 +57,9 @@ void sum_three_windows(const Window& window, int channels, double* sums);
 
 void add(const double* values, double* sums, int length);
 
-// What follows a GEMM in most networks: y = relu(y × scale + shift + residual), per channel.
-struct Finish {
-  const float* scale = nullptr;
-  const float* shift = nullptr;
-  const float* residual = nullptr;  // Optional; laid out like y.
-  bool relu = false;
-};
-
 void finish(float* y, Index pixels, int channels, const Finish& steps);
 
-struct Loops {
+struct Loops : OneThread {
   template <class A, class B>
   static double dot(const A* a, Index a_step, const B* b, Index b_step, int length) {
     const bool dense = a_step == 1 && b_step == 1 && length >= kShortest;

@@ -63,7 +63,8 @@ const double* TileSearch::sum_inputs(const GemmJob& job, Attention attention, co
     double* sums = &x_sums_[(block - blocks.begin) * k];
     std::copy_n(block_sums_.sum(inputs_, columns[block]), k, sums);
     if (job.layer.has_faulty_checks())
-      disturb_vector(job, CheckSum::inputs, Check::Level::tile, {{}, columns[block]}, sums, attention.alarm);
+      disturb_vector<Math>(job, CheckSum::inputs, Check::Level::tile, {{}, columns[block]}, sums,
+                           attention.alarm);
   }
   return x_sums_.data();
 }
@@ -92,8 +93,8 @@ void TileSearch::examine_columns(const GemmJob& job, Attention attention, const 
     const double* row_sums = &known.row_sums[rows.begin];
     const Check tile{
         Check::Level::tile, {rows, columns}, known.block_w_sums + Index{block} * k, known.x_sums};
-    const Attention why =
-        test_tile(job, attention, tiling, tile, {tile_checksums[block], Math::sum(row_sums, 1, rows.size())});
+    const Attention why = test_tile<Math>(job, attention, tiling, tile,
+                                          {tile_checksums[block], Math::sum(row_sums, 1, rows.size())});
     if (!why.any()) continue;
     test_rows(job, why, tile,
               known.row_checksums ? known.row_checksums + rows.begin
@@ -110,7 +111,7 @@ void TileSearch::test_rows(const GemmJob& job, Attention why, const Check& tile,
                            const double* sums) {
   const auto [rows, columns] = tile.area;
   for (int row = rows.begin; row < rows.end; ++row)
-    rows_[row] = test_line(job, why, row_check(row, columns, tile.x_sums), {*checksums++, *sums++});
+    rows_[row] = test_line<Math>(job, why, row_check(row, columns, tile.x_sums), {*checksums++, *sums++});
 }
 
 void TileSearch::test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums) {
@@ -121,18 +122,15 @@ void TileSearch::test_columns(const GemmJob& job, Attention why, const Check& ti
                   {columns.size(), gemm.y.column}, column_sums_.data());
   const double* sums = column_sums_.data();
   for (int column = columns.begin; column < columns.end; ++column)
-    columns_[column] = test_line(job, why, column_check(rows, column, tile.w_sums), {*checksums++, *sums++});
+    columns_[column] =
+        test_line<Math>(job, why, column_check(rows, column, tile.w_sums), {*checksums++, *sums++});
 }
 
 void TileSearch::repair(const GemmJob& job, const Tile& tile) {
-  const TileLines lines{rows_.data(), columns_.data()};
-  const Suspects suspects = locate(*job.layer.tally, tile, lines);
-  if (job.layer.protection.guided) {
-    tries_.resize(Index{tile.rows.size()} * tile.columns.size());
-    return GuidedSearch<Math>(job, tile, lines, tries_.data()).run();
-  }
-  for (int column = tile.columns.begin; column < tile.columns.end; ++column)
-    repair_column<Math>(job, tile, lines, suspects, column);
+  if (job.layer.protection.guided) tries_.resize(Index{tile.rows.size()} * tile.columns.size());
+  repair_tile<Math>(job,
+                    {{&rows_[tile.rows.begin], tile.rows}, {&columns_[tile.columns.begin], tile.columns}},
+                    tile.columns, tries_.data());
 }
 
 }  // namespace abft

@@ -7,8 +7,12 @@
 
 namespace abft {
 
+struct CudaError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 inline void check(cudaError_t status) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+  if (status != cudaSuccess) throw CudaError(std::string("CUDA: ") + cudaGetErrorString(status));
 }
 
 }  // namespace abft

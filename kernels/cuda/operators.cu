@@ -42,11 +42,6 @@ __global__ void apply_to_all(int number, double* values, Index count) {
 
 }  // namespace
 
-bool has_cuda_device() {
-  int devices = 0;
-  return cudaGetDeviceCount(&devices) == cudaSuccess && devices > 0;
-}
-
 void evaluate_on_cuda(int number, bool in_double, const double* inputs, double* results, Index count) {
   constexpr int kThreads = 128;
   double* values = nullptr;

@@ -24,7 +24,7 @@ TEST(Convolution, TheLibrarysMatchesThePlainLoops) {
     std::mt19937 random(seed);
     Problem::Form form = random_form(random);
     form.shape.fixed_weight = true;
-    const Problem problem({form.shape, form.images}, seed, std::pmr::new_delete_resource());
+    const Problem problem({form.shape, form.images}, seed);
     EXPECT_TRUE(equal(product(problem, make_direct_convolution), problem)) << "seed " << seed;
   }
 }
@@ -35,7 +35,7 @@ TEST(Convolution, Int8sIsExactOverItsWholeRange) {
     Problem::Form form = random_form(random);
     form.shape.fixed_weight = true;
     form.shape.gemms = seed % 8 == 0 ? 2 : 1;
-    Problem problem({form.shape, form.images}, seed, std::pmr::new_delete_resource());
+    Problem problem({form.shape, form.images}, seed);
     // Half are the extremes, at which 16-bit sums of pairs would saturate.
     const auto steps = [&] {
       return static_cast<float>(std::clamp(static_cast<int>(random() % 512) - 256, -128, 127));
@@ -54,7 +54,7 @@ TEST(Convolution, Int8sIsExactOverItsWholeRange) {
 TEST(Convolution, Int8sIsExactWhereAllWeightsAreLarge) {
   const Axis side = Axis::of(4, 3, 1, 1);
   for (const GemmShape& shape : {GemmShape{32, 512, side, side}, GemmShape::plain(32, 4608, 20)}) {
-    Problem problem({shape}, 1, std::pmr::new_delete_resource());
+    Problem problem({shape}, 1);
     std::ranges::fill(problem.weights, 127);
     problem.multiply();
     std::vector<float> y(problem.outputs.size(), NAN);
@@ -65,8 +65,7 @@ TEST(Convolution, Int8sIsExactWhereAllWeightsAreLarge) {
 
 TEST(Convolution, ActivationsMultiplyWhicheverWayTheyLie) {
   for (int layout = 0; layout < 4; ++layout) {
-    const Problem problem({GemmShape::plain(35, 21, 50, 3, false), 2, false}, 1,
-                          std::pmr::new_delete_resource());
+    const Problem problem({GemmShape::plain(35, 21, 50, 3, false), 2, false}, 1);
     GemmBatch batch = problem.batch;
     if (layout % 2 == 1)
       batch.first.w = {batch.first.w.data, batch.first.w.image, batch.first.w.gemm, 1, 0, 35};
@@ -86,7 +85,7 @@ TEST(Convolution, WinogradsMatchesThePlainLoops) {
   for (int seed = 0; seed < 24; ++seed) {
     const GemmShape shape{16 * (1 + seed % 5), 16 << seed / 2 % 2, Axis::of(3 + seed, 3, 1, seed % 3),
                           Axis::of(1 + seed * 7 % 20, 3, 1, 1)};
-    const Problem problem({shape, 1 + seed % 4}, seed, std::pmr::new_delete_resource());
+    const Problem problem({shape, 1 + seed % 4}, seed);
     EXPECT_TRUE(equal(product(problem, make_winograd_convolution), problem)) << "seed " << seed;
   }
 }
@@ -94,7 +93,7 @@ TEST(Convolution, WinogradsMatchesThePlainLoops) {
 TEST(Convolution, WinogradsKeepsAFaultyValueWithinItsPatches) {
   const Axis side = Axis::of(5, 3, 1, 1);
   for (std::size_t pixel = 0; pixel < 25; ++pixel) {
-    Problem problem({{16, 16, side, side}}, 1, std::pmr::new_delete_resource());
+    Problem problem({{16, 16, side, side}}, 1);
     problem.inputs[16 * pixel] = NAN;
     problem.multiply();
     const std::vector<float> found = product(problem, make_winograd_convolution);

@@ -2,48 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
-#include "kernels/common/operator_table.h"
-#include "kernels/cuda/launch_sequence.h"
+#include "kernels/cuda/cuda_device.h"
+#include "kernels/simulator/simulator.h"
 
 namespace abft::test {
 namespace {
 
-constexpr std::array kNames{"cpu", "cuda_launches_on_host", "cuda"};
-
-// As unkind as a GPU may be: memory starts as garbage, and threads run in any order.
-class HostLauncher {
- public:
-  template <class T>
-  T* allocate(Index count) {
-    return reinterpret_cast<T*>(blocks_.emplace_back(count * sizeof(T), 0xFF).data());
-  }
-  static void wait() {}
-  void release() { blocks_.clear(); }
-
-  template <class Function>
-  void for_each(Index count, Function function) {
-    ASSERT_GT(count, 0) << "CUDA refuses an empty grid";
-    std::vector<Index> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::shuffle(order, random_);
-    for (const Index index : order) function(index);
-  }
-  static void exclusive_sum(const Count* from, Count* to, Index count) {
-    std::exclusive_scan(from, from + count, to, Count{0});
-  }
-  static void sort(const Count* from, Count* to, Index count) { std::sort(to, std::copy_n(from, count, to)); }
-
- private:
-  std::vector<std::vector<unsigned char>> blocks_;
-  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): tests have to repeat.
-};
+constexpr std::array kNames{"cpu", "cuda_sim", "cuda"};
 
 }  // namespace
 
-Problem::Problem(const Form& wanted, unsigned seed, std::pmr::memory_resource* memory)
-    : form(wanted), weights(memory), inputs(memory), outputs(memory) {
+Problem::Problem(const Form& wanted, unsigned seed) : form(wanted) {
   const GemmShape& shape = form.shape;
   const Index m = shape.m;
   const Index k = shape.k();
@@ -143,45 +113,51 @@ Problem::Form random_form(std::mt19937& random, int shrink) {
 
 void Conformance::SetUp() {
   if (GetParam() == Target::cpu) backend_ = make_cpu_backend();
-  if (GetParam() == Target::cuda_launches_on_host)
-    backend_ = std::make_unique<launches::LaunchingBackend<HostLauncher>>();
-#ifdef ABFT_CUDA
-  if (GetParam() == Target::cuda && has_cuda_device()) {
-    memory_ = cuda_managed_memory();
-    backend_ = make_cuda_backend(nullptr);
-  }
-#endif
+  if (GetParam() == Target::cuda_sim) backend_ = make_simulated_backend();
+  if (GetParam() == Target::cuda && has_cuda_device()) backend_ = make_cuda_backend(nullptr);
   if (!backend_) GTEST_SKIP() << "There is no GPU.";
 }
 
-Conformance::Report Conformance::run_on(Backend& backend, const Problem& problem, const FaultSettings& faults,
-                                        const Protection& protection, bool survey) {
+Report run_on(Backend& backend, const Problem& problem, const FaultSettings& faults,
+              const Protection& protection, bool survey) {
   const GemmShape& shape = problem.form.shape;
-  std::pmr::vector<Report> report(1, memory_);
-  std::pmr::vector<double> whole(Index{shape.gemms} * shape.k(), memory_);
-  std::pmr::vector<double> by_block(whole.size() * Blocks(shape.m, protection.block).count, memory_);
-  LayerJob job{problem.batch, faults, protection, {}, &report[0].tally, &report[0].survey};
+  const Buffer w(backend, problem.weights);
+  const Buffer x(backend, problem.inputs);
+  const Buffer y(backend, problem.outputs);
+  const auto fetch = [](const Buffer<float>& buffer, const std::vector<float>& values) {
+    std::ranges::copy(buffer.to_host(), const_cast<float*>(values.data()));
+  };
+  const Buffer<Report> report(backend, 1);
+  const Buffer<double> whole(backend, Index{shape.gemms} * shape.k());
+  const Buffer<double> by_block(backend,
+                                Index{shape.gemms} * shape.k() * Blocks(shape.m, protection.block).count);
+  LayerJob job{problem.batch, faults, protection, {}, &report.data()->tally, &report.data()->survey};
+  Gemm& first = job.batch.first;
+  first.w.data = w.data();
+  first.x.data = x.data();
+  first.y.data = y.data();
   if (survey) job.surveying = problem.form.images == 1 ? Surveying::histograms : Surveying::round_off;
-  if (problem.form.shape.fixed_weight) {
-    backend.sum_weights(problem.batch.first, 0, whole.data());
-    backend.sum_weights(problem.batch.first, protection.block, by_block.data());
+  if (shape.fixed_weight) {
+    backend.sum_weights(first, 0, whole.data());
+    backend.sum_weights(first, protection.block, by_block.data());
     job.weight_sums = {whole.data(), by_block.data()};
   }
   if (job.corrupts_inputs()) {
     backend.corrupt_inputs(job);
-    backend.wait();
+    fetch(w, problem.weights);
+    fetch(x, problem.inputs);
     problem.multiply();
+    backend.copy(y.data(), problem.outputs.data(), problem.outputs.size() * sizeof(float));
   }
   backend.run(job);
-  backend.wait();
-  return report[0];
+  fetch(y, problem.outputs);
+  return report.to_host().front();
 }
 
 std::vector<float> Conformance::round(const std::vector<float>& values, Encoding encoding) {
-  std::pmr::vector<float> shared(values.begin(), values.end(), memory_);
-  backend_->round(shared.data(), shared.data(), std::ssize(shared), encoding);
-  backend_->wait();
-  return {shared.begin(), shared.end()};
+  const Buffer buffer(*backend_, values);
+  backend_->round({buffer.data(), buffer.data(), std::ssize(values), encoding}, {});
+  return buffer.to_host();
 }
 
 FaultSettings with_flips_per_gemm(double flips, const GemmShape& shape, FaultSettings faults) {
@@ -212,8 +188,7 @@ testing::AssertionResult matches(double found, double expected, double tolerance
   return testing::AssertionFailure() << found << " is not within " << tolerance << " of " << expected;
 }
 
-INSTANTIATE_TEST_SUITE_P(Backends, Conformance,
-                         testing::Values(Target::cpu, Target::cuda_launches_on_host, Target::cuda),
+INSTANTIATE_TEST_SUITE_P(Backends, Conformance, testing::Values(Target::cpu, Target::cuda_sim, Target::cuda),
                          [](const auto& one) { return kNames.at(one.index); });
 
 }  // namespace abft::test

@@ -2,14 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include <memory_resource>
 #include <random>
 
 #include "kernels/backend.h"
 
 namespace abft::test {
 
-enum class Target : std::uint8_t { cpu, cuda_launches_on_host, cuda };
+enum class Target : std::uint8_t { cpu, cuda_sim, cuda };
 
 // A batch of GEMMs with random operands, laid out channels first or channels last.
 class Problem {
@@ -22,7 +21,7 @@ class Problem {
     Values values = Values::eighths;
   };
 
-  Problem(const Form& form, unsigned seed, std::pmr::memory_resource* memory);
+  Problem(const Form& form, unsigned seed);
 
   // Written without the kernels' views of X, as im2col would have it. k is in the weight's own order.
   Index weight_index(Index gemm, int row, int k) const;
@@ -33,9 +32,9 @@ class Problem {
   void multiply() const;
 
   const Form form;
-  std::pmr::vector<float> weights;
-  std::pmr::vector<float> inputs;
-  std::pmr::vector<float> outputs;
+  std::vector<float> weights;
+  std::vector<float> inputs;
+  std::vector<float> outputs;
   GemmBatch batch;
 };
 
@@ -47,26 +46,29 @@ FaultSettings with_flips_per_gemm(double flips, const GemmShape& shape, FaultSet
 FaultSettings random_faults(unsigned seed);
 inline constexpr unsigned kFaultModels = 576;
 
+struct Report {
+  Tally tally;
+  Survey survey;
+};
+
+// Takes the problem to the back end's memory and back, so it changes the problem's values.
+Report run_on(Backend& backend, const Problem& problem, const FaultSettings& faults,
+              const Protection& protection, bool survey = false);
+
 // Runs each test on every back end.
 class Conformance : public testing::TestWithParam<Target> {
  protected:
-  struct Report {
-    Tally tally;
-    Survey survey;
-  };
-
   void SetUp() override;
-  Problem make(const Problem::Form& form, unsigned seed = 1) const { return {form, seed, memory_}; }
+  static Problem make(const Problem::Form& form, unsigned seed = 1) { return {form, seed}; }
   Report run(const Problem& problem, const FaultSettings& faults, const Protection& protection = {},
              bool survey = false) {
     return run_on(*backend_, problem, faults, protection, survey);
   }
-  Report run_on(Backend& backend, const Problem& problem, const FaultSettings& faults,
-                const Protection& protection, bool survey);
   std::vector<float> round(const std::vector<float>& values, Encoding encoding);
 
+  Backend& backend() const { return *backend_; }
+
  private:
-  std::pmr::memory_resource* memory_ = std::pmr::new_delete_resource();
   std::unique_ptr<Backend> backend_;
 };
 

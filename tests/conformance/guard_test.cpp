@@ -57,7 +57,7 @@ TEST_P(Conformance, ZeroesExactlyWhatIsOutOfRange) {
     std::mt19937 random(seed);
     Problem problem = make(random_form(random), seed);
     problem.outputs[random() % problem.outputs.size()] = NAN;
-    std::pmr::vector<float> expected = problem.outputs;
+    std::vector<float> expected = problem.outputs;
     const auto outside = [](float value) { return !(std::fabs(value) <= 9); };
     const auto count = static_cast<Count>(std::ranges::count_if(expected, outside));
     std::ranges::replace_if(expected, outside, 0);
@@ -70,7 +70,7 @@ TEST_P(Conformance, ZeroesExactlyWhatIsOutOfRange) {
 
 TEST_P(Conformance, AFalseAlarmOfTheRangeTestCostsOneRecomputationAndNoAccuracy) {
   const Problem problem = make({.shape = kForm.shape, .values = Problem::Values::normal});
-  const std::pmr::vector<float> clean = problem.outputs;
+  const std::vector<float> clean = problem.outputs;
   Protection protection = range_test(5, Uncorrectable::recompute);
   protection.round_off = 1e-4;
   const Tally tally = run(problem, {}, protection).tally;
@@ -108,7 +108,7 @@ TEST_P(Conformance, RecomputesUntilAValueIsInRangeOrComesOutTwice) {
 
 TEST_P(Conformance, TheGuidedSearchNeedsOneRecomputationForEachErrorOfItsOwnSize) {
   const Problem problem = make(kForm);
-  const std::pmr::vector<float> clean = problem.outputs;
+  const std::vector<float> clean = problem.outputs;
   for (int error = 0; error < 6; ++error) problem.y(0, 2 * error, 11 - error) += std::ldexp(1.0F, error);
   problem.y(0, 15, 15) = NAN;
   problem.y(0, 13, 0) = 1e30F;
@@ -118,7 +118,7 @@ TEST_P(Conformance, TheGuidedSearchNeedsOneRecomputationForEachErrorOfItsOwnSize
 
 TEST_P(Conformance, TheGuidedSearchFindsErrorsThatCancelInARow) {
   const Problem problem = make(kForm);
-  const std::pmr::vector<float> clean = problem.outputs;
+  const std::vector<float> clean = problem.outputs;
   problem.y(0, 9, 2) += 64;
   problem.y(0, 9, 7) -= 64;
   problem.y(0, 3, 4) += 1;
@@ -132,7 +132,7 @@ TEST_P(Conformance, ChecksumsSeeNoFaultInTheInputsAndLocateNoneInTheWeights) {
     const FaultSettings faults = with_flips_per_gemm(
         5, kForm.shape, {.format = {NumberFormat::Kind::int8}, .model = {site}, .scales = {3, 3}});
     const Problem problem = make({kForm.shape, 3});
-    const std::pmr::vector<float> clean = problem.outputs;
+    const std::vector<float> clean = problem.outputs;
     const Problem unprotected = make(problem.form);
     run(unprotected, faults);
     EXPECT_EQ(run(problem, faults, exact).tally.alarms, site == FaultSite::inputs ? 0 : 3);
@@ -171,11 +171,13 @@ TEST_P(Conformance, EveryMethodGivesWhatTheCpuGivesUnderEveryFault) {
     const GemmShape& shape = problem.form.shape;
     FaultSettings faults = with_flips_per_gemm(20, shape, random_faults(seed / 2 * 6 + 4 + seed % 2));
     faults.model.faulty_checks = random() % 2 == 0;
+    faults.ber =
+        std::min(faults.ber, 0.05);  // Where a site has few bits or none, the checks still have many.
     faults.model.bits = {0x3FF0};
     Protection protection = guarded(static_cast<int>(random() % 9), 0.5);
     protection.guided = random() % 2 == 0;
     protection.range = {random() % 2 == 0, -20, 20};
-    const Problem twin(problem.form, seed, std::pmr::new_delete_resource());
+    const Problem twin(problem.form, seed);
     const Tally expected = run_on(*make_cpu_backend(), twin, faults, protection, false).tally;
     ASSERT_EQ(run(problem, faults, protection, seed % 5 == 0).tally, expected) << "seed " << seed;
     ASSERT_TRUE(std::ranges::equal(problem.outputs, twin.outputs)) << "seed " << seed;

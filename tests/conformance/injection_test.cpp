@@ -36,7 +36,7 @@ TEST_P(Conformance, InjectsAsTheOperationByOperationReferenceDoes) {
     std::vector<Injected> expected(problem.batch.size());
     for (Index gemm = 0; gemm < problem.batch.size(); ++gemm)
       expected[gemm] = inject_operation_by_operation(problem, gemm, faults);
-    const std::pmr::vector<float> clean = problem.outputs;
+    const std::vector<float> clean = problem.outputs;
     Count flips = run(problem, faults).tally.flips;
     changed[faults.model.site] += clean != problem.outputs ? 1 : 0;
     for (Index gemm = 0; gemm < problem.batch.size(); ++gemm) {
@@ -56,7 +56,7 @@ TEST_P(Conformance, InjectsAsTheOperationByOperationReferenceDoes) {
 
 TEST_P(Conformance, PutsOneFaultInEachImageOnTheChosenBit) {
   const Problem problem = make({.shape = GemmShape::plain(5, 7, 3, 4), .images = 400});
-  const std::pmr::vector<float> clean = problem.outputs;
+  const std::vector<float> clean = problem.outputs;
   EXPECT_EQ(run(problem, {.format = kQ8, .model = {.bits = {1U << 9}}, .one_per_image = true}).tally.flips,
             400);
   std::map<Index, int> by_image;
@@ -112,7 +112,7 @@ TEST_P(Conformance, ReachesTheLastElementPastTwoToThe32ExposedBits) {
            stream.place(exposure_of(shape, {}), 0) % 64 == 32 + 25;
   };
   while (!flips_last_exponent()) ++faults.seed;
-  const std::pmr::vector<float> clean = problem.outputs;
+  const std::vector<float> clean = problem.outputs;
   run(problem, faults);
   EXPECT_NE(problem.outputs.back(), clean.back());
   EXPECT_TRUE(std::equal(clean.begin(), clean.end() - 1, problem.outputs.begin()));
@@ -123,7 +123,7 @@ TEST_P(Conformance, ReachesTheLastElementPastTwoToThe32ExposedBits) {
 TEST_P(Conformance, MatchesThePublishedErrorOfAFixedPointConvolution) {
   const Axis side = Axis::of(32, 3, 1, 1);
   Problem problem = make({.shape = {64, 64, side, side}, .values = Problem::Values::normal});
-  const std::pmr::vector<float> clean = problem.outputs;
+  const std::vector<float> clean = problem.outputs;
   for (const auto& [ber, published] : {std::pair{1.5e-6, 5.98}, std::pair{1.5e-5, 19.40}}) {
     double mean = 0;
     for (std::uint64_t seed = 0; seed < 20; ++seed) {

@@ -61,7 +61,7 @@ TEST_P(Conformance, RebuildsHugeAndNonFiniteValuesExactly) {
   for (const float value : {1e30F, -3e38F, INFINITY, NAN}) {
     for (const int block : {0, 16}) {
       const Problem problem = make(kRagged);
-      const std::pmr::vector<float> clean = problem.outputs;
+      const std::vector<float> clean = problem.outputs;
       problem.y(0, 3, 4) = value;
       problem.y(0, block == 0 ? 9 : 3, block == 0 ? 4 : 9) = value;
       const Report report = run(problem, {}, thresholds(1e20, 1e20, block), true);
@@ -76,7 +76,7 @@ TEST_P(Conformance, ErrorsThatCancelGoUnseen) {
   const Problem problem = make(kRagged);
   problem.y(0, 1, 2) += 64;
   problem.y(0, 5, 7) -= 64;
-  const std::pmr::vector<float> faulty = problem.outputs;
+  const std::vector<float> faulty = problem.outputs;
   EXPECT_EQ(run(problem, {}, thresholds(0, 0)).tally.alarms, 0);
   EXPECT_EQ(problem.outputs, faulty);
 }

@@ -13,7 +13,7 @@ namespace abft::test {
 namespace {
 
 Problem with_round_off(const GemmShape& shape, int images, unsigned seed) {
-  return {{shape, images, true, Problem::Values::normal}, seed, std::pmr::new_delete_resource()};
+  return {{shape, images, true, Problem::Values::normal}, seed};
 }
 
 // Which of two NaNs a sum keeps is up to the compiler.
@@ -41,7 +41,7 @@ std::vector<GemmShape> shapes_with_paths_of_their_own() {
 
 TEST(Patches, GiveWhatThePlainLoopsGive) {
   for (const GemmShape& shape : shapes_with_paths_of_their_own()) {
-    const Problem problem({shape}, 1, std::pmr::new_delete_resource());
+    const Problem problem({shape}, 1);
     const Gemm& gemm = problem.batch.first;
     std::vector<double> vectors(5 * Index{shape.k()});
     for (int next = 0; double& value : vectors) value = ++next % 13 - 6;

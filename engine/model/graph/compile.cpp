@@ -11,11 +11,12 @@
 namespace abft {
 namespace {
 
-// Small batches stay in the CPU's caches; a GPU needs large ones.
-int preferred_batch(const ImageSize& size, at::Device device) {
-  constexpr unsigned kPixelsPerBatch = 16 * 32 * 32;
-  const unsigned batch = std::bit_floor(std::clamp(kPixelsPerBatch / (size.height * size.width), 1U, 16U));
-  return static_cast<int>(device.is_cuda() ? 16 * batch : batch);
+// Small batches stay in the CPU's caches. A GPU needs enough work in each launch to fill it.
+int preferred_batch(const ImageSize& size, Device device) {
+  const bool on_gpu = device == Device::cuda;
+  const unsigned most = on_gpu ? 512 : 16;
+  const unsigned pixels = on_gpu ? 1 << 21 : 1 << 14;
+  return static_cast<int>(std::bit_floor(std::clamp(pixels / (size.height * size.width), 1U, most)));
 }
 
 at::Tensor noise(int batch, const ImageSize& size, std::uint64_t seed) {
@@ -55,7 +56,7 @@ void assign_rows(Trace& first, const Trace& second) {
   }
 }
 
-Compiled compile_for(const Program& program, int batch, at::Device device, const Monitor& monitor) {
+Compiled compile_for(const Program& program, int batch, Device device, const Monitor& monitor) {
   const ImageSize& size = program.card.preprocessing.size;
   const at::Tensor images = noise(batch, size, 1);
   Trace traced = trace(program, images, monitor);
@@ -65,7 +66,7 @@ Compiled compile_for(const Program& program, int batch, at::Device device, const
     throw InputError(c10::str("returns ", size_text(logits.sizes()), " for a batch of ", batch,
                               ". An image classifier returns one row of two or more logits for each image."));
   }
-  at::Tensor expected;
+  at::Tensor expected = logits.flatten();
   if (!program.built_in) {
     images[batch - 1].copy_(noise(1, size, 2)[0]);
     const Trace second = trace(program, images, monitor);
@@ -85,8 +86,9 @@ Compiled compile_for(const Program& program, int batch, at::Device device, const
     throw InputError("has no convolution, linear or attention layer to study.");
   if (!logits.isfinite().all().item<bool>())
     throw InputError("gives logits that are not finite even without faults. Check its weights.");
-  if (program.built_in) return compiled;
+  if (program.built_in && device != Device::cuda) return compiled;
 
+  // On a GPU, this pass also shows whether a batch fits into memory.
   Pass pass;
   pass.from = compiled.runner.input(images);
   pass.images = {0, batch};
@@ -98,10 +100,7 @@ Compiled compile_for(const Program& program, int batch, at::Device device, const
   return compiled;
 }
 
-}  // namespace
-
-Compiled compile(const Program& program, at::Device device, const Monitor& monitor) {
-  const int preferred = preferred_batch(program.card.preprocessing.size, device);
+Compiled compile_near(const Program& program, int preferred, Device device, const Monitor& monitor) {
   std::vector<int> batches{program.fixed_batch > 0 ? program.fixed_batch : preferred};
   // A traced model may have its batch size baked in without saying so.
   for (const int batch : {1, 2, 4, 8, 16, 32}) {
@@ -122,6 +121,18 @@ Compiled compile(const Program& program, at::Device device, const Monitor& monit
     }
   }
   std::rethrow_exception(first_failure);
+}
+
+}  // namespace
+
+Compiled compile(const Program& program, Device device, const Monitor& monitor) {
+  for (int batch = preferred_batch(program.card.preprocessing.size, device);; batch /= 2) {
+    try {
+      return compile_near(program, batch, device, monitor);
+    } catch (const std::exception& error) {
+      if (device != Device::cuda || !is_out_of_memory(error) || batch == 1 || program.fixed_batch > 0) throw;
+    }
+  }
 }
 
 }  // namespace abft

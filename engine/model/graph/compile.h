@@ -13,6 +13,6 @@ struct Compiled {
 };
 
 // Traces a program at the first batch size that it accepts, and proves the graph on other images.
-Compiled compile(const Program& program, at::Device device, const Monitor& monitor);
+Compiled compile(const Program& program, Device device, const Monitor& monitor);
 
 }  // namespace abft

@@ -1,6 +1,7 @@
 #include "engine/model/graph/runner.h"
 
 #include "engine/model/graph/reports.h"
+#include "engine/model/torch_scope.h"
 
 namespace abft {
 namespace {
@@ -22,9 +23,10 @@ class Runner::Execution {
         backend_(backend),
         idle_{0, runner.batch_},
         slots_(runner.constants_.size()),
-        tallies_(pass.tasks.size(), runner.device_),
-        surveys_(std::ranges::any_of(pass.tasks, surveys) ? pass.tasks.size() : 0, runner.device_),
-        moments_(pass.tasks.size(), runner.device_) {
+        tallies_(pass.tasks.size(), tensors_on(runner.device_)),
+        surveys_(std::ranges::any_of(pass.tasks, surveys) ? pass.tasks.size() : 0,
+                 tensors_on(runner.device_)),
+        moments_(pass.tasks.size(), tensors_on(runner.device_)) {
     for (const auto& [slot, tensor] : pass.from.tensors->alive) slots_[slot] = tensor;
     const bool may_idle = runner.batch_ <= Idle::kMostSlots;
     for (int slot = 0; slot < runner.batch_; ++slot) {
@@ -41,6 +43,7 @@ class Runner::Execution {
   PassResult run() {
     PassResult result;
     const int start = pass_.from.layer;
+    if (runner_.device_ != Device::cpu) prepare_weights();
     for (const Step& step : std::span(runner_.steps_)
                                 .subspan(start == Activations::kInput ? 0 : runner_.step_of_layer_[start])) {
       if (const auto* call = std::get_if<Call>(&step.work)) {
@@ -58,10 +61,22 @@ class Runner::Execution {
     result.tallies = tallies_.to_host();
     result.surveys = surveys_.to_host();
     result.moments = moments_.to_host();
+    result.launches_per_layer = runner_.device_ == Device::cpu ? 0 : most_launches_;
     return result;
   }
 
  private:
+  // Weights are rounded and summed once, before the first batch that needs them.
+  void prepare_weights() const {
+    for (const LayerTask& task : pass_.tasks) {
+      const Step& step = runner_.steps_[runner_.step_of_layer_[task.layer]];
+      const SiteKernel& kernel = *std::get<std::unique_ptr<SiteKernel>>(step.work);
+      kernel.packed_for(task.faults, backend_);
+      if (task.protection.checksums || surveys(task))
+        kernel.weight_sums(task.faults, task.protection.block, backend_);
+    }
+  }
+
   at::Tensor read(Slot slot) const {
     if (slot == kNoSlot) return {};
     return slots_[slot].defined() ? slots_[slot] : runner_.constants_[slot];
@@ -122,11 +137,15 @@ class Runner::Execution {
   void run_site(const SiteKernel& kernel, const Step& step) {
     const Site& site = kernel.site();
     const auto tasks = std::ranges::equal_range(pass_.tasks, step.layer, {}, &LayerTask::layer);
+    const Count earlier_launches = backend_.launches();
     Product product = kernel.operands(read(site.x), read(site.w),
                                       tasks.empty() ? FaultSettings() : tasks.front().faults, backend_);
-    for (const LayerTask& task : tasks) run_task(kernel, product, &task - pass_.tasks.data());
-    if (!product.y.defined()) kernel.multiply(product, idle_);
-    slots_[step.outputs.front()] = kernel.finish(std::move(product.y), read(site.residual), busy_);
+    for (const LayerTask& task : tasks)
+      run_task(kernel, product, &task - pass_.tasks.data(), tasks.size() == 1);
+    if (!product.y.defined()) kernel.multiply(product, backend_, idle_);
+    slots_[step.outputs.front()] = kernel.finish(product, read(site.residual), busy_, backend_);
+    most_launches_ =
+        std::max(most_launches_, static_cast<int>(backend_.launches() - earlier_launches) + product.copies);
   }
 
   GemmBatch batch_of(const Gemm& gemm, Span images) const {
@@ -134,7 +153,7 @@ class Runner::Execution {
             pass_.first_image + images.begin};
   }
 
-  void run_task(const SiteKernel& kernel, Product& product, std::size_t index) {
+  void run_task(const SiteKernel& kernel, Product& product, std::size_t index, bool is_only_task) {
     const LayerTask& task = pass_.tasks[index];
     LayerJob job{.faults = task.faults,
                  .protection = task.protection,
@@ -145,22 +164,23 @@ class Runner::Execution {
     Product seen = product;
     if (job.corrupts_inputs()) {
       // Other readers of these activations, such as a shortcut, keep the clean ones.
-      seen = {seen.packed, seen.packed ? seen.w : seen.w.clone(), seen.x.clone(), {}, seen.quantum};
+      seen.y.reset();
+      if (!is_only_task || !seen.owns_x) seen.x = seen.counted(seen.x, seen.x.clone());
+      if (!seen.packed && (!is_only_task || !seen.owns_w)) seen.w = seen.counted(seen.w, seen.w.clone());
       job.batch = batch_of(kernel.view(seen), pass_.images);
       backend_.corrupt_inputs(job);
     }
-    if (!seen.y.defined()) kernel.multiply(seen, idle_, pass_.memory, task.layer < pass_.remembered_layers);
+    if (!seen.y.defined())
+      kernel.multiply(seen, backend_, idle_, pass_.memory, task.layer < pass_.remembered_layers);
     product.y = seen.y;
+    product.copies = seen.copies;
     if (task.moments) note_moments(kernel, seen, index);
 
     const Gemm gemm = kernel.view(seen);
-    at::Tensor whole;
-    at::Tensor by_block;
-    if (job.needs_checksums() && seen.packed) {
-      whole = seen.packed->sums(gemm, 0, backend_);
-      by_block = seen.packed->sums(gemm, task.protection.block, backend_);
-      job.weight_sums = {whole.const_data_ptr<double>(), by_block.const_data_ptr<double>()};
-    }
+    const HeldWeightSums sums = job.needs_checksums()
+                                    ? kernel.weight_sums(task.faults, task.protection.block, backend_)
+                                    : HeldWeightSums();
+    job.weight_sums = sums.pointers();
     for (const Span images : busy_) {
       job.batch = batch_of(gemm, images);
       backend_.run(job);
@@ -199,11 +219,12 @@ class Runner::Execution {
   Reports<Tally> tallies_;
   Reports<Survey> surveys_;
   Reports<Moments> moments_;
+  int most_launches_ = 0;
 };
 
-Runner::Runner(Graph graph, at::Device device)
+Runner::Runner(Graph graph, Device device)
     : batch_(graph.batch), device_(device), output_(graph.output), constants_(graph.values.size()) {
-  if (device.is_cuda()) cuda_backend_ = make_torch_cuda_backend();
+  if (device == Device::cuda) gpu_backend_ = make_backend(device);
   std::vector<int> last_use(graph.values.size(), -1);
   for (Node& node : graph.nodes) {
     for (const std::vector<Slot>& slots : {node.inputs(), node.outputs}) {
@@ -211,7 +232,7 @@ Runner::Runner(Graph graph, at::Device device)
     }
     if (auto* call = std::get_if<Call>(&node.work)) {
       for (Argument& argument : call->arguments) {
-        if (argument.value.isDevice()) argument.value = device;
+        if (argument.value.isDevice()) argument.value = tensors_on(device);
       }
       steps_.push_back({std::move(*call), node.outputs, {}});
       continue;
@@ -227,7 +248,8 @@ Runner::Runner(Graph graph, at::Device device)
     const at::Tensor& constant = graph.values[slot].constant;
     // A number that stands in for a tensor stays on the host, where every device's operators expect it.
     if (constant.defined())
-      constants_[slot] = constant.unsafeGetTensorImpl()->is_wrapped_number() ? constant : constant.to(device);
+      constants_[slot] =
+          constant.unsafeGetTensorImpl()->is_wrapped_number() ? constant : constant.to(tensors_on(device));
     if (slot != output_) steps_[last_use[slot]].released.push_back(slot);
   }
 }
@@ -246,18 +268,21 @@ std::vector<Layer> Runner::layers() const {
 }
 
 Activations Runner::input(const at::Tensor& images) const {
-  return {Activations::kInput, std::make_shared<Slots>(Slots{{{Graph::kInput, images.to(device_)}}}),
+  return {Activations::kInput,
+          std::make_shared<Slots>(
+              Slots{{{Graph::kInput, images.to(tensors_on(device_), images.scalar_type(), true)}}}),
           images.nbytes()};
 }
 
 PassResult Runner::run(const Pass& pass) const {
-  if (cuda_backend_) {
+  if (gpu_backend_) {
     static std::mutex one_at_a_time;  // The back end has one stream and one scratch space.
     const std::scoped_lock lock(one_at_a_time);
-    return Execution(*this, pass, *cuda_backend_).run();
+    return Execution(*this, pass, *gpu_backend_).run();
   }
-  thread_local const std::unique_ptr<Backend> cpu_backend = make_cpu_backend();
-  return Execution(*this, pass, *cpu_backend).run();
+  thread_local std::map<Device, std::unique_ptr<Backend>> backends;
+  if (!backends.contains(device_)) backends[device_] = make_backend(device_);
+  return Execution(*this, pass, *backends[device_]).run();
 }
 
 }  // namespace abft

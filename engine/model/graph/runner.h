@@ -12,7 +12,7 @@ struct Slots {
 // Runs a graph on one device, and hands each GEMM to the back end before anything else reads it.
 class Runner {
  public:
-  Runner(Graph graph, at::Device device);
+  Runner(Graph graph, Device device);
 
   std::vector<Layer> layers() const;
   Activations input(const at::Tensor& images) const;
@@ -29,15 +29,12 @@ class Runner {
   };
 
   int batch_;
-  at::Device device_;
+  Device device_;
   Slot output_;
   std::vector<at::Tensor> constants_;  // By slot.
   std::vector<Step> steps_;
   std::vector<std::size_t> step_of_layer_;
-  std::unique_ptr<Backend> cuda_backend_;
+  std::unique_ptr<Backend> gpu_backend_;  // Otherwise each thread has a back end of its own.
 };
-
-// Our kernels, queued on LibTorch's current stream. Null in a build without them or without CUDA in LibTorch.
-std::unique_ptr<Backend> make_torch_cuda_backend();
 
 }  // namespace abft

@@ -1,6 +1,6 @@
 #include "engine/model/graph/site.h"
 
-#include "kernels/cpu/simd.h"
+#include "engine/model/torch_scope.h"
 
 namespace abft {
 namespace {
@@ -22,7 +22,7 @@ bool has_a_leading_step(const at::Tensor& matrices) {
 // Of a dense tensor.
 at::Tensor rounded_copy(const at::Tensor& values, Encoding encoding, Backend& backend) {
   at::Tensor copy = at::empty_strided(values.sizes(), values.strides(), values.options());
-  backend.round(values.const_data_ptr<float>(), copy.data_ptr<float>(), values.numel(), encoding);
+  backend.round({values.const_data_ptr<float>(), copy.data_ptr<float>(), values.numel(), encoding}, {});
   return copy;
 }
 
@@ -47,18 +47,19 @@ GemmShape Site::shape(int batch) const {
           narrow(groups * rows_per_image)};
 }
 
-SiteKernel::SiteKernel(Site site, int batch, at::Device device)
-    : site_(std::move(site)), batch_(batch), shape_(site_.shape(batch)) {
+SiteKernel::SiteKernel(Site site, int batch, Device device)
+    : site_(std::move(site)), batch_(batch), device_(device), shape_(site_.shape(batch)) {
   if (site_.kind == SiteKind::product) return;
   const bool convolution = site_.kind == SiteKind::convolution;
-  site_.weight = site_.weight.to(device).contiguous(convolution ? at::MemoryFormat::ChannelsLast
-                                                                : at::MemoryFormat::Contiguous);
-  for (at::Tensor* factor : {&site_.scale, &site_.shift}) *factor = factor->to(device).contiguous();
+  site_.weight = site_.weight.to(tensors_on(device))
+                     .contiguous(convolution ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
+  for (at::Tensor* factor : {&site_.scale, &site_.shift})
+    *factor = factor->to(tensors_on(device)).contiguous();
   packed_[{}] = pack(site_.weight, {});
 }
 
 std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, std::optional<Scales> int8) const {
-  if (!weight.is_cpu()) return std::make_unique<PackedWeight>(std::move(weight), nullptr);
+  if (device_ != Device::cpu) return std::make_unique<PackedWeight>(std::move(weight), nullptr);
   Convolution::Form form{GemmShape::plain(shape_.m, shape_.k(), narrow(site_.rows()))};
   if (site_.kind == SiteKind::convolution)
     form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(site_.groups)},
@@ -68,7 +69,8 @@ std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, std::optional<
   return std::make_unique<PackedWeight>(std::move(weight), std::move(convolution));
 }
 
-const PackedWeight& SiteKernel::packed_for(const FaultSettings& settings, Backend& backend) const {
+const PackedWeight* SiteKernel::packed_for(const FaultSettings& settings, Backend& backend) const {
+  if (site_.kind == SiteKind::product) return nullptr;
   const NumberFormat format = settings.format.rounding();
   const bool integer = format.kind == NumberFormat::Kind::int8;
   const std::scoped_lock lock(mutex_);
@@ -77,7 +79,14 @@ const PackedWeight& SiteKernel::packed_for(const FaultSettings& settings, Backen
   if (!packed)
     packed = pack(rounded_copy(site_.weight, format.operand(settings.scales.weight), backend),
                   integer ? std::optional(settings.scales) : std::nullopt);
-  return *packed;
+  return packed.get();
+}
+
+HeldWeightSums SiteKernel::weight_sums(const FaultSettings& settings, int block, Backend& backend) const {
+  const PackedWeight* packed = packed_for(settings, backend);
+  if (!packed) return {};
+  const Gemm gemm{shape_, view_of_weight(packed->values)};
+  return {packed->sums(gemm, 0, backend), packed->sums(gemm, block, backend)};
 }
 
 const at::Tensor& SiteKernel::largest_weight() const {
@@ -87,40 +96,71 @@ const at::Tensor& SiteKernel::largest_weight() const {
 }
 
 // Gathers the leading axes into one, with each image's rows together.
-at::Tensor SiteKernel::image_by_image(const at::Tensor& operand) const {
+at::Tensor SiteKernel::image_by_image(const at::Tensor& operand, Product& product) const {
   const auto leading = operand.dim() - site_.row_rank();
-  at::Tensor rows = leading == 0 ? operand.unsqueeze(0) : operand.flatten(0, leading - 1);
-  if (site_.run == 0) return rows;
-  return rows.unflatten(0, {-1, batch_, site_.run}).transpose(0, 1).flatten(0, 2);
+  at::Tensor rows =
+      product.counted(operand, leading == 0 ? operand.unsqueeze(0) : operand.flatten(0, leading - 1));
+  if (site_.run != 0)
+    rows = product.counted(rows, rows.unflatten(0, {-1, batch_, site_.run}).transpose(0, 1).flatten(0, 2));
+  if (site_.kind == SiteKind::product) return rows;
+  return product.counted(rows,
+                         rows.contiguous(site_.kind == SiteKind::convolution ? at::MemoryFormat::ChannelsLast
+                                                                             : at::MemoryFormat::Contiguous));
+}
+
+// Swaps an operand for the tensor that its rounded values will go to. Attention's operands are mostly slices
+// of one projection, and are then gathered as they are rounded.
+SiteKernel::PendingRounding SiteKernel::start_rounding(at::Tensor& operand, Encoding encoding,
+                                                       Product& product) const {
+  if (site_.kind != SiteKind::product) {
+    const at::Tensor from = image_by_image(operand, product);
+    operand = at::empty_strided(from.sizes(), from.strides(), from.options());
+    return {from, {from.const_data_ptr<float>(), operand.data_ptr<float>(), from.numel(), encoding}};
+  }
+  at::Tensor from = site_.run == 0 && operand.dim() <= 4 ? operand : image_by_image(operand, product);
+  const bool by_columns = from.stride(-1) != 1 && from.stride(-2) == 1;
+  if (by_columns) from = from.mT();
+  if (from.stride(-1) != 1) from = product.counted(from, from.contiguous());
+  while (from.dim() < 4) from = from.unsqueeze(0);
+  const at::Tensor to = at::empty(from.sizes(), from.options()).flatten(0, 1);
+  operand = by_columns ? to.mT() : to;
+  return {from,
+          {from.const_data_ptr<float>(),
+           to.data_ptr<float>(),
+           from.numel(),
+           encoding,
+           {narrow(from.size(3)), narrow(from.size(2)), narrow(from.size(1)), from.stride(2), from.stride(1),
+            from.stride(0)}}};
 }
 
 Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const FaultSettings& settings,
                              Backend& backend) const {
-  Product product{.x = image_by_image(x)};
-  if (site_.kind == SiteKind::product) {
-    product.w = image_by_image(w);
-  } else {
-    product.packed = &packed_for(settings, backend);
-    product.w = product.packed->values;
-    product.x = product.x.contiguous(site_.kind == SiteKind::convolution ? at::MemoryFormat::ChannelsLast
-                                                                         : at::MemoryFormat::Contiguous);
-  }
+  Product product{.packed = packed_for(settings, backend), .w = w, .x = x};
   const NumberFormat format = settings.format.rounding();
-  if (format == NumberFormat()) return product;
   const Scales scales = settings.scales;
-  product.x = rounded_copy(product.packed ? product.x : product.x.contiguous(), format.operand(scales.input),
-                           backend);
-  if (!product.packed)
-    product.w = rounded_copy(product.w.contiguous(), format.operand(scales.weight), backend);
-  if (format.kind == NumberFormat::Kind::int8) product.quantum = power_of_two(-scales.weight - scales.input);
+  if (format == NumberFormat()) {
+    product.x = image_by_image(x, product);
+    if (!product.packed) product.w = image_by_image(w, product);
+  } else {
+    const PendingRounding of_x = start_rounding(product.x, format.operand(scales.input), product);
+    const PendingRounding of_w = product.packed
+                                     ? PendingRounding()
+                                     : start_rounding(product.w, format.operand(scales.weight), product);
+    backend.round(of_x.rounding, of_w.rounding);
+  }
+  if (product.packed) product.w = product.packed->values;
+  product.owns_x = !product.x.is_alias_of(x);
+  product.owns_w = !product.packed && !product.w.is_alias_of(w);
+  if (format.kind == NumberFormat::Kind::int8) product.accumulator = format.sum(scales);
   return product;
 }
 
-void SiteKernel::multiply(Product& product, Idle idle, ProductMemory* memory, bool remember) const {
+void SiteKernel::multiply(Product& product, Backend& backend, Idle idle, ProductMemory* memory,
+                          bool remember) const {
   const bool convolution = site_.kind == SiteKind::convolution;
   const at::Tensor& x = product.x;
   at::Tensor& y = product.y;
-  if (!product.packed && x.is_cpu() && has_a_leading_step(product.w) && has_a_leading_step(x) &&
+  if (!product.packed && device_ == Device::cpu && has_a_leading_step(product.w) && has_a_leading_step(x) &&
       shape_.multiply_adds() >= kSmallestProductForOneDnn) {
     y = at::empty({x.size(0), shape_.m, shape_.n()});
     multiply_activations({view(product), batch_});
@@ -136,13 +176,19 @@ void SiteKernel::multiply(Product& product, Idle idle, ProductMemory* memory, bo
       return memory->multiply(*product.packed->on_cpu, inputs, outputs, idle, remember);
     product.packed->on_cpu->run(inputs.data(), outputs.data(), idle);
   } else if (convolution) {
-    y = at::conv2d(x, product.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups)
-            .contiguous(at::MemoryFormat::ChannelsLast);
+    y = at::conv2d(x, product.w, {}, site_.stride, site_.padding, site_.dilation, site_.groups);
+    y = product.counted(y, y.contiguous(at::MemoryFormat::ChannelsLast));
     // cuDNN may choose a transform that leaves the whole numbers.
-    if (product.quantum > 0) y.div_(product.quantum).round_().mul_(product.quantum);
+    if (product.accumulator)
+      backend.round({y.data_ptr<float>(), y.data_ptr<float>(), y.numel(), *product.accumulator}, {});
   } else {
     y = at::linear(x, product.w);
   }
+}
+
+WeightView SiteKernel::view_of_weight(const at::Tensor& fixed) const {
+  const Index k = shape_.k();
+  return {fixed.const_data_ptr<float>(), 0, site_.groups > 1 ? shape_.m * k : 0, k, shape_.channels, 1};
 }
 
 Gemm SiteKernel::view(const Product& product) const {
@@ -154,7 +200,7 @@ Gemm SiteKernel::view(const Product& product) const {
   const Index n = shape_.n();
   const Index gemms = shape_.gemms;
   if (site_.kind == SiteKind::linear)
-    return {shape_, {w, 0, 0, k, k, 1}, {x, n * k, 0, 1, 0, k}, {y, n * m, 0, 1, m}};
+    return {shape_, view_of_weight(product.w), {x, n * k, 0, 1, 0, k}, {y, n * m, 0, 1, m}};
   if (site_.kind == SiteKind::product) {
     const at::IntArrayRef of_w = product.w.strides();
     const at::IntArrayRef of_x = product.x.strides();
@@ -168,38 +214,31 @@ Gemm SiteKernel::view(const Product& product) const {
   const Index channels = site_.x_sizes[1];
   const Index x_image = product.x.numel() / batch_;
   return {shape_,
-          {w, 0, grouped ? m * k : 0, k, shape_.channels, 1},
+          view_of_weight(product.w),
           {x, x_image, grouped ? shape_.channels : x_image / gemms, 1, channels * shape_.horizontal.size,
            channels},
           {y, gemms * m * n, grouped ? m : m * n, 1, site_.y_sizes[1]}};
 }
 
-at::Tensor SiteKernel::finish(at::Tensor y, const at::Tensor& residual, std::span<const Span> images) const {
+at::Tensor SiteKernel::finish(Product& product, const at::Tensor& residual, std::span<const Span> images,
+                              Backend& backend) const {
+  at::Tensor y = std::move(product.y);
   if (site_.kind != SiteKind::product) {
-    const bool convolution = site_.kind == SiteKind::convolution;
-    // Channels last, as they lie in memory.
-    const auto as_pixels = [&](const at::Tensor& tensor) {
-      return convolution ? tensor.permute({0, 2, 3, 1}) : tensor;
-    };
-    const at::Tensor added = residual.defined() ? as_pixels(residual).contiguous() : residual;
+    // Channels last, as Y lies in memory.
+    at::Tensor added =
+        residual.defined() && site_.kind == SiteKind::convolution ? residual.permute({0, 2, 3, 1}) : residual;
+    if (added.defined()) added = product.counted(added, added.contiguous());
     const int channels = narrow(site_.scale.numel());
-    if (y.is_cpu()) {
-      const Index each = y.numel() / batch_;
-      for (const Span some : images) {
-        simd::finish(
-            y.data_ptr<float>() + some.begin * each, some.size() * each / channels, channels,
-            {site_.scale.const_data_ptr<float>(), site_.shift.const_data_ptr<float>(),
-             added.defined() ? added.const_data_ptr<float>() + some.begin * each : nullptr, site_.relu});
-      }
-    } else {
-      at::Tensor pixels = as_pixels(y);
-      at::addcmul_out(pixels, site_.shift, pixels, site_.scale);
-      if (added.defined()) pixels.add_(added.view(pixels.sizes()));
-      if (site_.relu) pixels.relu_();
+    const Index each = y.numel() / batch_;
+    for (const Span some : images) {
+      backend.finish(
+          y.data_ptr<float>() + some.begin * each, some.size() * each / channels, channels,
+          {site_.scale.const_data_ptr<float>(), site_.shift.const_data_ptr<float>(),
+           added.defined() ? added.const_data_ptr<float>() + some.begin * each : nullptr, site_.relu});
     }
   }
   if (site_.run != 0) y = y.unflatten(0, {batch_, -1, site_.run}).transpose(0, 1);
-  return y.sizes() == site_.y_sizes ? y : y.reshape(site_.y_sizes);
+  return y.sizes() == site_.y_sizes ? y : product.counted(y, y.reshape(site_.y_sizes));
 }
 
 at::Tensor PackedWeight::sums(const Gemm& gemm, int block, Backend& backend) const {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <span>
 
+#include "engine/model/device.h"
 #include "engine/model/torch.h"
 #include "kernels/backend.h"
 #include "kernels/cpu/product_memory.h"
@@ -54,11 +55,22 @@ class PackedWeight {
   at::Tensor sums(const Gemm& gemm, int block, Backend& backend) const;
 
   const at::Tensor values;
-  const std::unique_ptr<Convolution> on_cpu;  // On a GPU, LibTorch multiplies.
+  const std::unique_ptr<Convolution> on_cpu;  // For the CUDA kernels, LibTorch multiplies.
 
  private:
   mutable std::mutex mutex_;
   mutable std::deque<std::pair<int, at::Tensor>> sums_;
+};
+
+// Keeps αW alive while a job points to it. It is empty where W is an activation.
+struct HeldWeightSums {
+  at::Tensor whole;
+  at::Tensor by_block;
+
+  WeightSums pointers() const {
+    return whole.defined() ? WeightSums{whole.const_data_ptr<double>(), by_block.const_data_ptr<double>()}
+                           : WeightSums();
+  }
 };
 
 // A site's operands and its result before the check.
@@ -66,33 +78,55 @@ struct Product {
   const PackedWeight* packed = nullptr;  // Null where W is an activation.
   at::Tensor w;
   at::Tensor x;
-  at::Tensor y;        // Undefined until they are multiplied.
-  double quantum = 0;  // In int8, Y is a whole number of these.
+  at::Tensor y;                         // Undefined until they are multiplied.
+  std::optional<Encoding> accumulator;  // In int8, Y is a whole number of its steps.
+  bool owns_w = false;                  // It is a copy, which nothing else reads.
+  bool owns_x = false;
+  int copies = 0;  // That LibTorch made to lay the tensors out. On a GPU, each is a launch.
+
+  // Returns `after`, which is a view or a copy of `before`.
+  at::Tensor counted(const at::Tensor& before, at::Tensor after) {
+    copies += after.is_alias_of(before) ? 0 : 1;
+    return after;
+  }
 };
 
 // Runs a site on one device.
 class SiteKernel {
  public:
-  SiteKernel(Site site, int batch, at::Device device);
+  SiteKernel(Site site, int batch, Device device);
 
   const Site& site() const { return site_; }
 
   // Lays the operands out, and rounds them to the format.
   Product operands(const at::Tensor& x, const at::Tensor& w, const FaultSettings& settings,
                    Backend& backend) const;
-  void multiply(Product& product, Idle idle, ProductMemory* memory = nullptr, bool remember = false) const;
+  void multiply(Product& product, Backend& backend, Idle idle = {}, ProductMemory* memory = nullptr,
+                bool remember = false) const;
   Gemm view(const Product& product) const;
-  at::Tensor finish(at::Tensor y, const at::Tensor& residual, std::span<const Span> images) const;
+  at::Tensor finish(Product& product, const at::Tensor& residual, std::span<const Span> images,
+                    Backend& backend) const;
+
+  // Both are made on first use. Where W is an activation, there are none.
+  const PackedWeight* packed_for(const FaultSettings& settings, Backend& backend) const;
+  HeldWeightSums weight_sums(const FaultSettings& settings, int block, Backend& backend) const;
 
   const at::Tensor& largest_weight() const;  // Of a fixed one.
 
  private:
-  at::Tensor image_by_image(const at::Tensor& operand) const;
+  struct PendingRounding {
+    at::Tensor source;  // It has to live until the work is queued.
+    Rounding rounding;
+  };
+
+  at::Tensor image_by_image(const at::Tensor& operand, Product& product) const;
+  PendingRounding start_rounding(at::Tensor& operand, Encoding encoding, Product& product) const;
+  WeightView view_of_weight(const at::Tensor& fixed) const;
   std::unique_ptr<PackedWeight> pack(at::Tensor weight, std::optional<Scales> int8) const;
-  const PackedWeight& packed_for(const FaultSettings& settings, Backend& backend) const;
 
   Site site_;
   int batch_;
+  Device device_;
   GemmShape shape_;
   mutable std::mutex mutex_;
   mutable std::map<std::tuple<NumberFormat, int, int>, std::unique_ptr<PackedWeight>>

@@ -1,4 +1,4 @@
-#include "engine/study/workers.h"
+#include "engine/common/workers.h"
 
 #include <sched.h>
 

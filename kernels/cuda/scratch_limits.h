@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kernels/common/host_device.h"
+
+namespace abft {
+
+// The bytes of a GPU back end's one arena. It grows to what the layers need, and no further than `most`.
+struct ScratchLimits {
+  Index slice = Index{256} << 20;  // A batch that would need more goes in slices of images.
+  Index round = Index{64} << 20;   // Of that, for the tiles that are examined at one time.
+  Index most = Index{1} << 30;     // An image that alone needs more is refused.
+};
+
+}  // namespace abft
