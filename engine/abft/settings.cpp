@@ -6,7 +6,12 @@
 namespace abft {
 namespace {
 
-constexpr double kTightRange = 0.6;
+// A recomputation undoes a false alarm, so there the range may be tight. Zeroing does not, so its range has to
+// hold the rare clean values that calibration did not meet.
+double default_range(Method method, Uncorrectable action) {
+  if (action == Uncorrectable::zero) return 2;
+  return method == Method::guarded ? 0.6 : 1;
+}
 
 }  // namespace
 
@@ -20,13 +25,13 @@ EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shap
                            .format = settings.format,
                            .faults = settings.faults};
   result.faults.faulty_checks &= result.checksums;
-  if (uses_range(method) && stages != Stages::checksums)
-    result.range = settings.range.value_or(guarded ? kTightRange : 1);
-  if (!result.checksums && result.range == 0) return result;
+  const bool tests_range = uses_range(method) && stages != Stages::checksums;
+  if (!result.checksums && !tests_range) return result;
   const bool exact = method == Method::accurate || method == Method::block_accurate;
   result.uncorrectable = settings.uncorrectable.value_or(guarded ? Uncorrectable::recompute
                                                          : exact ? Uncorrectable::ignore
                                                                  : Uncorrectable::zero);
+  if (tests_range) result.range = settings.range.value_or(default_range(method, result.uncorrectable));
   if (!result.checksums) return result;
   if (uses_thresholds(method)) {
     result.t1 = settings.t1;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "engine/abft/quantisation.h"
 #include "kernels/common/layer_job.h"
 
 namespace abft {
@@ -91,7 +92,7 @@ struct Calibration {
   Peaks peaks;
   double lowest = 0;  // Of Y, and of 0.
   double highest = 0;
-  Scales scales;
+  Quantisation quantisation;
 
   double gemm_floor() const { return kFloorFactor * peaks.gemm_deviation; }
   double tile_floor() const { return kFloorFactor * peaks.tile_deviation; }

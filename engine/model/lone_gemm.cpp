@@ -42,7 +42,7 @@ LoneGemm::Outcome LoneGemm::run(std::span<const float> x, const LayerTask& task,
   const Reports<Tally> tally(1, parts_->device);
   const Reports<Survey> survey(1, parts_->device);
   Product product = kernel.operands(matrix_of(x, static_cast<int>(kernel.site().rows())).to(parts_->device),
-                                    {}, task.faults, backend);
+                                    {}, task, backend);
   const auto seconds_of = [&](const std::function<void()>& step) {
     backend.wait();
     const Stopwatch watch;
@@ -53,7 +53,7 @@ LoneGemm::Outcome LoneGemm::run(std::span<const float> x, const LayerTask& task,
   Outcome outcome{.gemm_seconds = seconds_of([&] { kernel.multiply(product, backend); })};
   if (error != 0) product.y[0][0].add_(error);
   const Gemm gemm = kernel.view(product);
-  const HeldWeightSums sums = kernel.weight_sums(task.faults, task.protection.block, backend);
+  const HeldWeightSums sums = kernel.weight_sums(task, backend);
   outcome.check_seconds = seconds_of([&] {
     backend.run({{gemm}, task.faults, task.protection, sums.pointers(), tally[0], survey[0], task.surveying});
   });

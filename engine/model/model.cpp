@@ -88,6 +88,12 @@ class TorchModel final : public Model {
     return runner_.run(pass);
   }
 
+  std::vector<float> largest_weights(int layer) const override {
+    const TorchScope scope;
+    const at::Tensor& weight = runner_.site_of(layer).weight;
+    return weight.defined() ? values_of(weight.abs().flatten(1).amax(1)) : std::vector<float>();
+  }
+
   std::vector<float> pixels_of(const Activations& input) const override {
     const TorchScope scope;
     return values_of(input.tensors->alive.front().second);

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/abft/quantisation.h"
 #include "engine/common/progress.h"
 #include "kernels/common/layer_job.h"
 
@@ -34,19 +35,20 @@ struct LayerTask {
   Protection protection;
   Surveying surveying = Surveying::none;
   bool moments = false;
+  Quantisation quantisation;  // In int8. Without one, `faults.scales` are the scales themselves.
 
   std::function<void(const HostOutput&)> touch;  // Optional, and last. It may change the values.
 };
 
-// Of a layer's outputs, with the largest magnitudes of its operands.
+// Of a layer's outputs, with the extents of X, and of a W that is an activation.
 struct Moments {
   double count = 0;
   double sum = 0;
   double squares = 0;
   double lowest = 0;
   double highest = 0;
-  double largest_weight = 0;
-  double largest_input = 0;
+  Extent weight;
+  Extent input;
 
   Moments& operator+=(const Moments& other) {
     return *this = {count + other.count,
@@ -54,8 +56,8 @@ struct Moments {
                     squares + other.squares,
                     smaller(lowest, other.lowest),
                     larger(highest, other.highest),
-                    larger(largest_weight, other.largest_weight),
-                    larger(largest_input, other.largest_input)};
+                    {smaller(weight.lowest, other.weight.lowest), larger(weight.highest, other.weight.highest)},
+                    {smaller(input.lowest, other.input.lowest), larger(input.highest, other.input.highest)}};
   }
 };
 

@@ -15,12 +15,13 @@ constexpr int kDepth = 64;
 constexpr int kCalibrationGemms = 64;
 constexpr double kSigma = 8;  // Of a sum of kDepth products of standard normals.
 constexpr float kLargestOperand = 4;
+constexpr int kInt8FractionBits = 4;  // The most with which int8 holds that.
 
 class Checker {
  public:
   Checker(Device device, NumberFormat format, std::uint64_t seed)
       : found{device, format}, random_(seed), gemm_(kSide, kDepth, kSide, operand(), device) {
-    task_.faults = {.format = format, .scales = {scale_for(kLargestOperand), scale_for(kLargestOperand)}};
+    task_.faults = {.format = format, .scales = {kInt8FractionBits, kInt8FractionBits}};
     LayerTask surveying{
         .faults = task_.faults, .protection = {.block = 8}, .surveying = Surveying::round_off};
     Calibration calibration{kSigma};
@@ -54,7 +55,7 @@ class Checker {
   void find_smallest_detected() {
     const std::vector<float> x = operand();
     const double least =
-        found.format.kind == NumberFormat::Kind::int8 ? power_of_two(-2 * scale_for(kLargestOperand)) : 1e-12;
+        found.format.kind == NumberFormat::Kind::int8 ? power_of_two(-2 * kInt8FractionBits) : 1e-12;
     for (int step = 0; std::exp2(-step / 2.0) >= least; ++step) {
       const double error = std::exp2(-step / 2.0);
       const auto seen = [&](double signed_error) {

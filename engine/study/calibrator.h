@@ -39,7 +39,7 @@ class Calibrator {
 
   mutable std::mutex mutex_;
   std::map<Key, Calibration> known_;
-  std::vector<Calibration> in_fp32_;  // By layer, and without peaks.
+  std::vector<Moments> in_fp32_;  // By layer.
   std::vector<Activations> inputs_;
 };
 

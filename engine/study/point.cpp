@@ -48,7 +48,7 @@ PointKey PointKey::of(const Config& config, const ModelInfo& model, bool focus) 
 
 PointKey PointKey::clean() const {
   PointKey key{.is_clean = true};
-  for (const EffectiveSettings& layer : layers) key.layers.push_back({.format = layer.format.rounding()});
+  for (const EffectiveSettings& layer : layers) key.layers.push_back({.format = layer.format});
   return key;
 }
 

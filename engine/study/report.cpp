@@ -65,8 +65,8 @@ OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
   if (in_force.range > 0)
     json.update({{"lowest", protection.range.lowest}, {"highest", protection.range.highest}});
   if (in_force.format.kind == NumberFormat::Kind::int8) {
-    json.update({{"weight_scale", power_of_two(-calibration.scales.weight)},
-                 {"input_scale", power_of_two(-calibration.scales.input)}});
+    json.update({{"weight_scale", power_of_two(-calibration.quantisation.held_as().weight)},
+                 {"input_scale", power_of_two(-calibration.quantisation.held_as().input)}});
   }
   return json;
 }

@@ -63,9 +63,9 @@ std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject, in
                                 .seed = key.seed,
                                 .layer_key = key_of(subject.info().layers[layer].name),
                                 .model = settings.faults,
-                                .scales = calibration.scales},
+                                .scales = calibration.quantisation.held_as()},
                      .protection = protection_for(settings, calibration),
-                     .surveying = key.focus ? Surveying::histograms : Surveying::none});
+                     .surveying = key.focus ? Surveying::histograms : Surveying::none, .quantisation = calibration.quantisation});
   }
   return tasks;
 }

@@ -61,14 +61,22 @@ struct FaultSettings {
   ABFT_HD bool any() const { return ber > 0 || one_per_image; }
 };
 
+ABFT_HD inline std::uint32_t with_fault(FaultKind kind, std::uint32_t code, std::uint32_t mask) {
+  if (kind.effect == FaultKind::Effect::flip) return code ^ mask;
+  return kind.effect == FaultKind::Effect::stuck_at_0 ? code & ~mask : code | mask;
+}
+
 // faulty − value, where a fault hits the bits in `mask`.
-ABFT_OUT_OF_LINE inline double fault_error(Encoding encoding, FaultKind kind, double value,
-                                           std::uint32_t mask) {
+ABFT_OUT_OF_LINE inline double fault_error(Encoding encoding, FaultKind kind, double value, std::uint32_t mask) {
   const std::uint32_t code = encode(encoding, value);
-  const std::uint32_t faulty = kind.effect == FaultKind::Effect::flip         ? code ^ mask
-                               : kind.effect == FaultKind::Effect::stuck_at_0 ? code & ~mask
-                                                                              : code | mask;
+  const std::uint32_t faulty = with_fault(kind, code, mask);
   return faulty == code ? 0 : decode(encoding, faulty) - decode(encoding, code);
+}
+
+// The faulty value itself. Adding the error to a float would lose a result that is far smaller than it.
+ABFT_HD inline double faulty_value(Encoding encoding, FaultKind kind, double value, std::uint32_t mask) {
+  if (encoding.kind == Encoding::Kind::saturating) return value + fault_error(encoding, kind, value, mask);
+  return decode(encoding, with_fault(kind, encode(encoding, value), mask));
 }
 
 struct Word {
@@ -110,11 +118,11 @@ ABFT_HD inline Exposure exposure_of(const GemmShape& shape, const FaultSettings&
   const auto m = static_cast<Count>(shape.m);
   const auto k = static_cast<Count>(shape.k());
   if (site == FaultSite::weights)
-    return {shape.fixed_weight ? m : 0, k, word(faults.format.operand(faults.scales.weight)), {}};
+    return {shape.fixed_weight ? m : 0, k, word(faults.format.weight(faults.scales)), {}};
   if (site == FaultSite::inputs) {
     return {shape.input_values() + (shape.fixed_weight ? 0 : m * k),
             1,
-            word(faults.format.operand(faults.scales.input)),
+            word(faults.format.input(faults.scales)),
             {}};
   }
   const bool products = site == FaultSite::operations || site == FaultSite::products;
@@ -145,14 +153,19 @@ ABFT_HD Count for_each_hit(const Exposure& exposure, FaultKind kind, Places& pla
   return faults;
 }
 
-// What the faults of one unit add to the sum of its terms. A running sum includes the errors before it.
+// What one fault adds to the sum of a unit's terms. A running sum includes the errors before it.
+template <class Terms>
+ABFT_HD double error_of_hit(const Exposure& exposure, FaultKind kind, Terms& terms, double earlier, Index step, bool is_sum, std::uint32_t mask) {
+  return is_sum ? fault_error(exposure.sum.encoding, kind, terms.sum_through(step) + earlier, mask)
+                : fault_error(exposure.term.encoding, kind, terms.term(step), mask);
+}
+
+// What all faults of one unit add to it.
 template <class Places, class Terms>
-ABFT_HD double error_of_sum(const Exposure& exposure, FaultKind kind, Places& places, Terms terms,
-                            Count& faults) {
+ABFT_HD double error_of_sum(const Exposure& exposure, FaultKind kind, Places& places, Terms terms, Count& faults) {
   double error = 0;
   faults += for_each_hit(exposure, kind, places, [&](Index step, bool is_sum, std::uint32_t mask) {
-    error += is_sum ? fault_error(exposure.sum.encoding, kind, terms.sum_through(step) + error, mask)
-                    : fault_error(exposure.term.encoding, kind, terms.term(step), mask);
+    error += error_of_hit(exposure, kind, terms, error, step, is_sum, mask);
   });
   return error;
 }

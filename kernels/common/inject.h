@@ -27,12 +27,6 @@ struct ElementTerms {
   }
 };
 
-struct OneValue {
-  double value;
-  ABFT_HD double term(Index /*step*/) const { return value; }
-  ABFT_HD double sum_through(Index /*step*/) const { return value; }
-};
-
 // int8's sums wrap around.
 ABFT_HD inline float as_output(const FaultSettings& faults, double value) {
   if (faults.format.kind != NumberFormat::Kind::int8) return static_cast<float>(value);
@@ -40,15 +34,21 @@ ABFT_HD inline float as_output(const FaultSettings& faults, double value) {
   return static_cast<float>(decode(wrapping, encode(wrapping, value)));
 }
 
-// An element as one computation leaves it.
+// An element as one computation leaves it. Its last running sum is the element itself.
 template <class Team, class Places>
 ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, ElementTerms<Team> element,
                        float clean, Places& places, Count& flips) {
   const FaultKind kind = faults.model.kind;
-  const double value = clean + (faults.model.site == FaultSite::outputs
-                                    ? error_of_sum(exposure, kind, places, OneValue{clean}, flips)
-                                    : error_of_sum(exposure, kind, places, element, flips));
-  return as_output(faults, value);
+  double error = 0;
+  std::uint32_t in_result = 0;
+  flips += for_each_hit(exposure, kind, places, [&](Index step, bool is_sum, std::uint32_t mask) {
+    if (is_sum && static_cast<Count>(step) + 1 == exposure.steps) {
+      in_result = mask;
+    } else {
+      error += error_of_hit(exposure, kind, element, error, step, is_sum, mask);
+    }
+  });
+  return as_output(faults, in_result != 0 ? faulty_value(exposure.sum.encoding, kind, clean + error, in_result) : clean + error);
 }
 
 // Computes an element again, with new faults. A stored fault gives what it gave before.
@@ -113,12 +113,12 @@ ABFT_HD Count patch_operand(const GemmJob& job, Exposure exposure, Index value, 
     operand = gemm.weights(static_cast<int>(row_of_w / gemm.shape.taps()),
                            static_cast<int>(row_of_w % gemm.shape.taps())) +
               channel * gemm.w.channel;
-    exposure.term.encoding = faults.format.operand(faults.scales.weight);
+    exposure.term.encoding = faults.format.weight(faults.scales);
   }
-  Count flips = 0;
-  const double error = error_of_sum(exposure, faults.model.kind, places, OneValue{*operand}, flips);
-  Team::store(*const_cast<float*>(operand), static_cast<float>(*operand + error));
-  return flips;
+  const FaultKind kind = faults.model.kind;
+  return for_each_hit(exposure, kind, places, [&](Index /*step*/, bool /*is_sum*/, std::uint32_t mask) {
+    Team::store(*const_cast<float*>(operand), static_cast<float>(faulty_value(exposure.term.encoding, kind, *operand, mask)));
+  });
 }
 
 // Orders a batch's faults by GEMM, unit and run, so that all that bears on one value lies together.

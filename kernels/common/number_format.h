@@ -15,15 +15,18 @@ struct Encoding {
   Kind kind = Kind::floating;
   int bits = 32;
   int fraction_bits = 23;  // In fixed point it may be negative, or over `bits`.
+  int zero_point = 0;  // The code that stands for 0, in an operand of int8.
 
   bool operator==(const Encoding&) const = default;
 };
 
-// The fraction bits of int8's operands. As the scales are powers of two, quantised values and their sums are
-// exact in fp32, in the model's own units.
+// How int8's integers are held in floats: less their zero points, and with these fraction bits. They and their
+// sums are then exact in fp32, and about as large as the model's own values.
 struct Scales {
   int weight = 0;
   int input = 0;
+  int weight_zero_point = 0;  // One of the two is 0, so that a product fits into 16 bits.
+  int input_zero_point = 0;
 };
 
 struct NumberFormat {
@@ -37,14 +40,16 @@ struct NumberFormat {
     return {Kind::fixed, integer_bits + fraction_bits, fraction_bits};
   }
 
-  // All that matters without faults: in fixed point, the data stay fp32.
+  // What the GEMM itself computes in. Fixed point multiplies in fp32, and rounds each output after its check.
   NumberFormat rounding() const { return kind == Kind::fixed ? NumberFormat() : *this; }
 
-  ABFT_HD Encoding operand(int scale) const {
+  ABFT_HD Encoding weight(Scales scales) const { return operand(scales.weight, scales.weight_zero_point); }
+  ABFT_HD Encoding input(Scales scales) const { return operand(scales.input, scales.input_zero_point); }
+  ABFT_HD Encoding operand(int scale, int zero_point = 0) const {
     if (kind == Kind::bf16) return {Encoding::Kind::floating, 16, 7};
     if (kind == Kind::fp16) return {Encoding::Kind::half, 16, 10};
     if (kind == Kind::tf32) return {Encoding::Kind::floating, 19, 10};
-    return result(8, scale);
+    return kind == Kind::int8 ? Encoding{Encoding::Kind::wrapping, 8, scale, zero_point} : result(8, scale);
   }
   ABFT_HD Encoding product(Scales scales) const { return result(16, scales.weight + scales.input); }
   ABFT_HD Encoding sum(Scales scales) const { return result(32, scales.weight + scales.input); }
@@ -62,12 +67,6 @@ ABFT_HD inline double power_of_two(int exponent) {
   return bits_as<double>(static_cast<Count>(1023 + exponent) << 52);
 }
 
-// The scale with the finest steps at which int8 holds this magnitude.
-inline int scale_for(double largest) {
-  return largest > 0 ? static_cast<int>(larger(-40.0, smaller(std::floor(std::log2(127 / largest)), 40.0)))
-                     : 0;
-}
-
 // Ties go to even, but away from zero in tf32, as on NVIDIA's tensor cores.
 ABFT_HD inline float with_fraction_bits(float value, int kept, bool ties_away) {
   const auto pattern = bits_as<std::uint32_t>(value);
@@ -77,8 +76,9 @@ ABFT_HD inline float with_fraction_bits(float value, int kept, bool ties_away) {
   return value == value ? nearest : value;  // NOLINT(misc-redundant-expression): false for NaN.
 }
 
-// The nearest value that an encoding other than fp32 holds.
+// The nearest value that an encoding holds. Fixed point saturates.
 ABFT_HD inline float rounded(Encoding encoding, float value) {
+  if (encoding.kind == Encoding::Kind::floating && encoding.bits == 32) return value;
   if (encoding.kind == Encoding::Kind::floating)
     return with_fraction_bits(value, encoding.fraction_bits, encoding.bits == 19);
   if (encoding.kind == Encoding::Kind::half) {
@@ -89,7 +89,8 @@ ABFT_HD inline float rounded(Encoding encoding, float value) {
   const auto scale = static_cast<float>(power_of_two(encoding.fraction_bits));
   const float steps = value == value ? rintf(value * scale) : 0;  // NOLINT(misc-redundant-expression)
   const auto limit = static_cast<float>(1U << (encoding.bits - 1));
-  return larger(-limit, smaller(steps, limit - 1)) * (1 / scale);
+  const auto zero = static_cast<float>(encoding.zero_point);
+  return larger(-limit - zero, smaller(steps, limit - 1 - zero)) * (1 / scale);
 }
 
 ABFT_HD inline std::uint32_t encode(Encoding encoding, double value) {
@@ -105,7 +106,7 @@ ABFT_HD inline std::uint32_t encode(Encoding encoding, double value) {
   const double limit = power_of_two(saturates ? encoding.bits - 1 : 62);
   const double steps =
       std::isnan(value) ? 0 : rint((saturates ? single : value) * power_of_two(encoding.fraction_bits));
-  return static_cast<std::uint32_t>(static_cast<Index>(larger(-limit, smaller(steps, limit - 1))));
+  return static_cast<std::uint32_t>(static_cast<Index>(larger(-limit, smaller(steps, limit - 1))) + encoding.zero_point);
 }
 
 // Bits of `code` above the encoding's own do not count.
@@ -116,7 +117,7 @@ ABFT_HD inline double decode(Encoding encoding, std::uint32_t code) {
     const std::uint32_t not_finite = (code & 0x7C00) == 0x7C00 ? 0x7F800000 : 0;
     return bits_as<float>((code & 0x8000) << 16 | (code & 0x7FFF) << 13 | not_finite) * 0x1p112;
   }
-  return (static_cast<std::int32_t>(code << spare) >> spare) * power_of_two(-encoding.fraction_bits);
+  return ((static_cast<std::int32_t>(code << spare) >> spare) - encoding.zero_point) * power_of_two(-encoding.fraction_bits);
 }
 
 }  // namespace abft

@@ -23,13 +23,14 @@ struct Scattered {
   }
 };
 
-// Rounds values to an encoding, and writes them densely. `to` may be a dense `from`.
+// Multiplies values by a factor, rounds them to an encoding, and writes them densely. `to` may be a dense `from`.
 struct Rounding {
   const float* from = nullptr;
   float* to = nullptr;
   Index count = 0;
   Encoding encoding;
   Scattered source;
+  float factor = 1;
 };
 
 // What follows a GEMM in most networks: y = relu(y × scale + shift + residual), per channel.

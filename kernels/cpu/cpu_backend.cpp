@@ -40,7 +40,7 @@ class CpuBackend final : public Backend {
     for (const Rounding& one : {first, second}) {
       const Index length = one.source.length > 0 ? one.source.length : one.count;
       for (Index at = 0; at < one.count; at += length)
-        simd::round(one.from + one.source.offset_of(at), one.to + at, length, one.encoding);
+        simd::round(one.from + one.source.offset_of(at), one.to + at, length, one.encoding, one.factor);
     }
   }
 

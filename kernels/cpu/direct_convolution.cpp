@@ -32,15 +32,21 @@ dnnl::memory::desc weight_form(const GemmShape& shape, Type type, bool packed) {
   return {sizes, type, packed ? Layout::any : shape.gemms > 1 ? Layout::gohwi : Layout::ohwi};
 }
 
-dnnl::convolution_forward::primitive_desc plan(const Convolution::Form& form, Type operands) {
+struct Types {
+  Type w = Type::f32;
+  Type x = Type::f32;
+  Type y = Type::f32;
+};
+
+dnnl::convolution_forward::primitive_desc plan(const Convolution::Form& form, Types types) {
   const Axis& down = form.shape.vertical;
   const Axis& across = form.shape.horizontal;
   const Index groups = form.shape.gemms;
-  const dnnl::memory::desc x({form.images, groups * form.shape.channels, down.size, across.size}, operands,
+  const dnnl::memory::desc x({form.images, groups * form.shape.channels, down.size, across.size}, types.x,
                              Layout::nhwc);
-  const dnnl::memory::desc y({form.images, groups * form.shape.m, down.outputs, across.outputs}, Type::f32,
+  const dnnl::memory::desc y({form.images, groups * form.shape.m, down.outputs, across.outputs}, types.y,
                              Layout::nhwc);
-  const auto w = weight_form(form.shape, operands, true);
+  const auto w = weight_form(form.shape, types.w, true);
   const Sizes stride{down.stride, across.stride};
   const Sizes gaps{down.dilation - 1, across.dilation - 1};
   const Sizes padding{down.padding, across.padding};
@@ -60,9 +66,9 @@ dnnl::convolution_forward::primitive_desc plan(const Convolution::Form& form, Ty
 // A planned convolution, with its packed W.
 class Primitive {
  public:
-  Primitive(const Convolution::Form& form, Type operands, const void* w)
-      : Primitive(plan(form, operands),
-                  {weight_form(form.shape, operands, false), cpu(), const_cast<void*>(w)}) {}
+  Primitive(const Convolution::Form& form, Types types, const void* w)
+      : Primitive(plan(form, types),
+                  {weight_form(form.shape, types.w, false), cpu(), const_cast<void*>(w)}) {}
 
   void run(const void* x, float* y) const {
     char* scratch = scratch_of_this_thread<char>(scratch_.get_size());
@@ -93,37 +99,47 @@ class Primitive {
 
 class DirectConvolution final : public Convolution {
  public:
-  DirectConvolution(const Form& form, const float* w) : primitive_(form, Type::f32, w) {}
+  DirectConvolution(const Form& form, const float* w) : primitive_(form, {}, w) {}
   void run(const float* x, float* y, Idle /*idle*/) const override { primitive_.run(x, y); }
 
  private:
   Primitive primitive_;
 };
 
-// Without groups.
+// Multiplies signed weights by unsigned inputs. Those are X's steps plus an offset, which adds offset × Σ W to
+// each output, and that is taken off again in integers.
 class Int8Convolution final : public Convolution {
  public:
   Int8Convolution(const Form& form, const float* w, Scales scales)
       : images_(form.images),
         shape_(form.shape),
         scales_(scales),
-        primitive_(form, Type::s8, in_steps(w, Index{shape_.m} * shape_.k(), scales.weight)) {}
+        primitive_(form, {Type::s8, Type::u8, Type::s32}, in_steps(w, Index{shape_.m} * shape_.k(), scales.weight, 0)) {
+    for (Index row = 0; row < shape_.m; ++row) {
+      const double sum = simd::sum(w + row * shape_.k(), shape_.k()) * power_of_two(scales.weight);
+      excess_.push_back(static_cast<std::int32_t>(sum) * offset_of(scales));
+    }
+  }
 
   void run(const float* x, float* y, Idle /*idle*/) const override {
-    primitive_.run(in_steps(x, images_ * static_cast<Index>(shape_.input_values()), scales_.input), y);
-    simd::scale(y, images_ * shape_.m * shape_.n(),
-                static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
+    primitive_.run(in_steps(x, images_ * static_cast<Index>(shape_.input_values()), scales_.input, offset_of(scales_)), y);
+    simd::from_steps(y, images_ * shape_.n(), shape_.m, excess_.data(), static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
   }
 
   // Without VNNI, oneDNN halves the weights or saturates its sums. Its names for instruction sets are masks.
-  static bool is_exact() {
-    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_vnni) == dnnl_cpu_isa_avx512_core_vnni;
+  // Padding would lack the offset, which is 0 after a ReLU. Longer sums than these could overflow.
+  static bool is_exact(const GemmShape& shape, Scales scales) {
+    const bool is_padded = shape.vertical.padding > 0 || shape.horizontal.padding > 0;
+    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_vnni) == dnnl_cpu_isa_avx512_core_vnni &&
+           shape.gemms == 1 && shape.k() <= 1 << 15 && scales.weight_zero_point == 0 && (!is_padded || offset_of(scales) == 0);
   }
 
  private:
-  static const std::int8_t* in_steps(const float* values, Index count, int scale) {
-    auto* steps = scratch_of_this_thread<std::int8_t>(count);
-    simd::to_steps(values, count, static_cast<float>(power_of_two(scale)), steps);
+  static int offset_of(Scales scales) { return scales.input_zero_point + 128; }
+
+  static const std::uint8_t* in_steps(const float* values, Index count, int scale, int offset) {
+    auto* steps = scratch_of_this_thread<std::uint8_t>(count);
+    simd::to_steps(values, count, static_cast<float>(power_of_two(scale)), offset, steps);
     return steps;
   }
 
@@ -131,6 +147,7 @@ class Int8Convolution final : public Convolution {
   GemmShape shape_;
   Scales scales_;
   Primitive primitive_;
+  std::vector<std::int32_t> excess_;  // By row.
 };
 
 template <class Kind, class... Arguments>
@@ -162,7 +179,7 @@ std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& fo
 
 std::unique_ptr<Convolution> make_int8_convolution(const Convolution::Form& form, const float* w,
                                                    Scales scales) {
-  return Int8Convolution::is_exact() && form.shape.gemms == 1 ? make<Int8Convolution>(form, w, scales)
+  return Int8Convolution::is_exact(form.shape, scales) ? make<Int8Convolution>(form, w, scales)
                                                               : make<DirectConvolution>(form, w);
 }
 

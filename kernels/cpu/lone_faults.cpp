@@ -108,11 +108,14 @@ std::size_t LoneFaults::patch(const GemmJob& job, std::span<Count> places) {
 
   const Word word = in_sums ? exposure.sum : exposure.term;
   const int first_bit = in_sums ? exposure.term.encoding.bits : 0;
+  const int last_step = job.gemm.shape.k() - 1;
   Count flips = 0;
   for (const double* value = values_.data(); const int fault : faults) {
     const std::uint32_t mask = word.mask_at(decoded.bits[fault] - first_bit, settings.model.kind);
     float& output = job.gemm.output(decoded.rows[fault], decoded.columns[fault]);
-    output = as_output(settings, output + fault_error(word.encoding, settings.model.kind, *value++, mask));
+    const bool in_result = in_sums && decoded.steps[fault] == last_step && mask != 0;
+    output = as_output(settings, in_result ? faulty_value(word.encoding, settings.model.kind, output, mask) : output + fault_error(word.encoding, settings.model.kind, *value, mask));
+    ++value;
     flips += mask != 0 ? 1 : 0;
   }
   job.layer.tally->flips += flips;

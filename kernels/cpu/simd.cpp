@@ -132,23 +132,25 @@ Index count_in_range(const float* values, Index length, float lowest, float high
 }
 
 // A loop for each kind, which the compiler vectorises for this instruction set.
-void round_all(const float* from, float* to, Index count, Encoding encoding) {
+void round_all(const float* from, float* to, Index count, Encoding encoding, float factor) {
   const auto loop = [=](auto kind) HWY_ATTR {
     for (Index i = 0; i < count; ++i)
-      to[i] = rounded({kind(), encoding.bits, encoding.fraction_bits}, from[i]);
+      to[i] = rounded({kind(), encoding.bits, encoding.fraction_bits, encoding.zero_point}, from[i] * factor);
   };
   using enum Encoding::Kind;
   if (encoding.kind == floating) return loop([] { return floating; });
   encoding.kind == half ? loop([] { return half; }) : loop([] { return wrapping; });
 }
 
-void count_steps(const float* values, Index count, float steps_in_one, std::int8_t* HWY_RESTRICT steps) {
-  for (Index i = 0; i < count; ++i)
-    steps[i] = static_cast<std::int8_t>(static_cast<int>(values[i] * steps_in_one));
+void count_steps(const float* values, Index count, float steps_in_one, int offset, std::uint8_t* HWY_RESTRICT steps) {
+  for (Index i = 0; i < count; ++i) steps[i] = static_cast<std::uint8_t>(static_cast<int>(values[i] * steps_in_one) + offset);
 }
 
-void scale_all(float* values, Index count, float factor) {
-  for (Index i = 0; i < count; ++i) values[i] *= factor;
+void scale_steps(float* HWY_RESTRICT sums, Index pixels, int channels, const std::int32_t* HWY_RESTRICT excess, float step) {
+  for (Index pixel = 0; pixel < pixels; ++pixel, sums += channels) {
+    for (int channel = 0; channel < channels; ++channel)
+      sums[channel] = static_cast<float>(bits_as<std::int32_t>(sums[channel]) - excess[channel]) * step;
+  }
 }
 
 // From `lane` on, for as long as so many vectors fit. Returns the first lane that is left.
@@ -248,7 +250,7 @@ HWY_EXPORT(largest_of);
 HWY_EXPORT(count_in_range);
 HWY_EXPORT(round_all);
 HWY_EXPORT(count_steps);
-HWY_EXPORT(scale_all);
+HWY_EXPORT(scale_steps);
 HWY_EXPORT(sum_terms_of);
 HWY_EXPORT(sum_blocks_of);
 HWY_EXPORT(finish_pixels);
@@ -269,15 +271,17 @@ Index count_within(const float* values, Index length, float lowest, float highes
   return ABFT_DISPATCH(count_in_range)(values, length, lowest, highest);
 }
 
-void round(const float* from, float* to, Index count, Encoding encoding) {
-  ABFT_DISPATCH(round_all)(from, to, count, encoding);
+void round(const float* from, float* to, Index count, Encoding encoding, float factor) {
+  ABFT_DISPATCH(round_all)(from, to, count, encoding, factor);
 }
 
-void to_steps(const float* values, Index count, float steps_in_one, std::int8_t* steps) {
-  ABFT_DISPATCH(count_steps)(values, count, steps_in_one, steps);
+void to_steps(const float* values, Index count, float steps_in_one, int offset, std::uint8_t* steps) {
+  ABFT_DISPATCH(count_steps)(values, count, steps_in_one, offset, steps);
 }
 
-void scale(float* values, Index count, float factor) { ABFT_DISPATCH(scale_all)(values, count, factor); }
+void from_steps(float* sums, Index pixels, int channels, const std::int32_t* excess, float step) {
+  ABFT_DISPATCH(scale_steps)(sums, pixels, channels, excess, step);
+}
 
 void add_terms(const float* values, Strided terms, Strided lanes, double* sums) {
   ABFT_DISPATCH(sum_terms_of)(values, terms, lanes, true, sums);

@@ -19,11 +19,13 @@ double largest_magnitude(const double* values, int length);
 // How many values from the first on lie in the range.
 Index count_within(const float* values, Index length, float lowest, float highest);
 
-void round(const float* from, float* to, Index count, Encoding encoding);
+void round(const float* from, float* to, Index count, Encoding encoding, float factor);
 
-// Of values that are whole numbers of int8's steps.
-void to_steps(const float* values, Index count, float steps_in_one, std::int8_t* steps);
-void scale(float* values, Index count, float factor);
+// The bytes of values that are whole numbers of int8's steps, with `offset` steps added.
+void to_steps(const float* values, Index count, float steps_in_one, int offset, std::uint8_t* steps);
+
+// Turns int32 sums into floats, in place: (sum − excess[channel]) × step.
+void from_steps(float* sums, Index pixels, int channels, const std::int32_t* excess, float step);
 
 struct Strided {
   int count;

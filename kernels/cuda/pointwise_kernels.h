@@ -23,7 +23,7 @@ struct RoundKernel {
   ABFT_DEVICE static void round(const Rounding& one) {
     share_among_groups(1, one.count / Size, [&](Index at) {
       Values values = *reinterpret_cast<const Values*>(one.from + one.source.offset_of(at * Size));
-      for (float& value : values.of) value = rounded(one.encoding, value);
+      for (float& value : values.of) value = rounded(one.encoding, value * one.factor);
       reinterpret_cast<Values*>(one.to)[at] = values;
     });
   }

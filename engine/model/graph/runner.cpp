@@ -69,11 +69,10 @@ class Runner::Execution {
   // Weights are rounded and summed once, before the first batch that needs them.
   void prepare_weights() const {
     for (const LayerTask& task : pass_.tasks) {
-      const Step& step = runner_.steps_[runner_.step_of_layer_[task.layer]];
-      const SiteKernel& kernel = *std::get<std::unique_ptr<SiteKernel>>(step.work);
-      kernel.packed_for(task.faults, backend_);
+      const SiteKernel& kernel = runner_.kernel_of(task.layer);
+      kernel.packed_for(task, backend_);
       if (task.protection.checksums || surveys(task))
-        kernel.weight_sums(task.faults, task.protection.block, backend_);
+        kernel.weight_sums(task, backend_);
     }
   }
 
@@ -139,7 +138,7 @@ class Runner::Execution {
     const auto tasks = std::ranges::equal_range(pass_.tasks, step.layer, {}, &LayerTask::layer);
     const Count earlier_launches = backend_.launches();
     Product product = kernel.operands(read(site.x), read(site.w),
-                                      tasks.empty() ? FaultSettings() : tasks.front().faults, backend_);
+                                      tasks.empty() ? no_task_ : tasks.front(), backend_);
     for (const LayerTask& task : tasks)
       run_task(kernel, product, &task - pass_.tasks.data(), tasks.size() == 1);
     if (!product.y.defined()) kernel.multiply(product, backend_, idle_);
@@ -174,11 +173,11 @@ class Runner::Execution {
       kernel.multiply(seen, backend_, idle_, pass_.memory, task.layer < pass_.remembered_layers);
     product.y = seen.y;
     product.copies = seen.copies;
-    if (task.moments) note_moments(kernel, seen, index);
+    if (task.moments) note_moments(seen, index);
 
     const Gemm gemm = kernel.view(seen);
     const HeldWeightSums sums = job.needs_checksums()
-                                    ? kernel.weight_sums(task.faults, task.protection.block, backend_)
+                                    ? kernel.weight_sums(task, backend_)
                                     : HeldWeightSums();
     job.weight_sums = sums.pointers();
     for (const Span images : busy_) {
@@ -199,16 +198,14 @@ class Runner::Execution {
                                 each * pass_.images.begin + product.y.storage_offset());
   }
 
-  void note_moments(const SiteKernel& kernel, const Product& product, std::size_t index) {
+  void note_moments(const Product& product, std::size_t index) {
     const at::Tensor y = outputs_of_images(product);
-    const auto largest = [&](const at::Tensor& operand) {
-      return at::maximum(of_images(operand).amax(), -of_images(operand).amin());
-    };
-    moments_.doubles(index).copy_(at::stack(
-        {at::full({}, y.numel(), y.options().dtype(at::kDouble)), y.sum(), y.square().sum(), y.amin(),
-         y.amax(), product.packed ? kernel.largest_weight() : largest(product.w), largest(product.x)}));
+    const at::Tensor x = of_images(product.x);
+    const at::Tensor w = product.packed ? at::zeros({1}, y.options()) : of_images(product.w);
+    moments_.doubles(index).copy_(at::stack({at::full({}, y.numel(), y.options().dtype(at::kDouble)), y.sum(), y.square().sum(), y.amin(), y.amax(), w.amin(), w.amax(), x.amin(), x.amax()}));
   }
 
+  const LayerTask no_task_;
   const Runner& runner_;
   const Pass& pass_;
   Backend& backend_;
@@ -256,8 +253,8 @@ Runner::Runner(Graph graph, Device device)
 
 std::vector<Layer> Runner::layers() const {
   std::vector<Layer> layers;
-  for (const std::size_t step : step_of_layer_) {
-    const Site& site = std::get<std::unique_ptr<SiteKernel>>(steps_[step].work)->site();
+  for (int layer = 0; layer < std::ssize(step_of_layer_); ++layer) {
+    const Site& site = site_of(layer);
     const char* product = site.name.find("matmul") == std::string::npos ? "attention" : "matmul";
     const char* kind = site.kind == SiteKind::product  ? product
                        : site.kind == SiteKind::linear ? "linear"

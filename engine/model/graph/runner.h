@@ -15,6 +15,7 @@ class Runner {
   Runner(Graph graph, Device device);
 
   std::vector<Layer> layers() const;
+  const Site& site_of(int layer) const { return kernel_of(layer).site(); }
   Activations input(const at::Tensor& images) const;
   PassResult run(const Pass& pass) const;
 
@@ -27,6 +28,8 @@ class Runner {
     std::vector<Slot> released;  // Read here for the last time, or never read.
     int layer = -1;
   };
+
+  const SiteKernel& kernel_of(int layer) const { return *std::get<std::unique_ptr<SiteKernel>>(steps_[step_of_layer_[layer]].work); }
 
   int batch_;
   Device device_;

@@ -1,5 +1,6 @@
 #include "engine/model/graph/site.h"
 
+#include "engine/common/error.h"
 #include "engine/model/torch_scope.h"
 
 namespace abft {
@@ -19,11 +20,15 @@ bool has_a_leading_step(const at::Tensor& matrices) {
   return dense_along(2, 1) || dense_along(1, 2);
 }
 
-// Of a dense tensor.
-at::Tensor rounded_copy(const at::Tensor& values, Encoding encoding, Backend& backend) {
-  at::Tensor copy = at::empty_strided(values.sizes(), values.strides(), values.options());
-  backend.round({values.const_data_ptr<float>(), copy.data_ptr<float>(), values.numel(), encoding}, {});
-  return copy;
+// Takes an int8 operand from the model's units to those in which it is held.
+float factor_to_hold(double scale, int fraction_bits) {
+  return 1 / static_cast<float>(scale) * static_cast<float>(power_of_two(-fraction_bits));
+}
+
+// Takes an output back.
+float factor_of_output(double weight_scale, const LayerTask& task) {
+  const Scales held = task.faults.scales;
+  return static_cast<float>(weight_scale * task.quantisation.input_scale * power_of_two(held.weight + held.input));
 }
 
 }  // namespace
@@ -55,44 +60,53 @@ SiteKernel::SiteKernel(Site site, int batch, Device device)
                      .contiguous(convolution ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
   for (at::Tensor* factor : {&site_.scale, &site_.shift})
     *factor = factor->to(tensors_on(device)).contiguous();
-  packed_[{}] = pack(site_.weight, {});
+  packed_[{}] = pack(site_.weight, site_.scale, {});
 }
 
-std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, std::optional<Scales> int8) const {
-  if (device_ != Device::cpu) return std::make_unique<PackedWeight>(std::move(weight), nullptr);
+std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, at::Tensor scale, std::optional<Scales> int8) const {
+  if (device_ != Device::cpu) return std::make_unique<PackedWeight>(std::move(weight), std::move(scale), nullptr);
   Convolution::Form form{GemmShape::plain(shape_.m, shape_.k(), narrow(site_.rows()))};
   if (site_.kind == SiteKind::convolution)
     form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(site_.groups)},
             narrow(site_.rows())};
   const auto* w = weight.const_data_ptr<float>();
   auto convolution = int8 ? make_int8_convolution(form, w, *int8) : make_convolution(form, w);
-  return std::make_unique<PackedWeight>(std::move(weight), std::move(convolution));
+  return std::make_unique<PackedWeight>(std::move(weight), std::move(scale), std::move(convolution));
 }
 
-const PackedWeight* SiteKernel::packed_for(const FaultSettings& settings, Backend& backend) const {
+const PackedWeight* SiteKernel::packed_for(const LayerTask& task, Backend& backend) const {
   if (site_.kind == SiteKind::product) return nullptr;
-  const NumberFormat format = settings.format.rounding();
+  const NumberFormat format = task.faults.format.rounding();
   const bool integer = format.kind == NumberFormat::Kind::int8;
+  const Scales scales = integer ? task.faults.scales : Scales();
+  const auto key = std::tie(format, scales.weight, scales.input, task.quantisation);
   const std::scoped_lock lock(mutex_);
-  std::unique_ptr<PackedWeight>& packed =
-      packed_[{format, integer ? settings.scales.weight : 0, integer ? settings.scales.input : 0}];
-  if (!packed)
-    packed = pack(rounded_copy(site_.weight, format.operand(settings.scales.weight), backend),
-                  integer ? std::optional(settings.scales) : std::nullopt);
-  return packed.get();
+  if (const auto known = packed_.find(key); known != packed_.end()) return known->second.get();
+
+  at::Tensor weight = site_.weight.clone();
+  at::Tensor scale = site_.scale;
+  if (const Index given = std::ssize(task.quantisation.weight_scales); given > 0) {
+    if (given != 1 && given != scale.numel()) {
+      throw InputError(c10::str("The export has ", given, " weight scales for the ", scale.numel(), " channels of ", site_.name, ". Export it again."));
+    }
+    std::vector<float> inward;
+    std::vector<float> outward;
+    for (const double own : task.quantisation.weight_scales) {
+      inward.push_back(factor_to_hold(own, scales.weight));
+      outward.push_back(factor_of_output(own, task));
+    }
+    weight.transpose(0, -1).mul_(at::tensor(inward).to(weight.device()));
+    scale = scale * at::tensor(outward).to(scale.device());
+  }
+  backend.round({weight.data_ptr<float>(), weight.data_ptr<float>(), weight.numel(), format.weight(scales)}, {});
+  return (packed_[key] = pack(weight, scale, integer ? std::optional(scales) : std::nullopt)).get();
 }
 
-HeldWeightSums SiteKernel::weight_sums(const FaultSettings& settings, int block, Backend& backend) const {
-  const PackedWeight* packed = packed_for(settings, backend);
+HeldWeightSums SiteKernel::weight_sums(const LayerTask& task, Backend& backend) const {
+  const PackedWeight* packed = packed_for(task, backend);
   if (!packed) return {};
   const Gemm gemm{shape_, view_of_weight(packed->values)};
-  return {packed->sums(gemm, 0, backend), packed->sums(gemm, block, backend)};
-}
-
-const at::Tensor& SiteKernel::largest_weight() const {
-  const std::scoped_lock lock(mutex_);
-  if (!largest_weight_.defined()) largest_weight_ = at::maximum(site_.weight.amax(), -site_.weight.amin());
-  return largest_weight_;
+  return {packed->sums(gemm, 0, backend), packed->sums(gemm, task.protection.block, backend)};
 }
 
 // Gathers the leading axes into one, with each image's rows together.
@@ -110,12 +124,11 @@ at::Tensor SiteKernel::image_by_image(const at::Tensor& operand, Product& produc
 
 // Swaps an operand for the tensor that its rounded values will go to. Attention's operands are mostly slices
 // of one projection, and are then gathered as they are rounded.
-SiteKernel::PendingRounding SiteKernel::start_rounding(at::Tensor& operand, Encoding encoding,
-                                                       Product& product) const {
+SiteKernel::PendingRounding SiteKernel::start_rounding(at::Tensor& operand, Encoding encoding, float factor, Product& product) const {
   if (site_.kind != SiteKind::product) {
     const at::Tensor from = image_by_image(operand, product);
     operand = at::empty_strided(from.sizes(), from.strides(), from.options());
-    return {from, {from.const_data_ptr<float>(), operand.data_ptr<float>(), from.numel(), encoding}};
+    return {from, {from.const_data_ptr<float>(), operand.data_ptr<float>(), from.numel(), encoding, {}, factor}};
   }
   at::Tensor from = site_.run == 0 && operand.dim() <= 4 ? operand : image_by_image(operand, product);
   const bool by_columns = from.stride(-1) != 1 && from.stride(-2) == 1;
@@ -130,28 +143,32 @@ SiteKernel::PendingRounding SiteKernel::start_rounding(at::Tensor& operand, Enco
            from.numel(),
            encoding,
            {narrow(from.size(3)), narrow(from.size(2)), narrow(from.size(1)), from.stride(2), from.stride(1),
-            from.stride(0)}}};
+            from.stride(0)}, factor}};
 }
 
-Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const FaultSettings& settings,
-                             Backend& backend) const {
-  Product product{.packed = packed_for(settings, backend), .w = w, .x = x};
+Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const LayerTask& task, Backend& backend) const {
+  const FaultSettings& settings = task.faults;
+  const Quantisation& int8 = task.quantisation;
+  const bool has_free_scales = !int8.weight_scales.empty();
+  Product product{.packed = packed_for(task, backend), .w = w, .x = x};
   const NumberFormat format = settings.format.rounding();
   const Scales scales = settings.scales;
   if (format == NumberFormat()) {
     product.x = image_by_image(x, product);
     if (!product.packed) product.w = image_by_image(w, product);
   } else {
-    const PendingRounding of_x = start_rounding(product.x, format.operand(scales.input), product);
+    const PendingRounding of_x = start_rounding(product.x, format.input(scales), has_free_scales ? factor_to_hold(int8.input_scale, scales.input) : 1, product);
     const PendingRounding of_w = product.packed
                                      ? PendingRounding()
-                                     : start_rounding(product.w, format.operand(scales.weight), product);
+                                     : start_rounding(product.w, format.weight(scales), has_free_scales ? factor_to_hold(int8.weight_scales.front(), scales.weight) : 1, product);
     backend.round(of_x.rounding, of_w.rounding);
   }
   if (product.packed) product.w = product.packed->values;
   product.owns_x = !product.x.is_alias_of(x);
   product.owns_w = !product.packed && !product.w.is_alias_of(w);
   if (format.kind == NumberFormat::Kind::int8) product.accumulator = format.sum(scales);
+  if (settings.format.kind == NumberFormat::Kind::fixed) product.after_check.encoding = settings.format.sum({});
+  if (has_free_scales && !product.packed) product.after_check.factor = factor_of_output(int8.weight_scales.front(), task);
   return product;
 }
 
@@ -223,17 +240,22 @@ Gemm SiteKernel::view(const Product& product) const {
 at::Tensor SiteKernel::finish(Product& product, const at::Tensor& residual, std::span<const Span> images,
                               Backend& backend) const {
   at::Tensor y = std::move(product.y);
+  const Index each = y.numel() / batch_;
+  const Rounding& after = product.after_check;
+  for (const Span some : after.encoding != Encoding() || after.factor != 1 ? images : std::span<const Span>()) {
+    float* values = y.data_ptr<float>() + some.begin * each;
+    backend.round({values, values, some.size() * each, after.encoding, {}, after.factor}, {});
+  }
   if (site_.kind != SiteKind::product) {
     // Channels last, as Y lies in memory.
     at::Tensor added =
         residual.defined() && site_.kind == SiteKind::convolution ? residual.permute({0, 2, 3, 1}) : residual;
     if (added.defined()) added = product.counted(added, added.contiguous());
     const int channels = narrow(site_.scale.numel());
-    const Index each = y.numel() / batch_;
     for (const Span some : images) {
       backend.finish(
           y.data_ptr<float>() + some.begin * each, some.size() * each / channels, channels,
-          {site_.scale.const_data_ptr<float>(), site_.shift.const_data_ptr<float>(),
+          {product.packed->scale.const_data_ptr<float>(), site_.shift.const_data_ptr<float>(),
            added.defined() ? added.const_data_ptr<float>() + some.begin * each : nullptr, site_.relu});
     }
   }

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "engine/model/device.h"
+#include "engine/model/pass.h"
 #include "engine/model/torch.h"
 #include "kernels/backend.h"
 #include "kernels/cpu/product_memory.h"
@@ -48,13 +49,14 @@ struct Site {
 // A fixed weight in one number format, packed for the library.
 class PackedWeight {
  public:
-  PackedWeight(at::Tensor weight, std::unique_ptr<Convolution> convolution)
-      : values(std::move(weight)), on_cpu(std::move(convolution)) {}
+  PackedWeight(at::Tensor weight, at::Tensor output_scale, std::unique_ptr<Convolution> convolution)
+      : values(std::move(weight)), scale(std::move(output_scale)), on_cpu(std::move(convolution)) {}
 
   // αW, for each block of rows.
   at::Tensor sums(const Gemm& gemm, int block, Backend& backend) const;
 
   const at::Tensor values;
+  const at::Tensor scale;  // The site's. In int8 it also takes each channel back to the model's units.
   const std::unique_ptr<Convolution> on_cpu;  // For the CUDA kernels, LibTorch multiplies.
 
  private:
@@ -80,6 +82,7 @@ struct Product {
   at::Tensor x;
   at::Tensor y;                         // Undefined until they are multiplied.
   std::optional<Encoding> accumulator;  // In int8, Y is a whole number of its steps.
+  Rounding after_check;  // What becomes of Y before the site's own steps. Only its encoding and factor are set.
   bool owns_w = false;                  // It is a copy, which nothing else reads.
   bool owns_x = false;
   int copies = 0;  // That LibTorch made to lay the tensors out. On a GPU, each is a launch.
@@ -99,7 +102,7 @@ class SiteKernel {
   const Site& site() const { return site_; }
 
   // Lays the operands out, and rounds them to the format.
-  Product operands(const at::Tensor& x, const at::Tensor& w, const FaultSettings& settings,
+  Product operands(const at::Tensor& x, const at::Tensor& w, const LayerTask& task,
                    Backend& backend) const;
   void multiply(Product& product, Backend& backend, Idle idle = {}, ProductMemory* memory = nullptr,
                 bool remember = false) const;
@@ -108,10 +111,8 @@ class SiteKernel {
                     Backend& backend) const;
 
   // Both are made on first use. Where W is an activation, there are none.
-  const PackedWeight* packed_for(const FaultSettings& settings, Backend& backend) const;
-  HeldWeightSums weight_sums(const FaultSettings& settings, int block, Backend& backend) const;
-
-  const at::Tensor& largest_weight() const;  // Of a fixed one.
+  const PackedWeight* packed_for(const LayerTask& task, Backend& backend) const;
+  HeldWeightSums weight_sums(const LayerTask& task, Backend& backend) const;
 
  private:
   struct PendingRounding {
@@ -120,18 +121,17 @@ class SiteKernel {
   };
 
   at::Tensor image_by_image(const at::Tensor& operand, Product& product) const;
-  PendingRounding start_rounding(at::Tensor& operand, Encoding encoding, Product& product) const;
+  PendingRounding start_rounding(at::Tensor& operand, Encoding encoding, float factor, Product& product) const;
   WeightView view_of_weight(const at::Tensor& fixed) const;
-  std::unique_ptr<PackedWeight> pack(at::Tensor weight, std::optional<Scales> int8) const;
+  std::unique_ptr<PackedWeight> pack(at::Tensor weight, at::Tensor scale, std::optional<Scales> int8) const;
 
   Site site_;
   int batch_;
   Device device_;
   GemmShape shape_;
   mutable std::mutex mutex_;
-  mutable std::map<std::tuple<NumberFormat, int, int>, std::unique_ptr<PackedWeight>>
-      packed_;  // By format and scales.
-  mutable at::Tensor largest_weight_;
+  // By format, fraction bits and quantisation.
+  mutable std::map<std::tuple<NumberFormat, int, int, Quantisation>, std::unique_ptr<PackedWeight>, std::less<>> packed_;
 };
 
 }  // namespace abft
