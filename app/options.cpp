@@ -51,6 +51,9 @@ void Options::add_machine_options(CLI::App& app) {
 
 void Options::add_fault_options(CLI::App& app) {
   add_model_options(app);
+  add(app, "thresholds", "FILE",
+      "Take thresholds, ranges and scales from this export. `anew` calibrates them, even where --config is "
+      "an export");
   add(app, "skip", "N", "How many images to pass over first");
   add(app, "trials", "N", "Runs of each image, with new faults each time (default 1)");
   add(app, "seed", "N", "Of the faults (default 1)");
@@ -117,6 +120,11 @@ Setup Options::setup(Setup start) const {
   read("skip", [&](Text text) { selection.skip = parse_whole_number(text, 0, Selection::kMostImages); });
   read("trials", [&](Text text) {
     selection.trials = static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials));
+  });
+  read("thresholds", [&](Text text) {
+    config.shipped = text == "anew" ? Shipped() : read_config(text).config.shipped;
+    if (text != "anew" && !config.shipped.numbers)
+      throw InputError("names a config without thresholds. Give one that `abft eval --export` wrote.");
   });
   read("seed", [&](Text text) { config.seed = parse_seed(text); });
   read("margin", [&](Text text) { selection.margin = parse_margin(text); });

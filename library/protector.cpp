@@ -19,10 +19,6 @@ ShippedLayer read_layer(const std::string& path, const std::string& name) {
       if (layer.protection.vote)
         throw InputError(in_quotes(name) +
                          " has the method tmr, which needs three runs of your GEMM. Choose another method.");
-      if (std::ranges::min(layer.sizes) < 1)
-        throw InputError(
-            "does not state its layers' shapes. Export it again: abft eval --config OLD.json --export "
-            "NEW.json");
       return layer;
     }
     throw InputError("protects no layer " + in_quotes(name) + ". It has " + brief_list(others) + '.');

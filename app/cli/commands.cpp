@@ -15,7 +15,8 @@ Subject open_subject(const Setup& setup, const Monitor& monitor) {
 
 Outputs outputs_of(const Invocation& invocation) {
   Outputs outputs;
-  outputs.protect(invocation.options.given("config").value_or(""));
+  for (const char* option : {"config", "thresholds"})
+    outputs.protect(invocation.options.given(option).value_or(""));
   for (const std::string& file : invocation.files) outputs.protect(file);
   if (std::error_code error; std::filesystem::is_regular_file("/dev/stdout", error))
     outputs.protect("/dev/stdout", "where standard output goes");

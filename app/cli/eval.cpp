@@ -35,6 +35,7 @@ void print_summary(const Result& result, const Result* accurate) {
   };
   add("Accuracy", result.accuracy);
   add("Clean accuracy", result.clean_accuracy);
+  if (result.format_changes_accuracy()) rows.push_back({"  in fp32", percent_text(result.fp32_accuracy), ""});
   add("Drop", result.drop);
   add("SDC rate", result.sdc_rate);
   add("Overhead", result.overhead);

@@ -26,9 +26,13 @@ Config with_typed_protection(Config config, Options options) {
 
 void print_points(const Circumstances& of, const std::vector<Result>& results) {
   const ModelInfo& model = of.model;
-  fmt::print("{}\nClean accuracy {}, in {}, seed {}\n\n", heading_of(of),
+  fmt::print("{}\nClean accuracy {}, in {}{}, seed {}\n\n", heading_of(of),
              percent_text(results.front().clean_accuracy.value),
-             common_text(results.front().config, model, Field::format), results.front().config.seed);
+             common_text(results.front().config, model, Field::format),
+             results.front().format_changes_accuracy()
+                 ? " (" + percent_text(results.front().fp32_accuracy) + " in fp32)"
+                 : "",
+             results.front().config.seed);
   std::vector<Row> rows{{"Method", "BER", "Accuracy", "95% interval", "SDC rate", "Overhead"}};
   for (const Result& result : results) {
     rows.push_back(

@@ -17,15 +17,19 @@ std::pair<double, int> scale_and_zero_point(Extent extent) {
   return {scale, -128 - static_cast<int>(std::nearbyint(extent.lowest / scale))};
 }
 
-int fraction_bits_near(double step) { return static_cast<int>(std::clamp(-std::round(std::log2(step)), -80.0, 80.0)); }
+int fraction_bits_near(double step) {
+  return static_cast<int>(std::clamp(-std::round(std::log2(step)), -80.0, 80.0));
+}
 
 }  // namespace
 
 Scales Quantisation::held_as() const {
   if (weight_scales.empty()) return {};
-  const double squares = std::inner_product(weight_scales.begin(), weight_scales.end(), weight_scales.begin(), 0.0);
+  const double squares =
+      std::inner_product(weight_scales.begin(), weight_scales.end(), weight_scales.begin(), 0.0);
   const int input = fraction_bits_near(input_scale);
-  const int product = fraction_bits_near(input_scale * std::sqrt(squares / static_cast<double>(weight_scales.size())));
+  const int product =
+      fraction_bits_near(input_scale * std::sqrt(squares / static_cast<double>(weight_scales.size())));
   return {product - input, input, weight_zero_point, input_zero_point};
 }
 
@@ -33,7 +37,8 @@ Quantisation quantise_weight(std::span<const float> largest_by_channel, Extent i
   Quantisation found;
   const float largest = std::ranges::max(largest_by_channel);
   // Any scale suits a channel of zeros.
-  for (const float own : largest_by_channel) found.weight_scales.push_back(symmetric_scale({0, own > 0 ? own : largest}));
+  for (const float own : largest_by_channel)
+    found.weight_scales.push_back(symmetric_scale({0, own > 0 ? own : largest}));
   std::tie(found.input_scale, found.input_zero_point) = scale_and_zero_point(input);
   return found;
 }

@@ -14,8 +14,9 @@ struct Quantisation {
   int weight_zero_point = 0;
   int input_zero_point = 0;
 
-  // Faults and checksums act on the integer accumulators. So that thresholds keep about the model's own units,
-  // one step of those counts as the power of two that is nearest to its root mean square over the channels.
+  // Faults and checksums act on the integer accumulators. So that thresholds keep about the model's own
+  // units, one step of those counts as the power of two that is nearest to its root mean square over the
+  // channels.
   Scales held_as() const;
 
   auto operator<=>(const Quantisation&) const = default;

@@ -6,8 +6,8 @@
 namespace abft {
 namespace {
 
-// A recomputation undoes a false alarm, so there the range may be tight. Zeroing does not, so its range has to
-// hold the rare clean values that calibration did not meet.
+// A recomputation undoes a false alarm, so there the range may be tight. Zeroing does not, so its range has
+// to hold the rare clean values that calibration did not meet.
 double default_range(Method method, Uncorrectable action) {
   if (action == Uncorrectable::zero) return 2;
   return method == Method::guarded ? 0.6 : 1;

@@ -22,6 +22,7 @@ std::string command_line_for(const Config& config, const Provenance& from) {
   if (from.selection.images) add("images", std::to_string(*from.selection.images));
   add("trials", std::to_string(from.selection.trials), "1");
   add("margin", exact_text(from.selection.margin), "0");
+  if (config.shipped.for_weights(from.model_sha256).numbers) add("thresholds", config.shipped.file);
   add("seed", std::to_string(config.seed));
   for (const Field field : kFields) {
     if (is_worth_stating(field, config.defaults)) add(name_of(field), get(config.defaults, field));

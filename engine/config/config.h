@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,10 +12,30 @@ namespace abft {
 
 using Overrides = std::map<Field, std::string>;
 
+struct Shipment;
+struct ShippedLayer;
+
+// The thresholds, ranges and scales of the export that a config came from, if any. See shipment.h.
+struct Shipped {
+  std::string digest;
+  std::shared_ptr<const Shipment> numbers;
+  std::string file;  // That they were read from, if it was an export.
+
+  // Null unless there are numbers for this layer in this number format.
+  const ShippedLayer* find(const std::string& layer, NumberFormat format) const;
+
+  // They hold only for the weights that they were measured on.
+  Shipped for_weights(const std::string& model_sha256) const;
+
+  bool operator==(const Shipped& other) const { return digest == other.digest; }
+  auto operator<=>(const Shipped& other) const { return digest <=> other.digest; }
+};
+
 struct Config {
   std::uint64_t seed = 1;
   LayerSettings defaults;
   std::map<std::string, Overrides> layers;
+  Shipped shipped;
 
   LayerSettings settings_of(const std::string& layer) const;
   bool overrides(const std::string& layer, Field field) const;

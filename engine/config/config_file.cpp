@@ -7,6 +7,7 @@
 #include "engine/common/error.h"
 #include "engine/common/json.h"
 #include "engine/common/text.h"
+#include "engine/config/shipment.h"
 #include "engine/config/values.h"
 
 namespace abft {
@@ -67,14 +68,12 @@ void read_layers(const Json& json, Config& config) {
   }
 }
 
-Provenance read_provenance(const Json& json) {
+Provenance read_provenance(const Json& json, Json& thresholds, Json& result) {
   Provenance from;
   Selection& selection = from.selection;
   const auto count = [](const Json& value, Index lowest, Index highest = Selection::kMostImages) {
     return parse_whole_number(as_text(value), lowest, highest);
   };
-  // The result and the absolute thresholds are for the reader; the settings determine them.
-  const auto pass_over = [](const Json& /*value*/) {};
   Readers readers{
       {"model", [&](const Json& value) { from.model.name = as_text(value); }},
       {"model_sha256", [&](const Json& value) { from.model_sha256 = lower_case(as_text(value)); }},
@@ -86,9 +85,9 @@ Provenance read_provenance(const Json& json) {
          selection.trials = static_cast<int>(count(value, 1, Selection::kMostTrials));
        }},
       {"margin", [&](const Json& value) { selection.margin = parse_margin(as_text(value)); }},
-      {"result", pass_over},
+      {"result", [&](const Json& value) { result = value; }},
       {"thresholds", [&](const Json& value) {
-         require_object(value);
+         require_object(thresholds = value);
          for (const auto& layer : value.items()) {
            for (const char* size : {"m", "k", "n"}) {
              if (layer.value().contains(size))
@@ -115,6 +114,21 @@ OrderedJson field_value(Field field, const std::string& text) {
   return number ? OrderedJson(*number) : OrderedJson(text);
 }
 
+OrderedJson provenance_json(const Provenance& from) {
+  OrderedJson section;
+  section["model"] = from.model.name;
+  for (const auto& [key, member] : kModelOptions) {
+    if (!(from.model.*member).empty()) section[key] = from.model.*member;
+  }
+  section["model_sha256"] = from.model_sha256;
+  section["data"] = from.data;
+  section["skip"] = from.selection.skip;
+  if (from.selection.images) section["images"] = *from.selection.images;
+  section["trials"] = from.selection.trials;
+  if (from.selection.margin > 0) section["margin"] = from.selection.margin;
+  return section;
+}
+
 }  // namespace
 
 ConfigFile config_in(const Json& json) {
@@ -122,6 +136,8 @@ ConfigFile config_in(const Json& json) {
   if (json.contains("version")) within("version", [&] { check_version(json["version"]); });
   ConfigFile file;
   Config& config = file.config;
+  Json thresholds;
+  Json result;
   std::optional<NumberFormat> format;  // It may stand at the top, or among the defaults.
   const auto store_default = [&](Field field, const std::string& text) {
     set(config.defaults, field, text);
@@ -130,18 +146,24 @@ ConfigFile config_in(const Json& json) {
             config.defaults.format)
       throw InputError("differs between the top and the defaults. Keep one.");
   };
-  read_object(json, {{"version", check_version},
-                     {"$schema", [](const Json& /*for_editors*/) {}},
-                     {"format", [&](const Json& value) { store_default(Field::format, as_text(value)); }},
-                     {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},
-                     {"defaults", [&](const Json& value) { read_fields(value, store_default); }},
-                     {"layers", [&](const Json& value) { read_layers(value, config); }},
-                     {"export", [&](const Json& value) { file.provenance = read_provenance(value); }}});
+  read_object(
+      json,
+      {{"version", check_version},
+       {"$schema", [](const Json& /*for_editors*/) {}},
+       {"format", [&](const Json& value) { store_default(Field::format, as_text(value)); }},
+       {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},
+       {"defaults", [&](const Json& value) { read_fields(value, store_default); }},
+       {"layers", [&](const Json& value) { read_layers(value, config); }},
+       {"export", [&](const Json& value) { file.provenance = read_provenance(value, thresholds, result); }}});
+  if (file.provenance)
+    config.shipped = read_shipment(thresholds, result, config, file.provenance->model_sha256);
   return file;
 }
 
 ConfigFile read_config(const Path& path) {
-  return within(path, [&] { return config_in(read_json(path)); });
+  ConfigFile file = within(path, [&] { return config_in(read_json(path)); });
+  file.config.shipped.file = portable_name(path);
+  return file;
 }
 
 OrderedJson to_json(const ConfigFile& file) {
@@ -155,20 +177,12 @@ OrderedJson to_json(const ConfigFile& file) {
   for (const auto& [layer, own] : config.layers) {
     for (const auto& [field, text] : own) json["layers"][layer][name_of(field)] = field_value(field, text);
   }
-  if (!file.provenance) return json;
-
-  const Provenance& from = *file.provenance;
-  OrderedJson& section = json["export"];
-  section["model"] = from.model.name;
-  for (const auto& [key, member] : kModelOptions) {
-    if (!(from.model.*member).empty()) section[key] = from.model.*member;
-  }
-  section["model_sha256"] = from.model_sha256;
-  section["data"] = from.data;
-  section["skip"] = from.selection.skip;
-  if (from.selection.images) section["images"] = *from.selection.images;
-  section["trials"] = from.selection.trials;
-  if (from.selection.margin > 0) section["margin"] = from.selection.margin;
+  if (file.provenance) json["export"] = provenance_json(*file.provenance);
+  const Shipped shipped =
+      file.provenance ? config.shipped.for_weights(file.provenance->model_sha256) : config.shipped;
+  if (!shipped.numbers) return json;
+  if (!file.provenance) json["export"]["model_sha256"] = shipped.numbers->model_sha256;
+  json["export"]["thresholds"] = shipped.numbers->entries;
   return json;
 }
 

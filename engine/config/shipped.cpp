@@ -10,37 +10,20 @@
 namespace abft {
 namespace {
 
-ShippedLayer layer_in(const std::string& name, const Json& numbers, const LayerSettings& settings) {
-  ShippedLayer layer{name, settings.method, settings.format};
-  for (std::size_t axis = 0; const char* size : {"m", "k", "n"})
-    layer.sizes.at(axis++) = numbers.value(size, 0);
-  const auto number = [&](const char* key) { return parse_threshold(numbers.at(key).dump()).value; };
-  const EffectiveSettings in_force = effective(settings, {});
-  Protection& protection = layer.protection = {
-      .checksums = in_force.checksums,
-      .block = parse_block(numbers.at("block").dump()),
-      .uncorrectable = parse_uncorrectable(numbers.at("uncorrectable").get<std::string>()),
-      .gemm_threshold = std::max(number("t1"), number("t1_floor")),
-      .tile_threshold = std::max(number("t1"), number("t1_tile_floor")),
-      .line_threshold = std::max(number("t2"), number("t2_floor")),
-      .guided = in_force.guided,
-      .vote = in_force.vote,
-      .round_off = number("t2_floor")};
-  if (numbers.contains("x_sum_limit")) protection.x_sum_limit = number("x_sum_limit");
-  if (numbers.contains("w_sum_limit")) protection.w_sum_limit = number("w_sum_limit");
-  if (in_force.range > 0) protection.range = {true, numbers.at("lowest"), numbers.at("highest")};
-  const auto scale = [&](const char* key) {
-    return -std::clamp(std::ilogb(numbers.value(key, 1.0)), -64, 64);
-  };
-  layer.scales = {scale("weight_scale"), scale("input_scale")};
-  return layer;
+constexpr const char* kRemedy = " Export it again: abft eval --config OLD.json --export NEW.json";
+
+[[noreturn]] void refuse_as_edited(const std::string& layer) {
+  throw InputError("has settings for " + in_quotes(layer) +
+                   " that were changed after its thresholds were measured." + kRemedy);
 }
 
 OrderedJson row_of(const ShippedLayer& layer) {
   const Protection& protection = layer.protection;
+  const Quantisation& int8 = layer.calibration.quantisation;
+  const Scales held = int8.held_as();
   return {{"layer", layer.name},
-          {"method", text_of(layer.method)},
-          {"format", text_of(layer.format)},
+          {"method", text_of(layer.settings.method)},
+          {"format", text_of(layer.settings.format)},
           {"m", layer.sizes[0]},
           {"k", layer.sizes[1]},
           {"n", layer.sizes[2]},
@@ -53,8 +36,22 @@ OrderedJson row_of(const ShippedLayer& layer) {
           {"range_test", protection.range.enabled ? 1 : 0},
           {"lowest", protection.range.lowest},
           {"highest", protection.range.highest},
-          {"weight_scale", power_of_two(-layer.scales.weight)},
-          {"input_scale", power_of_two(-layer.scales.input)}};
+          {"weight_scale", power_of_two(-held.weight - held.input) / int8.input_scale},
+          {"input_scale", int8.input_scale},
+          {"t2_floor", protection.round_off},
+          {"x_sum_limit", protection.x_sum_limit},
+          {"w_sum_limit", protection.w_sum_limit},
+          {"guided", protection.guided ? 1 : 0},
+          {"weight_zero_point", int8.weight_zero_point},
+          {"input_zero_point", int8.input_zero_point},
+          {"weight_step", power_of_two(-held.weight)},
+          {"input_step", power_of_two(-held.input)},
+          {"weight_scale_count", int8.weight_scales.size()},
+          {"weight_scales", int8.weight_scales}};
+}
+
+std::string list_text(const OrderedJson& numbers, std::string_view separator) {
+  return fmt::format("{}", fmt::join(numbers.get<std::vector<double>>(), separator));
 }
 
 // Octal escapes leave no way to end the string, start a comment or form a trigraph.
@@ -77,38 +74,47 @@ std::string header_text(std::span<const OrderedJson> rows) {
     const OrderedJson& value = item.value();
     text += fmt::format("  {}{};\n",
                         value.is_string()         ? "const char *"
+                        : value.is_array()        ? "const double *"
                         : value.is_number_float() ? "double "
                                                   : "int ",
                         item.key());
   }
-  text += fmt::format(
-      "}};\n\n#define ABFT_LAYER_COUNT {}\n\nstatic const struct abft_layer abft_layers[ABFT_LAYER_COUNT] = "
-      "{{\n",
-      rows.size());
+  text += "};\n\n";
+  std::string table;
   for (const OrderedJson& row : rows) {
     std::vector<std::string> cells;
-    for (const OrderedJson& value : row) cells.push_back(value.is_string() ? c_string(value) : value.dump());
-    text += fmt::format("  {{{}}},\n", fmt::join(cells, ", "));
+    for (const OrderedJson& value : row) {
+      cells.push_back(value.is_string() ? c_string(value) : value.is_array() ? "0" : value.dump());
+      if (!value.is_array() || value.empty()) continue;
+      cells.back() = fmt::format("abft_weight_scales_{}", &row - rows.data());
+      text += fmt::format("static const double {}[] = {{{}}};\n\n", cells.back(), list_text(value, ", "));
+    }
+    table += fmt::format("  {{{}}},\n", fmt::join(cells, ", "));
   }
-  return text + "};\n\n#endif\n";
+  return text + fmt::format(
+                    "#define ABFT_LAYER_COUNT {}\n\nstatic const struct abft_layer "
+                    "abft_layers[ABFT_LAYER_COUNT] = {{\n{}}};\n\n#endif\n",
+                    rows.size(), table);
 }
 
 }  // namespace
 
-std::vector<ShippedLayer> shipped_layers(const Json& exported) try {
+std::vector<ShippedLayer> shipped_layers(const Json& exported) {
   const Config config = config_in(exported).config;
-  const Json::json_pointer thresholds("/export/thresholds");
-  if (!exported.contains(thresholds) || exported[thresholds].empty())
+  if (!config.shipped.numbers)
     throw InputError(
         "has no measured thresholds. Measure it with a protecting method, as `abft eval --export` does.");
   std::vector<ShippedLayer> layers;
-  for (const auto& item : exported[thresholds].items())
-    layers.push_back(within(in_quotes(item.key()), [&] {
-      return layer_in(item.key(), item.value(), config.settings_of(item.key()));
-    }));
+  for (const auto& [name, layer] : config.shipped.numbers->layers) {
+    const auto [m, k, n] = layer.sizes;
+    if (std::min({m, k, n}) < 1 || !layer.has_limits)
+      throw InputError(std::string("is an early export, without its layers' shapes and poison limits.") +
+                       kRemedy);
+    const GemmShape shape = GemmShape::plain(m, k, n);
+    if (!layer.has_settings(effective(config.settings_of(name), shape), shape)) refuse_as_edited(name);
+    layers.push_back(layer);
+  }
   return layers;
-} catch (const Json::exception& error) {
-  throw InputError("has damaged thresholds: " + cause_of(error) + ". Export it again.");
 }
 
 bool is_whole_export(const Path& path) { return extension_of(path) != ".csv" && extension_of(path) != ".h"; }
@@ -118,8 +124,13 @@ std::string export_text(const OrderedJson& exported, const Path& path) {
   std::map<std::string, OrderedJson> by_name;
   for (const ShippedLayer& layer : shipped_layers(exported)) by_name[layer.name] = row_of(layer);
   std::vector<OrderedJson> rows;  // In the order in which the layers run.
-  for (const auto& item : exported["export"]["thresholds"].items()) rows.push_back(by_name.at(item.key()));
-  return extension_of(path) == ".csv" ? csv_text(rows) : header_text(rows);
+  for (const auto& item : exported["export"]["thresholds"].items()) {
+    if (!by_name.contains(item.key())) refuse_as_edited(item.key());
+    rows.push_back(by_name[item.key()]);
+  }
+  if (extension_of(path) != ".csv") return header_text(rows);
+  for (OrderedJson& row : rows) row["weight_scales"] = list_text(row["weight_scales"], " ");
+  return csv_text(rows);
 }
 
 }  // namespace abft

@@ -1,20 +1,11 @@
 #pragma once
 
-#include "engine/common/json.h"
-#include "engine/config/config.h"
+#include "engine/config/shipment.h"
 
 // An export as other programs take it: for each protected layer, the absolute numbers in force.
 namespace abft {
 
-struct ShippedLayer {
-  std::string name;
-  Method method = Method::none;
-  NumberFormat format;
-  std::array<int, 3> sizes{};  // M, K and N. 0 where the export does not state them.
-  Protection protection;
-  Scales scales;
-};
-
+// Throws where the export lacks a number that a device needs, or where its settings were edited since.
 std::vector<ShippedLayer> shipped_layers(const Json& exported);
 
 // CSV for a path that ends in .csv, a C header for .h, and else the export itself.

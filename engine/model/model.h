@@ -21,7 +21,8 @@ class Model {
   virtual Activations prepare(Span slots, const std::function<Image(int slot)>& load, int threads) const = 0;
   virtual PassResult run(const Pass& pass) const = 0;
 
-  // The largest magnitude in each output channel of a layer's weight. There are none where W is an activation.
+  // The largest magnitude in each output channel of a layer's weight. There are none where W is an
+  // activation.
   virtual std::vector<float> largest_weights(int layer) const = 0;
 
   // Of a batch as `prepare` leaves it: image by image, and channel by channel.

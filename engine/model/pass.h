@@ -51,13 +51,14 @@ struct Moments {
   Extent input;
 
   Moments& operator+=(const Moments& other) {
-    return *this = {count + other.count,
-                    sum + other.sum,
-                    squares + other.squares,
-                    smaller(lowest, other.lowest),
-                    larger(highest, other.highest),
-                    {smaller(weight.lowest, other.weight.lowest), larger(weight.highest, other.weight.highest)},
-                    {smaller(input.lowest, other.input.lowest), larger(input.highest, other.input.highest)}};
+    return *this = {
+               count + other.count,
+               sum + other.sum,
+               squares + other.squares,
+               smaller(lowest, other.lowest),
+               larger(highest, other.highest),
+               {smaller(weight.lowest, other.weight.lowest), larger(weight.highest, other.weight.highest)},
+               {smaller(input.lowest, other.input.lowest), larger(input.highest, other.input.highest)}};
   }
 };
 
@@ -82,7 +83,8 @@ struct PassResult {
   std::vector<Survey> surveys;  // Empty if no task asks for one.
   std::vector<Moments> moments;
   std::vector<Activations> kept;
-  int launches_per_layer = 0;  // The most that a layer took, beside its library GEMM. The CPU has none.
+  std::vector<float> fp32_logits;  // A study adds these to the clean run of another format.
+  int launches_per_layer = 0;      // The most that a layer took, beside its library GEMM. The CPU has none.
 };
 
 }  // namespace abft

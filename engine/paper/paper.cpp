@@ -144,6 +144,14 @@ class Reproduction {
     const Result shape{
         .config = job_.config, .images = point.at("images"), .clean_accuracy = {point.at("accuracy")}};
     std::ranges::move(study_.notes(shape), std::back_inserter(paper_.conditions));
+    for (const Config& config : configs_by_format(job_)) {
+      const Json& clean = without_faults(config);
+      if (clean.at("accuracy") == clean.at("fp32_clean_accuracy")) continue;
+      paper_.conditions.push_back(
+          fmt::format("Without faults, {} gives {} against {} in fp32. Its drops count from the first.",
+                      clean.at("format").get<std::string>(), percent_text(clean.at("accuracy")),
+                      percent_text(clean.at("fp32_clean_accuracy"))));
+    }
     std::vector<std::string> uncovered;
     for (const Uncovered& one : ledger_.model().uncovered) uncovered.push_back(one.operation);
     if (!uncovered.empty())

@@ -18,7 +18,8 @@ std::vector<Index> calibration_images(Index data_size, std::span<const int> labe
     if (drawn.insert(image).second) by_turn.emplace(labels.empty() ? 0 : turns[labels[image]]++, image);
   }
   std::vector<Index> chosen;
-  for (auto next = by_turn.begin(); next != by_turn.end() && std::ssize(chosen) < count; ++next) chosen.push_back(next->second);
+  for (auto next = by_turn.begin(); next != by_turn.end() && std::ssize(chosen) < count; ++next)
+    chosen.push_back(next->second);
   std::ranges::sort(chosen);
   return chosen;
 }

@@ -6,8 +6,8 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/common/workers.h"
-#include "engine/study/calibration_images.h"
 #include "engine/config/values.h"
+#include "engine/study/calibration_images.h"
 
 namespace abft {
 
@@ -33,7 +33,8 @@ std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const 
   std::atomic<Index> done = 0;
   monitor.report("Calibrating", 0, images);
   parallel_for(std::ssize(inputs_), threads, [&](Index batch) {
-    const auto chosen = std::span(all).subspan(batch * batch_size, std::min(batch_size, images - batch * batch_size));
+    const auto chosen =
+        std::span(all).subspan(batch * batch_size, std::min(batch_size, images - batch * batch_size));
     if (!inputs_[batch].tensors)
       inputs_[batch] = subject.prepare(chosen, 0, divide_up(threads, static_cast<int>(inputs_.size())));
     results[batch] = subject.model->run({.from = inputs_[batch],
@@ -56,7 +57,8 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
     if (integer) {
       const std::vector<float> weights = subject.model->largest_weights(layer);
       const Moments& plain = in_fp32_[layer];
-      task.quantisation = weights.empty() ? quantise_activations(plain.weight, plain.input) : quantise_weight(weights, plain.input);
+      task.quantisation = weights.empty() ? quantise_activations(plain.weight, plain.input)
+                                          : quantise_weight(weights, plain.input);
       task.faults.scales = task.quantisation.held_as();
     }
     tasks.push_back(task);
@@ -88,7 +90,8 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
     if (task.moments) moments[task.layer] = all;
     if (task.surveying == Surveying::none) continue;
     const Moments& own = moments[task.layer];
-    known_[*key++] = {std::sqrt(std::max(0.0, own.squares / own.count - std::pow(own.sum / own.count, 2))), peaks, own.lowest, own.highest, task.quantisation};
+    known_[*key++] = {std::sqrt(std::max(0.0, own.squares / own.count - std::pow(own.sum / own.count, 2))),
+                      peaks, own.lowest, own.highest, task.quantisation};
   }
   if (in_fp32_.empty()) in_fp32_ = std::move(moments);
 }

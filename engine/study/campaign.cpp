@@ -18,7 +18,8 @@ namespace {
 // Version 2 states the engine's revision. Releases that would pass over that stamp refuse the version.
 constexpr int kVersion = 2;
 constexpr std::array kScores{std::pair{"right", &Sums::right}, std::pair{"clean_right", &Sums::clean_right},
-                             std::pair{"lost", &Sums::lost}, std::pair{"changed", &Sums::changed}};
+                             std::pair{"lost", &Sums::lost}, std::pair{"changed", &Sums::changed},
+                             std::pair{"fp32_right", &Sums::fp32_right}};
 
 [[noreturn]] void refuse_as_damaged() {
   throw InputError("has figures that do not fit it. Run that shard again.");
@@ -39,6 +40,7 @@ Sums sums_in(const Json& json, const Circumstances& of) {
             .seconds = json.at("seconds"),
             .launches_per_layer = json.value("launches_per_layer", 0)};
   for (const auto& [name, part] : kScores) {
+    if (part == &Sums::fp32_right && !json.contains(name)) continue;
     const Scores& scores = sums.*part = json.at(name);
     const Index most = std::clamp<Index>(scores.count, 0, Selection::kMostImages) * of.selection.trials;
     if (scores.count != sums.images() || scores.sum < -most || scores.sum > most || scores.squares < 0 ||

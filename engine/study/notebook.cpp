@@ -23,14 +23,15 @@ static void from_json(const Json& json, Estimate& estimate) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operations, multiplications, additions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, detection, recovery, gemm_operations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peaks, x_sum, w_sum, gemm_deviation, tile_deviation, line_deviation)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Quantisation, weight_scales, input_scale, weight_zero_point, input_zero_point)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Quantisation, weight_scales, input_scale, weight_zero_point,
+                                   input_zero_point)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, sigma, peaks, lowest, highest, quantisation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, finite, non_finite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, msd, rcsd)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mistake, image, trial, truth, clean, faulty)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Result, images, trials, met_margin, accuracy, clean_accuracy,
                                                 drop, sdc_rate, overhead, cost, tally, seconds, surveys,
-                                                mistakes)
+                                                mistakes, fp32_accuracy)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CurvePoint, x, y, images, accuracy, drop, overhead, cost,
                                                 sdc_rate, met_margin)
 // NOLINTEND

@@ -38,7 +38,7 @@ void check_layer(const EffectiveSettings& settings, const Layer& layer) {
 }  // namespace
 
 PointKey PointKey::of(const Config& config, const ModelInfo& model, bool focus) {
-  PointKey key{config.seed, focus};
+  PointKey key{.seed = config.seed, .focus = focus, .shipped = config.shipped.for_weights(model.sha256)};
   for (const Layer& layer : model.layers) {
     key.layers.push_back(effective(config.settings_of(layer.name), layer.shape));
     check_layer(key.layers.back(), layer);
@@ -48,8 +48,16 @@ PointKey PointKey::of(const Config& config, const ModelInfo& model, bool focus) 
 
 PointKey PointKey::clean() const {
   PointKey key{.is_clean = true};
-  for (const EffectiveSettings& layer : layers) key.layers.push_back({.format = layer.format});
+  for (const EffectiveSettings& layer : layers) {
+    key.layers.push_back({.format = layer.format});
+    if (layer.format.kind == NumberFormat::Kind::int8) key.shipped = shipped;  // For its scales.
+  }
   return key;
+}
+
+bool PointKey::is_all_fp32() const {
+  return std::ranges::all_of(layers,
+                             [](const EffectiveSettings& layer) { return layer.format == NumberFormat(); });
 }
 
 void check_faults(const Config& config, const ModelInfo& model) { PointKey::of(config, model, false); }
@@ -65,7 +73,7 @@ double highest_possible_ber(const Config& config, const ModelInfo& model) {
 }
 
 int PointKey::shared_layers(const PointKey& earlier) const {
-  if (seed != earlier.seed || (focus && !earlier.focus)) return 0;
+  if (seed != earlier.seed || shipped != earlier.shipped || (focus && !earlier.focus)) return 0;
   return static_cast<int>(std::ranges::mismatch(layers, earlier.layers).in1 - layers.begin());
 }
 

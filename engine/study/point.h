@@ -13,11 +13,14 @@ struct PointKey {
   bool focus = false;  // Its deviations are surveyed, and its activations kept.
   bool is_clean = false;
   std::vector<EffectiveSettings> layers;
+  Shipped shipped;
 
   static PointKey of(const Config& config, const ModelInfo& model, bool focus);
 
   // What it is compared with: the same number formats, without faults or checks.
   PointKey clean() const;
+
+  bool is_all_fp32() const;
 
   // How many layers from the first on give, and report, what they did for `earlier`.
   int shared_layers(const PointKey& earlier) const;
@@ -66,9 +69,12 @@ struct Result {
   Tally tally;
   double seconds = 0;
   int launches_per_layer = 0;  // As in a PassResult.
+  double fp32_accuracy = -1;   // Without faults, on the same images. Results of earlier releases lack it.
   std::vector<LayerResult> layers;
   std::vector<Survey> surveys;    // By layer, for a point in focus.
   std::vector<Mistake> mistakes;  // The first ones, likewise.
+
+  bool format_changes_accuracy() const { return fp32_accuracy >= 0 && fp32_accuracy != clean_accuracy.value; }
 };
 
 }  // namespace abft

@@ -40,35 +40,9 @@ OrderedJson uncovered_json(const ModelInfo& model) {
   return list;
 }
 
-// tmr needs no calibration, and is listed all the same.
+// tmr and a narrow format need no calibration, and are listed all the same.
 bool has_row_in_export(const LayerSettings& settings) {
-  return settings.method != Method::none || settings.format.kind == NumberFormat::Kind::int8;
-}
-
-OrderedJson thresholds_json(const LayerSettings& settings, const Layer& layer,
-                            const Calibration& calibration) {
-  const EffectiveSettings in_force = effective(settings, layer.shape);
-  OrderedJson json{{"m", layer.shape.m},
-                   {"k", layer.shape.k()},
-                   {"n", layer.shape.n()},
-                   {"sigma", calibration.sigma},
-                   {"t1", in_force.t1.absolute(calibration.sigma)},
-                   {"t2", in_force.t2.absolute(calibration.sigma)},
-                   {"t1_floor", calibration.gemm_floor()},
-                   {"t1_tile_floor", calibration.tile_floor()},
-                   {"t2_floor", calibration.line_floor()},
-                   {"block", in_force.block},
-                   {"uncorrectable", text_of(in_force.uncorrectable)}};
-  const Protection protection = protection_for(in_force, calibration);
-  json["x_sum_limit"] = protection.x_sum_limit;
-  if (!layer.shape.fixed_weight) json["w_sum_limit"] = protection.w_sum_limit;
-  if (in_force.range > 0)
-    json.update({{"lowest", protection.range.lowest}, {"highest", protection.range.highest}});
-  if (in_force.format.kind == NumberFormat::Kind::int8) {
-    json.update({{"weight_scale", power_of_two(-calibration.quantisation.held_as().weight)},
-                 {"input_scale", power_of_two(-calibration.quantisation.held_as().input)}});
-  }
-  return json;
+  return settings.method != Method::none || settings.format != NumberFormat();
 }
 
 }  // namespace
@@ -177,6 +151,7 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   json["seconds"] = result.seconds;
   json["per_layer"] = result.config.has_layer_protection();
   json[kRevisionKey] = kEngineRevision;
+  json["fp32_clean_accuracy"] = result.fp32_accuracy >= 0 ? OrderedJson(result.fp32_accuracy) : OrderedJson();
   return json;
 }
 
@@ -226,7 +201,8 @@ OrderedJson export_json(const Subject& subject, Selection selection, const Resul
     const std::optional<Calibration>& calibration = result.layers[index].calibration;
     if (has_row_in_export(settings))
       section["thresholds"][layer.name] =
-          thresholds_json(settings, layer, calibration.value_or(Calibration()));
+          shipped_entry(layer.name, settings, layer.shape, calibration.value_or(Calibration()),
+                        result.config.shipped.for_weights(model.sha256));
   }
   return json;
 }

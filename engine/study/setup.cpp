@@ -41,7 +41,8 @@ std::optional<std::string> Setup::check_config(const ModelInfo& opened) const {
   within(config_path, [&] { config.check_layers(opened.layer_names()); });
   if (exported_sha256.empty() || exported_sha256 == opened.sha256) return std::nullopt;
   std::string note =
-      "The config was exported for other weights, so its result and absolute thresholds may not hold here.";
+      "The config was exported for other weights, so its result does not hold here, and the layers are "
+      "calibrated anew.";
   if (exported_layers.empty()) return note;
   std::map<std::string, std::vector<std::string>> unmatched;
   auto left = exported_layers;

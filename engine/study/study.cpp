@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "engine/common/error.h"
-#include "engine/common/files.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
 #include "engine/common/workers.h"
@@ -29,46 +28,7 @@ Selection within_data(Selection selection, const Dataset& data) {
   return selection;
 }
 
-std::uint64_t key_of(const std::string& layer) {
-  return std::stoull(sha256(layer).substr(0, 16), nullptr, 16);
-}
-
-bool needs_calibration(const PointKey& key, std::size_t layer) {
-  const EffectiveSettings& settings = key.layers[layer];
-  return key.focus || settings.checksums || settings.range > 0 ||
-         settings.format.kind == NumberFormat::Kind::int8;
-}
-
-void add_needs(std::set<Calibrator::Key>& needed, const PointKey& key) {
-  for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
-    if (needs_calibration(key, layer)) needed.emplace(layer, key.layers[layer]);
-  }
-}
-
 }  // namespace
-
-std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject, int threads,
-                                 const Monitor& monitor) {
-  std::set<Calibrator::Key> needed;
-  add_needs(needed, key);
-  subject.calibrator->ensure(subject, needed, threads, monitor);
-  std::vector<LayerTask> tasks;
-  for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
-    const EffectiveSettings& settings = key.layers[layer];
-    const Calibration calibration =
-        needs_calibration(key, layer) ? subject.calibrator->at({layer, settings}) : Calibration();
-    tasks.push_back({.layer = layer,
-                     .faults = {.ber = settings.ber,
-                                .format = settings.format,
-                                .seed = key.seed,
-                                .layer_key = key_of(subject.info().layers[layer].name),
-                                .model = settings.faults,
-                                .scales = calibration.quantisation.held_as()},
-                     .protection = protection_for(settings, calibration),
-                     .surveying = key.focus ? Surveying::histograms : Surveying::none, .quantisation = calibration.quantisation});
-  }
-  return tasks;
-}
 
 int StudyOptions::threads_on_host() const { return threads > 0 ? threads : available_threads(); }
 
@@ -114,7 +74,7 @@ void Study::forget_old_points() {
 void Study::calibrate_for(std::span<const Request> requests, const Monitor& monitor) const {
   std::set<Calibrator::Key> needed;
   for (const Request& request : requests)
-    add_needs(needed, PointKey::of(request.config, subject_.info(), request.focus));
+    add_needs(needed, PointKey::of(request.config, subject_.info(), request.focus), subject_.info());
   subject_.calibrator->ensure(subject_, needed, threads_, monitor);
 }
 
@@ -173,6 +133,8 @@ void Study::run(std::span<Point* const> points, Index batches, const Monitor& mo
       lock.unlock();
       const Stopwatch watch;
       PassResult pass = runner_.run(point.plan, batch, trial, monitor, shares ? &its.memory : nullptr);
+      if (which == 0 && !point.plan.key->is_all_fp32())
+        pass.fp32_logits = subject_.model->run(runner_.start(batch, monitor)).logits;
       lock.lock();
       busy[which] += watch.seconds();
       point.totals.add(batch, trial, std::move(pass));
@@ -198,7 +160,7 @@ Result Study::result_of(const Point& point, const Config& config) const {
   const PointKey& key = *point.plan.key;
   for (int layer = 0; layer < std::ssize(result.layers); ++layer) {
     if (needs_calibration(key, layer))
-      result.layers[layer].calibration = subject_.calibrator->at({layer, key.layers[layer]});
+      result.layers[layer].calibration = calibration_of(key, layer, subject_);
   }
   return result;
 }
@@ -250,13 +212,14 @@ std::vector<Vulnerability::Cell> Study::vulnerability(const Config& config, Inde
 }
 
 std::vector<Calibration> Study::calibrations(const Config& config, const Monitor& monitor) const {
-  std::set<Calibrator::Key> keys;
-  for (const EffectiveSettings& layer : PointKey::of(config, subject_.info(), false).layers)
-    keys.emplace(static_cast<int>(keys.size()), layer);
-  subject_.calibrator->ensure(subject_, keys, threads_, monitor);
+  const PointKey key = PointKey::of(config, subject_.info(), false);
+  std::set<Calibrator::Key> needed;
+  add_needs(needed, key, subject_.info(), true);
+  subject_.calibrator->ensure(subject_, needed, threads_, monitor);
   std::vector<Calibration> found;
-  std::ranges::transform(keys, std::back_inserter(found),
-                         [&](auto key) { return subject_.calibrator->at(key); });
+  found.reserve(key.layers.size());
+  for (int layer = 0; layer < std::ssize(key.layers); ++layer)
+    found.push_back(calibration_of(key, layer, subject_));
   return found;
 }
 
@@ -295,6 +258,7 @@ void Study::resume(const Config& config, const Sums& sums) {
   if (batches <= clean.totals.batches()) return;
   clean.totals.resume({.right = {sums.images()}}, batches);
   clean.reference.clean.resize(sums.images());
+  clean.reference.in_fp32.resize(sums.images());
 }
 
 std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,

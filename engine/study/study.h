@@ -3,6 +3,7 @@
 #include "engine/study/batch_runner.h"
 #include "engine/study/calibrator.h"
 #include "engine/study/circumstances.h"
+#include "engine/study/layer_tasks.h"
 #include "engine/study/totals.h"
 #include "engine/study/vulnerability.h"
 
@@ -89,10 +90,6 @@ class Study {
   Count calls_ = 0;
   Count products_shared_ = 0;
 };
-
-// A task for each layer, with what calibration that takes.
-std::vector<LayerTask> tasks_for(const PointKey& key, const Subject& subject, int threads,
-                                 const Monitor& monitor);
 
 // A request for each method at each BER, method by method.
 std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,

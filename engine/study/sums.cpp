@@ -5,7 +5,7 @@
 namespace abft {
 
 Sums& Sums::operator+=(const Sums& other) {
-  for (const auto part : {&Sums::right, &Sums::clean_right, &Sums::lost, &Sums::changed})
+  for (const auto part : {&Sums::right, &Sums::clean_right, &Sums::lost, &Sums::changed, &Sums::fp32_right})
     this->*part += other.*part;
   overhead += other.overhead;
   add_each(tallies, other.tallies);
@@ -26,7 +26,8 @@ Result Sums::result(const Config& config, const ModelInfo& model, int trials) co
                 .drop = paired_difference(lost, trials),
                 .sdc_rate = proportion(changed, trials),
                 .seconds = seconds,
-                .launches_per_layer = launches_per_layer};
+                .launches_per_layer = launches_per_layer,
+                .fp32_accuracy = fp32_right.count == images() ? proportion(fp32_right, 1).value : -1};
   for (std::size_t layer = 0; layer < tallies.size(); ++layer) {
     result.layers.push_back(
         {tallies[layer], cost_of(tallies[layer], model.layers[layer].shape, images() * trials), {}});

@@ -15,6 +15,7 @@ struct Sums {
   bool met_margin = false;
   double seconds = 0;
   int launches_per_layer = 0;
+  Scores fp32_right;  // Without faults. Sums of earlier releases have none.
 
   Index images() const { return right.count; }
   Sums& operator+=(const Sums& other);

@@ -21,6 +21,7 @@ void Totals::add(Index batch, int trial, PassResult pass) {
   sums.launches_per_layer = std::max(sums.launches_per_layer, pass.launches_per_layer);
   Pending& pending = pending_[batch];
   pending.predictions[trial] = predictions_of(pass.logits, model_.classes.count);
+  pending.in_fp32 = predictions_of(pass.fp32_logits, model_.classes.count);
   add_each(pending.tallies, pass.tallies);
   add_each(pending.surveys, pass.surveys);
   if (keep_logits_ && trial == 0) pending.logits = std::move(pass.logits);
@@ -34,7 +35,12 @@ bool Totals::has(Index batch, int trial) const {
 void Totals::settle(Reference& reference, bool is_clean) {
   while (pending_.contains(batches_) && std::ssize(pending_[batches_].predictions) == trials_) {
     const std::vector<int>& first = pending_[batches_].predictions[0];
-    if (is_clean) reference.clean.insert(reference.clean.end(), first.begin(), first.end());
+    if (is_clean) {
+      const std::vector<int>& in_fp32 =
+          pending_[batches_].in_fp32.empty() ? first : pending_[batches_].in_fp32;
+      reference.clean.insert(reference.clean.end(), first.begin(), first.end());
+      reference.in_fp32.insert(reference.in_fp32.end(), in_fp32.begin(), in_fp32.end());
+    }
     if (sums.images() >= std::ssize(reference.clean)) return;
     take_in(pending_[batches_], reference);
     pending_.erase(batches_++);
@@ -69,6 +75,7 @@ void Totals::take_in(const Pending& batch, const Reference& reference) {
     const Index clean_right = reference.is_right(image, clean) ? 1 : 0;
     sums.right.add(right);
     sums.clean_right.add(clean_right);
+    sums.fp32_right.add(reference.is_right(image, reference.in_fp32[image]) ? 1 : 0);
     sums.lost.add(clean_right * trials_ - right);
     sums.changed.add(changed);
   }

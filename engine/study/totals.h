@@ -14,11 +14,12 @@ std::vector<int> predictions_of(std::span<const float> logits, int classes);
 
 // What is known of the images so far, in the selection's order.
 struct Reference {
-  std::span<const int> labels;  // Empty: the clean predictions stand in.
+  std::span<const int> labels;  // Empty: the clean predictions in fp32 stand in.
   std::vector<int> clean;
+  std::vector<int> in_fp32;
   Index first_image = 0;
 
-  int truth(Index image) const { return labels.empty() ? clean[image] : labels[image]; }
+  int truth(Index image) const { return labels.empty() ? in_fp32[image] : labels[image]; }
   bool is_right(Index image, int prediction) const {
     return prediction != kNoPrediction && prediction == truth(image);
   }
@@ -49,6 +50,7 @@ class Totals {
  private:
   struct Pending {
     std::map<int, std::vector<int>> predictions;  // By trial.
+    std::vector<int> in_fp32;                     // Only for the clean run of another format.
     std::vector<Tally> tallies;
     std::vector<Survey> surveys;
     std::vector<float> logits;

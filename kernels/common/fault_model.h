@@ -67,7 +67,8 @@ ABFT_HD inline std::uint32_t with_fault(FaultKind kind, std::uint32_t code, std:
 }
 
 // faulty − value, where a fault hits the bits in `mask`.
-ABFT_OUT_OF_LINE inline double fault_error(Encoding encoding, FaultKind kind, double value, std::uint32_t mask) {
+ABFT_OUT_OF_LINE inline double fault_error(Encoding encoding, FaultKind kind, double value,
+                                           std::uint32_t mask) {
   const std::uint32_t code = encode(encoding, value);
   const std::uint32_t faulty = with_fault(kind, code, mask);
   return faulty == code ? 0 : decode(encoding, faulty) - decode(encoding, code);
@@ -155,14 +156,16 @@ ABFT_HD Count for_each_hit(const Exposure& exposure, FaultKind kind, Places& pla
 
 // What one fault adds to the sum of a unit's terms. A running sum includes the errors before it.
 template <class Terms>
-ABFT_HD double error_of_hit(const Exposure& exposure, FaultKind kind, Terms& terms, double earlier, Index step, bool is_sum, std::uint32_t mask) {
+ABFT_HD double error_of_hit(const Exposure& exposure, FaultKind kind, Terms& terms, double earlier,
+                            Index step, bool is_sum, std::uint32_t mask) {
   return is_sum ? fault_error(exposure.sum.encoding, kind, terms.sum_through(step) + earlier, mask)
                 : fault_error(exposure.term.encoding, kind, terms.term(step), mask);
 }
 
 // What all faults of one unit add to it.
 template <class Places, class Terms>
-ABFT_HD double error_of_sum(const Exposure& exposure, FaultKind kind, Places& places, Terms terms, Count& faults) {
+ABFT_HD double error_of_sum(const Exposure& exposure, FaultKind kind, Places& places, Terms terms,
+                            Count& faults) {
   double error = 0;
   faults += for_each_hit(exposure, kind, places, [&](Index step, bool is_sum, std::uint32_t mask) {
     error += error_of_hit(exposure, kind, terms, error, step, is_sum, mask);

@@ -48,7 +48,9 @@ ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, El
       error += error_of_hit(exposure, kind, element, error, step, is_sum, mask);
     }
   });
-  return as_output(faults, in_result != 0 ? faulty_value(exposure.sum.encoding, kind, clean + error, in_result) : clean + error);
+  return as_output(faults, in_result != 0
+                               ? faulty_value(exposure.sum.encoding, kind, clean + error, in_result)
+                               : clean + error);
 }
 
 // Computes an element again, with new faults. A stored fault gives what it gave before.
@@ -117,7 +119,8 @@ ABFT_HD Count patch_operand(const GemmJob& job, Exposure exposure, Index value, 
   }
   const FaultKind kind = faults.model.kind;
   return for_each_hit(exposure, kind, places, [&](Index /*step*/, bool /*is_sum*/, std::uint32_t mask) {
-    Team::store(*const_cast<float*>(operand), static_cast<float>(faulty_value(exposure.term.encoding, kind, *operand, mask)));
+    Team::store(*const_cast<float*>(operand),
+                static_cast<float>(faulty_value(exposure.term.encoding, kind, *operand, mask)));
   });
 }
 

@@ -15,13 +15,13 @@ struct Encoding {
   Kind kind = Kind::floating;
   int bits = 32;
   int fraction_bits = 23;  // In fixed point it may be negative, or over `bits`.
-  int zero_point = 0;  // The code that stands for 0, in an operand of int8.
+  int zero_point = 0;      // The code that stands for 0, in an operand of int8.
 
   bool operator==(const Encoding&) const = default;
 };
 
-// How int8's integers are held in floats: less their zero points, and with these fraction bits. They and their
-// sums are then exact in fp32, and about as large as the model's own values.
+// How int8's integers are held in floats: less their zero points, and with these fraction bits. They and
+// their sums are then exact in fp32, and about as large as the model's own values.
 struct Scales {
   int weight = 0;
   int input = 0;
@@ -106,7 +106,8 @@ ABFT_HD inline std::uint32_t encode(Encoding encoding, double value) {
   const double limit = power_of_two(saturates ? encoding.bits - 1 : 62);
   const double steps =
       std::isnan(value) ? 0 : rint((saturates ? single : value) * power_of_two(encoding.fraction_bits));
-  return static_cast<std::uint32_t>(static_cast<Index>(larger(-limit, smaller(steps, limit - 1))) + encoding.zero_point);
+  return static_cast<std::uint32_t>(static_cast<Index>(larger(-limit, smaller(steps, limit - 1))) +
+                                    encoding.zero_point);
 }
 
 // Bits of `code` above the encoding's own do not count.
@@ -117,7 +118,8 @@ ABFT_HD inline double decode(Encoding encoding, std::uint32_t code) {
     const std::uint32_t not_finite = (code & 0x7C00) == 0x7C00 ? 0x7F800000 : 0;
     return bits_as<float>((code & 0x8000) << 16 | (code & 0x7FFF) << 13 | not_finite) * 0x1p112;
   }
-  return ((static_cast<std::int32_t>(code << spare) >> spare) - encoding.zero_point) * power_of_two(-encoding.fraction_bits);
+  return ((static_cast<std::int32_t>(code << spare) >> spare) - encoding.zero_point) *
+         power_of_two(-encoding.fraction_bits);
 }
 
 }  // namespace abft

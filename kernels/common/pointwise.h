@@ -23,7 +23,8 @@ struct Scattered {
   }
 };
 
-// Multiplies values by a factor, rounds them to an encoding, and writes them densely. `to` may be a dense `from`.
+// Multiplies values by a factor, rounds them to an encoding, and writes them densely. `to` may be a dense
+// `from`.
 struct Rounding {
   const float* from = nullptr;
   float* to = nullptr;

@@ -67,8 +67,8 @@ dnnl::convolution_forward::primitive_desc plan(const Convolution::Form& form, Ty
 class Primitive {
  public:
   Primitive(const Convolution::Form& form, Types types, const void* w)
-      : Primitive(plan(form, types),
-                  {weight_form(form.shape, types.w, false), cpu(), const_cast<void*>(w)}) {}
+      : Primitive(plan(form, types), {weight_form(form.shape, types.w, false), cpu(), const_cast<void*>(w)}) {
+  }
 
   void run(const void* x, float* y) const {
     char* scratch = scratch_of_this_thread<char>(scratch_.get_size());
@@ -106,15 +106,16 @@ class DirectConvolution final : public Convolution {
   Primitive primitive_;
 };
 
-// Multiplies signed weights by unsigned inputs. Those are X's steps plus an offset, which adds offset × Σ W to
-// each output, and that is taken off again in integers.
+// Multiplies signed weights by unsigned inputs. Those are X's steps plus an offset, which adds offset × Σ W
+// to each output, and that is taken off again in integers.
 class Int8Convolution final : public Convolution {
  public:
   Int8Convolution(const Form& form, const float* w, Scales scales)
       : images_(form.images),
         shape_(form.shape),
         scales_(scales),
-        primitive_(form, {Type::s8, Type::u8, Type::s32}, in_steps(w, Index{shape_.m} * shape_.k(), scales.weight, 0)) {
+        primitive_(form, {Type::s8, Type::u8, Type::s32},
+                   in_steps(w, Index{shape_.m} * shape_.k(), scales.weight, 0)) {
     for (Index row = 0; row < shape_.m; ++row) {
       const double sum = simd::sum(w + row * shape_.k(), shape_.k()) * power_of_two(scales.weight);
       excess_.push_back(static_cast<std::int32_t>(sum) * offset_of(scales));
@@ -122,8 +123,11 @@ class Int8Convolution final : public Convolution {
   }
 
   void run(const float* x, float* y, Idle /*idle*/) const override {
-    primitive_.run(in_steps(x, images_ * static_cast<Index>(shape_.input_values()), scales_.input, offset_of(scales_)), y);
-    simd::from_steps(y, images_ * shape_.n(), shape_.m, excess_.data(), static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
+    primitive_.run(
+        in_steps(x, images_ * static_cast<Index>(shape_.input_values()), scales_.input, offset_of(scales_)),
+        y);
+    simd::from_steps(y, images_ * shape_.n(), shape_.m, excess_.data(),
+                     static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
   }
 
   // Without VNNI, oneDNN halves the weights or saturates its sums. Its names for instruction sets are masks.
@@ -131,7 +135,8 @@ class Int8Convolution final : public Convolution {
   static bool is_exact(const GemmShape& shape, Scales scales) {
     const bool is_padded = shape.vertical.padding > 0 || shape.horizontal.padding > 0;
     return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_vnni) == dnnl_cpu_isa_avx512_core_vnni &&
-           shape.gemms == 1 && shape.k() <= 1 << 15 && scales.weight_zero_point == 0 && (!is_padded || offset_of(scales) == 0);
+           shape.gemms == 1 && shape.k() <= 1 << 15 && scales.weight_zero_point == 0 &&
+           (!is_padded || offset_of(scales) == 0);
   }
 
  private:
@@ -180,7 +185,7 @@ std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& fo
 std::unique_ptr<Convolution> make_int8_convolution(const Convolution::Form& form, const float* w,
                                                    Scales scales) {
   return Int8Convolution::is_exact(form.shape, scales) ? make<Int8Convolution>(form, w, scales)
-                                                              : make<DirectConvolution>(form, w);
+                                                       : make<DirectConvolution>(form, w);
 }
 
 }  // namespace abft

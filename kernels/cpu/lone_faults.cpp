@@ -114,7 +114,9 @@ std::size_t LoneFaults::patch(const GemmJob& job, std::span<Count> places) {
     const std::uint32_t mask = word.mask_at(decoded.bits[fault] - first_bit, settings.model.kind);
     float& output = job.gemm.output(decoded.rows[fault], decoded.columns[fault]);
     const bool in_result = in_sums && decoded.steps[fault] == last_step && mask != 0;
-    output = as_output(settings, in_result ? faulty_value(word.encoding, settings.model.kind, output, mask) : output + fault_error(word.encoding, settings.model.kind, *value, mask));
+    output = as_output(settings,
+                       in_result ? faulty_value(word.encoding, settings.model.kind, output, mask)
+                                 : output + fault_error(word.encoding, settings.model.kind, *value, mask));
     ++value;
     flips += mask != 0 ? 1 : 0;
   }

@@ -142,11 +142,14 @@ void round_all(const float* from, float* to, Index count, Encoding encoding, flo
   encoding.kind == half ? loop([] { return half; }) : loop([] { return wrapping; });
 }
 
-void count_steps(const float* values, Index count, float steps_in_one, int offset, std::uint8_t* HWY_RESTRICT steps) {
-  for (Index i = 0; i < count; ++i) steps[i] = static_cast<std::uint8_t>(static_cast<int>(values[i] * steps_in_one) + offset);
+void count_steps(const float* values, Index count, float steps_in_one, int offset,
+                 std::uint8_t* HWY_RESTRICT steps) {
+  for (Index i = 0; i < count; ++i)
+    steps[i] = static_cast<std::uint8_t>(static_cast<int>(values[i] * steps_in_one) + offset);
 }
 
-void scale_steps(float* HWY_RESTRICT sums, Index pixels, int channels, const std::int32_t* HWY_RESTRICT excess, float step) {
+void scale_steps(float* HWY_RESTRICT sums, Index pixels, int channels,
+                 const std::int32_t* HWY_RESTRICT excess, float step) {
   for (Index pixel = 0; pixel < pixels; ++pixel, sums += channels) {
     for (int channel = 0; channel < channels; ++channel)
       sums[channel] = static_cast<float>(bits_as<std::int32_t>(sums[channel]) - excess[channel]) * step;

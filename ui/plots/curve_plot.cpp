@@ -157,9 +157,9 @@ double CurvePlot::current_x() const {
       .at(static_cast<std::size_t>(session_.results().over));
 }
 
-void CurvePlot::add_clean_level(double accuracy) {
+void CurvePlot::add_clean_level(double accuracy, const QString& beside) {
   if (quantity_ == Quantity::accuracy)
-    add_level("clean " + qt(percent_text(accuracy, 1)), 100 * accuracy, Qt::DotLine, Qt::AlignLeft);
+    add_level("clean " + qt(percent_text(accuracy, 1)) + beside, 100 * accuracy, Qt::DotLine, Qt::AlignLeft);
 }
 
 void CurvePlot::fit_axes(std::vector<double> places) {
@@ -188,7 +188,12 @@ void CurvePlot::rebuild() {
       add_curve(curve, results.curves, style_of(curve), Qt::SolidLine, session_.is_stale(curve));
   }
   fit_axes(current_x() > 0 ? std::vector{current_x()} : std::vector<double>());
-  if (results.current.images > 0) add_clean_level(results.current.clean_accuracy.value);
+  const Result& current = results.current;
+  if (current.images > 0)
+    add_clean_level(current.clean_accuracy.value,
+                    current.format_changes_accuracy()
+                        ? " (fp32 " + qt(percent_text(current.fp32_accuracy, 1)) + ')'
+                        : QString());
   if (current_x() > 0) add_marker(current_x());
 }
 

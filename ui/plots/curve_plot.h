@@ -31,7 +31,7 @@ class CurvePlot : public Plot {
   // `siblings` were measured with it, and have the baseline of a relative overhead.
   QCPGraph* add_curve(const Curve& curve, std::span<const Curve> siblings, const SeriesStyle& style,
                       Qt::PenStyle dashes, bool stale);
-  void add_clean_level(double accuracy);
+  void add_clean_level(double accuracy, const QString& beside = {});
   void fit_axes(std::vector<double> places);  // To those and to all series.
 
  private:

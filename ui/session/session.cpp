@@ -265,6 +265,8 @@ bool Session::export_config(const Path& path) {
     outputs(Document::config).claim(path);
     if (study_) within(path, [&] { check_exportable(config, study_->subject().info(), path); });
     const Result result = current_stale_ ? Result{.config = config} : shown_.current;
+    if (result.images == 0 && !is_whole_export(path))
+      throw InputError("The config has no measured thresholds yet. Wait for a result, or export JSON.");
     const OrderedJson json =
         study_ ? export_json(study_->subject(), study_->selection(), result) : to_json({config, {}});
     write_file(path, within("The config", [&] { return export_text(json, path); }));

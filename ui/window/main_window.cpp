@@ -125,7 +125,11 @@ void MainWindow::add_edit_menu() {
     Run run = session_.current_run();
     if (run.results.current.images > 0) run.from.selection.images = run.results.current.images;
     QApplication::clipboard()->setText(qt(command_line_for(run.results.current.config, run.from)));
-    Q_EMIT session_.informed("Copied the command that repeats these figures.");
+    const Shipped shipped = run.results.current.config.shipped.for_weights(run.from.model_sha256);
+    Q_EMIT session_.informed(shipped.numbers && shipped.file.empty()
+                                 ? "Copied the command. It lacks this study's exported thresholds: export "
+                                   "the config, and add --thresholds FILE."
+                                 : "Copied the command that repeats these figures.");
   });
   edit->addAction("&Filter layers", QKeySequence::Find, this, [this] {
     pages_->setCurrentIndex(0);

@@ -71,8 +71,7 @@ class Runner::Execution {
     for (const LayerTask& task : pass_.tasks) {
       const SiteKernel& kernel = runner_.kernel_of(task.layer);
       kernel.packed_for(task, backend_);
-      if (task.protection.checksums || surveys(task))
-        kernel.weight_sums(task, backend_);
+      if (task.protection.checksums || surveys(task)) kernel.weight_sums(task, backend_);
     }
   }
 
@@ -137,8 +136,8 @@ class Runner::Execution {
     const Site& site = kernel.site();
     const auto tasks = std::ranges::equal_range(pass_.tasks, step.layer, {}, &LayerTask::layer);
     const Count earlier_launches = backend_.launches();
-    Product product = kernel.operands(read(site.x), read(site.w),
-                                      tasks.empty() ? no_task_ : tasks.front(), backend_);
+    Product product =
+        kernel.operands(read(site.x), read(site.w), tasks.empty() ? no_task_ : tasks.front(), backend_);
     for (const LayerTask& task : tasks)
       run_task(kernel, product, &task - pass_.tasks.data(), tasks.size() == 1);
     if (!product.y.defined()) kernel.multiply(product, backend_, idle_);
@@ -176,9 +175,7 @@ class Runner::Execution {
     if (task.moments) note_moments(seen, index);
 
     const Gemm gemm = kernel.view(seen);
-    const HeldWeightSums sums = job.needs_checksums()
-                                    ? kernel.weight_sums(task, backend_)
-                                    : HeldWeightSums();
+    const HeldWeightSums sums = job.needs_checksums() ? kernel.weight_sums(task, backend_) : HeldWeightSums();
     job.weight_sums = sums.pointers();
     for (const Span images : busy_) {
       job.batch = batch_of(gemm, images);
@@ -202,7 +199,9 @@ class Runner::Execution {
     const at::Tensor y = outputs_of_images(product);
     const at::Tensor x = of_images(product.x);
     const at::Tensor w = product.packed ? at::zeros({1}, y.options()) : of_images(product.w);
-    moments_.doubles(index).copy_(at::stack({at::full({}, y.numel(), y.options().dtype(at::kDouble)), y.sum(), y.square().sum(), y.amin(), y.amax(), w.amin(), w.amax(), x.amin(), x.amax()}));
+    moments_.doubles(index).copy_(
+        at::stack({at::full({}, y.numel(), y.options().dtype(at::kDouble)), y.sum(), y.square().sum(),
+                   y.amin(), y.amax(), w.amin(), w.amax(), x.amin(), x.amax()}));
   }
 
   const LayerTask no_task_;

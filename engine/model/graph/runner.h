@@ -29,7 +29,9 @@ class Runner {
     int layer = -1;
   };
 
-  const SiteKernel& kernel_of(int layer) const { return *std::get<std::unique_ptr<SiteKernel>>(steps_[step_of_layer_[layer]].work); }
+  const SiteKernel& kernel_of(int layer) const {
+    return *std::get<std::unique_ptr<SiteKernel>>(steps_[step_of_layer_[layer]].work);
+  }
 
   int batch_;
   Device device_;

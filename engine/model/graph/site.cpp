@@ -28,7 +28,8 @@ float factor_to_hold(double scale, int fraction_bits) {
 // Takes an output back.
 float factor_of_output(double weight_scale, const LayerTask& task) {
   const Scales held = task.faults.scales;
-  return static_cast<float>(weight_scale * task.quantisation.input_scale * power_of_two(held.weight + held.input));
+  return static_cast<float>(weight_scale * task.quantisation.input_scale *
+                            power_of_two(held.weight + held.input));
 }
 
 }  // namespace
@@ -63,8 +64,10 @@ SiteKernel::SiteKernel(Site site, int batch, Device device)
   packed_[{}] = pack(site_.weight, site_.scale, {});
 }
 
-std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, at::Tensor scale, std::optional<Scales> int8) const {
-  if (device_ != Device::cpu) return std::make_unique<PackedWeight>(std::move(weight), std::move(scale), nullptr);
+std::unique_ptr<PackedWeight> SiteKernel::pack(at::Tensor weight, at::Tensor scale,
+                                               std::optional<Scales> int8) const {
+  if (device_ != Device::cpu)
+    return std::make_unique<PackedWeight>(std::move(weight), std::move(scale), nullptr);
   Convolution::Form form{GemmShape::plain(shape_.m, shape_.k(), narrow(site_.rows()))};
   if (site_.kind == SiteKind::convolution)
     form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(site_.groups)},
@@ -87,7 +90,8 @@ const PackedWeight* SiteKernel::packed_for(const LayerTask& task, Backend& backe
   at::Tensor scale = site_.scale;
   if (const Index given = std::ssize(task.quantisation.weight_scales); given > 0) {
     if (given != 1 && given != scale.numel()) {
-      throw InputError(c10::str("The export has ", given, " weight scales for the ", scale.numel(), " channels of ", site_.name, ". Export it again."));
+      throw InputError(c10::str("The export has ", given, " weight scales for the ", scale.numel(),
+                                " channels of ", site_.name, ". Export it again."));
     }
     std::vector<float> inward;
     std::vector<float> outward;
@@ -98,7 +102,8 @@ const PackedWeight* SiteKernel::packed_for(const LayerTask& task, Backend& backe
     weight.transpose(0, -1).mul_(at::tensor(inward).to(weight.device()));
     scale = scale * at::tensor(outward).to(scale.device());
   }
-  backend.round({weight.data_ptr<float>(), weight.data_ptr<float>(), weight.numel(), format.weight(scales)}, {});
+  backend.round({weight.data_ptr<float>(), weight.data_ptr<float>(), weight.numel(), format.weight(scales)},
+                {});
   return (packed_[key] = pack(weight, scale, integer ? std::optional(scales) : std::nullopt)).get();
 }
 
@@ -124,11 +129,13 @@ at::Tensor SiteKernel::image_by_image(const at::Tensor& operand, Product& produc
 
 // Swaps an operand for the tensor that its rounded values will go to. Attention's operands are mostly slices
 // of one projection, and are then gathered as they are rounded.
-SiteKernel::PendingRounding SiteKernel::start_rounding(at::Tensor& operand, Encoding encoding, float factor, Product& product) const {
+SiteKernel::PendingRounding SiteKernel::start_rounding(at::Tensor& operand, Encoding encoding, float factor,
+                                                       Product& product) const {
   if (site_.kind != SiteKind::product) {
     const at::Tensor from = image_by_image(operand, product);
     operand = at::empty_strided(from.sizes(), from.strides(), from.options());
-    return {from, {from.const_data_ptr<float>(), operand.data_ptr<float>(), from.numel(), encoding, {}, factor}};
+    return {from,
+            {from.const_data_ptr<float>(), operand.data_ptr<float>(), from.numel(), encoding, {}, factor}};
   }
   at::Tensor from = site_.run == 0 && operand.dim() <= 4 ? operand : image_by_image(operand, product);
   const bool by_columns = from.stride(-1) != 1 && from.stride(-2) == 1;
@@ -143,10 +150,12 @@ SiteKernel::PendingRounding SiteKernel::start_rounding(at::Tensor& operand, Enco
            from.numel(),
            encoding,
            {narrow(from.size(3)), narrow(from.size(2)), narrow(from.size(1)), from.stride(2), from.stride(1),
-            from.stride(0)}, factor}};
+            from.stride(0)},
+           factor}};
 }
 
-Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const LayerTask& task, Backend& backend) const {
+Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const LayerTask& task,
+                             Backend& backend) const {
   const FaultSettings& settings = task.faults;
   const Quantisation& int8 = task.quantisation;
   const bool has_free_scales = !int8.weight_scales.empty();
@@ -157,18 +166,25 @@ Product SiteKernel::operands(const at::Tensor& x, const at::Tensor& w, const Lay
     product.x = image_by_image(x, product);
     if (!product.packed) product.w = image_by_image(w, product);
   } else {
-    const PendingRounding of_x = start_rounding(product.x, format.input(scales), has_free_scales ? factor_to_hold(int8.input_scale, scales.input) : 1, product);
-    const PendingRounding of_w = product.packed
-                                     ? PendingRounding()
-                                     : start_rounding(product.w, format.weight(scales), has_free_scales ? factor_to_hold(int8.weight_scales.front(), scales.weight) : 1, product);
+    const PendingRounding of_x =
+        start_rounding(product.x, format.input(scales),
+                       has_free_scales ? factor_to_hold(int8.input_scale, scales.input) : 1, product);
+    const PendingRounding of_w =
+        product.packed
+            ? PendingRounding()
+            : start_rounding(product.w, format.weight(scales),
+                             has_free_scales ? factor_to_hold(int8.weight_scales.front(), scales.weight) : 1,
+                             product);
     backend.round(of_x.rounding, of_w.rounding);
   }
   if (product.packed) product.w = product.packed->values;
   product.owns_x = !product.x.is_alias_of(x);
   product.owns_w = !product.packed && !product.w.is_alias_of(w);
   if (format.kind == NumberFormat::Kind::int8) product.accumulator = format.sum(scales);
-  if (settings.format.kind == NumberFormat::Kind::fixed) product.after_check.encoding = settings.format.sum({});
-  if (has_free_scales && !product.packed) product.after_check.factor = factor_of_output(int8.weight_scales.front(), task);
+  if (settings.format.kind == NumberFormat::Kind::fixed)
+    product.after_check.encoding = settings.format.sum({});
+  if (has_free_scales && !product.packed)
+    product.after_check.factor = factor_of_output(int8.weight_scales.front(), task);
   return product;
 }
 
@@ -242,7 +258,8 @@ at::Tensor SiteKernel::finish(Product& product, const at::Tensor& residual, std:
   at::Tensor y = std::move(product.y);
   const Index each = y.numel() / batch_;
   const Rounding& after = product.after_check;
-  for (const Span some : after.encoding != Encoding() || after.factor != 1 ? images : std::span<const Span>()) {
+  for (const Span some :
+       after.encoding != Encoding() || after.factor != 1 ? images : std::span<const Span>()) {
     float* values = y.data_ptr<float>() + some.begin * each;
     backend.round({values, values, some.size() * each, after.encoding, {}, after.factor}, {});
   }

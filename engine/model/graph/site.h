@@ -82,8 +82,9 @@ struct Product {
   at::Tensor x;
   at::Tensor y;                         // Undefined until they are multiplied.
   std::optional<Encoding> accumulator;  // In int8, Y is a whole number of its steps.
-  Rounding after_check;  // What becomes of Y before the site's own steps. Only its encoding and factor are set.
-  bool owns_w = false;                  // It is a copy, which nothing else reads.
+  Rounding
+      after_check;  // What becomes of Y before the site's own steps. Only its encoding and factor are set.
+  bool owns_w = false;  // It is a copy, which nothing else reads.
   bool owns_x = false;
   int copies = 0;  // That LibTorch made to lay the tensors out. On a GPU, each is a launch.
 
@@ -102,8 +103,7 @@ class SiteKernel {
   const Site& site() const { return site_; }
 
   // Lays the operands out, and rounds them to the format.
-  Product operands(const at::Tensor& x, const at::Tensor& w, const LayerTask& task,
-                   Backend& backend) const;
+  Product operands(const at::Tensor& x, const at::Tensor& w, const LayerTask& task, Backend& backend) const;
   void multiply(Product& product, Backend& backend, Idle idle = {}, ProductMemory* memory = nullptr,
                 bool remember = false) const;
   Gemm view(const Product& product) const;
@@ -121,7 +121,8 @@ class SiteKernel {
   };
 
   at::Tensor image_by_image(const at::Tensor& operand, Product& product) const;
-  PendingRounding start_rounding(at::Tensor& operand, Encoding encoding, float factor, Product& product) const;
+  PendingRounding start_rounding(at::Tensor& operand, Encoding encoding, float factor,
+                                 Product& product) const;
   WeightView view_of_weight(const at::Tensor& fixed) const;
   std::unique_ptr<PackedWeight> pack(at::Tensor weight, at::Tensor scale, std::optional<Scales> int8) const;
 
@@ -131,7 +132,9 @@ class SiteKernel {
   GemmShape shape_;
   mutable std::mutex mutex_;
   // By format, fraction bits and quantisation.
-  mutable std::map<std::tuple<NumberFormat, int, int, Quantisation>, std::unique_ptr<PackedWeight>, std::less<>> packed_;
+  mutable std::map<std::tuple<NumberFormat, int, int, Quantisation>, std::unique_ptr<PackedWeight>,
+                   std::less<>>
+      packed_;
 };
 
 }  // namespace abft
