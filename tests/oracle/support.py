@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from PIL import Image
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -35,6 +36,30 @@ def clean_logits(folder, *words):
     """Returns the logits and the result at BER 0."""
     result = abft("eval", "--ber", 0, "--logits", folder / "logits.npy", *words)
     return np.load(folder / "logits.npy"), result
+
+
+def picture(width, height, seed=0):
+    coarse = np.random.default_rng(seed).integers(0, 256, (9, 9, 3), np.uint8)
+    return Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC)
+
+
+def save_pictures(folder, sizes=((100, 61), (37, 90), (47, 47))):
+    """Writes them to folder/images, and returns them in the order in which they are read."""
+    images = [picture(*size, seed) for seed, size in enumerate(sizes)]
+    (folder / "images").mkdir()
+    for number, image in enumerate(images):
+        image.save(folder / f"images/{number}.png")
+    return images
+
+
+def logits_on(model, transform, images):
+    with torch.no_grad():
+        return model(torch.stack([transform(image) for image in images])).numpy()
+
+
+def assert_close(found, expected):
+    """Resizers round some pixels differently."""
+    assert np.abs(found - expected).max() < 0.01 * np.ptp(expected)
 
 
 def tinted_noise(images, size):

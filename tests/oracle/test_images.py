@@ -5,7 +5,7 @@ import pytest
 import torch
 from export_model import export
 from PIL import Image
-from support import abft, clean_logits, refusal
+from support import abft, clean_logits, picture, refusal, save_pictures
 from torchvision import transforms
 
 SIDE = 16
@@ -21,11 +21,6 @@ def mirror(folder, **preprocessing):
     return folder / "mirror.pt2"
 
 
-def picture(width, height, seed=0):
-    coarse = np.random.default_rng(seed).integers(0, 256, (9, 9, 3), np.uint8)
-    return Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC)
-
-
 def grey_levels_apart(logits, images, resize=SIDE, interpolation="bilinear"):
     mode = transforms.InterpolationMode(interpolation)
     steps = [transforms.Resize(resize, mode), transforms.CenterCrop(SIDE), transforms.ToTensor()]
@@ -36,10 +31,7 @@ def grey_levels_apart(logits, images, resize=SIDE, interpolation="bilinear"):
 
 @pytest.mark.parametrize(("interpolation", "crop"), [("bilinear", 1.0), ("bicubic", 0.875)])
 def test_resizing_matches_torchvision(interpolation, crop, tmp_path):
-    images = [picture(*size) for size in [(100, 61), (37, 90), (16, 16), (9, 12), (18, 21), (19, 18)]]
-    (tmp_path / "images").mkdir()
-    for number, image in enumerate(images):
-        image.save(tmp_path / f"images/{number}.png")
+    images = save_pictures(tmp_path, [(100, 61), (37, 90), (16, 16), (9, 12), (18, 21), (19, 18)])
     model = mirror(tmp_path, interpolation=interpolation, crop_pct=crop)
     logits, result = clean_logits(tmp_path, "--model", model, "--data", tmp_path / "images")
     assert grey_levels_apart(logits, images, int(SIDE / crop), interpolation) < 1.01
