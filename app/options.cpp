@@ -48,6 +48,12 @@ void Options::add_model_options(CLI::App& app) {
   add(app, "mean", "R,G,B", "What preprocessing subtracts from pixels in 0 to 1");
   add(app, "std", "R,G,B", "What it then divides by");
   add(app, "size", "HxW", "The model's input size");
+  add(app, "crop", "SHARE",
+      "How much of the resized image is kept, such as 0.875, or none to squash all of it");
+  add(app, "classes", "NAMES",
+      "The model's classes in order, as a,b,c or a file with one on each line. Or how its training numbered "
+      "them: numbers, torchvision or timm");
+  add(app, "head", "NAME", "Which of a model's several outputs holds the logits: a key, or a place from 0");
   add_machine_options(app);
 }
 

@@ -16,14 +16,26 @@ struct ModelSource {
   std::string mean;
   std::string deviation;
   std::string size;
+  std::string crop;
+  std::string classes;  // Their names in the model's order, a file of them, or one of `kClassOrders`.
+  std::string head;     // Which of several outputs holds the logits.
+
+  bool names_classes() const;  // Rather than an order, or nothing.
+  bool names_classes_in_a_file() const;
 
   bool operator==(const ModelSource&) const = default;
 };
 
 // The options by their names on the command line and in an export.
-inline constexpr std::array kModelOptions{
-    std::pair{"architecture", &ModelSource::architecture}, std::pair{"mean", &ModelSource::mean},
-    std::pair{"std", &ModelSource::deviation}, std::pair{"size", &ModelSource::size}};
+inline constexpr std::array kModelOptions{std::pair{"architecture", &ModelSource::architecture},
+                                          std::pair{"mean", &ModelSource::mean},
+                                          std::pair{"std", &ModelSource::deviation},
+                                          std::pair{"size", &ModelSource::size},
+                                          std::pair{"crop", &ModelSource::crop},
+                                          std::pair{"classes", &ModelSource::classes},
+                                          std::pair{"head", &ModelSource::head}};
+
+inline constexpr std::array kClassOrders{"numbers", "torchvision", "timm"};
 
 inline constexpr const char* kDemoModel = "demo:cnn";
 inline constexpr const char* kDemoData = "demo";

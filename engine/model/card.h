@@ -4,30 +4,25 @@
 
 #include "engine/common/json.h"
 #include "engine/config/sources.h"
-#include "engine/data/image.h"
 #include "engine/data/labels.h"
+#include "engine/data/preprocessing.h"
 
 namespace abft {
-
-struct Preprocessing {
-  ImageSize size;
-  std::vector<float> mean;
-  std::vector<float> deviation;
-  bool bicubic = false;
-  bool squash = false;  // Resize without keeping the aspect ratio.
-  // The share of the resized image that is kept. Unset: 0.875, but images of the right size stay whole.
-  std::optional<double> crop;
-};
 
 // What a model's config says about it. What it leaves out is empty or 0.
 struct Card {
   std::string architecture;
   Classes classes;
   Preprocessing preprocessing;
-  Json arguments = Json::object();  // Sizes that differ from the architecture's own, under timm's names.
+  Json arguments = Json::object();  // What differs from the architecture's own, under timm's names.
+  std::string trained_pool;         // The pool that timm recorded on saving, but does not apply on loading.
+  std::string head;                 // The output to score, if the user has named one.
+
+  // All that shapes the network beside its weights, as text.
+  std::string design() const;
 };
 
-// Reads timm's config.json, or that of a `transformers` ViT with its preprocessor_config.json.
+// Reads timm's config.json, or that of a `transformers` ViT with its image processor's settings.
 Card read_card(const Json& config, const Json& preprocessor = Json::object());
 
 // The user's options replace what the card says.

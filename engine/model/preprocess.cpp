@@ -21,17 +21,28 @@ at::Tensor as_tensor(const Image& image) {
 }
 
 std::array<std::int64_t, 2> resized_size(const ImageSize& from, const Preprocessing& steps) {
-  const double crop = steps.crop.value_or(0.875);
-  const auto height = static_cast<std::int64_t>(steps.size.height / crop);
-  const auto width = static_cast<std::int64_t>(steps.size.width / crop);
-  if (steps.squash) return {height, width};
+  if (steps.resizing == Resizing::none) return {from.height, from.width};
+  const auto side = [&](int stated, int input) {
+    return stated > 0 ? stated : static_cast<std::int64_t>(input / steps.crop.value_or(1));
+  };
+  const std::int64_t height = side(steps.resized[0], steps.size.height);
+  const std::int64_t width = side(steps.resized[1], steps.size.width);
+  if (steps.resizing == Resizing::squash) return {height, width};
+  if (height != width) {
+    // timm rounds for an oblong input, where torchvision's rule for a square one truncates.
+    const double ratio =
+        std::min(from.height / static_cast<double>(height), from.width / static_cast<double>(width));
+    return {std::llrint(from.height / ratio), std::llrint(from.width / ratio)};
+  }
   if (height * from.width >= width * from.height) return {height, height * from.width / from.height};
   return {width * from.height / from.width, width};
 }
 
-at::Tensor centre_crop(const at::Tensor& pixels, int axis, std::int64_t length) {
+at::Tensor centre_crop(const at::Tensor& pixels, int axis, std::int64_t length, bool rounds_down) {
   const std::int64_t excess = pixels.size(axis) - length;
-  if (excess >= 0) return pixels.narrow(axis, std::llrint(static_cast<double>(excess) / 2), length);
+  if (excess >= 0)
+    return pixels.narrow(axis, rounds_down ? excess / 2 : std::llrint(static_cast<double>(excess) / 2),
+                         length);
   std::array<std::int64_t, 4> padding{};
   const int side = axis == 3 ? 0 : 2;
   padding.at(side) = -excess / 2;
@@ -41,7 +52,8 @@ at::Tensor centre_crop(const at::Tensor& pixels, int axis, std::int64_t length) 
 
 at::Tensor fitted(const Image& image, const Preprocessing& steps) {
   at::Tensor pixels = as_tensor(image);
-  if (image.size == steps.size && (!steps.crop || image.range == PixelRange::normalised)) return pixels;
+  if (image.size == steps.size && (steps.whole_at_input_size || image.range == PixelRange::normalised))
+    return pixels;
   const auto size = resized_size(image.size, steps);
   if (size[0] * size[1] * image.size.channels > kMostResizedValues) {
     throw InputError("has an image of " + size_text(image.size.list()) +
@@ -51,7 +63,8 @@ at::Tensor fitted(const Image& image, const Preprocessing& steps) {
     pixels = steps.bicubic ? at::_upsample_bicubic2d_aa(pixels, size, false)
                            : at::_upsample_bilinear2d_aa(pixels, size, false);
   }
-  return centre_crop(centre_crop(pixels, 2, steps.size.height), 3, steps.size.width);
+  return centre_crop(centre_crop(pixels, 2, steps.size.height, steps.crop_rounds_down), 3, steps.size.width,
+                     steps.crop_rounds_down);
 }
 
 template <class T>
@@ -59,7 +72,9 @@ void normalise(const at::Tensor& pixels, PixelRange range, const Preprocessing& 
                const at::Tensor& into) {
   const auto from = pixels.accessor<T, 4>()[0];
   auto to = into.accessor<float, 3>();
-  const float top = range == PixelRange::to_255 ? 255 : 1;
+  // A processor that does not rescale takes floats from 0 to 1 as they are.
+  const bool scaled = range == PixelRange::to_1 && steps.white != 1;
+  const float top = range == PixelRange::to_255 ? steps.white : scaled ? steps.white / 255 : 1;
   for (int channel = 0; channel < steps.size.channels; ++channel) {
     const float mean = range == PixelRange::normalised ? 0 : steps.mean[channel];
     const float deviation = range == PixelRange::normalised ? 1 : steps.deviation[channel];

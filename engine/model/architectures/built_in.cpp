@@ -86,6 +86,7 @@ Program import_safetensors(const Path& path) {
   program.built_in = true;
   program.forward = [](const Program& self, const at::Tensor& images) {
     Card card = self.card;
+    if (!card.head.empty()) throw InputError("has only one output. Leave --head out.");
     if (card.classes.count == 0) card.classes.count = classes_in(self.weights);
     Checkpoint checkpoint(self.weights, card.architecture);
     at::Tensor logits = architecture_for(card)(Scope(checkpoint), images);

@@ -1,5 +1,6 @@
 #include <regex>
 
+#include "engine/model/architectures/arguments.h"
 #include "engine/model/architectures/scope.h"
 
 namespace abft {
@@ -9,6 +10,7 @@ struct Form {
   std::vector<int> blocks;  // In each stage.
   bool bottleneck = false;
   bool cifar = false;
+  Step activate = at::relu;
 };
 
 at::Tensor convolve_and_norm(const Scope& block, int number, const at::Tensor& x, std::int64_t outputs,
@@ -31,11 +33,11 @@ at::Tensor residual_block(const Scope& block, const at::Tensor& x, std::int64_t 
                           const Form& form) {
   // The weightless shortcut comes first, so that the last convolution can add it as it finishes.
   const at::Tensor early = form.cifar ? shortcut(block, x, width, stride, true) : at::Tensor();
-  at::Tensor y =
-      convolve_and_norm(block, 1, x, width, form.bottleneck ? 1 : 3, form.bottleneck ? 1 : stride).relu();
+  at::Tensor y = form.activate(
+      convolve_and_norm(block, 1, x, width, form.bottleneck ? 1 : 3, form.bottleneck ? 1 : stride));
   y = convolve_and_norm(block, 2, y, width, 3, form.bottleneck ? stride : 1);
-  if (form.bottleneck) y = convolve_and_norm(block, 3, y.relu(), 4 * width, 1);
-  return (y + (form.cifar ? early : shortcut(block, x, y.size(1), stride, false))).relu();
+  if (form.bottleneck) y = convolve_and_norm(block, 3, form.activate(y), 4 * width, 1);
+  return form.activate(y + (form.cifar ? early : shortcut(block, x, y.size(1), stride, false)));
 }
 
 std::optional<Form> form_of(const std::string& name) {
@@ -55,11 +57,28 @@ std::optional<Form> form_of(const std::string& name) {
 }  // namespace
 
 Architecture resnet(const Card& card) {
-  const std::optional<Form> known = form_of(card.architecture);
+  std::optional<Form> known = form_of(card.architecture);
   if (!known) return {};
-  return [form = *known, classes = card.classes.count](const Scope& model, const at::Tensor& images) {
+  Arguments arguments(card);
+  known->activate = arguments.activation("relu");
+  const Step pool = arguments.spatial_pool();
+  arguments.refuse_others({{"layers", known->blocks},
+                           {"channels", {64, 128, 256, 512}},
+                           {"output_stride", 32},
+                           {"cardinality", 1},
+                           {"base_width", 64},
+                           {"stem_width", 64},
+                           {"stem_type", ""},
+                           {"replace_stem_pool", false},
+                           {"block_reduce_first", 1},
+                           {"down_kernel_size", 1},
+                           {"avg_down", false},
+                           {"norm_layer", "batchnorm2d"},
+                           {"block_args", Json::object()}});
+  return [form = *known, pool, classes = card.classes.count](const Scope& model, const at::Tensor& images) {
     std::int64_t width = form.cifar ? 16 : 64;
-    at::Tensor x = convolve_and_norm(model, 1, images, width, form.cifar ? 3 : 7, form.cifar ? 1 : 2).relu();
+    at::Tensor x =
+        form.activate(convolve_and_norm(model, 1, images, width, form.cifar ? 3 : 7, form.cifar ? 1 : 2));
     if (!form.cifar) x = at::max_pool2d(x, 3, 2, 1);
     for (std::size_t stage = 0; stage < form.blocks.size(); ++stage, width *= 2) {
       const Scope layer = model / ("layer" + std::to_string(stage + 1));
@@ -67,8 +86,7 @@ Architecture resnet(const Card& card) {
         x = residual_block(layer / block, x, width, stage > 0 && block == 0 ? 2 : 1, form);
       }
     }
-    return (model / (form.cifar && !model.has("fc.weight") ? "linear" : "fc"))
-        .linear(at::adaptive_avg_pool2d(x, {1, 1}).flatten(1), classes);
+    return (model / (form.cifar && !model.has("fc.weight") ? "linear" : "fc")).linear(pool(x), classes);
   };
 }
 

@@ -1,7 +1,6 @@
 #include <regex>
 
-#include "engine/common/error.h"
-#include "engine/common/text.h"
+#include "engine/model/architectures/arguments.h"
 #include "engine/model/architectures/scope.h"
 
 namespace abft {
@@ -15,8 +14,14 @@ struct Form {
   double mlp_ratio = 4;
   double epsilon = 1e-6;
   int classes = 0;
+  Step activate{};
+  std::string pool = "token";
+  bool norm_after_pool = false;
 
-  std::int64_t hidden() const { return std::llround(static_cast<double>(width) * mlp_ratio); }
+  // Rounded down, as in timm, but a ratio worked out from two widths must give the width back.
+  std::int64_t hidden() const {
+    return static_cast<std::int64_t>(static_cast<double>(width) * mlp_ratio + 1e-6);
+  }
   double scale() const { return 1 / std::sqrt(width / heads); }
 };
 
@@ -41,7 +46,7 @@ at::Tensor self_attention(const Scope& attention, const at::Tensor& x, const For
 
 at::Tensor mlp(const Scope& block, const at::Tensor& x, const Form& form) {
   const at::Tensor hidden = (block / "mlp.fc1").linear((block / "norm2").layer_norm(x), form.hidden());
-  return (block / "mlp.fc2").linear(at::gelu(hidden), form.width);
+  return (block / "mlp.fc2").linear(form.activate(hidden), form.width);
 }
 
 at::Tensor patches(const Scope& projection, const at::Tensor& x, const Form& form) {
@@ -58,6 +63,14 @@ at::Tensor positioned(const Scope& model, const std::string& name, const at::Ten
   return x + model.get(name, {1, x.size(1), x.size(2)}, Start::small);
 }
 
+at::Tensor pooled(const at::Tensor& tokens, const std::string& pool) {
+  if (pool == "token") return tokens.select(1, 0);
+  const at::Tensor others = tokens.slice(1, 1);
+  return pool == "avg"   ? others.mean(1)
+         : pool == "max" ? others.amax(1)
+                         : (others.mean(1) + others.amax(1)) / 2;
+}
+
 at::Tensor vit(const Scope& model, const at::Tensor& images, const Form& form) {
   at::Tensor x = patches(model / "patch_embed.proj", images, form);
   const bool distilled = model.has("dist_token");
@@ -68,8 +81,10 @@ at::Tensor vit(const Scope& model, const at::Tensor& images, const Form& form) {
     x = x + self_attention(block / "attn", (block / "norm1").layer_norm(x), form);
     x = x + mlp(block, x, form);
   }
-  if (model.has("fc_norm.weight"))
-    return (model / "head").linear((model / "fc_norm").layer_norm(x.slice(1, 1).mean(1)), form.classes);
+  if (form.norm_after_pool)
+    return (model / "head").linear((model / "fc_norm").layer_norm(pooled(x, form.pool)), form.classes);
+  if (form.pool != "token")
+    return (model / "head").linear(pooled((model / "norm").layer_norm(x), form.pool), form.classes);
   const auto head = [&](const char* name, int place) {
     return (model / name).linear((model / "norm").layer_norm(x.select(1, place)), form.classes);
   };
@@ -92,7 +107,7 @@ at::Tensor transformers_vit(const Scope& model, const at::Tensor& images, const 
     const at::Tensor hidden =
         (block / "intermediate.dense")
             .linear((block / "layernorm_after").layer_norm(x, form.epsilon), form.hidden());
-    x = x + (block / "output.dense").linear(at::gelu(hidden), form.width);
+    x = x + (block / "output.dense").linear(form.activate(hidden), form.width);
   }
   return (model / "classifier")
       .linear((model / "vit.layernorm").layer_norm(x.select(1, 0), form.epsilon), form.classes);
@@ -120,9 +135,10 @@ at::Tensor deepvit(const Scope& model, const at::Tensor& images, const Form& for
 }
 
 at::Tensor cait(const Scope& model, const at::Tensor& images, const Form& form) {
-  const auto update = [&](const Scope& block, const at::Tensor& x, const at::Tensor& attended) {
+  const auto update = [&](const Scope& block, const at::Tensor& x, const at::Tensor& attended,
+                          const Form& sizes) {
     const at::Tensor y = x + block.get("gamma_1", {form.width}, Start::small) * attended;
-    return y + block.get("gamma_2", {form.width}, Start::small) * mlp(block, y, form);
+    return y + block.get("gamma_2", {form.width}, Start::small) * mlp(block, y, sizes);
   };
   at::Tensor x = positioned(model, "pos_embed", patches(model / "patch_embed.proj", images, form));
   for (int number = 0; number < form.depth; ++number) {
@@ -133,9 +149,11 @@ at::Tensor cait(const Scope& model, const at::Tensor& images, const Form& form) 
     const Weighting talking_heads = [&](const at::Tensor& scores) {
       return across_heads("proj_w", softmax(across_heads("proj_l", scores)));
     };
-    x = update(block, x,
-               self_attention(block / "attn", (block / "norm1").layer_norm(x), form, talking_heads));
+    x = update(block, x, self_attention(block / "attn", (block / "norm1").layer_norm(x), form, talking_heads),
+               form);
   }
+  Form summary_form = form;
+  summary_form.mlp_ratio = Form().mlp_ratio;
   at::Tensor summary = token(model, "cls_token", x);
   for (int number = 0; number < 2; ++number) {
     const Scope block = model / "blocks_token_only" / number;
@@ -145,35 +163,48 @@ at::Tensor cait(const Scope& model, const at::Tensor& images, const Form& form) 
     };
     summary =
         update(block, summary,
-               part("proj", attend({part("q", all.slice(1, 0, 1)), part("k", all), part("v", all)}, form)));
+               part("proj", attend({part("q", all.slice(1, 0, 1)), part("k", all), part("v", all)}, form)),
+               summary_form);
   }
   return (model / "head").linear((model / "norm").layer_norm(summary.select(1, 0)), form.classes);
 }
 
-Form with_arguments(Form form, const Card& card) {
-  for (const auto& item : card.arguments.items()) {
-    const std::string& name = item.key();
-    if (name == "img_size" || name == "in_chans" || name == "num_classes") continue;
-    const double value = item.value().is_number() ? item.value().get<double>() : 0;
-    const auto whole = static_cast<int>(std::clamp(value, 1.0, 1e5));
-    if (name == "embed_dim" && value == whole) {
-      form.width = whole;
-    } else if (name == "depth" && value == whole) {
-      form.depth = whole;
-    } else if (name == "num_heads" && value == whole) {
-      form.heads = whole;
-    } else if (name == "patch_size" && value == whole) {
-      form.patch = whole;
-    } else if (name == "mlp_ratio" && value > 0) {
-      form.mlp_ratio = value;
-    } else if (name == "norm_eps" && value > 0) {
-      form.epsilon = value;
-    } else {
-      throw InputError("model_args: " + in_quotes(name) +
-                       " is not built in with this value. Save the model with torch.export.");
-    }
-  }
+using Forward = at::Tensor (*)(const Scope& model, const at::Tensor& images, const Form& form);
+
+Form with_arguments(Form form, const Card& card, Forward forward, const Scope& model) {
+  Arguments arguments(card);
   form.classes = card.classes.count;
+  form.width = arguments.whole("embed_dim", form.width);
+  form.depth = static_cast<int>(arguments.whole("depth", form.depth));
+  form.heads = arguments.whole("num_heads", form.heads);
+  form.patch = arguments.whole("patch_size", form.patch);
+  form.mlp_ratio = arguments.positive("mlp_ratio", form.mlp_ratio);
+  form.activate = arguments.activation("gelu");
+  if (forward == transformers_vit) form.epsilon = arguments.positive("norm_eps", form.epsilon);
+  const bool may_pool = forward == vit && !model.has("dist_token");
+  // In timm, pooling moves the last norm behind the pool, unless `fc_norm` says otherwise.
+  form.norm_after_pool = may_pool && model.has("fc_norm.weight");
+  const bool shows_pooling = !arguments.take("fc_norm") && form.norm_after_pool;
+  form.pool = may_pool ? arguments.pool(shows_pooling ? "avg" : "token", {"token", "avg", "max", "avgmax"})
+                       : arguments.pool("token", {"token"});
+  // The tensors show all that these do, and one that is missing or of another shape is refused.
+  for (const char* name : {"qkv_bias", "dynamic_img_size", "strict_img_size"}) arguments.take(name);
+  if (forward == cait) arguments.take("init_values");
+  arguments.refuse_others({{"class_token", true},
+                           {"pos_embed", "learn"},
+                           {"no_embed_class", false},
+                           {"reg_tokens", 0},
+                           {"pre_norm", false},
+                           {"final_norm", true},
+                           {"qk_norm", false},
+                           {"scale_attn_norm", false},
+                           {"scale_mlp_norm", false},
+                           {"proj_bias", true},
+                           {"pool_include_prefix", false},
+                           {"dynamic_img_pad", false},
+                           {"depth_token_only", 2},
+                           {"mlp_ratio_token_only", 4},
+                           {"norm_eps", form.epsilon}});
   return form;
 }
 
@@ -184,9 +215,9 @@ Architecture vision_transformer(const Card& card) {
       {"tiny", {192, 12, 3}},    {"small", {384, 12, 6}},  {"base", {768, 12, 12}},
       {"large", {1024, 24, 16}}, {"huge", {1280, 32, 16}}, {"xxs", {192, 0, 4}},
       {"xs", {288, 0, 6}},       {"s", {384, 0, 8}},       {"m", {768, 0, 16}}};
-  const auto bound = [&](auto forward, const Form& form) -> Architecture {
-    return [forward, sized = with_arguments(form, card)](const Scope& model, const at::Tensor& images) {
-      return forward(model, images, sized);
+  const auto bound = [&](Forward forward, const Form& form) -> Architecture {
+    return [forward, form, card](const Scope& model, const at::Tensor& images) {
+      return forward(model, images, with_arguments(form, card, forward, model));
     };
   };
   const std::string& name = card.architecture;

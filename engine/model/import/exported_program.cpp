@@ -2,6 +2,7 @@
 #include "engine/common/text.h"
 #include "engine/common/zip_archive.h"
 #include "engine/model/import/exported_graph.h"
+#include "engine/model/import/outputs.h"
 
 namespace abft {
 namespace {
@@ -82,10 +83,43 @@ std::vector<std::string> input_names(const Json& signature) {
   return names;
 }
 
-std::size_t logits_index(const Json& signature) {
-  const Json& specs = signature.at("output_specs");
-  return std::ranges::find_if(specs, [](const Json& spec) { return spec.contains("user_output"); }) -
-         specs.begin();
+// The keys of a dictionary, or the fields of a dataclass or a named tuple. Anything else has none.
+Json keys_of(const Json& container, const Json& module) {
+  const Json& context = container.at("context");
+  if (!context.is_string()) return context.is_object() ? context.value("dict_context", Json()) : context;
+  const Json tuples = module.value("treespec_namedtuple_fields", Json::object());
+  if (tuples.contains(context)) return tuples.at(context.get<std::string>()).at("field_names");
+  const Json keys =
+      context.get<std::string>().starts_with('[') ? parse_json(context.get<std::string>()) : Json();
+  return !keys.empty() && keys.front().is_array() ? keys.front() : keys;
+}
+
+// The graph returns a flat list. A tree beside it says how the module had nested them.
+void collect_paths(const Json& tree, const Json& module, const OutputPath& path,
+                   std::vector<OutputPath>& paths) {
+  if (tree.at("type").is_null()) return paths.push_back(path);
+  const Json keys = keys_of(tree, module);
+  const Json& children = tree.at("children_spec");
+  const bool has_keys = keys.is_array() && keys.size() == children.size();
+  for (std::size_t place = 0; place < children.size(); ++place) {
+    const Json key = has_keys ? keys[place] : Json(place);
+    OutputPath inner = path;
+    inner.push_back(key.is_string() ? key.get<std::string>() : key.dump());
+    collect_paths(children.at(place), module, inner, paths);
+  }
+}
+
+// By their places among the graph's outputs, which also hold the buffers that it changes.
+std::map<std::size_t, OutputPath> user_outputs(const Json& module) {
+  std::vector<OutputPath> paths;
+  const std::string tree = module.at("module_call_graph").at(0).at("signature").at("out_spec");
+  collect_paths(parse_json(tree).at(1), module, {}, paths);
+  std::map<std::size_t, OutputPath> outputs;
+  for (std::size_t place = 0; const Json& spec : module.at("signature").at("output_specs")) {
+    if (spec.contains("user_output")) outputs.emplace(place, paths.at(outputs.size()));
+    ++place;
+  }
+  return outputs;
 }
 
 }  // namespace
@@ -112,13 +146,19 @@ Program import_exported_program(const Path& path) {
   program.fixed_batch = sizes[0].contains("as_int") ? static_cast<int>(shape[0]) : 0;
   program.card.preprocessing.size = {static_cast<int>(shape[1]), static_cast<int>(shape[2]),
                                      static_cast<int>(shape[3])};
-  program.forward = [graph, names, output = logits_index(module.at("signature"))](const Program& self,
-                                                                                  const at::Tensor& images) {
+  const std::map<std::size_t, OutputPath> paths = user_outputs(module);
+  const auto run = [graph, names, paths](const Program& self, const at::Tensor& images) {
     std::vector<c10::IValue> inputs;
     inputs.reserve(names.size());
     for (const std::string& name : names) inputs.emplace_back(name.empty() ? images : self.weights.at(name));
-    return run_exported_graph(*graph, inputs).at(output).toTensor();
+    const std::vector<c10::IValue> values = run_exported_graph(*graph, inputs);
+    std::vector<Output> outputs;
+    for (const auto& [place, output_path] : paths) {
+      if (values.at(place).isTensor()) outputs.push_back({output_path, values[place].toTensor()});
+    }
+    return outputs;
   };
+  program.forward = logits_among(run, paths.size() > 1);
   return program;
 }
 

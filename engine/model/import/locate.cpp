@@ -49,8 +49,16 @@ std::optional<Card> card_in(const Path& folder) {
   if (!fs::exists(folder / "config.json")) return std::nullopt;
   const auto read = [&](const char* name) { return within(name, [&] { return read_json(folder / name); }); };
   const Json config = read("config.json");
-  const Json preprocessor =
-      fs::exists(folder / "preprocessor_config.json") ? read("preprocessor_config.json") : Json::object();
+  const auto optional = [&](const char* name) {
+    return fs::exists(folder / name) ? read(name) : Json::object();
+  };
+  if (config.contains("model_type") && fs::exists(folder / "adapter_config.json"))
+    throw InputError(
+        "has an adapter (adapter_config.json), which changes the weights. Merge it into them first.");
+  // transformers prefers the newer of its two files.
+  const Json processor = optional("processor_config.json");
+  const Json preprocessor = processor.contains("image_processor") ? processor["image_processor"]
+                                                                  : optional("preprocessor_config.json");
   return within("config.json", [&] { return read_card(config, preprocessor); });
 }
 

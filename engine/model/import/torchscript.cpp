@@ -6,7 +6,7 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/common/zip_archive.h"
-#include "engine/model/program.h"
+#include "engine/model/import/outputs.h"
 
 namespace abft {
 namespace {
@@ -75,14 +75,25 @@ void vet_block(jit::Graph& graph, jit::Block& block) {
   }
 }
 
-at::Tensor first_tensor(const c10::IValue& value) {
-  if (value.isTuple()) return first_tensor(value.toTupleRef().elements().at(0));
-  if (value.isList()) return first_tensor(value.toListRef().at(0));
-  if (value.isGenericDict() && !value.toGenericDict().empty())
-    return first_tensor(value.toGenericDict().begin()->value());
-  if (!value.isTensor())
-    throw InputError("does not return a tensor. An image classifier returns its logits.");
-  return value.toTensor();
+void collect_outputs(const c10::IValue& value, const OutputPath& path, std::vector<Output>& outputs) {
+  constexpr std::size_t kDeepest = 8;
+  constexpr std::size_t kMost = 4096;
+  if (path.size() > kDeepest || outputs.size() > kMost) return;
+  const auto collect = [&](const c10::IValue& part, const std::string& name) {
+    OutputPath inner = path;
+    inner.push_back(name);
+    collect_outputs(part, inner, outputs);
+  };
+  if (value.isTensor()) outputs.push_back({path, value.toTensor()});
+  if (value.isTuple() || value.isList()) {
+    const auto names = value.isTuple() ? value.toTupleRef().type()->names() : std::nullopt;
+    const auto parts = value.isTuple() ? value.toTupleRef().elements().asArrayRef() : value.toListRef();
+    for (std::size_t place = 0; place < parts.size(); ++place)
+      collect(parts[place], names ? std::string(names->at(place)) : std::to_string(place));
+  }
+  if (!value.isGenericDict()) return;
+  for (const auto& entry : value.toGenericDict())
+    collect(entry.value(), entry.key().isString() ? entry.key().toStringRef() : c10::str(entry.key()));
 }
 
 }  // namespace
@@ -110,13 +121,16 @@ Program import_torchscript(const Path& path) {
   const std::shared_ptr<jit::Graph> graph = forward.graph()->copy();
   jit::Inline(*graph);
   vet_block(*graph, *graph->block());
-  program.forward = [module, schema = forward.function().getSchema(), code = jit::Code(graph, "forward")](
-                        const Program& /*self*/, const at::Tensor& images) {
+  const auto run = [module, schema = forward.function().getSchema(), code = jit::Code(graph, "forward")](
+                       const Program& /*self*/, const at::Tensor& images) {
     jit::Stack stack{module._ivalue(), images};
     schema.checkAndNormalizeInputs(stack);
     jit::InterpreterState(code).run(stack);
-    return first_tensor(stack.at(0));
+    std::vector<Output> outputs;
+    collect_outputs(stack.at(0), {}, outputs);
+    return outputs;
   };
+  program.forward = logits_among(run, graph->outputs().at(0)->type()->kind() != c10::TypeKind::TensorType);
   return program;
 }
 

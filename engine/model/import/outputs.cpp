@@ -1,0 +1,100 @@
+#include "engine/model/import/outputs.h"
+
+#include <regex>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/model/import/lineage.h"
+
+namespace abft {
+namespace {
+
+struct Candidate {
+  std::size_t place = 0;
+  std::string name;
+  std::int64_t width = 0;  // 0 unless it has a row of floats for each image.
+  Lineage::Origin origin;
+  std::string description;
+};
+
+std::vector<Candidate> candidates_in(const std::vector<Output>& outputs, std::int64_t batch,
+                                     const Lineage* lineage) {
+  std::vector<Candidate> all;
+  for (const auto& [path, tensor] : outputs) {
+    Candidate& next = all.emplace_back();
+    next.place = all.size() - 1;
+    next.name = path.empty() ? "0" : c10::Join(".", path);
+    if (!tensor.defined()) continue;
+    const std::int64_t width = tensor.dim() > 1 ? tensor.size(1) : 1;
+    if (tensor.is_floating_point() && tensor.dim() > 0 && tensor.size(0) == batch &&
+        tensor.numel() == batch * width)
+      next.width = width;
+    if (lineage) next.origin = lineage->of(tensor);
+    next.description = printable(next.name) + (next.width > 0 ? c10::str(" (", width, " values)") : "");
+  }
+  return all;
+}
+
+std::string list_of(const std::vector<Candidate>& candidates) {
+  std::vector<std::string> names(candidates.size());
+  std::ranges::transform(candidates, names.begin(), &Candidate::description);
+  return brief_list(names);
+}
+
+bool is_called(const Candidate& candidate, const char* pattern) {
+  return std::regex_search(candidate.name.substr(0, 200), std::regex(pattern, std::regex::icase));
+}
+
+// Whether `one` is a by-product of `other`: the features before it, or the probabilities after it.
+bool gives_way(const Candidate& one, const Candidate& other) {
+  if (!std::ranges::includes(other.origin.weights, one.origin.weights)) return false;
+  const bool later = one.place > other.place;
+  // Logits that come first may feed a wider head, such as a decoder, so then only wide features give way.
+  if (one.origin.weights.size() < other.origin.weights.size())
+    return later || (one.width > other.width && other.width > 1);
+  return one.width == other.width && one.origin.squashed != other.origin.squashed ? one.origin.squashed
+                                                                                  : later && other.width > 1;
+}
+
+std::size_t place_of_logits(std::vector<Candidate> left, const Card& card) {
+  if (left.empty()) throw InputError("does not return a tensor. An image classifier returns its logits.");
+  if (!card.head.empty()) {
+    const auto named = std::ranges::find(left, card.head, &Candidate::name);
+    if (named != left.end()) return named->place;
+    throw InputError("has no output " + in_quotes(card.head) + ". Give --head one of " + list_of(left) + '.');
+  }
+  const auto prefer = [&](auto wanted) {
+    std::vector<Candidate> kept;
+    std::ranges::copy_if(left, std::back_inserter(kept), wanted);
+    if (!kept.empty()) left = kept;
+  };
+  using Each = const Candidate&;
+  prefer([](Each each) { return each.width > 0; });
+  prefer([](Each each) { return !is_called(each, "aux|feat|embed|hidden|latent|pooler|attention|loss"); });
+  prefer([](Each each) { return is_called(each, "(^|\\.)logits?$"); });
+  prefer([&](Each each) { return each.width == card.classes.count; });
+  prefer([&](Each each) {
+    return std::ranges::none_of(left, [&](Each other) { return gives_way(each, other); });
+  });
+  if (left.size() == 1) return left.front().place;
+  throw InputError("has several outputs that could be its logits: " + list_of(left) +
+                   ". Name the right output with --head, such as --head " +
+                   printable(shell_word(left.front().name)) + '.');
+}
+
+}  // namespace
+
+decltype(Program::forward) logits_among(Run run, bool may_be_several) {
+  return [run = std::move(run), may_be_several, place = std::make_shared<std::optional<std::size_t>>()](
+             const Program& self, const at::Tensor& images) {
+    std::optional<Lineage> lineage;
+    if (may_be_several && !*place) lineage.emplace();
+    const std::vector<Output> outputs = run(self, images);
+    if (!*place)
+      *place =
+          place_of_logits(candidates_in(outputs, images.size(0), lineage ? &*lineage : nullptr), self.card);
+    return outputs.at(**place).tensor;
+  };
+}
+
+}  // namespace abft

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "engine/model/program.h"
+
+namespace abft {
+
+// The keys and places that lead to a tensor in what a model returns.
+using OutputPath = std::vector<std::string>;
+
+struct Output {
+  OutputPath path;
+  at::Tensor tensor;
+};
+
+using Run = std::function<std::vector<Output>(const Program& self, const at::Tensor& images)>;
+
+// Returns one of the outputs: the one that the card names, or else the one that can only be the logits. That
+// is settled in the first call, which throws where nothing decides.
+decltype(Program::forward) logits_among(Run run, bool may_be_several);
+
+}  // namespace abft
