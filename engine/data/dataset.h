@@ -1,6 +1,8 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -18,6 +20,11 @@ struct Dataset {
   std::optional<ImageSize> image_size;     // Where all images share one, as in an array.
   std::vector<std::int64_t> listed_order;  // Each image's place in its table or folder. Empty: the same.
   std::vector<std::string> notes;
+
+  // Where the images are: a file for each, in their order, or one for all, with the array's name in an
+  // archive.
+  std::shared_ptr<const std::vector<std::filesystem::path>> files;
+  std::string array_name;
 
   // Thread-safe. Image files are converted to `channels`; arrays come as they are.
   std::function<Image(std::int64_t index, int channels)> load;

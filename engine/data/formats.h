@@ -12,7 +12,7 @@ Dataset open_npz(const Path& path);
 Dataset open_image_folder(const Path& folder, const Monitor& monitor);
 Dataset open_label_table(const Path& path, const Monitor& monitor);
 
-// `label_names` is empty, or has one entry for each file.
-Dataset from_image_files(std::vector<Path> files, const std::vector<std::string>& label_names);
+// `listed` has no values, or one for each file.
+Dataset from_image_files(std::vector<Path> files, const Labels& listed);
 
 }  // namespace abft

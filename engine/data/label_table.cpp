@@ -131,7 +131,7 @@ Dataset open_label_table(const Path& path, const Monitor& monitor) {
     if (labels.back().empty())
       throw InputError(fmt::format("line {}: the label is missing. Add it or remove the row.", row.line));
   }
-  return from_image_files(std::move(files), labels);
+  return from_image_files(std::move(files), Labels::from_names(labels, Labels::Origin::table));
 }
 
 }  // namespace abft

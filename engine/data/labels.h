@@ -1,25 +1,30 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace abft {
 
-// Each value is a class index, or an index into `names` where the data name their classes.
+// What the data say of each image. label_readings.h relates that to a model's classes.
 struct Labels {
-  std::vector<int> values;
-  std::vector<std::string> names;  // Sorted.
+  enum class Origin : std::uint8_t { array, table, folders };
 
-  static Labels from_names(const std::vector<std::string>& name_of_each_image);
+  std::vector<int> values;         // Each is an array's own number, or an index into `names`.
+  std::vector<std::string> names;  // Sorted. Empty for an array.
+  Origin origin = Origin::array;
+  std::vector<std::string> empty_folders;  // Class folders with no image, which torchvision counts.
+  std::string doubt;                       // Why the folders may not be classes at all, with the remedy.
+
+  static Labels from_names(const std::vector<std::string>& name_of_each_image, Origin origin);
+
+  // The same labels, with an array's numbers as names.
+  Labels named() const;
 };
 
 struct Classes {
   int count = 0;
   std::vector<std::string> names;  // Empty where the model does not say.
 };
-
-// The model's class for each image. Names are tried as the model's own, as numbers, as ImageNet
-// synsets, and last in sorted order, as torchvision's ImageFolder numbers them.
-std::vector<int> resolve_labels(const Labels& labels, const Classes& classes);
 
 }  // namespace abft

@@ -10,6 +10,7 @@
 #include "engine/common/zip_archive.h"
 #include "engine/data/array.h"
 #include "engine/data/formats.h"
+#include "engine/data/splits.h"
 
 namespace abft {
 namespace {
@@ -78,6 +79,14 @@ class Npz {
   ZipArchive archive_;
 };
 
+// Prefers the test split, and then the validation split.
+void keep_last_split(std::vector<Npz::Entry>& entries) {
+  std::optional<Split> last;
+  for (const Npz::Entry& entry : entries) last = std::max(last, split_named_in(entry.name));
+  if (last > Split::train)
+    std::erase_if(entries, [&](const Npz::Entry& entry) { return split_named_in(entry.name) != last; });
+}
+
 // Narrows several candidates by each pattern in turn, where that leaves any.
 std::optional<Npz::Entry> choose(std::vector<Npz::Entry> entries, const std::vector<std::string>& patterns) {
   for (const std::string& pattern : patterns) {
@@ -115,7 +124,9 @@ Dataset open_npz(const Path& path) {
   std::vector<Npz::Entry> stacks = archive.entries();
   std::vector<Npz::Entry> lists = stacks;
   std::erase_if(stacks, [](const Npz::Entry& entry) { return entry.shape.size() < 3; });
-  const auto images = choose(stacks, {"test", "val", "image|^x|data"});
+  std::vector<Npz::Entry> held_out = stacks;
+  keep_last_split(held_out);
+  const auto images = choose(held_out, {"image|^x|data"});
   if (!images) throw InputError("holds no array of images. Give them as N×H×W, N×H×W×C or N×C×H×W.");
   const std::regex label_name("label|target|(^|_)y[_.]", std::regex::icase);
   // One that is named as labels stays whatever its length, so that a mismatch is reported.
@@ -123,10 +134,16 @@ Dataset open_npz(const Path& path) {
     return entry.shape.empty() || entry.shape.size() > 2 ||
            (entry.shape[0] != images->shape[0] && !std::regex_search(entry.name, label_name));
   });
-  const auto labels =
-      choose(lists, {"test", "val", "label|target|(^|_)y[_.]", R"((labels?|targets?|y)\.npy)"});
+  // Another split's labels may be just as many.
+  std::erase_if(lists, [&, split = split_named_in(images->name)](const Npz::Entry& entry) {
+    const auto own = split_named_in(entry.name);
+    return own && own != split && (split || stacks.size() > 1);
+  });
+  keep_last_split(lists);
+  const auto labels = choose(lists, {"label|target|(^|_)y[_.]", R"((labels?|targets?|y)\.npy)"});
   Dataset data = from_arrays(archive.read(images->name),
                              labels ? std::optional(archive.read(labels->name)) : std::nullopt);
+  data.array_name = images->name;
   if (stacks.size() > 1) data.notes.push_back("Images are from " + in_quotes(images->name) + ".");
   return data;
 }

@@ -34,7 +34,8 @@ std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> Setup::o
 }
 
 Subject Setup::open(const Monitor& monitor) const {
-  return std::make_from_tuple<Subject>(open_parts(monitor));
+  const auto [opened_model, opened_data] = open_parts(monitor);
+  return {opened_model, opened_data, threads, monitor};
 }
 
 std::optional<std::string> Setup::check_config(const ModelInfo& opened) const {

@@ -6,6 +6,7 @@
 namespace abft {
 
 class Calibrator;
+class FileDigests;
 
 // A model and a data set that are known to fit each other.
 struct Subject {
@@ -14,16 +15,24 @@ struct Subject {
   std::vector<int> labels;         // The model's class for each image. Empty where the data have no labels.
   std::vector<std::string> notes;  // What the user should know of the two.
   std::shared_ptr<Calibrator> calibrator;  // Shared by all studies of them.
+  std::shared_ptr<FileDigests> digests;
 
-  Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data);
+  // Runs the model on a few images, to check the labels and any assumed preprocessing. 0 threads means all.
+  Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<const Dataset> opened_data,
+          int threads = 0, const Monitor& monitor = {});
 
   const ModelInfo& info() const { return model->info(); }
   Activations prepare(std::span<const Index> images, int first_slot) const;
 
   Provenance provenance(const Selection& selection) const;
 
-  // Changes with the weights, the preprocessing, the labels or the images, but hardly with round-off.
-  std::string fingerprint() const;
+  // Changes with the model, the preprocessing, any label or any image, and is the same for copies of them on
+  // any machine. The first call on a data set reads all of it; later ones, of any run, read only what
+  // changed.
+  std::string fingerprint(const Monitor& monitor = {}) const;
+
+  // Nothing, if the reading takes longer than this. The next call goes on from there.
+  std::optional<std::string> fingerprint_within(double seconds) const;
 };
 
 }  // namespace abft

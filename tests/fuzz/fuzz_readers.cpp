@@ -11,6 +11,7 @@
 #include "engine/config/config_file.h"
 #include "engine/config/shipped.h"
 #include "engine/data/dataset.h"
+#include "engine/data/label_readings.h"
 #include "engine/model/import/safetensors.h"
 #include "engine/study/campaign.h"
 #include "engine/study/notebook.h"
@@ -22,6 +23,7 @@ namespace {
 void read_data(const Path& path) {
   const Dataset data = open_dataset(path);
   for (const Index index : {Index{0}, data.size - 1}) data.load(index, 3);
+  if (!data.labels.values.empty()) readings_of(data.labels.named(), {2, {"cat", "dog"}});
 }
 
 // A mutated archive would only fail its checksum, so the bytes are its entries: name, \1, content, \2.

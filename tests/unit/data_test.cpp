@@ -1,6 +1,7 @@
 #include <set>
 
 #include "engine/data/dataset.h"
+#include "engine/data/label_readings.h"
 #include "tests/support/files.h"
 
 namespace abft::test {
@@ -13,9 +14,25 @@ std::vector<std::uint8_t> pixels_of(const Dataset& data, std::int64_t index) {
   return std::get<std::vector<std::uint8_t>>(data.load(index, 3).pixels);
 }
 
+// By the first of their readings.
+std::vector<int> classes_of(const Labels& labels, int classes) {
+  const Reading reading = readings_of(labels, {classes, {}}).possible.front();
+  std::vector<int> resolved = labels.values;
+  for (int& label : resolved) label = reading.classes[label];
+  return resolved;
+}
+
+std::vector<std::vector<int>> readings(const std::vector<std::string>& folders, const Classes& classes) {
+  std::vector<std::vector<int>> all;
+  for (const Reading& reading :
+       readings_of(Labels::from_names(folders, Labels::Origin::folders), classes).possible)
+    all.push_back(reading.classes);
+  return all;
+}
+
 // In the order of the table or the folder.
 std::vector<int> listed_labels(const Dataset& data, int classes) {
-  const std::vector<int> resolved = resolve_labels(data.labels, {classes, {}});
+  const std::vector<int> resolved = classes_of(data.labels, classes);
   std::vector<int> listed(resolved.size());
   for (std::size_t index = 0; index < resolved.size(); ++index)
     listed[data.listed_order[index]] = resolved[index];
@@ -89,10 +106,62 @@ TEST(ImageFolder, AnyFirstImagesSpreadOverTheClasses) {
   const Scratch scratch;
   for (int image = 0; image < 200; ++image)
     scratch.write(std::to_string(image / 4) + '/' + std::to_string(image) + ".png", "");
-  const std::vector<int> labels = resolve_labels(open_dataset(scratch.path()).labels, {50, {}});
+  const std::vector<int> labels = classes_of(open_dataset(scratch.path()).labels, 50);
   EXPECT_EQ(std::set(labels.begin(), labels.begin() + 50).size(), 50);
   const auto [lowest, highest] = std::ranges::minmax(std::span(labels).first(8));
   EXPECT_GT(highest - lowest, 30);
+}
+
+TEST(ImageFolder, SplitsAreNotClassesButATrainMayBe) {
+  for (const auto& splits : {std::pair{"train", "val"},
+                             {"seg_train", "seg_test"},
+                             {"Validation", "Testing"},
+                             {"train2017", "val2017"}}) {
+    const Scratch scratch;
+    for (const std::string split : {splits.first, splits.second}) scratch.write(split + "/a.png", "");
+    EXPECT_THAT([&] { open_dataset(scratch.path()); }, refuses(scratch.path(splits.second)));
+  }
+  const Scratch scratch;
+  for (const char* name : {"bullet_train/a.png", "latest/a.png", "train/a.png", "valley/a.png"})
+    scratch.write(name, "");
+  EXPECT_THAT(listed_labels(open_dataset(scratch.path()), 4), ElementsAre(0, 1, 2, 3));
+}
+
+TEST(ImageFolder, KeepsTheNumberOfAnEmptyClassAndPassesOverNoImage) {
+  const Scratch scratch;
+  for (const char* name : {"ant/a.png", "bee/notes.txt", "cat/a.png"}) scratch.write(name, "");
+  EXPECT_THAT(listed_labels(open_dataset(scratch.path()), 3), ElementsAre(0, 2));
+  EXPECT_THAT(listed_labels(open_dataset(scratch.path()), 2), ElementsAre(0, 1));
+  scratch.write("cat/b.webp", "");
+  EXPECT_THAT([&] { open_dataset(scratch.path()); }, refuses("cat/b.webp"));
+}
+
+TEST(Folder, OfSeveralDataSetsIsRefused) {
+  const Scratch scratch;
+  const std::string image = "\0\0\x08\x03\0\0\0\x01\0\0\0\x01\0\0\0\x01"s;
+  scratch.write("digits-train-images-idx3-ubyte", image + "\1");
+  scratch.write("digits-test-images-idx3-ubyte", image + "\2");
+  scratch.write("digits-test-images-idx3-ubyte.gz", "");
+  EXPECT_THAT(pixels_of(open_dataset(scratch.path()), 0), ElementsAre(2));
+  scratch.write("letters-test-images-idx3-ubyte", image + "\3");
+  EXPECT_THAT([&] { open_dataset(scratch.path()); }, refuses("several data sets"));
+}
+
+TEST(Readings, AreThoseOfNumbersTorchvisionAndTimm) {
+  using Order = std::vector<int>;
+  EXPECT_THAT(readings({"ant", "bee"}, {2, {}}), ElementsAre(Order{0, 1}));
+  EXPECT_THAT(readings({"Bee", "ant"}, {2, {}}), ElementsAre(Order{0, 1}, Order{1, 0}));
+  EXPECT_THAT(readings({"c10", "c2", "c_1"}, {3, {}}), ElementsAre(Order{0, 1, 2}, Order{1, 0, 2}));
+  EXPECT_THAT(readings({"1", "2", "3"}, {3, {}}), ElementsAre(Order{0, 1, 2}));
+  EXPECT_THAT(readings({"10", "2"}, {11, {}}), ElementsAre(Order{10, 2}));
+}
+
+TEST(Readings, KeepTheClassesThatTheModelNames) {
+  const Classes own{4, {"T-shirt/top", "coat, jacket", "A", "a"}};
+  EXPECT_THAT(readings({"A", "Jacket", "a", "t_shirt_top"}, own), ElementsAre(ElementsAre(2, 1, 3, 0)));
+  EXPECT_THAT(readings({"A", "a", "coat", "tee"}, own), ElementsAre(ElementsAre(2, 3, 1, 0)));
+  EXPECT_THAT([&] { readings({"A", "a", "parka", "tee"}, own); }, refuses(R"("parka", "tee")"));
+  EXPECT_THAT([&] { readings({"crane"}, {3, {"crane", "crane", "cat"}}); }, refuses("crane"));
 }
 
 }  // namespace

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/data/label_readings.h"
+#include "engine/study/clean_probe.h"
+
+namespace abft {
+
+// The one reading that the names allow, or that the clean predictions single out. Throws where nothing
+// decides. The labels are `named()`.
+Reading choose_reading(const Labels& labels, const Readings& readings, CleanProbe& probe,
+                       std::vector<std::string>& notes);
+
+}  // namespace abft
