@@ -14,13 +14,14 @@ target_link_libraries(Plain::Zip INTERFACE z)  # By name, as OpenMP is: PyTorch 
 
 # All that needs no LibTorch.
 sources_in(sources abft common config data learn)
-add_library(abft_core STATIC ${sources} model/card.cpp model/import/hub.cpp model/import/locate.cpp)
+add_library(abft_core STATIC ${sources} model/card.cpp model/card_timm.cpp model/card_transformers.cpp
+            model/import/hub.cpp model/import/locate.cpp)
 target_link_libraries(abft_core
   PUBLIC abft_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Jpeg Plain::Png Plain::Zip)
 
 sources_in(sources model)
-list(FILTER sources EXCLUDE REGEX "/(card|hub|locate)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(card.*|hub|locate)\\.cpp$")
 add_library(abft_model STATIC ${sources})
 target_link_libraries(abft_model PUBLIC abft_core PRIVATE abft_cuda abft_simulator LibTorch::LibTorch)
 target_precompile_headers(abft_model PRIVATE model/torch.h)

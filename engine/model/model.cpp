@@ -147,7 +147,9 @@ std::shared_ptr<const Model> open_model(const ModelSource& source, Device device
     Card& card = program.card;
     apply_options(card, source);
     complete(card.preprocessing, data_size, info.notes);
+    info.design = card.design();
     info.input = card.preprocessing.size;
+    info.preprocessing = card.preprocessing;
     Compiled compiled = with_plain_errors("cannot run on images of " + size_text(info.input.list()),
                                           "Check the input size, which --size sets.",
                                           [&] { return compile(program, chosen.device, monitor); });

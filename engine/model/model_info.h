@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "engine/config/sources.h"
-#include "engine/data/image.h"
 #include "engine/data/labels.h"
+#include "engine/data/preprocessing.h"
 #include "engine/model/device.h"
 #include "kernels/common/gemm_view.h"
 
@@ -31,7 +31,9 @@ struct Uncovered {
 struct ModelInfo {
   ModelSource source;
   std::string sha256;
+  std::string design;  // What shapes the network beside the model's file: its config and our options.
   ImageSize input;
+  Preprocessing preprocessing;
   Classes classes;
   std::vector<Layer> layers;
   std::vector<Uncovered> uncovered;

@@ -70,7 +70,10 @@ void Checkpoint::resume(Study& study) {
 }
 
 void Checkpoint::save(const Study& study) {
-  take_fingerprint(campaign_, study);
+  // Large data that are new are read a little at a time, so that a short run never waits for all of them.
+  if (campaign_.fingerprint.empty())
+    campaign_.fingerprint = study.subject().fingerprint_within(kSecondsInRound / 8).value_or("");
+  if (campaign_.fingerprint.empty()) return;
   try {
     if (!chosen_) made_folder(path_.parent_path());
     write_file(path_, json_line(to_json(campaign_)));

@@ -35,9 +35,13 @@ OpenDialog::OpenDialog(const Setup& start, QWidget* parent) : QDialog(parent), s
 
   auto* group = new QGroupBox("Only for a model file that does not state them");
   auto* options = new QFormLayout(group);
-  constexpr std::array kRows{
-      std::pair{"Architecture", "such as resnet50"}, std::pair{"Mean", "such as 0.485,0.456,0.406"},
-      std::pair{"Std", "such as 0.229,0.224,0.225"}, std::pair{"Size", "such as 224x224"}};
+  constexpr std::array kRows{std::pair{"Architecture", "such as resnet50"},
+                             std::pair{"Mean", "such as 0.485,0.456,0.406"},
+                             std::pair{"Std", "such as 0.229,0.224,0.225"},
+                             std::pair{"Size", "such as 224x224"},
+                             std::pair{"Crop", "such as 0.875, or none"},
+                             std::pair{"Classes", "such as cat,dog, or a file of names"},
+                             std::pair{"Head", "of several outputs, such as logits or 1"}};
   for (std::size_t index = 0; index < options_.size(); ++index) {
     QLineEdit* option = options_.at(index) = new QLineEdit(qt(start.model.*kModelOptions.at(index).second));
     option->setPlaceholderText(kRows.at(index).second);
