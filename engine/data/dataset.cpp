@@ -43,7 +43,7 @@ std::optional<Path> file_for(const Path& folder) {
   for (const std::string& name : std::set(files)) files.erase(name + ".gz");
   const auto is_training = [](const std::string& name) { return split_named_in(name) == Split::train; };
   if (!std::ranges::all_of(files, is_training)) std::erase_if(files, is_training);
-  const Path first = folder / *files.begin();
+  Path first = folder / *files.begin();
   // A table lists the images of the folders beside it, but an array has nothing to do with them.
   const bool classes_too = extension_of(first) != ".csv" && std::ranges::count_if(folders, holds_images) > 1;
   if (files.size() == 1 && !classes_too) return first;

@@ -79,7 +79,7 @@ void complete_crop(Preprocessing& steps) {
     if (!crops) steps.resizing = Resizing::squash;
   }
   if (!steps.resizing) steps.resizing = Resizing::keep_aspect;
-  if (!(*steps.crop >= 0.1 && *steps.crop <= 2))
+  if (std::isnan(*steps.crop) || *steps.crop < 0.1 || *steps.crop > 2)
     throw InputError(fmt::format("crop_pct is {}. Give a share from 0.1 to 2.", *steps.crop));
 }
 

@@ -28,7 +28,7 @@ T value_of(const Json& json, const std::string& key, T otherwise) {
 template <class T>
 std::vector<T> list_of(const Json& json, const std::string& key, std::vector<T> otherwise = {}) {
   return states(json, key) && json[key].is_number() ? std::vector{value_of(json, key, T())}
-                                                    : value_of(json, key, otherwise);
+                                                    : value_of(json, key, std::move(otherwise));
 }
 
 ImageSize size_from(const std::vector<int>& sides, int channels);

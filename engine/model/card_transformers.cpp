@@ -96,7 +96,7 @@ void read_geometry(const Json& settings, Preprocessing& steps) {
 void read_levels(const Json& settings, Preprocessing& steps) {
   const double factor =
       value_of(settings, "do_rescale", true) ? value_of(settings, "rescale_factor", 1.0 / 255) : 1;
-  if (!(factor > 1e-9 && factor < 1e9)) refuse(settings, "rescale_factor");
+  if (factor < 1e-9 || factor > 1e9) refuse(settings, "rescale_factor");
   steps.white = static_cast<float>(1 / factor);
   const bool normalises = value_of(settings, "do_normalize", true);
   steps.mean = normalises ? list_of<float>(settings, "image_mean", {0.5}) : std::vector{0.0F};
@@ -108,7 +108,7 @@ std::string activation_in(const Json& config) {
   static const std::map<std::string, std::string> kRenamed{
       {"gelu_python", "gelu"},        {"gelu_new", "gelu_tanh"},          {"gelu_fast", "gelu_tanh"},
       {"gelu_accurate", "gelu_tanh"}, {"gelu_pytorch_tanh", "gelu_tanh"}, {"hardswish", "hard_swish"}};
-  const auto name = value_of<std::string>(config, "hidden_act", "gelu");
+  auto name = value_of<std::string>(config, "hidden_act", "gelu");
   if (kRenamed.contains(name)) return kRenamed.at(name);
   constexpr std::array kSame{"gelu", "quick_gelu", "relu", "relu6", "leaky_relu",
                              "silu", "swish",      "mish", "tanh",  "sigmoid"};

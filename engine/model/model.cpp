@@ -115,13 +115,9 @@ class TorchModel final : public Model {
   const Program& baseline_for(Baseline baseline, at::Device device) const {
     const std::scoped_lock lock(mutex_);
     if (baselines_.contains(baseline)) return baselines_[baseline];
-    Program program = program_;
-    for (auto& [name, weight] : program.weights) {
-      weight = weight.to(device);
-      if (weight.dim() == 4 && baseline == Baseline::channels_last)
-        weight = weight.contiguous(at::MemoryFormat::ChannelsLast);
-    }
-    return baselines_[baseline] = std::move(program);
+    const bool channels_last = baseline == Baseline::channels_last;
+    return baselines_[baseline] = program_.on(
+               device, channels_last ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
   }
 
   ModelInfo info_;

@@ -65,8 +65,8 @@ int CleanProbe::affordable(int least, int most) const {
 std::vector<Index> spread_indices(Index count, Index at_most) {
   Index stride = std::llround(static_cast<double>(count) / std::numbers::phi);
   while (count > 0 && std::gcd(stride, count) != 1) ++stride;
-  std::vector<Index> indices;
-  for (Index step = 0; step < std::min(count, at_most); ++step) indices.push_back(step * stride % count);
+  std::vector<Index> indices(std::min(count, at_most));
+  for (Index step = 0; Index& index : indices) index = step++ * stride % count;
   return indices;
 }
 

@@ -32,14 +32,28 @@ def main() -> None:
     expected = np.load(folder / "logits.npy")
     first = images[: len(expected)]
 
-    clean = load_model(job["model"]).to(device)
-    frozen = torch.jit.optimize_for_inference(torch.jit.trace(clean, first, check_trace=False))  # type: ignore[no-untyped-call]
-    for model in (clean, frozen):
+    clean = load_model(job["model"], device)
+    models = {}
+    if isinstance(clean, torch.fx.GraphModule):
+        titles = {"exported": "PyTorch, clean"}
+        models["exported"] = clean
+    else:
+        titles = {"frozen": "PyTorch, clean and frozen", "mrfi": "MRFI"}
+        script = (
+            clean
+            if isinstance(clean, torch.jit.ScriptModule)
+            else torch.jit.trace(clean, first, check_trace=False)
+        )  # type: ignore[no-untyped-call]
+        models["frozen"] = torch.jit.optimize_for_inference(script)
+    for model in (clean, *models.values()):
         np.testing.assert_allclose(model(first).cpu(), expected, atol=1e-3 * np.ptp(expected))
-    outputs = sum(one["m"] * one["n"] * one["gemms"] for one in job["layers"] if one["kind"] != "attention")
-    mrfi = with_output_faults(load_model(job["model"]).to(device), job["flips"] / outputs)
-    assert not torch.equal(mrfi(images[:64]), mrfi(images[:64])), "MRFI injects nothing"
-    models = {"mrfi": mrfi, "frozen": frozen}
+    # MRFI works through hooks, which neither TorchScript nor an exported program calls.
+    if not isinstance(clean, (torch.jit.ScriptModule, torch.fx.GraphModule)):
+        outputs = sum(
+            one["m"] * one["n"] * one["gemms"] for one in job["layers"] if one["kind"] != "attention"
+        )
+        mrfi = models["mrfi"] = with_output_faults(load_model(job["model"], device), job["flips"] / outputs)
+        assert not torch.equal(mrfi(images[:64]), mrfi(images[:64])), "MRFI injects nothing"
 
     @torch.inference_mode()
     def seconds_of(name: str, batch: int) -> float:
@@ -53,7 +67,6 @@ def main() -> None:
         return min(sizes, key=lambda size: min(seconds_of(name, size) for _ in range(2)))
 
     batches = {name: best_batch(name) for name in models}
-    titles = {"mrfi": "MRFI", "frozen": "PyTorch, clean and frozen"}
     print(json.dumps({name: f"{titles[name]}, batch {batches[name]}" for name in models}), flush=True)
     for name in map(str.strip, sys.stdin):
         print(seconds_of(name, batches[name]), flush=True)

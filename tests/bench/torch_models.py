@@ -9,6 +9,7 @@ import torch
 import transformers
 from mrfi import MRFI, EasyConfig
 from safetensors.torch import load_file
+from torch.export.passes import move_to_device_pass
 
 
 class Logits(torch.nn.Module):
@@ -21,10 +22,14 @@ class Logits(torch.nn.Module):
         return logits
 
 
-def load_model(name: str) -> torch.nn.Module:
-    """A cifar_resnet20 or cifar_vgg19_bn folder, or hf:OWNER/NAME."""
+def load_model(name: str, device: str = "cpu") -> torch.nn.Module:
+    """A cifar_resnet20 or cifar_vgg19_bn folder, hf:OWNER/NAME, TorchScript, or a .pt2 file with a dynamic batch."""
     model: torch.nn.Module
-    if name.startswith("hf:timm/"):
+    if name.endswith(".pt2"):
+        return move_to_device_pass(torch.export.load(name), device).module()
+    if Path(name).is_file():
+        model = torch.jit.load(name, map_location=device)  # type: ignore[no-untyped-call]
+    elif name.startswith("hf:timm/"):
         model = timm.create_model(name.replace("hf:", "hf_hub:"), pretrained=True)
     elif name.startswith("hf:"):
         model = Logits(transformers.ViTForImageClassification.from_pretrained(name[3:]))
@@ -32,7 +37,7 @@ def load_model(name: str) -> torch.nn.Module:
         is_vgg = "vgg" in json.loads(Path(name, "config.json").read_text())["architecture"]
         model = networks.cifar_vgg("E", torch.nn.Linear(512, 10)) if is_vgg else networks.CifarResNet20()
         model.load_state_dict(load_file(Path(name, "model.safetensors")))
-    return model.eval()
+    return model.eval().to(device)
 
 
 def with_output_faults(model: torch.nn.Module, rate: float) -> torch.nn.Module:

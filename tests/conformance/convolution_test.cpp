@@ -41,16 +41,17 @@ TEST(Convolution, Int8sIsExactOverItsWholeRange) {
       return static_cast<float>(std::clamp(static_cast<int>(random() % 512) - 256, -128, 127));
     };
     for (float& weight : problem.weights) weight = steps() / 64;
-    for (float& input : problem.inputs) input = steps() * 2;
+    const int zero_point = std::array{-128, 0, 37}.at(seed % 3);
+    for (float& input : problem.inputs) input = (steps() - static_cast<float>(zero_point)) * 2;
     problem.multiply();
     std::vector<float> y(problem.outputs.size(), NAN);
-    make_int8_convolution({form.shape, form.images}, problem.weights.data(), {6, -1})
+    make_int8_convolution({form.shape, form.images}, problem.weights.data(), {6, -1, 0, zero_point})
         ->run(problem.inputs.data(), y.data(), {});
     EXPECT_TRUE(equal(y, problem)) << "seed " << seed;
   }
 }
 
-// The library shifts X by 128 steps, which takes its own sums past 2^24.
+// X is shifted by 128 steps, which takes the sums past 2^24.
 TEST(Convolution, Int8sIsExactWhereAllWeightsAreLarge) {
   const Axis side = Axis::of(4, 3, 1, 1);
   for (const GemmShape& shape : {GemmShape{32, 512, side, side}, GemmShape::plain(32, 4608, 20)}) {

@@ -71,6 +71,31 @@ TEST_P(Conformance, PutsOneFaultInEachImageOnTheChosenBit) {
   EXPECT_THAT(by_gemm, testing::Each(testing::AllOf(testing::Gt(65), testing::Lt(135))));
 }
 
+TEST_P(Conformance, AFaultThatMakesAValueTinyGivesTheFlippedValue) {
+  // With K = 1, the one running sum is the output, and with W = 1 so is the input.
+  for (const FaultSite site : {FaultSite::outputs, FaultSite::sums, FaultSite::inputs}) {
+    Problem problem = make({GemmShape::plain(1, 1, 3000)});
+    std::ranges::fill(problem.weights, 1);
+    std::ranges::fill(problem.inputs, 1.5);
+    problem.multiply();
+    run(problem, {.ber = 0.02, .model = {.site = site, .bits = {1U << 29}}});
+    EXPECT_THAT(problem.outputs, testing::Each(testing::AnyOf(1.5F, 0x1.8p-64F)));
+    EXPECT_GT(std::ranges::count(problem.outputs, 0x1.8p-64F), 30);
+  }
+}
+
+TEST_P(Conformance, AFaultInAnInt8InputHitsItsCodeAndNotItsValue) {
+  Problem problem = make({GemmShape::plain(1, 1, 3000)});
+  std::ranges::fill(problem.inputs, 3);
+  // With the zero point −128, the value 3 has the code −125, and its sign bit turns that into 3.
+  run(problem, {.ber = 0.01,
+                .format = {NumberFormat::Kind::int8},
+                .model = {.site = FaultSite::inputs, .bits = {1U << 7}},
+                .scales = {.input_zero_point = -128}});
+  EXPECT_THAT(problem.inputs, testing::Each(testing::AnyOf(3, 131)));
+  EXPECT_GT(std::ranges::count(problem.inputs, 131), 10);
+}
+
 TEST_P(Conformance, RoundsOperandsToTheNearestOfEachFormat) {
   std::vector<float> values{0,         65504,     65519.996F, 65520,    0x1p-25F, 0x1.8p-24F, 0x1.002p0F,
                             0x1.01p0F, 0x1.03p0F, 3.4e38F,    INFINITY, NAN,      0.1875F};

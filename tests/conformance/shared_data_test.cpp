@@ -82,13 +82,12 @@ class SharedData : public testing::Test {
   }
 };
 
-TEST_F(SharedData, ResNet20GetsItsPublishedAccuracyUnderEveryMethodThatZeroesNoCleanValue) {
-  check_clean("cifar10-resnet20", kPaperMethods, 9173);
-  check_clean("cifar10-resnet20", std::array{Method::tmr, Method::guarded}, 9173);
+TEST_F(SharedData, ResNet20GetsItsPublishedAccuracyUnderEveryMethod) {
+  check_clean("cifar10-resnet20", kMethods, 9173);
 }
 
 TEST_F(SharedData, Vgg19GetsPyTorchsAccuracy) {
-  check_clean("cifar10-vgg19", std::array{Method::block_accurate}, 9041);
+  check_clean("cifar10-vgg19", std::array{Method::block_accurate, Method::range}, 9041);
 }
 
 TEST_F(SharedData, ResNet20GivesPyTorchsLogitsUnderEveryMethod) {
@@ -98,7 +97,6 @@ TEST_F(SharedData, ResNet20GivesPyTorchsLogitsUnderEveryMethod) {
   }
   Study study(open("cifar10-resnet20"), {.images = 16}, {.keep_logits = true});
   for (const Method method : kMethods) {
-    if (method == Method::range) continue;  // It zeroes a clean value that is over calibration's largest.
     study.evaluate({.defaults = {method, 0}});
     EXPECT_THAT(study.logits({.defaults = {method, 0}}),
                 testing::Pointwise(testing::FloatNear(1e-3), expected));

@@ -13,7 +13,7 @@ endfunction()
 
 fuzzed_library(fuzzed_readers
   common/files.cpp common/journal.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
-  config/config_file.cpp config/shipped.cpp config/values.cpp
+  config/config_file.cpp config/shipment.cpp config/shipped.cpp config/values.cpp
   data/array.cpp data/cifar.cpp data/csv.cpp data/idx.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
   data/label_readings.cpp data/splits.cpp
   model/card.cpp model/card_timm.cpp model/card_transformers.cpp

@@ -53,6 +53,30 @@ def test_top_1_matches_pytorch(name, tmp_path):
     assert np.abs(found - expected).mean() < 1e-3 * np.ptp(expected)
 
 
+@pytest.mark.skipif(not PHOTOS.exists(), reason="there is no ../shared folder")
+@pytest.mark.parametrize(
+    ("name", "in_fp32", "pytorch"), [("resnet18", 0.882, 0.854), ("resnet50", 0.946, 0.914)]
+)
+def test_int8_comes_within_a_point_of_pytorchs_quantisation(name, in_fp32, pytorch):
+    download_or_skip(f"timm/{name}.a1_in1k")
+    result = abft(
+        "eval",
+        "--model",
+        f"hf:timm/{name}.a1_in1k",
+        "--data",
+        PHOTOS,
+        "--format",
+        "int8",
+        "--ber",
+        0,
+        "--method",
+        "accurate",
+    )
+    assert result["accuracy"] >= pytorch - 0.01
+    assert result["fp32_clean_accuracy"] == pytest.approx(in_fp32, abs=0.007)
+    assert result["alarms"] == 0
+
+
 def test_the_cache_is_the_standard_one_and_serves_offline(tmp_path, monkeypatch):
     name = "timm/resnet18.a1_in1k"
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))

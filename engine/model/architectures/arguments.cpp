@@ -39,7 +39,7 @@ std::int64_t Arguments::whole(const std::string& name, std::int64_t otherwise) {
 
 double Arguments::positive(const std::string& name, double otherwise) {
   const Json value = take(name).value_or(otherwise);
-  if (!value.is_number() || !(value.get<double>() > 0 && value.get<double>() <= 1e5)) refuse(name, value);
+  if (!value.is_number() || value.get<double>() <= 0 || value.get<double>() > 1e5) refuse(name, value);
   return value;
 }
 

@@ -14,7 +14,7 @@ struct Form {
   double mlp_ratio = 4;
   double epsilon = 1e-6;
   int classes = 0;
-  Step activate{};
+  Step activate;
   std::string pool = "token";
   bool norm_after_pool = false;
 

@@ -80,7 +80,7 @@ c10::IValue conform(const c10::IValue& value, c10::TypePtr type) {
 
 class Interpreter {
  public:
-  explicit Interpreter(int depth) : depth_(depth) {}
+  Interpreter(at::Device device, int depth) : device_(device), depth_(depth) {}
 
   // Every argument is an object with one key, which says what it is: {"as_tensor": {"name": …}}.
   c10::IValue evaluate(const Json& argument) const {
@@ -97,7 +97,7 @@ class Interpreter {
     if (kind == "as_string") return content.get<std::string>();
     if (kind == "as_scalar_type") return exported_type(content);
     if (kind == "as_layout") return at::kStrided;
-    if (kind == "as_device") return at::Device(at::kCPU);
+    if (kind == "as_device") return device_;
     if (kind == "as_memory_format") {
       using Format = at::MemoryFormat;
       return std::array{Format::Contiguous, Format::ChannelsLast, Format::ChannelsLast3d, Format::Preserve}
@@ -148,7 +148,7 @@ class Interpreter {
     const auto inner =
         std::ranges::find_if(inputs, [](const Json& input) { return input.at("arg").contains("as_graph"); });
     const Json& graph = inner->at("arg").at("as_graph").at("graph");
-    return run_exported_graph(graph, evaluate_all(inner + 1, inputs.end()), depth_ + 1);
+    return run_exported_graph(graph, evaluate_all(inner + 1, inputs.end()), device_, depth_ + 1);
   }
 
   Values call(const c10::OperatorHandle& op, const Json& inputs) const {
@@ -163,6 +163,7 @@ class Interpreter {
     return stack;
   }
 
+  at::Device device_;  // It takes the place of the one that the model was exported on.
   int depth_;
   std::unordered_map<std::string, c10::IValue> values_;
 };
@@ -178,9 +179,9 @@ at::ScalarType exported_type(int number) {
   return kTypes.at(number);
 }
 
-Values run_exported_graph(const Json& graph, const Values& inputs, int depth) {
+Values run_exported_graph(const Json& graph, const Values& inputs, at::Device device, int depth) {
   if (depth > kDeepestGraph) throw InputError("nests graphs deeper than 8. Export it again.");
-  Interpreter interpreter(depth);
+  Interpreter interpreter(device, depth);
   for (std::size_t index = 0; index < inputs.size(); ++index)
     interpreter.assign(graph.at("inputs").at(index), inputs[index]);
   for (const Json& node : graph.at("nodes")) interpreter.run(node);

@@ -151,7 +151,7 @@ Program import_exported_program(const Path& path) {
     std::vector<c10::IValue> inputs;
     inputs.reserve(names.size());
     for (const std::string& name : names) inputs.emplace_back(name.empty() ? images : self.weights.at(name));
-    const std::vector<c10::IValue> values = run_exported_graph(*graph, inputs);
+    const std::vector<c10::IValue> values = run_exported_graph(*graph, inputs, images.device());
     std::vector<Output> outputs;
     for (const auto& [place, output_path] : paths) {
       if (values.at(place).isTensor()) outputs.push_back({output_path, values[place].toTensor()});

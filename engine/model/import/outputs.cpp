@@ -84,7 +84,7 @@ std::size_t place_of_logits(std::vector<Candidate> left, const Card& card) {
 
 }  // namespace
 
-decltype(Program::forward) logits_among(Run run, bool may_be_several) {
+Program::Forward logits_among(Run run, bool may_be_several) {
   return [run = std::move(run), may_be_several, place = std::make_shared<std::optional<std::size_t>>()](
              const Program& self, const at::Tensor& images) {
     std::optional<Lineage> lineage;

@@ -16,6 +16,6 @@ using Run = std::function<std::vector<Output>(const Program& self, const at::Ten
 
 // Returns one of the outputs: the one that the card names, or else the one that can only be the logits. That
 // is settled in the first call, which throws where nothing decides.
-decltype(Program::forward) logits_among(Run run, bool may_be_several);
+Program::Forward logits_among(Run run, bool may_be_several);
 
 }  // namespace abft

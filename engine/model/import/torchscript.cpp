@@ -96,6 +96,31 @@ void collect_outputs(const c10::IValue& value, const OutputPath& path, std::vect
     collect(entry.value(), entry.key().isString() ? entry.key().toStringRef() : c10::str(entry.key()));
 }
 
+// Tracing and freezing leave tensors and devices in the graph as constants.
+void move_constants(jit::Block& block, at::Device device) {
+  for (jit::Node* node : block.nodes()) {
+    for (jit::Block* inner : node->blocks()) move_constants(*inner, device);
+    if (node->kind() != jit::prim::Constant || !node->hasAttribute(jit::attr::value)) continue;
+    if (node->output()->type()->kind() == c10::TypeKind::DeviceObjType)
+      node->s_(jit::attr::value, device.str());
+    if (node->kindOf(jit::attr::value) == jit::AttributeKind::t && node->t(jit::attr::value).dim() > 0)
+      node->t_(jit::attr::value, node->t(jit::attr::value).to(device));
+  }
+}
+
+Program::Forward forward_of(const jit::Module& module, const std::shared_ptr<jit::Graph>& graph) {
+  const auto run = [module, schema = module.get_method("forward").function().getSchema(),
+                    code = jit::Code(graph, "forward")](const Program& /*self*/, const at::Tensor& images) {
+    jit::Stack stack{module._ivalue(), images};
+    schema.checkAndNormalizeInputs(stack);
+    jit::InterpreterState(code).run(stack);
+    std::vector<Output> outputs;
+    collect_outputs(stack.at(0), {}, outputs);
+    return outputs;
+  };
+  return logits_among(run, graph->outputs().at(0)->type()->kind() != c10::TypeKind::TensorType);
+}
+
 }  // namespace
 
 Program import_torchscript(const Path& path) {
@@ -117,20 +142,20 @@ Program import_torchscript(const Path& path) {
     program.weights[name] = tensor;
   }
 
-  const jit::Method forward = module.get_method("forward");
-  const std::shared_ptr<jit::Graph> graph = forward.graph()->copy();
+  const std::shared_ptr<jit::Graph> graph = module.get_method("forward").graph()->copy();
   jit::Inline(*graph);
   vet_block(*graph, *graph->block());
-  const auto run = [module, schema = forward.function().getSchema(), code = jit::Code(graph, "forward")](
-                       const Program& /*self*/, const at::Tensor& images) {
-    jit::Stack stack{module._ivalue(), images};
-    schema.checkAndNormalizeInputs(stack);
-    jit::InterpreterState(code).run(stack);
-    std::vector<Output> outputs;
-    collect_outputs(stack.at(0), {}, outputs);
-    return outputs;
+  move_constants(*graph->block(), at::kCPU);
+  program.forward = forward_of(module, graph);
+  program.rebind = [module, graph](const NamedTensors& weights, at::Device device) {
+    const jit::Module moved = module.deepcopy(device);
+    for (const auto& [name, value] : moved.named_attributes()) {
+      if (weights.contains(name)) value.toTensor().set_data(weights.at(name));
+    }
+    const std::shared_ptr<jit::Graph> moved_graph = graph->copy();
+    move_constants(*moved_graph->block(), device);
+    return forward_of(moved, moved_graph);
   };
-  program.forward = logits_among(run, graph->outputs().at(0)->type()->kind() != c10::TypeKind::TensorType);
   return program;
 }
 
