@@ -24,6 +24,8 @@ sources_in(sources model)
 list(FILTER sources EXCLUDE REGEX "/(card.*|hub|locate)\\.cpp$")
 add_library(abft_model STATIC ${sources})
 target_link_libraries(abft_model PUBLIC abft_core PRIVATE abft_cuda abft_simulator LibTorch::LibTorch)
+# LibTorch exports parts of another oneDNN. Ours has to load first, or it binds to those and its GEMM fails.
+target_link_options(abft_model INTERFACE "LINKER:--push-state,--no-as-needed,${dnnl_LIBRARY},--pop-state")
 target_precompile_headers(abft_model PRIVATE model/torch.h)
 
 sources_in(sources study)

@@ -33,6 +33,7 @@ std::vector<Case> cases() {
           {"a depthwise convolution", depthwise, 3, 2, {}, untiled},
           {"a long linear layer", GemmShape::plain(5, 1100, 2), 12, 1, {}, untiled},
           {"faults in stored weights", convolution, 2, 3, {.site = FaultSite::weights}, tiled},
+          {"false alarms", attention, 12, 0.3, {.site = FaultSite::outputs, .faulty_checks = true}, untiled},
           {"attention with faulty checks", attention, 4, 40, {.faulty_checks = true}, tiled}};
 }
 

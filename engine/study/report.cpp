@@ -150,8 +150,8 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   add_counts(json, result.tally);
   json["seconds"] = result.seconds;
   json["per_layer"] = result.config.has_layer_protection();
-  json[kRevisionKey] = kEngineRevision;
   json["fp32_clean_accuracy"] = result.fp32_accuracy >= 0 ? OrderedJson(result.fp32_accuracy) : OrderedJson();
+  json[kRevisionKey] = kEngineRevision;
   return json;
 }
 

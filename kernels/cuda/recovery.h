@@ -82,7 +82,7 @@ class Recovering {
     const Index all_strips = alarms * columns().count;
     const Index weight_blocks = on_.block_w_sums ? alarms * rows().count : 0;
     for (; first_ < all_strips; first_ += on_.strips_in_round) {
-      if (first_ > 0) sync_grid();  // The last round is done with the scratch space.
+      // Warps may still be repairing the last round's tiles, which needs none of these sums.
       const Index strips = smaller(on_.strips_in_round, all_strips - first_);
       const Index new_w_sums = first_ == 0 ? weight_blocks : 0;
       const Index vectors = new_w_sums + (on_.strip_sums ? strips : 0);

@@ -23,7 +23,7 @@ class Logits(torch.nn.Module):
 
 
 def load_model(name: str, device: str = "cpu") -> torch.nn.Module:
-    """A cifar_resnet20 or cifar_vgg19_bn folder, hf:OWNER/NAME, TorchScript, or a .pt2 file with a dynamic batch."""
+    """A cifar_resnet20 or cifar_vgg19_bn folder, hf:OWNER/NAME, TorchScript, or a .pt2 for any batch."""
     model: torch.nn.Module
     if name.endswith(".pt2"):
         return move_to_device_pass(torch.export.load(name), device).module()

@@ -55,7 +55,10 @@ TEST_F(Window, EditsDragsPlotsExportsAndImports) {
   trigger("Redo");
   EXPECT_EQ(session.config().defaults.ber, 2e-7);
   choose_file("Import", scratch.path("mine.json"));
-  EXPECT_EQ(session.config(), exported);
+  Config imported = session.config();
+  EXPECT_TRUE(std::exchange(imported.shipped, {}).numbers)
+      << "It also brings the thresholds that were measured.";
+  EXPECT_EQ(imported, exported);
 }
 
 TEST_F(Window, SlidersActOnTheSelectedRowsOrElseOnTheDefaults) {

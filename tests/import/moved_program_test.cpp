@@ -16,7 +16,7 @@ TEST(MovedProgram, TorchScriptTakesItsWeightsAndConstantsAlong) {
   module.register_parameter("weight", at::rand({4, 3, 1, 1}), false);
   module.define(R"(
 def forward(self, images):
-    sums = torch.conv2d(images, self.weight).sum([2, 3]) + self.weight.sum([1, 2, 3])
+    sums = (images.unsqueeze(1) * self.weight).sum([2, 3, 4])
     return sums + torch.ones([4], device=torch.device("cpu"))
 )");
   const Scratch scratch;

@@ -16,8 +16,9 @@ PHOTOS = SHARED / "data/imagenet-like"
 
 
 def download_or_skip(name):
+    """Only a machine that is not CI may be offline."""
     outcome = run("layers", "--model", f"hf:{name}")
-    if "cannot be downloaded" in outcome.stderr:
+    if "cannot be downloaded" in outcome.stderr and not os.environ.get("CI"):
         pytest.skip(outcome.stderr)
     assert outcome.returncode == 0, outcome.stderr
 

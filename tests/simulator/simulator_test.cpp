@@ -37,10 +37,13 @@ TEST(Simulator, NoBarrierOfABlockOrAGridCanBeRemovedUnnoticed) {
   std::set<std::string> barriers;
   SimulatorOptions listing = cramped(1);
   listing.skips_barrier = [&](const std::source_location& where) {
-    return barriers.insert(place_of(where)), false;
+    // Here a shuffle also orders a warp's memory, which a GPU does not promise, so a warp's own barrier may
+    // go unnoticed.
+    if (!place_of(where).starts_with("warp.h")) barriers.insert(place_of(where));
+    return false;
   };
   ASSERT_EQ(difference_from_cpu(*make_simulated_backend(listing)), std::nullopt);
-  ASSERT_GE(barriers.size(), 20);
+  ASSERT_GE(barriers.size(), 15);
   for (const std::string& barrier : barriers) {
     // Threads that race may also run wild, so each trial has a process of its own.
     const auto try_without = [&] {

@@ -109,7 +109,7 @@ class OverSeeds {
   }
 
  private:
-  static constexpr unsigned kSeeds = 80;
+  static constexpr unsigned kSeeds = 240;
 
   std::vector<Result> results_;
 };
@@ -121,9 +121,9 @@ TEST(Coverage, OfEveryFigureOfTheEngineOverSeeds) {
                                                   {Method::block_accurate, 1e-7, "operations", 32},
                                                   {Method::none, 1e-9, "operations", 64}}) {
     const OverSeeds runs(Config{.defaults = {method, ber}}.with_all(Field::site, site), images);
-    // Of 80 runs at 95%, fewer than 72 are covered one time in fifty.
+    // Of 240 runs at 95%, under 91% are covered about one time in two hundred.
     for (const auto figure : {&Result::accuracy, &Result::drop, &Result::sdc_rate, &Result::overhead})
-      EXPECT_GE(runs.coverage(figure), 0.9) << "BER " << ber << " in the " << site;
+      EXPECT_GE(runs.coverage(figure), 0.91) << "BER " << ber << " in the " << site;
   }
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "engine/common/text.h"
 #include "engine/config/shipped.h"
 #include "engine/config/values.h"
 #include "engine/data/csv.h"
@@ -146,7 +147,7 @@ TEST_F(Exports, AnEditOfAThresholdAppliesAndSoDoesOneOfASetting) {
   const std::string first = subject.info().layers[0].name;
   ASSERT_GT(result.layers[0].tally.alarms, 0);
   OrderedJson edited = exported;
-  edited["export"]["thresholds"][first]["t1_floor"] = 1e300;
+  edited["export"]["thresholds"][first]["t1_floor"] = 1e100;
   EXPECT_LT(study.evaluate(config_in(edited).config).layers[0].tally.alarms, result.layers[0].tally.alarms);
 
   edited = exported;
