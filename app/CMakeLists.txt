@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 add_library(abft_options STATIC options.cpp)
 target_compile_definitions(abft_options PRIVATE ABFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(abft_options PUBLIC abft_study CLI11::CLI11)
+target_link_libraries(abft_options PUBLIC abft_run CLI11::CLI11)
 
 sources_in(sources bench cli)
 add_executable(abft ${sources})

@@ -23,7 +23,7 @@ int main(int argc, char** argv) try {
   CLI::App app("Shows how bit flips and approximate checksums change a network's accuracy and cost.",
                "abft-explorer");
   Options options;
-  options.add_study_options(app);
+  options.add_protection_options(app);
   options.add_setting(app, Field::method);
   options.add_setting(app, Field::ber);
   return run_program(app, argc, argv, [&] {
@@ -37,7 +37,7 @@ int main(int argc, char** argv) try {
     QApplication::setDesktopFileName("org.abft.Explorer");
     Session session(setup);
     MainWindow window(session);
-    session.open(setup);
+    session.sources.open(setup);
     window.show();
     return QApplication::exec();
   });

@@ -10,6 +10,7 @@
 #include "engine/config/command_line.h"
 #include "engine/config/config_file.h"
 #include "engine/config/values.h"
+#include "engine/model/process.h"
 
 namespace abft {
 namespace {
@@ -26,7 +27,8 @@ void Options::add(CLI::App& app, const std::string& name, const std::string& for
       throw InputError("--" + name + ": is empty. Give a value, or leave the option out.");
     given_[name] = text;
   };
-  app.add_option_function<std::string>("--" + name, store, help)->type_name(form);
+  app.add_option_function<std::string>(name == "images" ? "--images,--samples" : "--" + name, store, help)
+      ->type_name(form);
 }
 
 void Options::add_model_options(CLI::App& app) {
@@ -74,9 +76,9 @@ void Options::add_fault_options(CLI::App& app) {
       ->allow_extra_args(false);
 }
 
-void Options::add_study_options(CLI::App& app) {
+void Options::add_protection_options(CLI::App& app) {
   add_fault_options(app);
-  add(app, "images", "N", "How many images to run");
+  add(app, "images", "N", "How many samples to run");
   for (const Field field : {Field::t1, Field::t2, Field::block, Field::range, Field::stages})
     add_setting(app, field);
 }
@@ -122,8 +124,9 @@ Setup Options::setup(Setup start) const {
   read("device", [&](Text text) { setup.device = parse_device(text); });
   read("threads",
        [&](Text text) { setup.threads = static_cast<int>(parse_whole_number(text, 1, kMostThreads)); });
-  read("images", [&](Text text) { selection.images = parse_whole_number(text, 1, Selection::kMostImages); });
-  read("skip", [&](Text text) { selection.skip = parse_whole_number(text, 0, Selection::kMostImages); });
+  read("images",
+       [&](Text text) { selection.samples = parse_whole_number(text, 1, Selection::kMostSamples); });
+  read("skip", [&](Text text) { selection.skip = parse_whole_number(text, 0, Selection::kMostSamples); });
   read("trials", [&](Text text) {
     selection.trials = static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials));
   });
@@ -147,6 +150,7 @@ int run_program(CLI::App& app, int argc, char** argv, const std::function<int()>
   app.set_version_flag("--version", "ABFT Explorer " ABFT_VERSION);
   try {
     app.parse(argc, argv);
+    configure_process();
     return body();
   } catch (const CLI::Success& request) {
     return app.exit(request);

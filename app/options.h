@@ -2,8 +2,9 @@
 
 #include <map>
 
-#include "engine/study/setup.h"
+#include "engine/run/setup.h"
 
+// Reads the options of both programs, and turns errors into exit codes.
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
 }
@@ -15,9 +16,9 @@ namespace abft {
 class Options {
  public:
   void add_machine_options(CLI::App& app);
-  void add_model_options(CLI::App& app);  // With those.
-  void add_fault_options(CLI::App& app);  // With both of those.
-  void add_study_options(CLI::App& app);  // With all of those, and the protection's.
+  void add_model_options(CLI::App& app);       // With those.
+  void add_fault_options(CLI::App& app);       // With both of those.
+  void add_protection_options(CLI::App& app);  // With all of those, and the protection's.
   void add_setting(CLI::App& app, Field field);
   void add(CLI::App& app, const std::string& name, const std::string& form, const std::string& help);
 

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "kernels/common/layer_job.h"
 #include "kernels/common/pointwise.h"
+#include "kernels/convolution.h"
+#include "kernels/timing.h"
 
 // What the engine asks of a CPU or a GPU around each library GEMM.
 namespace abft {
@@ -31,7 +34,7 @@ class Backend {
   void run(const LayerJob& job) {
     for_each_slice(job, [&](LayerJob& slice) {
       if (slice.has_faults_after_inputs()) slice.stored = inject(slice);
-      if (slice.protection.vote || slice.protection.range.enabled || slice.needs_checksums()) scan(slice);
+      if (slice.protection.runs > 1 || slice.protection.range.enabled || slice.needs_checksums()) scan(slice);
       if (slice.needs_checksums()) check(slice);
     });
   }
@@ -42,6 +45,9 @@ class Backend {
   // Waits until all that was asked so far is done.
   virtual void wait() {}
 
+  // How long each step takes on the device, when one follows the other without a wait.
+  virtual std::vector<double> seconds_of(const Steps& steps) { return seconds_on_host(steps); }
+
   // For callers without tensors of their own. A copy goes in either direction, and is done on return.
   virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
@@ -50,7 +56,7 @@ class Backend {
   virtual Count launches() const { return 0; }
 
  private:
-  // Gets ready for a job, and returns how many of its images go through the stages together.
+  // Gets ready for a job, and returns how many of its samples go through the stages together.
   virtual int plan(const LayerJob& job) = 0;
 
   // The stages. `begin` may sum the operands, and `scan` takes the sums that are left, after the range test.
@@ -63,10 +69,10 @@ class Backend {
   void for_each_slice(const LayerJob& job, Stages stages) {
     const GemmBatch& all = job.batch;
     const int together = plan(job);
-    for (int image = 0; image < all.images; image += together) {
+    for (int sample = 0; sample < all.samples; sample += together) {
       LayerJob slice = job;
-      slice.batch = {all[Index{image} * job.shape().gemms], smaller(together, all.images - image),
-                     all.first_image + image};
+      slice.batch = {all[Index{sample} * job.shape().gemms], smaller(together, all.samples - sample),
+                     all.first_sample + sample};
       begin(slice);
       stages(slice);
     }
@@ -98,6 +104,22 @@ class Buffer {
   std::shared_ptr<void> memory_;
 };
 
+// A device's own clean GEMMs, where they beat those of the caller's library. It is apart from Backend so that
+// libabft, which multiplies nothing, need not link it. Any number of threads may use it at once.
+class GemmLibrary {
+ public:
+  virtual ~GemmLibrary() = default;
+
+  // `int8` is set where W and X hold integers at those scales.
+  virtual std::unique_ptr<Convolution> pack(const Convolution::Form& form, const float* w,
+                                            std::optional<Scales> int8) const = 0;
+
+  // For a W that is an activation. In W and X one of the two steps is 1, and Y is row by row.
+  virtual bool is_faster_for(const GemmShape& shape) const = 0;
+  virtual void multiply(const GemmBatch& batch) const = 0;
+};
+
 std::unique_ptr<Backend> make_cpu_backend();
+const GemmLibrary& cpu_gemm_library();
 
 }  // namespace abft

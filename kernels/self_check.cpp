@@ -11,7 +11,7 @@ namespace {
 struct Case {
   const char* name;
   GemmShape shape;
-  int images;
+  int samples;
   double flips;  // In each GEMM.
   FaultModel faults;
   Protection protection;
@@ -21,7 +21,7 @@ std::vector<Case> cases() {
   const Axis side = Axis::of(6, 3, 1, 1);
   const GemmShape convolution{12, 8, side, side};
   const GemmShape depthwise{1, 1, Axis::of(7, 3, 2, 1), Axis::of(7, 3, 2, 1), 6};
-  const GemmShape attention = GemmShape::plain(11, 7, 13, 2, false);
+  const GemmShape reason = GemmShape::plain(11, 7, 13, 2, false);
   const Protection untiled{true, 0, Uncorrectable::zero, 0.5, 0.5, 0.5};
   const Protection tiled{true, 4, Uncorrectable::recompute, 0.5, 0.5, 0.5};
   Protection guarded = tiled;
@@ -29,12 +29,12 @@ std::vector<Case> cases() {
   guarded.range = {true, -30, 30};
   return {{"a convolution with tiles", convolution, 4, 20, {}, tiled},
           {"the guided search", convolution, 2, 30, {}, guarded},
-          {"a vote", convolution, 5, 120, {}, {.vote = true}},
+          {"a vote", convolution, 5, 120, {}, {.runs = 3}},
           {"a depthwise convolution", depthwise, 3, 2, {}, untiled},
           {"a long linear layer", GemmShape::plain(5, 1100, 2), 12, 1, {}, untiled},
-          {"faults in stored weights", convolution, 2, 3, {.site = FaultSite::weights}, tiled},
-          {"false alarms", attention, 12, 0.3, {.site = FaultSite::outputs, .faulty_checks = true}, untiled},
-          {"attention with faulty checks", attention, 4, 40, {.faulty_checks = true}, tiled}};
+          {"faults in stored weights", convolution, 2, 3, {.site = site_named("weights")}, tiled},
+          {"false alarms", reason, 12, 0.3, {.site = site_named("outputs"), .faulty_checks = true}, untiled},
+          {"attention with faulty checks", reason, 4, 40, {.faulty_checks = true}, tiled}};
 }
 
 struct Outcome {
@@ -44,7 +44,7 @@ struct Outcome {
   bool operator==(const Outcome&) const = default;
 };
 
-// With channels last, and the GEMMs of an image side by side.
+// With channels last, and the GEMMs of a sample side by side.
 GemmBatch batch_of(const Case& test, const float* w, const float* x, float* y) {
   const GemmShape& shape = test.shape;
   const Index k = shape.k();
@@ -55,12 +55,12 @@ GemmBatch batch_of(const Case& test, const float* w, const float* x, float* y) {
            {x, shape.gemms * static_cast<Index>(shape.input_values()), shape.channels, 1,
             channels * shape.horizontal.size, channels},
            {y, rows * shape.n(), shape.m, 1, rows}},
-          test.images};
+          test.samples};
 }
 
 Outcome run(const Case& test, Backend& backend) {
   const GemmShape& shape = test.shape;
-  const Index gemms = Index{test.images} * shape.gemms;
+  const Index gemms = Index{test.samples} * shape.gemms;
   std::minstd_rand random(shape.k());
   const auto quarters = [&](Index count) {
     std::vector<float> values(count);
@@ -99,8 +99,7 @@ Outcome run(const Case& test, Backend& backend) {
   // Any values serve as the scales and the shifts.
   const int channels = shape.gemms * shape.m;
   backend.finish(its_y.data(), std::ssize(y) / channels, channels, {its_w.data(), its_x.data()});
-  backend.round(
-      {its_y.data(), its_y.data(), std::ssize(y), NumberFormat{NumberFormat::Kind::fp16}.operand(0)}, {});
+  backend.round({its_y.data(), its_y.data(), std::ssize(y), format_named("fp16").operand(0)}, {});
   return {its_y.to_host(), tally.to_host().front()};
 }
 

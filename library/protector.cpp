@@ -4,7 +4,8 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
-#include "engine/config/shipped.h"
+#include "engine/config/export_forms.h"
+#include "engine/config/values.h"
 #include "kernels/cuda/cuda_device.h"
 
 namespace abft {
@@ -16,9 +17,9 @@ ShippedLayer read_layer(const std::string& path, const std::string& name) {
     for (const ShippedLayer& layer : shipped_layers(read_json(path))) {
       others.push_back(in_quotes(layer.name));
       if (layer.name != name) continue;
-      if (layer.protection.vote)
-        throw InputError(in_quotes(name) +
-                         " has the method tmr, which needs three runs of your GEMM. Choose another method.");
+      if (layer.protection.runs > 1)
+        throw InputError(in_quotes(name) + " has the method " + text_of(layer.settings.method) +
+                         ", which needs several runs of your GEMM. Choose another method.");
       return layer;
     }
     throw InputError("protects no layer " + in_quotes(name) + ". It has " + brief_list(others) + '.');

@@ -7,9 +7,11 @@
 
 #include "engine/config/config.h"
 
+// Brings the engine's text into Qt, and keeps users' text from being taken for markup.
 namespace abft {
 
 inline QString qt(const std::string& text) { return QString::fromStdString(text); }
+QString qt(std::same_as<std::string_view> auto text) { return qt(std::string(text)); }
 
 // Qt takes anything that looks like markup for markup, and names come from users' files.
 inline QString plain_tooltip(const QString& text) {

@@ -4,6 +4,7 @@
 #include <QSplitter>
 #include <QTableWidget>
 
+// Builds the layouts and tables that several pages use.
 namespace abft {
 
 // Each part with its stretch.

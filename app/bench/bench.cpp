@@ -11,7 +11,7 @@
 #include "engine/common/workers.h"
 #include "engine/config/values.h"
 #include "engine/data/numpy.h"
-#include "engine/study/exploration.h"
+#include "engine/run/exploration.h"
 
 namespace abft {
 namespace {
@@ -35,10 +35,10 @@ void validate(const std::vector<float>& found, const std::vector<float>& expecte
 }
 
 // Whole batches, so that no contender is charged for padding.
-Index images_to_time(const Setup& setup, const Subject& subject) {
+Index samples_to_time(const Setup& setup, const Subject& subject) {
   const Index batch = subject.info().batch;
   const double work = kMultiplyAddsPerPass * (subject.info().device == Device::cuda ? 20 : 1);
-  const Index wanted = setup.selection.images.value_or(
+  const Index wanted = setup.selection.samples.value_or(
       std::max<Index>(std::llround(work / subject.info().multiply_adds()), 8));
   if (subject.data->size < batch)
     throw InputError(
@@ -53,17 +53,18 @@ class Bench {
         subject_(open_subject(setup, monitor)),
         model_(subject_.info()),
         config_(setup.config),
-        images_(images_to_time(setup, subject_)),
-        study_(subject_, {.images = images_}, {.threads = setup.threads}) {
-    json = {{"images", images_}, {"threads", study_.threads()}, {"batch", model_.batch}};
-    study_.advance(std::vector<Request>{{config_, true}}, Index{model_.batch} * study_.threads(), monitor);
-    study_.advance(
+        samples_(samples_to_time(setup, subject_)),
+        evaluator_(subject_, {.samples = samples_}, {.threads = setup.threads}) {
+    json = {{"images", samples_}, {"threads", evaluator_.threads()}, {"batch", model_.batch}};
+    evaluator_.advance(std::vector<Request>{{config_, true}}, Index{model_.batch} * evaluator_.threads(),
+                       monitor);
+    evaluator_.advance(
         sweep_requests(config_, model_, ber_grid(config_, model_), std::array{std::optional<Method>()}), 1,
         monitor);
     add("first_curve_seconds", "Opening to the first curve, without the window", since_opening_.seconds(),
         "{:.2f} s");
     std::vector<Index> indices(model_.batch);
-    for (Index first = 0; first < images_; first += model_.batch) {
+    for (Index first = 0; first < samples_; first += model_.batch) {
       std::iota(indices.begin(), indices.end(), first);
       inputs_.push_back(subject_.prepare(indices, 0));
     }
@@ -75,7 +76,7 @@ class Bench {
     for (const Activations& input : inputs_)
       std::ranges::copy(subject_.model->pixels_of(input), std::back_inserter(pixels));
     OrderedJson job = model_json(model_);
-    job.update({{"threads", study_.threads()},
+    job.update({{"threads", evaluator_.threads()},
                 {"device", name_of(model_.device)},
                 {"flips", flips_per_ber(config_, model_) * config_.highest_ber(model_.layer_names())}});
     monitor_.report("Starting the peer");
@@ -89,7 +90,7 @@ class Bench {
   void time_passes() {
     const auto over_batches = [&](const std::function<void(const Activations&)>& run) {
       return timed([=, this] {
-        parallel_for(std::ssize(inputs_), study_.threads(), [&](Index batch) { run(inputs_[batch]); });
+        parallel_for(std::ssize(inputs_), evaluator_.threads(), [&](Index batch) { run(inputs_[batch]); });
       });
     };
     const auto baseline = [&](Baseline kind) {
@@ -101,7 +102,7 @@ class Bench {
         {"libtorch", baseline(Baseline::eager)},
         {"libtorch_channels_last", baseline(Baseline::channels_last)},
         {"clean", over_batches([this](const Activations& input) { clean(input); })},
-        {"faulty", faulty_pass(study_, config_)}};
+        {"faulty", faulty_pass(evaluator_, config_)}};
     std::map<std::string, std::string> titles = peers_passes_;
     titles.insert({{"libtorch", "LibTorch, clean"},
                    {"libtorch_channels_last", "LibTorch, clean, channels last"},
@@ -109,9 +110,9 @@ class Bench {
     for (const auto& pass : peers_passes_) contenders[pass.first] = peers(pass.first);
     const std::map<std::string, double> seconds = contest(contenders, kRounds, monitor_);
     rows.push_back({"One pass, " + conditions_text(config_, model_),
-                    fmt::format("{:.1f} images/s", static_cast<double>(images_) / seconds.at("faulty"))});
+                    fmt::format("{:.1f} images/s", static_cast<double>(samples_) / seconds.at("faulty"))});
     for (const auto& [name, own] : seconds) {
-      const double rate = static_cast<double>(images_) / own;
+      const double rate = static_cast<double>(samples_) / own;
       json["passes"][name] = {{"images_per_second", rate}, {"faulty_ratio", own / seconds.at("faulty")}};
       if (name != "faulty")
         rows.push_back({fmt::format("  against {} ({:.1f} images/s)", titles[name], rate),
@@ -123,26 +124,27 @@ class Bench {
     std::vector<double> bers;
     for (int step = -22; step <= -14; ++step) bers.push_back(half_decade(step));
     const std::vector<std::optional<Method>> methods(kPaperMethods.begin(), kPaperMethods.end());
-    const Index for_all_threads = Index{model_.batch} * study_.threads();
-    const Index some = std::min(std::max<Index>(images_ / 4 / for_all_threads, 2) * for_all_threads, images_);
+    const Index for_all_threads = Index{model_.batch} * evaluator_.threads();
+    const Index some =
+        std::min(std::max<Index>(samples_ / 4 / for_all_threads, 2) * for_all_threads, samples_);
     // A new study each time, so that its clean run and its preprocessing count.
     const auto sweep = [&] {
-      Study(subject_, {.images = some}, {study_.threads()})
+      Evaluator(subject_, {.samples = some}, {evaluator_.threads()})
           .advance(sweep_requests(config_, model_, bers, methods), some);
     };
     const bool has_mrfi = peers_passes_.contains("mrfi");
-    const auto seconds =
-        contest({{"sweep", timed(sweep)}, {"pass", has_mrfi ? peers("mrfi") : faulty_pass(study_, config_)}},
-                3, monitor_);
+    const auto seconds = contest(
+        {{"sweep", timed(sweep)}, {"pass", has_mrfi ? peers("mrfi") : faulty_pass(evaluator_, config_)}}, 3,
+        monitor_);
     add(has_mrfi ? "sweep_against_mrfi" : "sweep_against_passes",
         fmt::format("Five methods × nine BERs, against 45 {} passes", has_mrfi ? "MRFI" : "single"),
-        45 * seconds.at("pass") * static_cast<double>(some) / static_cast<double>(images_) /
+        45 * seconds.at("pass") * static_cast<double>(some) / static_cast<double>(samples_) /
             seconds.at("sweep"));
   }
 
   void time_high_ber() {
     const auto at = [&](double ber) {
-      return faulty_pass(study_, config_.with_highest_ber(ber, model_.layer_names()));
+      return faulty_pass(evaluator_, config_.with_highest_ber(ber, model_.layer_names()));
     };
     const auto seconds = contest({{"low", at(1e-8)}, {"high", at(1e-6)}}, kRounds, monitor_);
     add("high_ber_time", "Time of a pass at BER 1e-6, against 1e-8", seconds.at("high") / seconds.at("low"));
@@ -155,7 +157,7 @@ class Bench {
          ++layer)
       before += model_.layers[layer].multiply_adds();
     Config config = config_;
-    const auto in_focus = [&] { study_.advance(std::vector<Request>{{config, true}}, images_); };
+    const auto in_focus = [&] { evaluator_.advance(std::vector<Request>{{config, true}}, samples_); };
     const auto edit = [&] {
       config.override_with(model_.layers[layer].name, Field::ber,
                            exact_text(config.settings_of(model_.layers[layer].name).ber * 0.999 + 1e-20));
@@ -170,19 +172,19 @@ class Bench {
         seconds.at("all") / seconds.at("edit"));
     const Config seen = config;
     edit();
-    const Count before = study_.layers_run();
+    const Count before = evaluator_.layers_run();
     config = seen;
     in_focus();
     add("layers_rerun_on_return", "Layers rerun on returning to settings already seen",
-        static_cast<double>(study_.layers_run() - before), "{:.0f}");
+        static_cast<double>(evaluator_.layers_run() - before), "{:.0f}");
   }
 
   void time_threads() {
-    if (study_.threads() == 1) return;
-    Study alone(subject_, {.images = images_}, {.threads = 1});
+    if (evaluator_.threads() == 1) return;
+    Evaluator alone(subject_, {.samples = samples_}, {.threads = 1});
     const auto seconds = contest(
-        {{"one", faulty_pass(alone, config_)}, {"all", faulty_pass(study_, config_)}}, kRounds, monitor_);
-    add("thread_speedup", fmt::format("{} threads against 1", study_.threads()),
+        {{"one", faulty_pass(alone, config_)}, {"all", faulty_pass(evaluator_, config_)}}, kRounds, monitor_);
+    add("thread_speedup", fmt::format("{} threads against 1", evaluator_.threads()),
         seconds.at("one") / seconds.at("all"));
   }
 
@@ -198,8 +200,8 @@ class Bench {
   }
 
   std::string heading() const {
-    return fmt::format("{}\n{} thread(s), batches of {}, medians", heading_of(study_.circumstances()),
-                       study_.threads(), model_.batch);
+    return fmt::format("{}\n{} thread(s), batches of {}, medians", heading_of(evaluator_.run_info()),
+                       evaluator_.threads(), model_.batch);
   }
 
   OrderedJson json;
@@ -212,17 +214,17 @@ class Bench {
   }
 
   std::vector<float> clean(const Activations& input) const {
-    return subject_.model->run({.from = input, .images = {0, model_.batch}}).logits;
+    return subject_.model->run({.from = input, .samples = {0, model_.batch}}).logits;
   }
   Timed peers(const std::string& pass) {
     return [this, pass] { return peer_ ? peer_->seconds_of(pass) : 0; };
   }
 
   // With a new seed each time, or the study would answer from memory.
-  Timed faulty_pass(Study& study, Config config) {
-    return timed([this, &study, config]() mutable {
+  Timed faulty_pass(Evaluator& evaluator, Config config) {
+    return timed([this, &evaluator, config]() mutable {
       config.seed = ++seed_;
-      study.evaluate(config);
+      evaluator.evaluate(config);
     });
   }
 
@@ -231,8 +233,8 @@ class Bench {
   Subject subject_;
   const ModelInfo& model_;
   Config config_;
-  Index images_;
-  Study study_;
+  Index samples_;
+  Evaluator evaluator_;
   std::uint64_t seed_ = config_.seed + 1000;
   std::vector<Activations> inputs_;
   std::optional<Peer> peer_;

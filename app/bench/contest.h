@@ -7,6 +7,7 @@
 #include "engine/common/progress.h"
 #include "engine/common/stopwatch.h"
 
+// Times several contenders against each other, in turns.
 namespace abft {
 
 using Timed = std::function<double()>;  // Does its work, and returns the seconds that count.

@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "app/bench/contest.h"
-#include "engine/abft/settings.h"
 #include "engine/model/lone_gemm.h"
+#include "engine/protection/settings.h"
 
 namespace abft {
 
@@ -19,8 +19,8 @@ GemmTiming time_protected_gemm(int side, Device device, const Monitor& monitor) 
     std::ranges::generate(*operand, [&] { return uniform(random); });
   const LoneGemm gemm(side, side, side, w, device);
   const Calibration calibration{std::sqrt(side) / 3, gemm.run(x, {.surveying = Surveying::gemms}).peaks};
-  const LayerTask task{.protection =
-                           protection_for(effective({}, GemmShape::plain(side, side, side)), calibration)};
+  const LayerAction task{.protection =
+                             protection_for(effective({}, GemmShape::plain(side, side, side)), calibration)};
 
   const double first = std::inner_product(w.begin(), w.begin() + side, x.begin(), 0.0);
   if (!(std::abs(gemm.run(x, task, 1e6).y.front() - first) < 1e-3 * calibration.sigma))

@@ -3,6 +3,7 @@
 #include "engine/common/progress.h"
 #include "engine/model/model_info.h"
 
+// Measures how much protection slows down one large GEMM.
 namespace abft {
 
 struct GemmTiming {

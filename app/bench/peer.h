@@ -4,6 +4,7 @@
 
 #include "engine/common/json.h"
 
+// Lets the benchmark time a rival tool in the same run.
 namespace abft {
 
 // Another tool, in a process of its own, that times one of its passes whenever it is asked to.

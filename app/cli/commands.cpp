@@ -29,11 +29,11 @@ std::optional<Path> output_path(const Options& options, const std::string& name,
   return path;
 }
 
-std::string heading_of(const Circumstances& of) {
+std::string heading_of(const RunInfo& of) {
   const Selection& selection = of.selection;
-  return fmt::format("{} on {}{} images of {}{}, on the {}", printable(of.model.source.name),
-                     selection.margin > 0 ? "up to " : "", grouped_text(selection.images.value_or(0)),
-                     printable(of.data),
+  return fmt::format("{} on {}{} {} of {}{}, on the {}", printable(of.model.source.name),
+                     selection.margin > 0 ? "up to " : "", grouped_text(selection.samples.value_or(0)),
+                     of.task->samples, printable(of.data),
                      selection.trials > 1 ? fmt::format(", {} trials each", selection.trials) : "",
                      title_of(of.model.device));
 }

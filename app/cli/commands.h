@@ -2,9 +2,10 @@
 
 #include "app/cli/terminal.h"
 #include "app/options.h"
-#include "engine/study/outputs.h"
-#include "engine/study/report.h"
+#include "engine/results/outputs.h"
+#include "engine/results/report.h"
 
+// Declares the command line's commands, each of which has a file of its own, and what they share.
 namespace abft {
 
 struct Invocation {
@@ -40,7 +41,7 @@ Outputs outputs_of(const Invocation& invocation);
 std::optional<Path> output_path(const Options& options, const std::string& name, Outputs& outputs);
 
 std::optional<int> budget_in(const Options& options);
-std::string heading_of(const Circumstances& of);
+std::string heading_of(const RunInfo& of);
 void flush_output();
 void print_coverage(const ModelInfo& model);
 

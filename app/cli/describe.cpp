@@ -46,8 +46,10 @@ that choose the model, the data and the settings.
   for (const CLI::App* command : commands_of(app)) {
     page += fmt::format(".SS {}\n{}.\n", command->get_name(), as_roff(command->get_description()));
     for (const CLI::Option* option : command->get_options())
-      page += fmt::format(".TP\n.B {}\n{}\n", as_roff(option->get_name() + ' ' + option->get_type_name()),
-                          as_roff(option->get_description()));
+      page += fmt::format(
+          ".TP\n.B {}\n{}\n",
+          as_roff(option->get_name(false, option->nonpositional()) + ' ' + option->get_type_name()),
+          as_roff(option->get_description()));
   }
   return page;
 }
@@ -65,7 +67,7 @@ std::string bash_completion(const CLI::App& app) {
     names += command->get_name() + ' ';
     options += fmt::format("      {}) words='", command->get_name());
     for (const CLI::Option* option : command->get_options())
-      options += option->nonpositional() ? option->get_name() + ' ' : "";
+      for (const std::string& name : option->get_lnames()) options += "--" + name + ' ';
     options += "' ;;\n";
   }
   return fmt::format(R"(_abft() {{

@@ -3,22 +3,30 @@
 #include "app/cli/measure.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
-#include "engine/config/shipped.h"
+#include "engine/config/export_forms.h"
 #include "engine/data/numpy.h"
 
 namespace abft {
 namespace {
 
 void print_layers(const ModelInfo& model, const Result& result) {
-  std::vector<Row> rows{{"Layer", "M×K×N", "Flips", "Alarms", "Corrected", "Zeroed", "Overhead"}};
-  const bool recomputes = result.tally.recomputed > 0;
-  if (recomputes) rows.back().insert(rows.back().end() - 1, "Recomputed");
+  // Beside the usual counts, those that say what else became of values.
+  std::vector<Counter> counters(kCounters.begin(), kCounters.end());
+  std::erase_if(counters, [&](const Counter& counter) {
+    const std::string_view name = counter.name;
+    const bool is_usual = name == "flips" || name == "alarms" || name == "corrected" || name == "zeroed";
+    const bool is_action = name == "recomputed" ||
+                           std::ranges::count(kUncorrectableTable, name, &UncorrectableInfo::replaced) > 0;
+    return !is_usual && !(is_action && result.tally.*counter.member > 0);
+  });
+  std::vector<Row> rows{{"Layer", "M×K×N"}};
+  for (const Counter& counter : counters) rows.back().push_back(capitalised(counter.name));
+  rows.back().emplace_back("Overhead");
   const auto add = [&](const std::string& name, const std::string& sizes, const Tally& tally,
                        const Cost& cost) {
-    rows.push_back({name, sizes, grouped_text(tally.flips), grouped_text(tally.alarms),
-                    grouped_text(tally.corrected), grouped_text(tally.zeroed),
-                    percent_text(cost.overhead())});
-    if (recomputes) rows.back().insert(rows.back().end() - 1, grouped_text(tally.recomputed));
+    rows.push_back({name, sizes});
+    for (const Counter& counter : counters) rows.back().push_back(grouped_text(tally.*counter.member));
+    rows.back().push_back(percent_text(cost.overhead()));
   };
   for (std::size_t index = 0; index < model.layers.size(); ++index) {
     add(model.layers[index].name, size_text(model.layers[index].sizes()), result.layers[index].tally,
@@ -33,11 +41,13 @@ void print_summary(const Result& result, const Result* accurate) {
   const auto add = [&](const std::string& name, const Estimate& estimate) {
     rows.push_back({name, percent_text(estimate.value), interval_text(estimate.low, estimate.high)});
   };
-  add("Accuracy", result.accuracy);
-  add("Clean accuracy", result.clean_accuracy);
-  if (result.format_changes_accuracy()) rows.push_back({"  in fp32", percent_text(result.fp32_accuracy), ""});
-  add("Drop", result.drop);
-  add("SDC rate", result.sdc_rate);
+  const Measures& measures = result.measures;
+  for (std::size_t index = 0; const Measure& measure : measures.task->measures) {
+    const Estimate& estimate = measures.estimates[index++];
+    if (measure.interval != Measure::Interval::none) add(std::string(measure.title), estimate);
+    if (&estimate == &measures[Role::clean_quality] && measures.format_changes_quality())
+      rows.push_back({"  in fp32", percent_text(measures[Role::fp32_quality].value), ""});
+  }
   add("Overhead", result.overhead);
   for (const Part part : kParts) {
     if (part != Part::total)
@@ -80,13 +90,17 @@ void run_eval(const Invocation& invocation) {
     if (invocation.relative) all.push_back(setup.config.for_curve_of(Method::accurate, model.layer_names()));
     return all;
   };
-  measure(invocation.options, setup, outputs, "eval", configs, [&](const Campaign& campaign, Study& study) {
-    report_eval(campaign, invocation);
-    if (logits) write_file(*logits, to_npy(study.logits(setup.config), campaign.of.model.classes.count));
-    if (!exported) return;
-    const OrderedJson json = export_json(study.subject(), study.selection(), study.evaluate(setup.config));
-    write_file(*exported, within("--export: the config", [&] { return export_text(json, *exported); }));
-  });
+  measure(invocation.options, setup, outputs, "eval", configs,
+          [&](const Campaign& campaign, Evaluator& evaluator) {
+            report_eval(campaign, invocation);
+            if (logits)
+              write_file(*logits, to_npy(evaluator.logits(setup.config), campaign.of.model.classes.count));
+            if (!exported) return;
+            const OrderedJson json =
+                export_json(evaluator.subject(), evaluator.selection(), evaluator.evaluate(setup.config));
+            write_file(*exported,
+                       within("--export: the config", [&] { return export_text(json, *exported); }));
+          });
 }
 
 }  // namespace abft

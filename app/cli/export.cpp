@@ -1,6 +1,6 @@
 #include "app/cli/commands.h"
 #include "engine/common/error.h"
-#include "engine/config/shipped.h"
+#include "engine/config/export_forms.h"
 
 namespace abft {
 

@@ -4,6 +4,7 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/describe.h"
+#include "engine/config/schema.h"
 
 namespace abft {
 namespace {
@@ -30,7 +31,7 @@ struct Program {
     CLI::App& sweep = command("sweep", "Measure each method at each BER", run_sweep);
     CLI::App& bench =
         command("bench", "Time passes, sweeps, edits and GEMMs against their baselines", run_bench);
-    for (CLI::App* measuring : {&eval, &sweep, &bench}) options.add_study_options(*measuring);
+    for (CLI::App* measuring : {&eval, &sweep, &bench}) options.add_protection_options(*measuring);
     for (CLI::App* at_one_setting : {&eval, &bench}) {
       options.add_setting(*at_one_setting, Field::method);
       options.add_setting(*at_one_setting, Field::ber);
@@ -43,8 +44,8 @@ struct Program {
     options.add(sweep, "ber", "X,X,...",
                 "The highest layer's BER at each point (default: each decade from 1e-11 to 1e-6)");
     options.add(sweep, "methods", "NAME,...",
-                "Default: the paper's five. `all` adds tmr, range and guarded, and `config` keeps each "
-                "layer's own. A config's thresholds for single layers only go with its own method");
+                "Default: the paper's five. `all` is every method, and `config` keeps each layer's own. A "
+                "config's thresholds for single layers only go with its own method");
     options.add(sweep, "csv", "FILE", "Write a row for each point");
 
     for (CLI::App* long_run : {&eval, &sweep}) {
@@ -64,7 +65,7 @@ struct Program {
     CLI::App& vulnerability =
         command("vulnerability", "Measure the SDC rate by layer and bit, with one fault in each inference",
                 run_vulnerability);
-    options.add_study_options(vulnerability);
+    options.add_protection_options(vulnerability);
     options.add_setting(vulnerability, Field::method);
     options.add(vulnerability, "csv", "FILE", "Write a row for each layer and bit");
   }
@@ -88,7 +89,7 @@ struct Program {
 
     CLI::App& paper =
         command("paper", "Repeat the ApproxABFT paper's experiments, and write a report", run_paper);
-    options.add_study_options(paper);
+    options.add_protection_options(paper);
     options.add(paper, "out", "DIR", "The folder for the report and its data. A run resumes from it");
     paper.add_flag("--quick", invocation.quick, "250 images in place of 1,000, and fewer BERs and trials");
     options.add(paper, "ber", "X,X,...", "Default: three decades, from about one flip in an image");
@@ -116,6 +117,9 @@ struct Program {
     options.add(numerics, "csv", "FILE", "Write a row for each finding");
     options.add(numerics, "samples", "FILE.csv", "Write each input's error in ulps");
     options.add(numerics, "reproducers", "DIR", "Write a stand-alone program for each finding");
+
+    command("schema", "Print the JSON Schema of config files",
+            [](const Invocation& /*none*/) { fmt::print("{}", json_text(config_schema())); });
 
     // For the build, and so not listed.
     command("manual", "", [this](const Invocation& /*none*/) {

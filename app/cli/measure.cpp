@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include "engine/common/error.h"
-#include "engine/study/checkpoint.h"
+#include "engine/results/resumable_run.h"
 
 namespace abft {
 
 void measure(const Options& options, const Setup& setup, Outputs& outputs, const std::string& command,
              const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,
-             const std::function<void(const Campaign&, Study&)>& report) {
+             const std::function<void(const Campaign&, Evaluator&)>& report) {
   Campaign campaign{command};
   options.read("shard", [&](const std::string& text) {
     campaign.shard = Shard::parse(text);
@@ -21,30 +21,30 @@ void measure(const Options& options, const Setup& setup, Outputs& outputs, const
   ProgressBar progress;
   const Subject subject = open_subject(setup, progress.monitor());
   outputs.protect(subject);
-  campaign.of = Study(subject, setup.selection).circumstances();
+  campaign.of = Evaluator(subject, setup.selection).run_info();
   campaign.configs = configs_for(subject.info());
   if (options.given("shard")) campaign.fingerprint = subject.fingerprint();
 
-  // One pass over the images has no use for them afterwards.
+  // One pass over the samples has no use for them afterwards.
   const bool keep_logits = options.given("logits").has_value();
-  Study study(subject, campaign.shard.part_of(campaign.of.selection, subject.info().batch),
-              {setup.threads, keep_logits, {.inputs = 0}});
-  Checkpoint checkpoint(campaign, checkpoint_path, !keep_logits);
+  Evaluator evaluator(subject, campaign.shard.part_of(campaign.of.selection, subject.info().batch),
+                      {setup.threads, keep_logits, {.inputs = 0}});
+  ResumableRun checkpoint(campaign, checkpoint_path, !keep_logits);
   checkpoint.inform = [&](const std::string& message) {
     progress.clear();
     fmt::print(stderr, "abft: {}\n", message);
   };
-  checkpoint.run(study, progress.monitor());
-  campaign.sums.resize(campaign.configs.size());  // A shard may have no images.
+  checkpoint.run(evaluator, progress.monitor());
+  campaign.sums.resize(campaign.configs.size());  // A shard may have no samples.
   progress.clear();
-  report(campaign, study);
+  report(campaign, evaluator);
   flush_output();
   checkpoint.discard();
 }
 
 void print_json(const Campaign& campaign, const Invocation& invocation,
                 const std::function<OrderedJson()>& figures) {
-  OrderedJson json = campaign.sums.front().images() > 0 ? figures() : OrderedJson();
+  OrderedJson json = campaign.sums.front().samples() > 0 ? figures() : OrderedJson();
   // Merged shards may be from another engine than this one.
   json[kRevisionKey] = campaign.revision;
   if (json.contains("points")) {

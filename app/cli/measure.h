@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/commands.h"
-#include "engine/study/campaign.h"
+#include "engine/results/campaign.h"
 
 // What `eval`, `sweep` and `merge` share.
 namespace abft {
@@ -10,7 +10,7 @@ namespace abft {
 // `outputs` has the files that `report` will write.
 void measure(const Options& options, const Setup& setup, Outputs& outputs, const std::string& command,
              const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,
-             const std::function<void(const Campaign&, Study&)>& report);
+             const std::function<void(const Campaign&, Evaluator&)>& report);
 
 // A shard's figures are followed by what `merge` needs.
 void print_json(const Campaign& campaign, const Invocation& invocation,

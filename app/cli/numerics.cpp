@@ -19,7 +19,7 @@ LabJob job_of(const Invocation& invocation) {
              .seed = setup.config.seed,
              .exhaustive = invocation.exhaustive,
              .device = setup.device,
-             .threads = StudyOptions{setup.threads}.threads_on_host()};
+             .threads = EvaluatorOptions{setup.threads}.threads_on_host()};
   using Text = const std::string&;
   options.read("inputs", [&](Text text) {
     job.inputs = static_cast<int>(parse_whole_number(text, 1, LabJob::kMostInputs));

@@ -24,25 +24,29 @@ Config with_typed_protection(Config config, Options options) {
   return config;
 }
 
-void print_points(const Circumstances& of, const std::vector<Result>& results) {
+void print_points(const RunInfo& of, const std::vector<Result>& results) {
   const ModelInfo& model = of.model;
-  fmt::print("{}\nClean accuracy {}, in {}{}, seed {}\n\n", heading_of(of),
-             percent_text(results.front().clean_accuracy.value),
-             common_text(results.front().config, model, Field::format),
-             results.front().format_changes_accuracy()
-                 ? " (" + percent_text(results.front().fp32_accuracy) + " in fp32)"
+  const Result& first = results.front();
+  const auto title_of = [&](Role role) { return std::string((*of.task)[role].title); };
+  fmt::print("{}\n{} {}, in {}{}, seed {}\n\n", heading_of(of), title_of(Role::clean_quality),
+             percent_text(first.measures[Role::clean_quality].value),
+             common_text(first.config, model, Field::format),
+             first.measures.format_changes_quality()
+                 ? " (" + percent_text(first.measures[Role::fp32_quality].value) + " in fp32)"
                  : "",
-             results.front().config.seed);
-  std::vector<Row> rows{{"Method", "BER", "Accuracy", "95% interval", "SDC rate", "Overhead"}};
+             first.config.seed);
+  std::vector<Row> rows{
+      {"Method", "BER", title_of(Role::quality), "95% interval", title_of(Role::sdc_rate), "Overhead"}};
   for (const Result& result : results) {
     rows.push_back(
         {method_text(result.config, model), exact_text(result.config.highest_ber(model.layer_names())),
-         percent_text(result.accuracy.value), interval_text(result.accuracy.low, result.accuracy.high),
-         percent_text(result.sdc_rate.value), percent_text(result.overhead.value)});
+         percent_text(result.measures[Role::quality].value),
+         interval_text(result.measures[Role::quality].low, result.measures[Role::quality].high),
+         percent_text(result.measures[Role::sdc_rate].value), percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
     if (of.selection.margin > 0) {
-      if (rows.size() == 2) rows.front().emplace_back("Images");
-      rows.back().push_back(grouped_text(result.images));
+      if (rows.size() == 2) rows.front().push_back(capitalised(of.task->samples));
+      rows.back().push_back(grouped_text(result.samples));
     }
     if (!accurate) continue;
     if (rows.size() == 2) rows.front().emplace_back("Of accurate's");
@@ -51,9 +55,9 @@ void print_points(const Circumstances& of, const std::vector<Result>& results) {
   }
   print_table(rows);
   print_coverage(model);
-  Result first = results.front();
-  first.met_margin = false;  // Each row has its own count.
-  print_notes(of.notes_on(first));
+  Result whole = first;
+  whole.met_margin = false;  // Each row has its own count.
+  print_notes(of.notes_on(whole));
 }
 
 }  // namespace
@@ -95,7 +99,7 @@ void run_sweep(const Invocation& invocation) {
     return all;
   };
   measure(options, setup, outputs, "sweep", configs,
-          [&](const Campaign& campaign, Study& /*study*/) { report_sweep(campaign, invocation); });
+          [&](const Campaign& campaign, Evaluator& /*evaluator*/) { report_sweep(campaign, invocation); });
 }
 
 }  // namespace abft

@@ -8,6 +8,7 @@
 
 #include "engine/common/progress.h"
 
+// Prints tables, notes and a progress bar.
 namespace abft {
 
 using Row = std::vector<std::string>;

@@ -5,7 +5,7 @@
 #include "engine/common/revision.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
-#include "engine/config/shipped.h"
+#include "engine/config/export_forms.h"
 #include "engine/config/values.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
@@ -24,7 +24,7 @@ Goal goal_of(const Invocation& invocation, Goal goal) {
     });
   }
   options.read("held-out", [&](const std::string& text) {
-    goal.held_out = parse_whole_number(text, 1, Selection::kMostImages);
+    goal.held_out = parse_whole_number(text, 1, Selection::kMostSamples);
   });
   goal.budget = budget_in(options).value_or(goal.budget);
   goal.may_leave_unchecked |= invocation.may_leave_unchecked;
@@ -58,7 +58,7 @@ void print_trials(const Tuned& tuned) {
     const int trials = tuned.split.at(static_cast<std::size_t>(trial.stage)).trials;
     rows.push_back(
         {name,
-         grouped_text(std::lround(trial.seen.images)) + (trials > 1 ? fmt::format(" × {}", trials) : ""),
+         grouped_text(std::lround(trial.seen.samples)) + (trials > 1 ? fmt::format(" × {}", trials) : ""),
          percent_text(trial.accuracy.value), percent_text(trial.drop.value),
          interval_text(trial.drop.low, trial.drop.high), percent_text(trial.overhead, 3),
          percent_text(trial.seen.recovery, 3)});

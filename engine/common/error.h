@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+// Reports bad input, with the file or option that it came from.
 namespace abft {
 
 // Something the user can put right. The message names the file or option, the cause and the remedy.

@@ -2,6 +2,7 @@
 
 #include "engine/common/json.h"
 
+// Saves long work step by step, so that it can resume.
 namespace abft {
 
 // A file of JSON lines: a header that says what the work is, then a record for each finished step.

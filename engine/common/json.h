@@ -4,6 +4,7 @@
 
 #include "engine/common/files.h"
 
+// Reads and writes JSON within limits of size and depth, and turns rows of it into CSV.
 namespace abft {
 
 using Json = nlohmann::json;

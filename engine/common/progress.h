@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+// Lets a long job report its progress and be stopped.
 namespace abft {
 
 class Stopped : public std::exception {};

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+// Measures time on the clock.
 namespace abft {
 
 class Stopwatch {

@@ -5,9 +5,11 @@
 #include <string>
 #include <string_view>
 
+// Formats numbers and users' text for messages, tables, CSV and shells.
 namespace abft {
 
 std::string lower_case(std::string_view text);
+std::string capitalised(std::string_view word);
 std::string_view trim(std::string_view text);
 
 // The whole text as one number, or nothing.

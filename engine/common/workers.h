@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 
+// Spreads a loop over threads.
 namespace abft {
 
 // The cores that this process may use.

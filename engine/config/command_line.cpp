@@ -19,7 +19,7 @@ std::string command_line_for(const Config& config, const Provenance& from) {
   for (const auto& [option, member] : kModelOptions) add(option, from.model.*member);
   add("data", from.data);
   add("skip", std::to_string(from.selection.skip), "0");
-  if (from.selection.images) add("images", std::to_string(*from.selection.images));
+  if (from.selection.samples) add("images", std::to_string(*from.selection.samples));
   add("trials", std::to_string(from.selection.trials), "1");
   add("margin", exact_text(from.selection.margin), "0");
   if (config.shipped.for_weights(from.model_sha256).numbers) add("thresholds", config.shipped.file);

@@ -3,6 +3,7 @@
 #include "engine/config/config.h"
 #include "engine/config/sources.h"
 
+// Converts between a config and the options that give it.
 namespace abft {
 
 // The `abft eval` that measures these settings, quoted for a POSIX shell.

@@ -8,6 +8,7 @@
 
 #include "engine/config/fields.h"
 
+// Holds the settings of a whole network: defaults, and what single layers have of their own.
 namespace abft {
 
 using Overrides = std::map<Field, std::string>;

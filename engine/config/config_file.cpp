@@ -71,7 +71,7 @@ void read_layers(const Json& json, Config& config) {
 Provenance read_provenance(const Json& json, Json& thresholds, Json& result) {
   Provenance from;
   Selection& selection = from.selection;
-  const auto count = [](const Json& value, Index lowest, Index highest = Selection::kMostImages) {
+  const auto count = [](const Json& value, Index lowest, Index highest = Selection::kMostSamples) {
     return parse_whole_number(as_text(value), lowest, highest);
   };
   Readers readers{
@@ -79,7 +79,7 @@ Provenance read_provenance(const Json& json, Json& thresholds, Json& result) {
       {"model_sha256", [&](const Json& value) { from.model_sha256 = lower_case(as_text(value)); }},
       {"data", [&](const Json& value) { from.data = as_text(value); }},
       {"skip", [&](const Json& value) { selection.skip = count(value, 0); }},
-      {"images", [&](const Json& value) { selection.images = count(value, 1); }},
+      {"images", [&](const Json& value) { selection.samples = count(value, 1); }},
       {"trials",
        [&](const Json& value) {
          selection.trials = static_cast<int>(count(value, 1, Selection::kMostTrials));
@@ -123,7 +123,7 @@ OrderedJson provenance_json(const Provenance& from) {
   section["model_sha256"] = from.model_sha256;
   section["data"] = from.data;
   section["skip"] = from.selection.skip;
-  if (from.selection.images) section["images"] = *from.selection.images;
+  if (from.selection.samples) section["images"] = *from.selection.samples;
   section["trials"] = from.selection.trials;
   if (from.selection.margin > 0) section["margin"] = from.selection.margin;
   return section;

@@ -6,6 +6,7 @@
 #include "engine/config/config.h"
 #include "engine/config/sources.h"
 
+// Reads and writes configs as JSON. docs/config.md describes the format.
 namespace abft {
 
 struct ConfigFile {

@@ -1,5 +1,7 @@
 #include "engine/config/fields.h"
 
+#include <fmt/format.h>
+
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 
@@ -16,18 +18,27 @@ std::vector<std::string> listed(std::span<const std::string_view> names) {
   return {names.begin(), names.end()};
 }
 
+// "none checks nothing. accurate acts on …"
+template <class Table>
+std::string explained(const Table& table) {
+  std::string text;
+  for (const auto& row : table)
+    text += fmt::format("{}`{}` {}.", text.empty() ? "" : " ", row.name, row.help);
+  return text;
+}
+
+std::vector<std::string> suggested_formats() {
+  std::vector<std::string> names = listed(names_in(kNumberFormats));
+  names.insert(names.end(), {"q8.8", "q4.12", "q16.16"});
+  return names;
+}
+
 using In = const LayerSettings&;
 using Out = LayerSettings&;
 using Text = std::string_view;
 
 const std::array<Entry, kFields.size()> kEntries{{
-    {{"method", "Method",
-      "The accurate methods act on any deviation above round-off, and the approx methods only above T1 and "
-      "T2. "
-      "The block methods search tile by tile. tmr runs three times and votes, range zeroes outliers, and "
-      "guarded "
-      "recomputes what a range test and block checksums suspect.",
-      listed(kMethodNames)},
+    {{"method", "Method", explained(kMethodTable), listed(names_in(kMethodTable))},
      [](In in) { return text_of(in.method); },
      [](Out out, Text text) { out.method = parse_method(text); }},
     {{"ber", "BER", "Bit error rate: the chance that one exposed bit has a fault."},
@@ -49,10 +60,10 @@ const std::array<Entry, kFields.size()> kEntries{{
      [](In in) { return std::to_string(in.block); },
      [](Out out, Text text) { out.block = parse_block(text); }},
     {{"uncorrectable", "Uncorrectable",
-      "What becomes of a value out of range, and of the suspects when several rows and several columns of a "
-      "tile "
-      "are faulty. Each method has its own default.",
-      listed(kUncorrectableNames)},
+      "What becomes of values out of range, and of the suspects when several rows and several columns of a "
+      "tile are faulty. Each method has its own default. " +
+          explained(kUncorrectableTable),
+      listed(names_in(kUncorrectableTable))},
      [](In in) { return in.uncorrectable ? text_of(*in.uncorrectable) : ""; },
      [](Out out, Text text) {
        out.uncorrectable = text.empty() ? std::nullopt : std::optional(parse_uncorrectable(text));
@@ -67,27 +78,19 @@ const std::array<Entry, kFields.size()> kEntries{{
      [](Out out, Text text) {
        out.range = trim(text).empty() ? std::nullopt : std::optional(parse_range(text));
      }},
-    {{"stages", "Stages", "Which of guarded's two stages are on.", listed(kStagesNames)},
+    {{"stages", "Stages", "Which are on, in a method that has both a range test and checksums.",
+      listed(kStagesNames)},
      [](In in) { return name_in(kStagesNames, in.stages); },
      [](Out out, Text text) { out.stages = parse_name<Stages>(text, kStagesNames, "a choice of stages"); }},
-    {{"format",
-      "Format",
-      "bf16, fp16 and tf32 round the operands and add in fp32. int8 quantises them and adds in 32 bits. In "
-      "qI.F the "
-      "data stay fp32, and a fault hits their fixed-point value.",
-      {"fp32", "bf16", "fp16", "tf32", "int8", "q8.8", "q4.12", "q16.16"},
-      true},
+    {{"format", "Format",
+      explained(kNumberFormats) + " `qI.F` is fixed point with I integer and F fraction bits: faults hit "
+                                  "that value, and outputs are rounded to it.",
+      suggested_formats(), true},
      [](In in) { return text_of(in.format); },
      [](Out out, Text text) { out.format = parse_format(text); }},
-    {{"site", "Site",
-      "What faults hit: products and running sums (operations), either alone, finished outputs, stored "
-      "weights, or "
-      "input activations. No checksum can see a fault in the inputs, which it was taken from.",
-      listed(kSiteNames)},
-     [](In in) { return name_in(kSiteNames, in.faults.site); },
-     [](Out out, Text text) {
-       out.faults.site = parse_name<FaultSite>(text, kSiteNames, "a site of faults");
-     }},
+    {{"site", "Site", "What faults hit. " + explained(kFaultSites), listed(names_in(kFaultSites))},
+     [](In in) { return text_of(in.faults.site); },
+     [](Out out, Text text) { out.faults.site = parse_site(text); }},
     {{"fault",
       "Fault",
       "What a fault does to its bit. burst-N flips N adjacent bits, from that one up.",
@@ -120,11 +123,12 @@ void set(LayerSettings& settings, Field field, std::string_view text) { entry_of
 
 bool applies(Field field, const LayerSettings& settings) {
   const EffectiveSettings in_force = effective(settings, {});
-  if (field == Field::t1 || field == Field::t2) return in_force.checksums && uses_thresholds(settings.method);
-  if (field == Field::block) return in_force.checksums && uses_blocks(settings.method);
-  if (field == Field::uncorrectable) return in_force.checksums || in_force.range > 0;
+  if (field == Field::t1 || field == Field::t2)
+    return in_force.checksums && stages_of(settings.method).thresholds;
+  if (field == Field::block) return in_force.checksums && stages_of(settings.method).tiles;
+  if (field == Field::uncorrectable) return in_force.checksums || in_force.range_test;
   if (field == Field::range) return in_force.range > 0;
-  if (field == Field::stages) return settings.method == Method::guarded;
+  if (field == Field::stages) return has_two_stages(settings.method);
   return field != Field::checks || in_force.checksums;
 }
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/abft/settings.h"
+#include "engine/protection/settings.h"
 
 // A layer's settings one by one, for files, options and the window alike.
 namespace abft {

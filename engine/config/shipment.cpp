@@ -2,48 +2,12 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/migrations.h"
+#include "engine/config/protection_json.h"
 #include "engine/config/values.h"
 
 namespace abft {
 namespace {
-
-constexpr std::array kDecidingFields{Field::method, Field::format,        Field::t1,    Field::t2,
-                                     Field::block,  Field::uncorrectable, Field::range, Field::stages};
-
-OrderedJson settings_json(const LayerSettings& settings) {
-  OrderedJson json;
-  for (const Field field : kDecidingFields) {
-    if (const std::string text = get(settings, field); !text.empty()) json[name_of(field)] = text;
-  }
-  return json;
-}
-
-LayerSettings settings_in(const Json& json) {
-  LayerSettings settings;
-  for (const Field field : kDecidingFields) {
-    if (json.contains(name_of(field))) set(settings, field, json[name_of(field)].get<std::string>());
-  }
-  return settings;
-}
-
-// Releases up to 0.2 stated neither an entry's settings nor the calibrated range. Returns false for an entry
-// that is of another method or format than the config now has, since a user has edited it.
-bool upgrade(Json& entry, const LayerSettings& settings, const Json& result) {
-  if (entry.contains("settings")) return true;
-  for (const Field field : {Field::method, Field::format}) {
-    const std::string measured = result.value(name_of(field), "mixed");
-    if (measured != "mixed" && measured != get(settings, field)) return false;
-  }
-  if ((effective(settings, {}).range > 0) != entry.contains("lowest") ||
-      (settings.format.kind == NumberFormat::Kind::int8) != entry.contains("input_scale"))
-    return false;
-  entry["settings"] = settings_json(settings);
-  const double share = settings.range.value_or(settings.method == Method::guarded ? 0.6 : 1);
-  for (const std::string edge : {"lowest", "highest"}) {
-    if (entry.contains(edge)) entry["calibrated_" + edge] = entry[edge].get<double>() / share;
-  }
-  return true;
-}
 
 Quantisation quantisation_in(const Json& entry) {
   const auto scale = [](const Json& value) {
@@ -51,19 +15,18 @@ Quantisation quantisation_in(const Json& entry) {
     throw InputError("has the scale " + in_quotes(value.dump()) + ". Give a number above 0.");
   };
   const auto zero_point = [&](const char* key) {
-    return static_cast<int>(parse_whole_number(entry.value(key, Json(0)).dump(), -128, 127));
+    return static_cast<int>(parse_whole_number(entry.at(key).dump(), -128, 127));
   };
   Quantisation found{
       {}, scale(entry.at("input_scale")), zero_point("weight_zero_point"), zero_point("input_zero_point")};
-  for (const Json& one : entry.at(entry.contains("weight_scales") ? "weight_scales" : "weight_scale"))
-    found.weight_scales.push_back(scale(one));
+  for (const Json& one : entry.at("weight_scales")) found.weight_scales.push_back(scale(one));
   if (found.weight_scales.empty() || (found.weight_zero_point != 0 && found.input_zero_point != 0))
     throw InputError("needs weight scales, and at most one zero point. Export it again.");
   return found;
 }
 
 ShippedLayer layer_in(const std::string& name, const Json& entry) {
-  ShippedLayer layer{name, settings_in(entry.at("settings"))};
+  ShippedLayer layer{name, protection_settings_in(entry.at("settings"))};
   for (std::size_t axis = 0; const char* size : {"m", "k", "n"})
     layer.sizes.at(axis++) =
         entry.contains(size) ? static_cast<int>(parse_whole_number(entry[size].dump(), 1, 1 << 30)) : 0;
@@ -79,9 +42,9 @@ ShippedLayer layer_in(const std::string& name, const Json& entry) {
                           .tile_threshold = std::max(number("t1"), number("t1_tile_floor")),
                           .line_threshold = std::max(number("t2"), number("t2_floor")),
                           .guided = in_force.guided,
-                          .vote = in_force.vote,
+                          .runs = in_force.runs,
                           .round_off = number("t2_floor")};
-  if (in_force.range > 0) protection.range = {true, entry.at("lowest"), entry.at("highest")};
+  if (in_force.range > 0) protection.range = {in_force.range_test, entry.at("lowest"), entry.at("highest")};
 
   Calibration& calibration = layer.calibration = {
       entry.contains("sigma") ? number("sigma") : 0,
@@ -95,8 +58,7 @@ ShippedLayer layer_in(const std::string& name, const Json& entry) {
     calibration.peaks.x_sum = (protection.x_sum_limit = number("x_sum_limit")) / Calibration::kPoisonFactor;
   if (entry.contains("w_sum_limit"))
     calibration.peaks.w_sum = (protection.w_sum_limit = number("w_sum_limit")) / Calibration::kPoisonFactor;
-  if (layer.settings.format.kind == NumberFormat::Kind::int8)
-    calibration.quantisation = quantisation_in(entry);
+  if (layer.settings.format.is_quantised()) calibration.quantisation = quantisation_in(entry);
   return layer;
 }
 
@@ -170,7 +132,8 @@ Shipped read_shipment(const Json& thresholds, const Json& result, const Config& 
   for (const auto& item : thresholds.items()) {
     within(in_quotes(item.key()), [&] {
       Json entry = item.value();
-      if (!upgrade(entry, config.settings_of(item.key()), result.is_object() ? result : Json::object()))
+      if (!migrate_export_entry(entry, config.settings_of(item.key()),
+                                result.is_object() ? result : Json::object()))
         return;
       shipment->layers[item.key()] = layer_in(item.key(), entry);
       shipment->entries[item.key()] = std::move(entry);
@@ -205,8 +168,8 @@ OrderedJson shipped_entry(const std::string& layer, const LayerSettings& setting
     json.update({{"calibrated_lowest", calibration.lowest}, {"calibrated_highest", calibration.highest}});
   if (unchanged_layer(layer, in_force, shape, earlier))
     json.update(OrderedJson(earlier.numbers->entries.at(layer)));
-  json["settings"] = settings_json(settings);
-  if (in_force.format.kind == NumberFormat::Kind::int8) add_quantisation(json, calibration.quantisation);
+  json["settings"] = protection_settings_json(settings);
+  if (in_force.format.is_quantised()) add_quantisation(json, calibration.quantisation);
   return json;
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+// Names the model, the data and the samples of a run, before any of them is opened.
 namespace abft {
 
 // A model as the user names it. The options are in their command-line form; empty means not given.
@@ -40,13 +41,13 @@ inline constexpr std::array kClassOrders{"numbers", "torchvision", "timm"};
 inline constexpr const char* kDemoModel = "demo:cnn";
 inline constexpr const char* kDemoData = "demo";
 
-// Which images are run, and how often.
+// Which samples are run, and how often.
 struct Selection {
-  static constexpr std::int64_t kMostImages = 100'000'000;
+  static constexpr std::int64_t kMostSamples = 100'000'000;
   static constexpr int kMostTrials = 100'000;
 
   std::int64_t skip = 0;
-  std::optional<std::int64_t> images;  // Unset: all that follow.
+  std::optional<std::int64_t> samples;  // Unset: all that follow.
   int trials = 1;
   double margin = 0;  // A run stops once its 95% intervals reach no further than this to either side.
 

@@ -15,7 +15,6 @@
 namespace abft {
 namespace {
 
-constexpr auto kFormatNames = std::to_array<std::string_view>({"fp32", "bf16", "fp16", "tf32", "int8"});
 constexpr auto kEffectNames = std::to_array<std::string_view>({"flip", "stuck-at-0", "stuck-at-1"});
 constexpr std::array kBitParts{std::pair{"sign", &BitChoice::sign},
                                std::pair{"exponent", &BitChoice::exponent},
@@ -23,6 +22,11 @@ constexpr std::array kBitParts{std::pair{"sign", &BitChoice::sign},
 
 [[noreturn]] void refuse(std::string_view text, std::string_view what, std::string_view remedy) {
   throw InputError(fmt::format("{} is not {}. Give {}.", in_quotes(text), what, remedy));
+}
+
+template <class Value, std::size_t Size>
+std::string name_of_value(const std::array<Named<Value>, Size>& table, Value value) {
+  return std::string(table.at(std::ranges::find(table, value, &Named<Value>::value) - table.begin()).name);
 }
 
 std::string as_name(std::string_view text) {
@@ -105,16 +109,20 @@ std::size_t place_of_name(std::string_view text, std::span<const std::string_vie
   return found - names.begin();
 }
 
-Method parse_method(std::string_view text) { return parse_name<Method>(text, kMethodNames, "a method"); }
+Method parse_method(std::string_view text) {
+  return parse_name<Method>(text, names_in(kMethodTable), "a method");
+}
 
 Uncorrectable parse_uncorrectable(std::string_view text) {
-  return parse_name<Uncorrectable>(text, kUncorrectableNames, "a way to treat uncorrectable errors");
+  return parse_name<Uncorrectable>(text, names_in(kUncorrectableTable),
+                                   "a way to treat uncorrectable errors");
 }
 
 NumberFormat parse_format(std::string_view text) {
   const std::string name = as_name(text);
-  if (const auto* found = std::ranges::find(kFormatNames, name); found != kFormatNames.end())
-    return {static_cast<NumberFormat::Kind>(found - kFormatNames.begin())};
+  if (const auto* found = std::ranges::find(kNumberFormats, name, &Named<NumberFormat>::name);
+      found != kNumberFormats.end())
+    return found->value;
   const std::size_t dot = name.find('.');
   const auto part = [&](std::size_t from, std::size_t length) {
     return static_cast<int>(number_in(name.substr(from, length), 0, 32).value_or(0));
@@ -125,7 +133,12 @@ NumberFormat parse_format(std::string_view text) {
   if (format.bits >= 2 && format.bits <= 32 && format.fraction_bits < format.bits && name == text_of(format))
     return format;
   refuse(text, "a number format",
-         "fp32, bf16, fp16, tf32, int8, or qI.F with I ≥ 1 and 2 to 32 bits in all, such as q8.8");
+         fmt::format("{}, or qI.F with I ≥ 1 and 2 to 32 bits in all, such as q8.8",
+                     fmt::join(names_in(kNumberFormats), ", ")));
+}
+
+FaultSite parse_site(std::string_view text) {
+  return kFaultSites.at(place_of_name(text, names_in(kFaultSites), "a site of faults")).value;
 }
 
 double parse_range(std::string_view text) {
@@ -183,11 +196,12 @@ std::string text_of(Threshold threshold) {
   return exact_text(threshold.value) + (threshold.in_sigma ? "sigma" : "");
 }
 
-std::string text_of(Method method) { return name_in(kMethodNames, method); }
-std::string text_of(Uncorrectable action) { return name_in(kUncorrectableNames, action); }
+std::string text_of(Method method) { return std::string(info_of(method).name); }
+std::string text_of(Uncorrectable action) { return std::string(info_of(action).name); }
+std::string text_of(FaultSite site) { return name_of_value(kFaultSites, site); }
 
 std::string text_of(NumberFormat format) {
-  if (format.kind != NumberFormat::Kind::fixed) return name_in(kFormatNames, format.kind);
+  if (!format.is_fixed_point()) return name_of_value(kNumberFormats, format);
   return fmt::format("q{}.{}", format.bits - format.fraction_bits, format.fraction_bits);
 }
 

@@ -3,20 +3,22 @@
 #include <string>
 #include <string_view>
 
-#include "engine/abft/settings.h"
+#include "engine/protection/settings.h"
 
 // The text form of each setting, the same in files, on the command line and in the window.
 namespace abft {
 
 inline constexpr double kHighestBer = 1e-2;
 
+template <class Table>
+constexpr auto names_in(const Table& table) {
+  std::array<std::string_view, std::tuple_size_v<Table>> names;
+  for (std::size_t row = 0; row < names.size(); ++row) names.at(row) = table.at(row).name;
+  return names;
+}
+
 // In the order of their enumerations.
-inline constexpr auto kMethodNames = std::to_array<std::string_view>(
-    {"none", "accurate", "block-accurate", "approx", "block-approx", "tmr", "range", "guarded"});
-inline constexpr auto kUncorrectableNames = std::to_array<std::string_view>({"ignore", "zero", "recompute"});
 inline constexpr auto kStagesNames = std::to_array<std::string_view>({"both", "range", "checksums"});
-inline constexpr auto kSiteNames =
-    std::to_array<std::string_view>({"operations", "products", "sums", "outputs", "weights", "inputs"});
 inline constexpr auto kChecksNames = std::to_array<std::string_view>({"reliable", "faulty"});
 
 // In any case, and with spaces or underscores for hyphens.
@@ -41,6 +43,7 @@ int parse_block(std::string_view text);
 Method parse_method(std::string_view text);
 Uncorrectable parse_uncorrectable(std::string_view text);
 NumberFormat parse_format(std::string_view text);
+FaultSite parse_site(std::string_view text);
 double parse_range(std::string_view text);
 FaultKind parse_fault_kind(std::string_view text);
 BitChoice parse_bits(std::string_view text);
@@ -53,6 +56,7 @@ std::string text_of(Threshold threshold);
 std::string text_of(Method method);
 std::string text_of(Uncorrectable action);
 std::string text_of(NumberFormat format);
+std::string text_of(FaultSite site);
 std::string text_of(FaultKind kind);
 std::string text_of(BitChoice bits);
 

@@ -5,6 +5,7 @@
 #include "engine/common/files.h"
 #include "engine/data/dataset.h"
 
+// Reads images and labels from raw arrays, for the formats that store them so.
 namespace abft {
 
 // Numbers in a file, row by row.

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+// Reads tables as people and spreadsheets save them.
 namespace abft {
 
 // Yields the rows that are not empty, with their cells unquoted and trimmed.

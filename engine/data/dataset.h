@@ -10,6 +10,7 @@
 #include "engine/data/image.h"
 #include "engine/data/labels.h"
 
+// Opens a data set of any supported format.
 namespace abft {
 
 // Images in one fixed order, read when they are asked for.

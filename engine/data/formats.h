@@ -3,6 +3,7 @@
 #include "engine/common/files.h"
 #include "engine/data/dataset.h"
 
+// Declares a reader for each format of data. `open_dataset` chooses among them.
 namespace abft {
 
 Dataset open_cifar(const Path& path);

@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+// Holds one decoded image, before any preprocessing.
 namespace abft {
 
 struct ImageSize {

@@ -5,6 +5,7 @@
 #include "engine/common/files.h"
 #include "engine/data/image.h"
 
+// Recognises and decodes image files.
 namespace abft {
 
 // By the first 8 bytes.

@@ -2,6 +2,7 @@
 
 #include <array>
 
+// Lets folders that are named after ImageNet's synsets be matched to class numbers.
 namespace abft {
 
 // The WordNet offsets of the ILSVRC-2012 classes (Russakovsky et al., 2015), in class order: n01440764 is 0.

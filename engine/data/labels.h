@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+// Holds labels as the data state them, and classes as the model states them.
 namespace abft {
 
 // What the data say of each image. label_readings.h relates that to a model's classes.

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+// Writes NumPy files.
 namespace abft {
 
 // The bytes of a .npy file that holds a float32 matrix.

@@ -6,6 +6,7 @@
 
 #include "engine/data/image.h"
 
+// Describes how an image becomes a model's input.
 namespace abft {
 
 // How an image is resized before its centre is cut out.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+// Tells training, validation and test data apart by their names.
 namespace abft {
 
 enum class Split : std::uint8_t { train, validation, test };

@@ -1,6 +1,6 @@
 #include "engine/learn/board.h"
 
-#include "engine/abft/settings.h"
+#include "engine/protection/settings.h"
 #include "kernels/backend.h"
 
 namespace abft {
@@ -52,6 +52,15 @@ double Board::checksum(const Tile& part) const {
   return sum;
 }
 
+double deviation_of(const ErrorMap& map, const Tile& part) {
+  double sum = 0;
+  for (int row = part.rows.begin; row < part.rows.end; ++row) {
+    for (Index place = map.at(row, part.columns.begin); place < map.at(row, part.columns.end); ++place)
+      sum += static_cast<double>(map.faulty[place]) - map.clean[place];
+  }
+  return std::abs(sum);
+}
+
 WorkedBoard work_through(const Board& board, bool approximate) {
   const int size = board.size;
   const GemmShape shape = GemmShape::plain(size, size, size);
@@ -74,7 +83,11 @@ WorkedBoard work_through(const Board& board, bool approximate) {
                   {.data = kW.data(), .row = kStride, .tap = size},
                   {.data = kX.data(), .channel = kStride, .horizontal = 1},
                   {.data = map.repaired.data(), .row = size, .column = 1}};
-  make_cpu_backend()->run({.batch = {gemm}, .protection = map.protection, .tally = &worked.tally});
+  map.verdicts.resize(map.layout().per_gemm());
+  make_cpu_backend()->run({.batch = {gemm},
+                           .protection = map.protection,
+                           .tally = &worked.tally,
+                           .verdicts = map.verdicts.data()});
   worked.cost = cost_of(worked.tally, shape, 1);
   return worked;
 }

@@ -3,9 +3,10 @@
 #include <map>
 #include <string>
 
-#include "engine/abft/error_map.h"
-#include "engine/abft/overhead.h"
+#include "engine/protection/error_map.h"
+#include "engine/protection/overhead.h"
 
+// Works through ABFT on a product that is small enough to follow by hand.
 namespace abft {
 
 // A small product for teaching. Its operands are small halves and integers, so every sum is exact.
@@ -36,6 +37,9 @@ struct WorkedBoard {
   Tally tally;
   Cost cost;
 };
+
+// How far the sum of some faulty elements of a board is from their checksum.
+double deviation_of(const ErrorMap& map, const Tile& part);
 
 // Protects the product with the engine's own back end: `accurate`, or `block-approx` with the board's
 // settings.

@@ -5,6 +5,7 @@
 #include "engine/common/files.h"
 #include "engine/learn/board.h"
 
+// Holds the Learn page's lessons, and saves a learner's place in them.
 namespace abft {
 
 struct Lesson {

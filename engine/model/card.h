@@ -7,6 +7,7 @@
 #include "engine/data/labels.h"
 #include "engine/data/preprocessing.h"
 
+// Reads what a model's config says of its architecture, classes and preprocessing.
 namespace abft {
 
 // What a model's config says about it. What it leaves out is empty or 0.

@@ -49,19 +49,19 @@ Json with_defaults(const Json& stated) {
   return settings;
 }
 
-struct Sides {
+struct SumPair {
   std::array<int, 2> lengths;
   bool shortest_edge = false;
 };
 
-Sides sides_in(const Json& settings, const std::string& key, bool number_is_square) {
+SumPair sides_in(const Json& settings, const std::string& key, bool number_is_square) {
   if (!states(settings, key)) refuse(settings, key);
   Json size = settings[key];
   if (size.is_number()) size = number_is_square ? Json::array({size, size}) : Json{{"shortest_edge", size}};
   if (size.is_array() && size.size() == 2) size = {{"height", size[0]}, {"width", size[1]}};
   const auto length = [&](const char* name) { return within(key, [&] { return value_of(size, name, 0); }); };
   const int edge = length("shortest_edge");
-  const Sides sides = edge > 0 ? Sides{{edge, edge}, true} : Sides{{length("height"), length("width")}};
+  const SumPair sides = edge > 0 ? SumPair{{edge, edge}, true} : SumPair{{length("height"), length("width")}};
   const auto [shorter, longer] = std::ranges::minmax(sides.lengths);
   if (shorter < 1 || longer > kLongestResizedSide || length("longest_edge") + length("max_height") != 0)
     refuse(settings, key);
@@ -72,8 +72,8 @@ void read_geometry(const Json& settings, Preprocessing& steps) {
   const std::array input{steps.size.height, steps.size.width};
   const bool resizes = value_of(settings, "do_resize", true) && states(settings, "size");
   const bool crops = value_of(settings, "do_center_crop", false);
-  const Sides resized =
-      resizes ? sides_in(settings, "size", value_of(settings, "default_to_square", true)) : Sides{input};
+  const SumPair resized =
+      resizes ? sides_in(settings, "size", value_of(settings, "default_to_square", true)) : SumPair{input};
   const std::array last = crops ? sides_in(settings, "crop_size", true).lengths : resized.lengths;
   if (last != input) {
     throw InputError(

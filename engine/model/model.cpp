@@ -90,7 +90,7 @@ class TorchModel final : public Model {
 
   std::vector<float> largest_weights(int layer) const override {
     const TorchScope scope;
-    const at::Tensor& weight = runner_.site_of(layer).weight;
+    const at::Tensor& weight = runner_.node_of(layer).weight;
     return weight.defined() ? values_of(weight.abs().flatten(1).amax(1)) : std::vector<float>();
   }
 

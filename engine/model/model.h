@@ -5,6 +5,7 @@
 #include "engine/model/model_info.h"
 #include "engine/model/pass.h"
 
+// Opens models, and is all that the rest of the engine sees of LibTorch.
 namespace abft {
 
 // How plain LibTorch runs a model, for comparison.

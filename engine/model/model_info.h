@@ -9,9 +9,10 @@
 #include "engine/model/device.h"
 #include "kernels/common/gemm_view.h"
 
+// Describes an open model: its layers, its classes, and what cannot be protected.
 namespace abft {
 
-// One GEMM site.
+// One GEMM node.
 struct Layer {
   std::string name;
   std::string kind;  // "convolution", "linear", "attention" or "matmul".
@@ -38,7 +39,7 @@ struct ModelInfo {
   std::vector<Layer> layers;
   std::vector<Uncovered> uncovered;
   std::vector<std::string> notes;
-  int batch = 1;  // Images in each pass.
+  int batch = 1;  // Samples in each pass.
   Device device = Device::cpu;
 
   std::vector<std::string> layer_names() const {

@@ -4,10 +4,11 @@
 #include <span>
 #include <vector>
 
-#include "engine/abft/quantisation.h"
 #include "engine/common/progress.h"
+#include "engine/protection/quantisation.h"
 #include "kernels/common/layer_job.h"
 
+// Describes one run of one batch through a model: what to do at each layer, and what comes back.
 namespace abft {
 
 class ProductMemory;
@@ -22,14 +23,15 @@ struct Activations {
   std::size_t bytes = 0;
 };
 
-// A layer's Y for the images of a pass, before bias and norm, with each image's values together.
+// A layer's Y for the samples of a pass, before bias and norm, with each sample's values together.
 struct HostOutput {
   std::span<float> values;
-  OutputView layout;  // For its strides.
+  OutputView layout;              // For its strides.
+  std::vector<Verdict> verdicts;  // Empty unless the action records them.
 };
 
-// What to do with a layer's output. A layer may have several tasks, or none. The first gives its format.
-struct LayerTask {
+// What to do with a layer's output. A layer may have several actions, or none. The first gives its format.
+struct LayerAction {
   int layer = 0;
   FaultSettings faults;
   Protection protection;
@@ -37,7 +39,8 @@ struct LayerTask {
   bool moments = false;
   Quantisation quantisation;  // In int8. Without one, `faults.scales` are the scales themselves.
 
-  std::function<void(const HostOutput&)> touch;  // Optional, and last. It may change the values.
+  std::function<void(const HostOutput&)> output_hook;  // Optional, and last. It may change the values.
+  bool records_verdicts = false;                       // For the hook, in a pass of one sample.
 };
 
 // Of a layer's outputs, with the extents of X, and of a W that is an activation.
@@ -62,29 +65,44 @@ struct Moments {
   }
 };
 
+// Reduces a sample's logits to its answer: the few whole numbers that scoring needs. That happens inside the
+// pass, so the logits of a large vocabulary are never stored.
+class LogitReader {
+ public:
+  virtual ~LogitReader() = default;
+
+  virtual int answer_size() const = 0;
+
+  // `sample` is its index in the data set. Any number of threads may call this at once.
+  virtual void read(Index sample, std::span<const float> logits, std::span<int> answer) const = 0;
+};
+
 // One batch on its way through the model.
 struct Pass {
   Activations from;
-  Index first_image = 0;             // The data set's index of the image in slot 0.
-  Span images;                       // The slots that hold images rather than padding.
-  std::span<const LayerTask> tasks;  // In the order of their layers.
+  Index first_sample = 0;                // The data set's index of the sample in slot 0.
+  Span samples;                          // The slots that hold samples rather than padding.
+  std::span<const LayerAction> actions;  // In the order of their layers.
   std::uint32_t trial = 0;
   std::span<const int> keep;  // The layers before which activations are kept.
   Monitor monitor;
-  std::uint64_t idle = 0;  // A bit for each of those images that is left out. Its logits are then of no use.
+  std::uint64_t idle = 0;  // A bit for each of those samples that is left out. Its logits are then of no use.
   ProductMemory* memory = nullptr;  // Shared with other passes over this batch.
   int remembered_layers = 0;        // From the first on: those whose products it leaves there.
+  const LogitReader* reader = nullptr;
+  bool keep_logits = true;
 };
 
-// The reports have one entry for each task, which stays zero where the pass began after its layer.
+// The reports have one entry for each action, which stays zero where the pass began after its layer.
 struct PassResult {
-  std::vector<float> logits;  // A row for each image.
+  std::vector<int> answers;  // These two have a row for each sample, if the pass asked for them.
+  std::vector<float> logits;
   std::vector<Tally> tallies;
-  std::vector<Survey> surveys;  // Empty if no task asks for one.
+  std::vector<Survey> surveys;  // Empty if no action asks for one.
   std::vector<Moments> moments;
   std::vector<Activations> kept;
-  std::vector<float> fp32_logits;  // A study adds these to the clean run of another format.
-  int launches_per_layer = 0;      // The most that a layer took, beside its library GEMM. The CPU has none.
+  std::vector<int> fp32_answers;  // An evaluator adds these to the clean run of another format.
+  int launches_per_layer = 0;     // The most that a layer took, beside its library GEMM. The CPU has none.
 };
 
 }  // namespace abft

@@ -7,6 +7,7 @@
 #include "engine/model/card.h"
 #include "engine/model/torch.h"
 
+// Gives all importers one form for their result.
 namespace abft {
 
 using NamedTensors = std::map<std::string, at::Tensor>;

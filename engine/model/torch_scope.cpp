@@ -1,23 +1,11 @@
 #include "engine/model/torch_scope.h"
 
 #include <ATen/Parallel.h>
-#include <malloc.h>
 
 #include "kernels/cuda/cuda_device.h"
 
 namespace abft {
 namespace {
-
-void configure_process() {
-  // Otherwise every large activation is mapped, faulted in and unmapped again.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  mallopt(M_TOP_PAD, 64 << 20);
-  at::set_num_threads(1);
-  at::globalContext().setAllowTF32CuDNN(false);
-  at::globalContext().setAllowTF32CuBLAS(false);
-  at::globalContext().setDeterministicCuDNN(true);
-}
 
 // LibTorch has kernels of its own, which may not suit the card or the driver either.
 bool finds_gpu_for_models() {
@@ -37,11 +25,7 @@ bool finds_gpu_for_models() {
 
 }  // namespace
 
-TorchScope::TorchScope() {
-  static std::once_flag configured;
-  std::call_once(configured, configure_process);
-  at::internal::lazy_init_num_threads();
-}
+TorchScope::TorchScope() { at::internal::lazy_init_num_threads(); }
 
 DeviceChoice choose_device(Device wanted) { return choose_device(wanted, finds_gpu_for_models); }
 

@@ -3,10 +3,11 @@
 #include "engine/model/model_info.h"
 #include "engine/model/torch.h"
 
+// Prepares a thread and a device for LibTorch.
 namespace abft {
 
-// Has to be open around all use of LibTorch. Each batch then runs on one thread, which keeps results the same
-// at any thread count.
+// Has to be open around all use of LibTorch. It turns gradients off, and applies the process's number of
+// threads to this one.
 class TorchScope {
  public:
   TorchScope();

@@ -2,6 +2,7 @@
 
 #include "engine/numerics/lab.h"
 
+// Tests a function on every float.
 namespace abft::numerics {
 
 // Every float whose bits lie in [first, end). The double screen judges all but those near the bound.

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "engine/abft/settings.h"
 #include "engine/model/lone_gemm.h"
 #include "engine/model/torch_math.h"
 #include "engine/numerics/mutators.h"
+#include "engine/protection/settings.h"
 
 namespace abft::numerics {
 namespace {
@@ -22,7 +22,7 @@ class Checker {
   Checker(Device device, NumberFormat format, std::uint64_t seed)
       : found{device, format}, random_(seed), gemm_(kSide, kDepth, kSide, operand(), device) {
     task_.faults = {.format = format, .scales = {kInt8FractionBits, kInt8FractionBits}};
-    LayerTask surveying{
+    LayerAction surveying{
         .faults = task_.faults, .protection = {.block = 8}, .surveying = Surveying::round_off};
     Calibration calibration{kSigma};
     for (int round = 0; round < kCalibrationGemms; ++round)
@@ -54,8 +54,7 @@ class Checker {
   // In powers of √2, down to int8's least step.
   void find_smallest_detected() {
     const std::vector<float> x = operand();
-    const double least =
-        found.format.kind == NumberFormat::Kind::int8 ? power_of_two(-2 * kInt8FractionBits) : 1e-12;
+    const double least = found.format.is_quantised() ? power_of_two(-2 * kInt8FractionBits) : 1e-12;
     for (int step = 0; std::exp2(-step / 2.0) >= least; ++step) {
       const double error = std::exp2(-step / 2.0);
       const auto seen = [&](double signed_error) {
@@ -78,13 +77,12 @@ class Checker {
 
   std::mt19937_64 random_;
   LoneGemm gemm_;
-  LayerTask task_;
+  LayerAction task_;
 };
 
 }  // namespace
 
 std::vector<KernelCheck> check_kernels(int gemms, std::uint64_t seed, Device device, const Monitor& monitor) {
-  using enum NumberFormat::Kind;
   std::vector<KernelCheck> checks;
   std::vector backends{Device::cpu};
   if (device == Device::cuda_sim) {
@@ -93,8 +91,9 @@ std::vector<KernelCheck> check_kernels(int gemms, std::uint64_t seed, Device dev
     backends.push_back(Device::cuda);
   }
   for (const Device backend : backends) {
-    for (const NumberFormat format : {NumberFormat{fp32}, NumberFormat{bf16}, NumberFormat{fp16},
-                                      NumberFormat{tf32}, NumberFormat{int8}, NumberFormat::fixed(8, 8)}) {
+    for (const NumberFormat format :
+         {format_named("fp32"), format_named("bf16"), format_named("fp16"), format_named("tf32"),
+          format_named("int8"), NumberFormat::fixed(8, 8)}) {
       Checker checker(backend, format, seed);
       for (int gemm = 0; gemm < gemms; ++gemm) {
         monitor.report("Testing our kernels", gemm, gemms);

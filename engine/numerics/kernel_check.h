@@ -4,6 +4,7 @@
 #include "engine/model/model_info.h"
 #include "kernels/common/number_format.h"
 
+// Tests our own checks for false alarms on extreme inputs.
 namespace abft::numerics {
 
 // What `block-accurate` makes of fault-free GEMMs whose input has one mutated value.

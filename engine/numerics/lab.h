@@ -5,6 +5,7 @@
 #include "engine/numerics/kernel_check.h"
 #include "engine/numerics/verdict.h"
 
+// Searches for inputs on which a math library departs from exact arithmetic.
 namespace abft::numerics {
 
 struct LabJob {

@@ -3,6 +3,7 @@
 #include "engine/common/json.h"
 #include "engine/numerics/lab.h"
 
+// Turns the numerics lab's findings into tables, JSON and reproducers.
 namespace abft::numerics {
 
 using Table = std::vector<std::vector<std::string>>;  // With a row of headings.

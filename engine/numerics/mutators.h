@@ -4,6 +4,7 @@
 
 #include "engine/numerics/operators.h"
 
+// Derives new test inputs from old ones, by changing their bits.
 namespace abft::numerics {
 
 // GPU-NBDetect's: s is the sign, e the exponent and m the mantissa.

@@ -108,8 +108,8 @@ class Table {
 
   void add_narrowing(const std::string& name, NumberFormat format, Function ours,
                      const std::string& in_cuda) {
-    const bool half = format.kind == NumberFormat::Kind::fp16;
-    const bool tf32 = format.kind == NumberFormat::Kind::tf32;
+    const bool half = format == format_named("fp16");
+    const bool tf32 = format == format_named("tf32");
     const Grid grid{format.operand(0).fraction_bits + 1, half ? -14 : -126, half ? 15 : 127, tf32};
     add({name, false, kAll, Operator::Family::narrowing, grid}, exact_identity).screen =
         each([](double x) { return x; });
@@ -201,12 +201,10 @@ std::vector<Operator> all_operators(bool with_gpu) {
   table.add_cast<type>(                                                \
       #name, kExact##rounding, [](double x) { return ::rounding(x); }, \
       [](double x) { return saturated<type>(::rounding##f(static_cast<float>(x))); }, #rounding "f");
-#define ABFT_NARROW(name, format, in_cuda)                                                          \
-  table.add_narrowing(                                                                              \
-      #name, {NumberFormat::Kind::format},                                                          \
-      [](double x) -> double {                                                                      \
-        return rounded(NumberFormat{NumberFormat::Kind::format}.operand(0), static_cast<float>(x)); \
-      },                                                                                            \
+#define ABFT_NARROW(name, format, in_cuda)                                                                 \
+  table.add_narrowing(                                                                                     \
+      #name, format_named(#format),                                                                        \
+      [](double x) -> double { return rounded(format_named(#format).operand(0), static_cast<float>(x)); }, \
       #in_cuda);
 #define ABFT_IN(type, expression)         \
   [](double input) -> double {            \

@@ -4,6 +4,7 @@
 
 #include "engine/numerics/operators.h"
 
+// Judges a computed value against the exact one, and names the kind of error.
 namespace abft::numerics {
 
 enum class Kind : std::uint8_t { none, overflow, underflow, special_value, rounding, casting, data_type };

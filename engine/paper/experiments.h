@@ -3,6 +3,7 @@
 #include "engine/paper/figure.h"
 #include "engine/paper/series.h"
 
+// Runs the experiments behind the paper's figures.
 namespace abft {
 
 inline constexpr std::array kPaperFigures{1, 2, 3, 7, 8, 9, 10, 11, 12};

@@ -2,6 +2,7 @@
 
 #include "engine/common/json.h"
 
+// Holds the rows and the charts of one figure of the report.
 namespace abft {
 
 // Two columns of a figure's rows against each other, with x on a log scale.

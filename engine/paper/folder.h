@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/study/outputs.h"
+#include "engine/results/outputs.h"
 
 namespace abft {
 

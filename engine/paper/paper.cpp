@@ -11,33 +11,33 @@
 #include "engine/config/values.h"
 #include "engine/paper/experiments.h"
 #include "engine/paper/folder.h"
-#include "engine/study/exploration.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
+#include "engine/run/exploration.h"
 #include "engine/tune/tuning.h"
 
 namespace abft {
 namespace {
 
-constexpr Index kUsualImages = 1000;
-constexpr Index kQuickImages = 250;
+constexpr Index kUsualSamples = 1000;
+constexpr Index kQuickSamples = 250;
 
-// Where there is tuning, the figures are measured on the last images, which it never sees.
+// Where there is tuning, the figures are measured on the last samples, which it never sees.
 Selection selection_for(const PaperJob& job, Index data_size) {
   Selection selection = job.selection;
-  const Index usual = job.quick ? kQuickImages : kUsualImages;
+  const Index usual = job.quick ? kQuickSamples : kUsualSamples;
   if (job.tuning == PaperTuning::never) {
-    selection.images = selection.images.value_or(usual);
+    selection.samples = selection.samples.value_or(usual);
     return selection;
   }
   const Index available = data_size - selection.skip;
-  const Index images = selection.images.value_or(std::min(usual, available / 2));
-  if (images < 1 || 2 * images > available) {
+  const Index samples = selection.samples.value_or(std::min(usual, available / 2));
+  if (samples < 1 || 2 * samples > available) {
     throw InputError(
         fmt::format("Tuning needs as many images again as the figures are measured on, and there are {}. "
                     "Ask for half of them or fewer, or do without tuning.",
                     grouped_text(std::max<Index>(available, 0))));
   }
-  return {data_size - images, images, selection.trials};
+  return {data_size - samples, samples, selection.trials};
 }
 
 std::vector<double> bers_for(const PaperJob& job, const Config& config, const ModelInfo& model) {
@@ -76,17 +76,18 @@ class Reproduction {
   Reproduction(const Subject& subject, const PaperJob& job, const Monitor& monitor)
       : job_(job),
         monitor_(monitor),
-        study_(subject, selection_for(job, subject.data->size),
-               {.threads = job.threads, .memory = {.activations = 0}}),
+        evaluator_(subject, selection_for(job, subject.data->size),
+                   {.threads = job.threads, .memory = {.activations = 0}}),
         folder_notes_(prepare_folder(subject, job)),
-        ledger_(study_, job.folder / "studies") {}
+        store_(evaluator_, job.folder / "studies") {}
 
   Paper run() {
-    const ModelInfo& model = ledger_.model();
-    paper_.title = fmt::format("ApproxABFT on {} with {}", model.source.name, study_.subject().data->name);
+    const ModelInfo& model = store_.model();
+    paper_.title =
+        fmt::format("ApproxABFT on {} with {}", model.source.name, evaluator_.subject().data->name);
     describe_method();
     for (const Config& config : configs_by_format(job_)) {
-      Sweeper sweeper(ledger_, config, bers_for(job_, config, model), monitor_);
+      Sweeper sweeper(store_, config, bers_for(job_, config, model), monitor_);
       std::vector<std::string> bers;
       std::ranges::transform(sweeper.bers(), std::back_inserter(bers), exact_text);
       paper_.conditions.push_back(
@@ -110,20 +111,20 @@ class Reproduction {
 
  private:
   const Json& without_faults(const Config& config) {
-    return ledger_.measure(
+    return store_.measure(
         config.without_layer_protection().with_method(Method::none).with_all(Field::ber, "0"), false,
         monitor_);
   }
 
   void describe_method() {
     const Json& point = without_faults(configs_by_format(job_).front());
-    const Selection& selection = study_.selection();
+    const Selection& selection = evaluator_.selection();
     const LayerSettings& settings = job_.config.defaults;
     paper_.conditions = {
         fmt::format("Measured on {} images from number {} on, with {} trial(s) and seed {}{}, by engine "
                     "revision {}.{}",
-                    grouped_text(selection.images.value_or(0)), grouped_text(selection.skip),
-                    selection.trials, job_.config.seed, faults_text(job_.config, ledger_.model()),
+                    grouped_text(selection.samples.value_or(0)), grouped_text(selection.skip),
+                    selection.trials, job_.config.seed, faults_text(job_.config, store_.model()),
                     kEngineRevision, job_.tuning == PaperTuning::never ? "" : " Tuning ran on other images."),
         "The tolerable BER is where the paired drop in accuracy reaches 1 point, interpolated on log scales.",
         "Savings are against accurate's overhead, as the mean over the BERs below, whether or not a method "
@@ -136,14 +137,14 @@ class Reproduction {
                     settings.uncorrectable
                         ? ", and " + text_of(*settings.uncorrectable) + " what they cannot correct"
                         : "")};
-    if (selection.images < kUsualImages) {
+    if (selection.samples < kUsualSamples) {
       paper_.conditions.emplace_back(
           "On so few images a drop can seldom be shown to be under 1 point, so the tolerable BERs are "
           "rough.");
     }
-    const Result shape{
-        .config = job_.config, .images = point.at("images"), .clean_accuracy = {point.at("accuracy")}};
-    std::ranges::move(study_.notes(shape), std::back_inserter(paper_.conditions));
+    Result shape{.config = job_.config, .samples = point.at("images")};
+    shape.measures[Role::clean_quality] = shape.measures[Role::fp32_quality] = {point.at("accuracy")};
+    std::ranges::move(evaluator_.notes(shape), std::back_inserter(paper_.conditions));
     for (const Config& config : configs_by_format(job_)) {
       const Json& clean = without_faults(config);
       if (clean.at("accuracy") == clean.at("fp32_clean_accuracy")) continue;
@@ -153,7 +154,7 @@ class Reproduction {
                       percent_text(clean.at("fp32_clean_accuracy"))));
     }
     std::vector<std::string> uncovered;
-    for (const Uncovered& one : ledger_.model().uncovered) uncovered.push_back(one.operation);
+    for (const Uncovered& one : store_.model().uncovered) uncovered.push_back(one.operation);
     if (!uncovered.empty())
       paper_.conditions.push_back(
           fmt::format("Multiplied without faults or checks: {}.", fmt::join(uncovered, ", ")));
@@ -172,16 +173,17 @@ class Reproduction {
 
   void tune_method(Sweeper& sweeper, Method method, double ber) {
     const std::string name = fmt::format("{}-{}-{}", sweeper.format(), text_of(method), exact_text(ber));
-    const Index images = study_.selection().images.value_or(0);
+    const Index samples = evaluator_.selection().samples.value_or(0);
     const TuningJob job{
-        sweeper.untuned(method).at(ber).with_highest_ber(ber, ledger_.model().layer_names()),
-        {job_.selection.skip, divide_up<Index>(3 * images, 10), job_.selection.trials, job_.selection.margin},
-        {.target = kTolerableDrop, .held_out = images, .budget = job_.budget.value_or(job_.quick ? 10 : 24)},
+        sweeper.untuned(method).at(ber).with_highest_ber(ber, store_.model().layer_names()),
+        {job_.selection.skip, divide_up<Index>(3 * samples, 10), job_.selection.trials,
+         job_.selection.margin},
+        {.target = kTolerableDrop, .held_out = samples, .budget = job_.budget.value_or(job_.quick ? 10 : 24)},
         {job_.threads},
         [&](const std::string& tag) { return job_.folder / "studies" / (name + '.' + tag + ".study"); }};
-    const Tuned tuned = tune(study_.subject(), job, monitor_.as("Tuning " + name));
+    const Tuned tuned = tune(evaluator_.subject(), job, monitor_.as("Tuning " + name));
     write("tuned-" + name + ".json",
-          json_text(export_json(study_.subject(), tuned.split.back(), tuned.result)));
+          json_text(export_json(evaluator_.subject(), tuned.split.back(), tuned.result)));
     Series& series = sweeper.tuned[method];
     series.name = text_of(method) + ", tuned";
     series.configs[ber] = tuned.result.config;
@@ -206,9 +208,9 @@ class Reproduction {
 
   const PaperJob& job_;
   const Monitor& monitor_;
-  Study study_;
+  Evaluator evaluator_;
   std::vector<std::string> folder_notes_;
-  Ledger ledger_;
+  PointStore store_;
   Paper paper_;
 };
 

@@ -2,8 +2,9 @@
 
 #include "engine/paper/figure.h"
 #include "engine/paper/summary.h"
-#include "engine/study/outputs.h"
+#include "engine/results/outputs.h"
 
+// Repeats the ApproxABFT paper on any model, and writes a report.
 namespace abft {
 
 enum class PaperTuning : std::uint8_t { once, each, never };
@@ -19,7 +20,7 @@ struct PaperJob {
   // Each for all layers in turn. Empty: once, with the config's own.
   std::vector<NumberFormat> formats{NumberFormat(), NumberFormat::fixed(8, 8)};
   std::vector<double>
-      bers;  // Empty: three decades from about one flip in an image, and on until each method fails.
+      bers;  // Empty: three decades from about one flip in a sample, and on until each method fails.
   std::vector<int> figures;
   PaperTuning tuning = PaperTuning::once;
   std::optional<double> tuning_ber;  // Unset: for each method, the highest BER that it tolerates untuned.

@@ -6,8 +6,8 @@
 
 #include "engine/common/text.h"
 #include "engine/config/values.h"
-#include "engine/study/exploration.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
+#include "engine/run/exploration.h"
 
 namespace abft {
 
@@ -22,8 +22,8 @@ Series Series::with(const std::string& new_name, Field field, const std::string&
   return forced;
 }
 
-Sweeper::Sweeper(Ledger& ledger, Config config, std::vector<double> bers, Monitor monitor)
-    : ledger_(ledger), config_(std::move(config)), bers_(std::move(bers)), monitor_(std::move(monitor)) {}
+Sweeper::Sweeper(PointStore& store, Config config, std::vector<double> bers, Monitor monitor)
+    : store_(store), config_(std::move(config)), bers_(std::move(bers)), monitor_(std::move(monitor)) {}
 
 std::string Sweeper::format() const { return common_text(config_, model(), Field::format); }
 
@@ -32,7 +32,7 @@ Series Sweeper::untuned(Method method) const {
 }
 
 const Json& Sweeper::measure(const Series& series, double ber, bool survey) {
-  return ledger_.measure(
+  return store_.measure(
       series.at(ber).with_highest_ber(ber, model().layer_names()), survey,
       monitor_.as(fmt::format("{}, {} at BER {}", format(), series.name, rounded_text(ber))));
 }

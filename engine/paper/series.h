@@ -1,8 +1,9 @@
 #pragma once
 
-#include "engine/paper/ledger.h"
+#include "engine/paper/point_store.h"
 #include "engine/paper/tolerance.h"
 
+// Measures the lines of the paper's figures, tuned or untuned.
 namespace abft {
 
 inline constexpr std::array kTunableMethods{Method::block_accurate, Method::approx, Method::block_approx};
@@ -22,9 +23,9 @@ struct Series {
 // Measures series in one number format.
 class Sweeper {
  public:
-  Sweeper(Ledger& ledger, Config config, std::vector<double> bers, Monitor monitor);
+  Sweeper(PointStore& store, Config config, std::vector<double> bers, Monitor monitor);
 
-  const ModelInfo& model() const { return ledger_.model(); }
+  const ModelInfo& model() const { return store_.model(); }
   const std::vector<double>& bers() const { return bers_; }
   std::string format() const;
 
@@ -42,7 +43,7 @@ class Sweeper {
   std::map<Method, Series> tuned;
 
  private:
-  Ledger& ledger_;
+  PointStore& store_;
   Config config_;
   std::vector<double> bers_;
   Monitor monitor_;

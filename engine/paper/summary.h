@@ -2,6 +2,7 @@
 
 #include "engine/paper/series.h"
 
+// Holds the measured savings and tolerable BERs against the paper's claims.
 namespace abft {
 
 struct Finding {

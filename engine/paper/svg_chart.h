@@ -2,6 +2,7 @@
 
 #include "engine/paper/figure.h"
 
+// Draws the report's charts.
 namespace abft {
 
 // The chart of a figure's rows in one format, as an <svg> element with its legend.

@@ -3,8 +3,9 @@
 #include <map>
 #include <string>
 
-#include "engine/study/statistics.h"
+#include "engine/measures/statistics.h"
 
+// Finds the highest tolerable BER on a measured curve.
 namespace abft {
 
 inline constexpr double kTolerableDrop = 0.01;

@@ -4,6 +4,17 @@
 
 #include "engine/tune/space.h"
 
+// Predicts the cost and the harm of each of a layer's 60,000 choices, without running the network. It only
+// guides the search: no reported figure comes from here.
+//
+// The probe has measured which errors single flips cause in the layer, and how far an error moves the logits.
+// The forecast then works on errors alone, since a checksum's deviation is just the sum of the errors under
+// it:
+//   1. error_sampler.h scatters such errors over GEMMs that are otherwise all zeros.
+//   2. tile_outcomes.h finds what is left of them in each tile, at every T1 and T2 at once.
+//   3. forecast.cpp turns that into overhead, with the engine's own `cost_of`, and into distortion.
+// That takes time in proportion to the errors, where the kernels would take it in proportion to M·N·K for
+// each choice.
 namespace abft {
 
 struct Layer;
@@ -11,18 +22,16 @@ struct LayerProbe;
 
 // What one choice for one layer is expected to add to the whole network's figures.
 struct Outlook {
-  double detection = 0;  // Overhead.
+  double detection = 0;  // This and the next are overhead.
   double recovery = 0;
-  double escaped = 0;  // Distortion from errors that stay,
-  double zeroed = 0;   // and from zeroed elements.
+  double escaped = 0;  // The distortion from errors that stay.
+  double zeroed = 0;   // That from elements which are replaced.
   bool open = true;    // Whether the layer's method offers the choice.
 };
 
-using LayerForecast =
-    std::vector<Outlook>;  // By number in the menu. It has one page where no layer has a range test.
+// By number in the menu. It has one page where no layer has a range test.
+using LayerForecast = std::vector<Outlook>;
 
-// Scatters the probe's errors over empty GEMMs and follows them through every choice at once. That costs time
-// in proportion to the flips alone. It only guides the search: no reported figure comes from here.
 LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const Config& config,
                              double all_multiply_adds);
 

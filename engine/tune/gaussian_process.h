@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 
+// Lets the optimiser learn where the forecast is wrong.
 namespace abft {
 
 // Regression under the kernel  offset² + signal² · exp(−½ Σ ((x − x′) / length)²),  with noise on each value.

@@ -25,25 +25,25 @@ const Trial* find_trial(std::span<const Trial> trials, Stage stage, const Choice
   return found == trials.end() ? nullptr : &*found;
 }
 
-Split split_images(Index data_size, const Selection& search, const Goal& goal) {
+Split split_samples(Index data_size, const Selection& search, const Goal& goal) {
   constexpr Index kLaterStages = 10;
   const Index available = std::max<Index>(data_size - search.skip, 0);
-  const Index images = search.images.value_or(
-      std::clamp<Index>(available - goal.held_out.value_or(available / 2), 1, Goal::kUsualImages));
+  const Index samples = search.samples.value_or(
+      std::clamp<Index>(available - goal.held_out.value_or(available / 2), 1, Goal::kUsualSamples));
   const Index held_out =
-      goal.held_out.value_or(std::min({available / 2, available - images, kLaterStages * images}));
-  if (held_out < 1 || images + held_out > available) {
+      goal.held_out.value_or(std::min({available / 2, available - samples, kLaterStages * samples}));
+  if (held_out < 1 || samples + held_out > available) {
     throw InputError(fmt::format(
         "There are {} images, too few to tune on {} and hold {} out. Ask for fewer, or give more data.",
-        grouped_text(available), grouped_text(images), goal.held_out ? grouped_text(held_out) : "others"));
+        grouped_text(available), grouped_text(samples), goal.held_out ? grouped_text(held_out) : "others"));
   }
-  // Where images run short, more trials at least average over the faults.
+  // Where samples run short, more trials at least average over the faults.
   const auto stage = [&](Index skip, Index count) {
-    const Index trials = std::clamp<Index>(kLaterStages * images / count, 1, kLaterStages) * search.trials;
+    const Index trials = std::clamp<Index>(kLaterStages * samples / count, 1, kLaterStages) * search.trials;
     return Selection{skip, count, static_cast<int>(trials), search.margin};
   };
-  return {Selection{search.skip, images, search.trials, search.margin},
-          stage(search.skip, std::min(available - held_out, kLaterStages * images)),
+  return {Selection{search.skip, samples, search.trials, search.margin},
+          stage(search.skip, std::min(available - held_out, kLaterStages * samples)),
           stage(data_size - held_out, held_out)};
 }
 

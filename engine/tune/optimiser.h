@@ -2,14 +2,15 @@
 
 #include "engine/tune/forecast.h"
 
+// Chooses the next settings to try, from the forecasts and the trials so far.
 namespace abft {
 
 // What a trial tells the optimiser.
 struct Observation {
-  double images = 0;
+  double samples = 0;
   double recovery = 0;
   double drop = 0;
-  double distortion = 0;          // The mean over the images,
+  double distortion = 0;          // The mean over the samples,
   double distortion_squares = 0;  // and that of its square.
 };
 

@@ -11,7 +11,7 @@
 namespace abft {
 namespace {
 
-constexpr Index kImages = 32;
+constexpr Index kSamples = 32;
 constexpr double kFlipsWanted = 1 << 16;  // In each layer.
 constexpr double kMostFlipsPerElement = 0.05;
 constexpr int kMostRounds = 64;
@@ -23,7 +23,8 @@ double elements_of(const GemmShape& shape) { return static_cast<double>(shape.m)
 
 // About how many elements of Y one fault changes.
 double spread_of(FaultSite site, const GemmShape& shape) {
-  return site == FaultSite::weights ? shape.n() : site == FaultSite::inputs ? shape.m * shape.taps() : 1;
+  if (site.target == FaultSite::Target::result) return 1;
+  return site.target == FaultSite::Target::stored_weight ? shape.n() : shape.m * shape.taps();
 }
 
 float reach_of(float value, const Calibration& calibration) {
@@ -31,19 +32,19 @@ float reach_of(float value, const Calibration& calibration) {
   return std::isnan(value) ? INFINITY : value == 0 ? 0 : static_cast<float>(std::abs(value / edge));
 }
 
-// Probes every layer on one batch, and sums what it finds over the batch's images.
+// Probes every layer on one batch, and sums what it finds over the batch's samples.
 class BatchProbe {
  public:
   BatchProbe(const Subject& subject, Pass pass, std::uint64_t seed, std::vector<LayerProbe> layers,
-             std::vector<LayerTask> idle)
+             std::vector<LayerAction> idle)
       : layers_(std::move(layers)),
         idle_(std::move(idle)),
         subject_(subject),
         pass_(std::move(pass)),
         random_(seed) {}
 
-  std::vector<LayerProbe> run(Index all_images, const std::function<void()>& on_layer) {
-    sample_errors(all_images);
+  std::vector<LayerProbe> run(Index all_samples, const std::function<void()>& on_layer) {
+    sample_errors(all_samples);
     for (int layer = 0; layer < std::ssize(layers_); ++layer) {
       const double sigma = layers_[layer].calibration.sigma;
       const auto add_error = [&](float& value) {
@@ -58,11 +59,11 @@ class BatchProbe {
 
  private:
   // Each layer's faults are undone once they are noted, so one pass serves all layers and stays clean.
-  void sample_errors(Index all_images) {
+  void sample_errors(Index all_samples) {
     std::vector<float> clean;
-    std::vector<LayerTask> tasks;
+    std::vector<LayerAction> actions;
     for (int layer = 0; layer < std::ssize(layers_); ++layer) {
-      tasks.emplace_back(idle_[layer]).touch = [&, layer](const HostOutput& y) {
+      actions.emplace_back(idle_[layer]).output_hook = [&, layer](const HostOutput& y) {
         clean.assign(y.values.begin(), y.values.end());
         note_outliers(layers_[layer], clean);
       };
@@ -76,7 +77,7 @@ class BatchProbe {
         }
       };
       const GemmShape& shape = subject_.info().layers[layer].shape;
-      const double per_element = kFlipsWanted / (elements_of(shape) * static_cast<double>(all_images));
+      const double per_element = kFlipsWanted / (elements_of(shape) * static_cast<double>(all_samples));
       FaultSettings faults = idle_[layer].faults;
       faults.ber = 1;
       const double errors_per_ber = expected_flips(shape, faults) * spread_of(faults.model.site, shape);
@@ -84,14 +85,14 @@ class BatchProbe {
       for (int round = 0;
            errors_per_ber > 0 && round < kMostRounds && round * kMostFlipsPerElement < per_element; ++round) {
         faults.seed = random_();
-        tasks.push_back({.layer = layer, .faults = faults, .touch = note_errors});
+        actions.push_back({.layer = layer, .faults = faults, .output_hook = note_errors});
       }
     }
     Pass pass = pass_;
-    pass.tasks = tasks;
+    pass.actions = actions;
     PassResult result = subject_.model->run(pass);
-    for (std::size_t task = 0; task < tasks.size(); ++task)
-      layers_[tasks[task].layer].flips += result.tallies[task].flips;
+    for (std::size_t action = 0; action < actions.size(); ++action)
+      layers_[actions[action].layer].flips += result.tallies[action].flips;
     clean_logits_ = std::move(result.logits);
   }
 
@@ -107,22 +108,22 @@ class BatchProbe {
 
   // The change of the logits for each element that is altered. Later pokes start from this layer.
   double poke(int layer, double share, const std::function<void(float&)>& alter) {
-    const auto images = static_cast<std::size_t>(pass_.images.size());
+    const auto samples = static_cast<std::size_t>(pass_.samples.size());
     const double pokes = std::ceil(share * elements_of(subject_.info().layers[layer].shape));
     const auto alter_some = [&](const HostOutput& output) {
       const std::span<float> y = output.values;
-      const std::size_t size = y.size() / images;
-      for (std::size_t index = 0; index < images * static_cast<std::size_t>(pokes); ++index)
-        alter(y[index % images * size + random_() % size]);
+      const std::size_t size = y.size() / samples;
+      for (std::size_t index = 0; index < samples * static_cast<std::size_t>(pokes); ++index)
+        alter(y[index % samples * size + random_() % size]);
     };
-    std::vector<LayerTask> tasks = idle_;
-    tasks[layer].touch = alter_some;
+    std::vector<LayerAction> actions = idle_;
+    actions[layer].output_hook = alter_some;
     Pass pass = pass_;
-    pass.tasks = tasks;
+    pass.actions = actions;
     pass.keep = {&layer, 1};
     const PassResult result = subject_.model->run(pass);
     if (!result.kept.empty()) pass_.from = result.kept.front();
-    const std::size_t classes = result.logits.size() / images;
+    const std::size_t classes = result.logits.size() / samples;
     double change = 0;
     for (std::size_t start = 0; start < result.logits.size(); start += classes) {
       change +=
@@ -132,7 +133,7 @@ class BatchProbe {
   }
 
   std::vector<LayerProbe> layers_;
-  std::vector<LayerTask> idle_;  // Each layer's format and fault model, with no BER and no checks.
+  std::vector<LayerAction> idle_;  // Each layer's format and fault model, with no BER and no checks.
   const Subject& subject_;
   Pass pass_;
   std::mt19937_64 random_;
@@ -141,40 +142,42 @@ class BatchProbe {
 
 }  // namespace
 
-std::vector<LayerProbe> probe_layers(Study& study, const Config& config, const Monitor& monitor) {
-  const Subject& subject = study.subject();
+std::vector<LayerProbe> probe_layers(Evaluator& evaluator, const Config& config, const Monitor& monitor) {
+  const Subject& subject = evaluator.subject();
   std::vector<LayerProbe> probes;
-  for (const Calibration& calibration : study.calibrations(config, monitor)) probes.push_back({calibration});
+  for (const Calibration& calibration : evaluator.calibrations(config, monitor))
+    probes.push_back({calibration});
   const PointKey idle =
       PointKey::of(config.with_method(Method::none).with_all(Field::ber, "0"), subject.info(), false);
-  const std::vector<LayerTask> tasks = tasks_for(idle, subject, study.threads(), monitor);
+  const std::vector<LayerAction> actions = actions_for(idle, subject, evaluator.threads(), monitor);
 
-  const Index images = std::min(kImages, study.selection().images.value_or(0));
+  const Index samples = std::min(kSamples, evaluator.selection().samples.value_or(0));
   const Index batch_size = subject.info().batch;
-  std::vector<std::vector<LayerProbe>> parts(divide_up(images, batch_size));
+  std::vector<std::vector<LayerProbe>> parts(divide_up(samples, batch_size));
   std::atomic<Index> done = 0;
-  parallel_for(std::ssize(parts), study.threads(), [&](Index batch) {
-    std::vector<Index> chosen(std::min(batch_size, images - batch * batch_size));
-    std::iota(chosen.begin(), chosen.end(), study.selection().skip + batch * batch_size);
+  parallel_for(std::ssize(parts), evaluator.threads(), [&](Index batch) {
+    std::vector<Index> chosen(std::min(batch_size, samples - batch * batch_size));
+    std::iota(chosen.begin(), chosen.end(), evaluator.selection().skip + batch * batch_size);
     const Pass pass{.from = subject.prepare(chosen, 0),
-                    .images = {0, static_cast<int>(chosen.size())},
+                    .samples = {0, static_cast<int>(chosen.size())},
                     .monitor = monitor};
-    parts[batch] = BatchProbe(subject, pass, config.seed * kImages + batch, probes, tasks).run(images, [&] {
-      monitor.report("Probing the layers", ++done, parts.size() * probes.size());
-    });
+    parts[batch] =
+        BatchProbe(subject, pass, config.seed * kSamples + batch, probes, actions).run(samples, [&] {
+          monitor.report("Probing the layers", ++done, parts.size() * probes.size());
+        });
   });
   for (const std::vector<LayerProbe>& part : parts) {
     for (std::size_t layer = 0; layer < probes.size(); ++layer) {
       LayerProbe& probe = probes[layer];
       probe.errors.insert(probe.errors.end(), part[layer].errors.begin(), part[layer].errors.end());
       probe.flips += part[layer].flips;
-      const auto gemms = static_cast<double>(images * subject.info().layers[layer].shape.gemms);
+      const auto gemms = static_cast<double>(samples * subject.info().layers[layer].shape.gemms);
       for (std::size_t page = 0; page < probe.outliers.size(); ++page) {
         probe.outliers.at(page).count += part[layer].outliers.at(page).count / gemms;
         probe.outliers.at(page).squares += part[layer].outliers.at(page).squares / gemms;
       }
-      probe.change_per_error += part[layer].change_per_error / static_cast<double>(images);
-      probe.change_per_zero += part[layer].change_per_zero / static_cast<double>(images);
+      probe.change_per_error += part[layer].change_per_error / static_cast<double>(samples);
+      probe.change_per_zero += part[layer].change_per_zero / static_cast<double>(samples);
     }
   }
   return probes;

@@ -1,11 +1,12 @@
 #pragma once
 
-#include "engine/study/study.h"
+#include "engine/run/evaluator.h"
 #include "engine/tune/space.h"
 
+// Measures each layer's errors and its sensitivity to them, which the forecast starts from.
 namespace abft {
 
-// What a few images show of one layer, whatever its thresholds.
+// What a few samples show of one layer, whatever its thresholds.
 struct LayerProbe {
   struct Error {
     float size;
@@ -26,7 +27,7 @@ struct LayerProbe {
   std::array<Outliers, menu::kRanges.size()> outliers{};
 };
 
-// Runs about 32 × (layers + 2) images, on the first of the study's.
-std::vector<LayerProbe> probe_layers(Study& study, const Config& config, const Monitor& monitor);
+// Runs about 32 × (layers + 2) samples, on the first of the study's.
+std::vector<LayerProbe> probe_layers(Evaluator& evaluator, const Config& config, const Monitor& monitor);
 
 }  // namespace abft

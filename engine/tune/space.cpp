@@ -43,17 +43,17 @@ Config with_choices(Config config, std::span<const std::string> layer_names, con
     const Choice& choice = choices[layer];
     if (choice.is_unprotected()) config.override_with(name, Field::method, text_of(Method::none));
     const Method method = config.settings_of(name).method;
-    if (uses_range(method) && choice.range > 0)
+    if (stages_of(method).range_test && choice.range > 0)
       config.override_with(name, Field::range, exact_text(choice.range));
-    if (method == Method::guarded && (!choice.checked || choice.range == 0))
+    if (has_two_stages(method) && (!choice.checked || choice.range == 0))
       config.override_with(name, Field::stages,
                            name_in(kStagesNames, choice.checked ? Stages::checksums : Stages::range));
     if (!choice.checked) continue;
-    if (uses_thresholds(method)) {
+    if (stages_of(method).thresholds) {
       config.override_with(name, Field::t1, text_of(Threshold{choice.t1, true}));
       config.override_with(name, Field::t2, text_of(Threshold{choice.t2, true}));
     }
-    if (uses_blocks(method)) config.override_with(name, Field::block, std::to_string(choice.block));
+    if (stages_of(method).tiles) config.override_with(name, Field::block, std::to_string(choice.block));
   }
   return config;
 }

@@ -4,6 +4,7 @@
 
 #include "engine/config/config.h"
 
+// Lists the settings among which the tuner chooses.
 namespace abft {
 
 // What the tuner sets for one layer. The thresholds are multiples of σ.

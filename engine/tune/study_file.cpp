@@ -5,7 +5,7 @@
 #include "engine/common/revision.h"
 #include "engine/config/config_file.h"
 #include "engine/config/values.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
 
 namespace abft {
 namespace {
@@ -31,7 +31,7 @@ Trial trial_in(const Json& json, std::size_t layers) {
     if (layer.size() > 3) choice.range = parse_range(layer.at(3).dump());
   }
   const Observation& seen = trial.seen;
-  if (stage == kStageNames.end() || trial.choices.size() != layers || seen.images < 1 ||
+  if (stage == kStageNames.end() || trial.choices.size() != layers || seen.samples < 1 ||
       std::min({seen.recovery, seen.distortion, seen.distortion_squares}) < 0) {
     throw InputError("has a trial that does not fit it. Restore the file, or start another study.");
   }
@@ -44,7 +44,7 @@ SavedStudy study_in(const std::vector<Json>& lines, const Path& path) {
   SavedStudy study{Setup::from(config_in(header.at("config")), path),
                    {parse_share(header.at(accuracy ? "target_accuracy" : "max_drop").dump()), accuracy,
                     header.at("may_leave_unchecked"),
-                    parse_whole_number(header.at("held_out").dump(), 1, Selection::kMostImages)},
+                    parse_whole_number(header.at("held_out").dump(), 1, Selection::kMostSamples)},
                    header.at("layers"),
                    Journal::tag_of(header),
                    {},
@@ -69,13 +69,13 @@ OrderedJson study_header(const Subject& subject, const Config& config, const Spl
           {"fingerprint", subject.fingerprint()},
           {goal.target_is_accuracy ? "target_accuracy" : "max_drop", goal.target},
           {"may_leave_unchecked", goal.may_leave_unchecked},
-          {"held_out", split.back().images.value_or(0)},
+          {"held_out", split.back().samples.value_or(0)},
           {"layers", subject.info().layer_names()}};
 }
 
 OrderedJson to_json(const Trial& trial) {
   OrderedJson json{{"stage", kStageNames.at(static_cast<std::size_t>(trial.stage))},
-                   {"images", static_cast<Index>(trial.seen.images)},
+                   {"images", static_cast<Index>(trial.seen.samples)},
                    {"cut_short", trial.cut_short},
                    {"clean_accuracy", trial.clean_accuracy}};
   add_estimate(json, "accuracy", trial.accuracy);

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "engine/study/setup.h"
+#include "engine/run/setup.h"
 #include "engine/tune/goal.h"
 
 // The records of a tuning study's journal.

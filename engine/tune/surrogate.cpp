@@ -37,7 +37,7 @@ Outlook total_outlook(std::span<const LayerForecast> forecasts, const Optimiser:
 Surrogate::Surrogate(std::span<const LayerForecast> forecasts, std::span<const Numbers> tried,
                      std::span<const Observation> observations)
     : forecasts_(forecasts),
-      padding_(0.5 / std::ranges::max(observations, {}, &Observation::images).images),
+      padding_(0.5 / std::ranges::max(observations, {}, &Observation::samples).samples),
       recovery_(fit(tried, observations, true)),
       distortion_(fit(tried, observations, false)) {}
 
@@ -84,7 +84,7 @@ GaussianProcess Surrogate::fit(std::span<const Numbers> tried, std::span<const O
     const double distortion = padded(seen.distortion);
     const double foretold = padded(forecast.escaped + forecast.zeroed);
     data.values[row] = std::log(distortion / foretold);
-    data.variances[row] = squares / distortions / seen.images / std::midpoint(distortion, foretold);
+    data.variances[row] = squares / distortions / seen.samples / std::midpoint(distortion, foretold);
   }
   return GaussianProcess::fit(data, expected_scales(forecasts_, recovery ? 0.05 : 0.5));
 }

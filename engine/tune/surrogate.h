@@ -3,6 +3,8 @@
 #include "engine/tune/gaussian_process.h"
 #include "engine/tune/optimiser.h"
 
+// Predicts a whole network's cost and distortion: the sum of its layers' forecasts, corrected by the
+// trials.
 namespace abft {
 
 Outlook total_outlook(std::span<const LayerForecast> forecasts, const Optimiser::Numbers& numbers);
@@ -29,7 +31,7 @@ class Surrogate {
 
   std::vector<Belief> predict(std::span<const Numbers> points) const;
 
-  // Half a lost image is added to every distortion, as a trial cannot tell less from none.
+  // Half a lost sample is added to every distortion, as a trial cannot tell less from none.
   double padded(double distortion) const { return distortion + padding_; }
 
   // Near a point, the real distortion from a unit of each layer's forecast one: escaped, zeroed, layer by

@@ -9,7 +9,7 @@
 #include "engine/common/journal.h"
 #include "engine/common/text.h"
 #include "engine/common/workers.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
 #include "engine/tune/distortion.h"
 #include "engine/tune/probe.h"
 #include "engine/tune/study_file.h"
@@ -17,7 +17,7 @@
 namespace abft {
 namespace {
 
-constexpr Index kFirstLook = 128;       // Images.
+constexpr Index kFirstLook = 128;       // Samples.
 constexpr double kLeastAllowed = 1e-3;  // The search needs some drop to aim at.
 constexpr int kMostChecks = 5;
 
@@ -38,7 +38,7 @@ class Tuning {
         job_(job),
         monitor_(monitor),
         names_(subject.info().layer_names()),
-        split_(split_images(subject.data->size, job.selection, job.goal)),
+        split_(split_samples(subject.data->size, job.selection, job.goal)),
         header_(study_header(subject, job.config, split_, job.goal)),
         path_(job.study_path(Journal::tag_of(header_))),
         journal_(path_, header_),
@@ -52,13 +52,13 @@ class Tuning {
     if (job_.on_trials) job_.on_trials(job_.config, trials_);
     const Goal& goal = job_.goal;
     allowed_ = goal.target_is_accuracy
-                   ? check_.evaluate(without_faults(), monitor_).accuracy.value - goal.target
+                   ? check_.evaluate(without_faults(), monitor_).measures[Role::quality].value - goal.target
                    : goal.target;
     allowed_ = std::max(allowed_, kLeastAllowed);
     const Choices winner = choose_among(search());
     const bool has_margin = check(winner).meets_with_margin(goal);
 
-    Study held_out(subject_, split_[2], options_for(Stage::held_out));
+    Evaluator held_out(subject_, split_[2], options_for(Stage::held_out));
     const Result result = held_out.evaluate(with_absolute_thresholds(config_for(Stage::held_out, winner)),
                                             monitor_.as("Measuring on held-out images"));
     record(trial_of(Stage::held_out, winner, result));
@@ -68,8 +68,8 @@ class Tuning {
  private:
   Config without_faults() const { return job_.config.with_method(Method::none).with_all(Field::ber, "0"); }
 
-  StudyOptions options_for(Stage stage) const {
-    StudyOptions options = job_.options;
+  EvaluatorOptions options_for(Stage stage) const {
+    EvaluatorOptions options = job_.options;
     options.keep_logits = stage == Stage::search;
     return options;
   }
@@ -95,23 +95,23 @@ class Tuning {
   static Trial trial_of(Stage stage, const Choices& choices, const Result& result) {
     return {.stage = stage,
             .choices = choices,
-            .clean_accuracy = result.clean_accuracy.value,
-            .accuracy = result.accuracy,
-            .drop = result.drop,
+            .clean_accuracy = result.measures[Role::clean_quality].value,
+            .accuracy = result.measures[Role::quality],
+            .drop = result.measures[Role::drop],
             .overhead = result.overhead.value,
-            .seen = {static_cast<double>(result.images), overhead_of(result.cost, Part::recovery),
-                     result.drop.value}};
+            .seen = {static_cast<double>(result.samples), overhead_of(result.cost, Part::recovery),
+                     result.measures[Role::drop].value}};
   }
 
   // In rounds of doubling size, until the drop is surely over `hopeless`.
-  Trial measure(Study& study, Stage stage, const Choices& choices, double hopeless,
+  Trial measure(Evaluator& evaluator, Stage stage, const Choices& choices, double hopeless,
                 const Monitor& monitor) const {
-    const Index all = study.selection().images.value_or(0);
+    const Index all = evaluator.selection().samples.value_or(0);
     const std::vector<Request> request{{config_for(stage, choices)}};
-    for (Index images = kFirstLook;; images *= 2) {
-      const Result result = study.advance(request, images, monitor).front();
+    for (Index samples = kFirstLook;; samples *= 2) {
+      const Result result = evaluator.advance(request, samples, monitor).front();
       Trial trial = trial_of(stage, choices, result);
-      trial.cut_short = result.images < all && !result.met_margin;
+      trial.cut_short = result.samples < all && !result.met_margin;
       if (!trial.cut_short || trial.drop.low > hopeless) return trial;
     }
   }
@@ -141,8 +141,8 @@ class Tuning {
     for (std::size_t start = 0; start < faulty.size(); start += classes) {
       const double distortion =
           distortion_of(logit_change(clean.subspan(start, classes), faulty.subspan(start, classes)));
-      trial.seen.distortion += distortion / trial.seen.images;
-      trial.seen.distortion_squares += distortion * distortion / trial.seen.images;
+      trial.seen.distortion += distortion / trial.seen.samples;
+      trial.seen.distortion_squares += distortion * distortion / trial.seen.samples;
     }
   }
 
@@ -158,7 +158,7 @@ class Tuning {
       if (trial.stage == Stage::search) tell(trial);
     }
     const Monitor quiet{monitor_.stop};
-    Study fault_free(subject_, {split_[0].skip, split_[0].images}, options_for(Stage::search));
+    Evaluator fault_free(subject_, {split_[0].skip, split_[0].samples}, options_for(Stage::search));
     fault_free.evaluate(without_faults(), quiet);
     const std::span<const float> kept = fault_free.logits_so_far(without_faults());
     const std::vector<float> clean(kept.begin(), kept.end());
@@ -202,8 +202,8 @@ class Tuning {
   Path path_;
   Journal journal_;
   std::vector<Trial> trials_;
-  Study search_;
-  Study check_;
+  Evaluator search_;
+  Evaluator check_;
   double allowed_ = 0;  // Drop.
 };
 
@@ -214,12 +214,16 @@ Tuned tune(const Subject& subject, TuningJob job, const Monitor& monitor) {
   const std::vector<std::string> names = subject.info().layer_names();
   const auto has_settings = [&](const std::string& name) {
     const Method method = job.config.settings_of(name).method;
-    return uses_thresholds(method) || uses_blocks(method) || uses_range(method) ||
-           (job.goal.may_leave_unchecked && method != Method::none);
+    return is_tunable(method) || (job.goal.may_leave_unchecked && method != Method::none);
   };
-  if (std::ranges::none_of(names, has_settings))
+  if (std::ranges::none_of(names, has_settings)) {
+    std::vector<std::string_view> tunable;
+    for (const Method method : kMethods) {
+      if (is_tunable(method)) tunable.push_back(info_of(method).name);
+    }
     throw InputError(
-        "The method has nothing to tune. Choose guarded, block-approx, approx, block-accurate or range.");
+        fmt::format("The method has nothing to tune. Choose one of {}.", fmt::join(tunable, ", ")));
+  }
   check_faults(job.config, subject.info());
   return Tuning(subject, job, monitor).run();
 }

@@ -1,16 +1,17 @@
 #pragma once
 
 #include "engine/common/files.h"
-#include "engine/study/study.h"
+#include "engine/run/evaluator.h"
 #include "engine/tune/goal.h"
 
+// Finds each layer's cheapest settings that meet a goal.
 namespace abft {
 
 struct TuningJob {
   Config config;        // Gives the format, the seed, and each layer's BER and method.
   Selection selection;  // Of one trial.
   Goal goal;
-  StudyOptions options;
+  EvaluatorOptions options;
 
   // Where the study is saved, given a tag that differs between studies. One that is there already resumes.
   std::function<Path(const std::string& tag)> study_path;
@@ -22,14 +23,14 @@ struct TuningJob {
 struct Tuned {
   Path study;
   Split split;
-  std::vector<Trial> trials;  // The last is the winner's on the held-out images.
+  std::vector<Trial> trials;  // The last is the winner's on the held-out samples.
   Result result;              // Of that one. Its config has absolute thresholds.
   bool has_margin = false;    // The winner's whole interval met the target in its check.
   std::vector<std::string> notes;
 };
 
-// Searches on a few images, checks the best trials on more images with other faults, and measures the
-// cheapest that keeps a margin on held-out images. Without such a trial, the most accurate one wins.
+// Searches on a few samples, checks the best trials on more samples with other faults, and measures the
+// cheapest that keeps a margin on held-out samples. Without such a trial, the most accurate one wins.
 Tuned tune(const Subject& subject, TuningJob job, const Monitor& monitor = {});
 
 // What a held-out trial means for the goal, in a sentence or two.

@@ -6,7 +6,7 @@
 namespace abft {
 
 // The two sides of a test.
-struct Sides {
+struct SumPair {
   double checksum = 0;
   double output_sum = 0;
 };
@@ -73,7 +73,7 @@ ABFT_HD void disturb_vector(const GemmJob& job, CheckSum which, Check::Level lev
 }
 
 template <class Team>
-ABFT_HD Sides errors_of_check(const GemmJob& job, const Check& check, Count& flips) {
+ABFT_HD SumPair errors_of_check(const GemmJob& job, const Check& check, Count& flips) {
   const FaultSettings& faults = job.layer.faults;
   const Gemm& gemm = job.gemm;
   const Tile& area = check.area;
@@ -109,13 +109,14 @@ ABFT_HD inline double stored_error_of_row(const GemmJob& job, const Check& check
 }
 
 template <class Team>
-ABFT_HD Sides with_faults(const GemmJob& job, const Check& check, Sides sides, bool counted) {
-  if (job.stored.next && check.level == Check::Level::row) sides.checksum += stored_error_of_row(job, check);
-  if (!job.layer.has_faulty_checks()) return sides;
+ABFT_HD SumPair with_faults(const GemmJob& job, const Check& check, SumPair compared, bool counted) {
+  if (job.stored.next && check.level == Check::Level::row)
+    compared.checksum += stored_error_of_row(job, check);
+  if (!job.layer.has_faulty_checks()) return compared;
   Count flips = 0;
-  const Sides errors = errors_of_check<Team>(job, check, flips);
+  const SumPair errors = errors_of_check<Team>(job, check, flips);
   Team::count(job.tally->extra_flips, counted ? flips : 0);
-  return {sides.checksum + errors.checksum, sides.output_sum + errors.output_sum};
+  return {compared.checksum + errors.checksum, compared.output_sum + errors.output_sum};
 }
 
 }  // namespace abft

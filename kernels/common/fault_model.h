@@ -1,17 +1,11 @@
 #pragma once
 
+#include "kernels/common/fault_site.h"
 #include "kernels/common/gemm_view.h"
 #include "kernels/common/number_format.h"
 
 // Which bits of a GEMM are exposed, and what a fault does to them.
 namespace abft {
-
-enum class FaultSite : std::uint8_t { operations, products, sums, outputs, weights, inputs };
-
-// A second run reads such a fault again.
-ABFT_HD inline bool is_stored(FaultSite site) {
-  return site == FaultSite::weights || site == FaultSite::inputs;
-}
 
 struct FaultKind {
   enum class Effect : std::uint8_t { flip, stuck_at_0, stuck_at_1 };
@@ -40,7 +34,7 @@ struct BitChoice {
 };
 
 struct FaultModel {
-  FaultSite site = FaultSite::operations;
+  FaultSite site = kFaultSites.front().value;
   FaultKind kind;
   BitChoice bits;
   bool faulty_checks = false;
@@ -56,9 +50,9 @@ struct FaultSettings {
   std::uint32_t trial = 0;
   FaultModel model;
   Scales scales;
-  bool one_per_image = false;  // With a BER of 0.
+  bool one_per_sample = false;  // With a BER of 0.
 
-  ABFT_HD bool any() const { return ber > 0 || one_per_image; }
+  ABFT_HD bool any() const { return ber > 0 || one_per_sample; }
 };
 
 ABFT_HD inline std::uint32_t with_fault(FaultKind kind, std::uint32_t code, std::uint32_t mask) {
@@ -95,11 +89,10 @@ struct Word {
 
 // A place numbers one exposed bit: by unit, then step, then the term's bits and the running sum's. Sorted
 // places are therefore in the order in which things happen.
-//   site                          unit            steps
-//   operations, products, sums    element of Y    K
-//   outputs                       element of Y    1
-//   weights                       row of W        K
-//   inputs                        value of X, and then of W if that is an activation
+//   target           unit            steps
+//   result           element of Y    K, or 1 where only the finished sum is hit
+//   stored weight    row of W        K
+//   operand          value of X, and then of W if that is an activation
 struct Exposure {
   Count units = 1;
   Count steps = 1;
@@ -118,18 +111,17 @@ ABFT_HD inline Exposure exposure_of(const GemmShape& shape, const FaultSettings&
   const auto word = [&](Encoding encoding) { return Word(encoding, faults.model.bits); };
   const auto m = static_cast<Count>(shape.m);
   const auto k = static_cast<Count>(shape.k());
-  if (site == FaultSite::weights)
+  if (site.target == FaultSite::Target::stored_weight)
     return {shape.fixed_weight ? m : 0, k, word(faults.format.weight(faults.scales)), {}};
-  if (site == FaultSite::inputs) {
+  if (site.target == FaultSite::Target::operand) {
     return {shape.input_values() + (shape.fixed_weight ? 0 : m * k),
             1,
             word(faults.format.input(faults.scales)),
             {}};
   }
-  const bool products = site == FaultSite::operations || site == FaultSite::products;
-  return {m * shape.n(), site == FaultSite::outputs ? 1 : k,
-          products ? word(faults.format.product(faults.scales)) : Word(),
-          site == FaultSite::products ? Word() : word(faults.format.sum(faults.scales))};
+  return {m * shape.n(), site.hits_every_step ? k : 1,
+          site.hits_products ? word(faults.format.product(faults.scales)) : Word(),
+          site.hits_sums ? word(faults.format.sum(faults.scales)) : Word()};
 }
 
 // Calls visit(step, is_sum, mask) for each word that is hit in one unit, and returns the number of faults.

@@ -6,6 +6,7 @@
 
 #include "kernels/common/fault_model.h"
 
+// Draws faults from a counter-based stream, so that they depend on neither threads nor methods.
 namespace abft {
 
 // A Poisson count falls outside mean ± 9√mean (plus 40, for small means) less than once in 1e18.
@@ -38,23 +39,23 @@ ABFT_HD inline double expected_draws(const GemmShape& shape, const FaultSettings
   return faults.ber * static_cast<double>(exposure_of(shape, faults).places());
 }
 
-// The faults of one GEMM of one image. Attempt 0 is its first computation.
+// The faults of one GEMM of one sample. Attempt 0 is its first computation.
 class FaultStream {
  public:
   enum class Purpose : std::uint8_t { count, place, gemm, recomputation, check };
 
-  ABFT_HD FaultStream(const FaultSettings& faults, Index image, int gemm, std::uint32_t attempt = 0)
+  ABFT_HD FaultStream(const FaultSettings& faults, Index sample, int gemm, std::uint32_t attempt = 0)
       : key_{{faults.seed, faults.layer_key}},
-        image_(static_cast<std::uint64_t>(image)),
+        sample_(static_cast<std::uint64_t>(sample)),
         trial_(faults.trial),
         gemm_(static_cast<std::uint32_t>(gemm)),
         attempt_(attempt),
         ber_(faults.ber),
-        one_per_image_(faults.one_per_image) {}
+        one_per_sample_(faults.one_per_sample) {}
 
   // BER decides only how many places are taken from the stream.
   ABFT_HD Count count(const Exposure& exposure, int gemms = 1) const {
-    if (!one_per_image_)
+    if (!one_per_sample_)
       return poisson_quantile(ber_ * static_cast<double>(exposure.places()),
                               uniform(counter(Purpose::count, 0), key_));
     FaultStream first = *this;
@@ -65,7 +66,7 @@ class FaultStream {
 
   ABFT_HD Count place(const Exposure& exposure, Count index) const {
     Count drawn = below(exposure.places(), Purpose::place, index);
-    while (one_per_image_ && !exposure.is_chosen(drawn))
+    while (one_per_sample_ && !exposure.is_chosen(drawn))
       drawn = below(exposure.places(), Purpose::place, ++index);
     return drawn;
   }
@@ -77,7 +78,7 @@ class FaultStream {
 
  private:
   ABFT_HD philox4x64_ctr_t counter(Purpose purpose, Count index) const {
-    return {{index, image_, std::uint64_t{trial_} << 32 | gemm_,
+    return {{index, sample_, std::uint64_t{trial_} << 32 | gemm_,
              std::uint64_t{attempt_} << 32 | static_cast<std::uint64_t>(purpose)}};
   }
   ABFT_HD static std::uint64_t draw(philox4x64_ctr_t at, philox4x64_key_t key) {
@@ -96,12 +97,12 @@ class FaultStream {
   }
 
   philox4x64_key_t key_;
-  std::uint64_t image_;
+  std::uint64_t sample_;
   std::uint32_t trial_;
   std::uint32_t gemm_;
   std::uint32_t attempt_;
   double ber_;
-  bool one_per_image_;
+  bool one_per_sample_;
 };
 
 // Places that were drawn and sorted beforehand.

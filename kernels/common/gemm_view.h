@@ -2,6 +2,7 @@
 
 #include "kernels/common/host_device.h"
 
+// Describes GEMMs where they lie in memory, so that no back end needs a copy.
 namespace abft {
 
 // One spatial axis of a convolution.
@@ -29,7 +30,7 @@ struct GemmShape {
   int channels = 1;
   Axis vertical;
   Axis horizontal;
-  int gemms = 1;             // Per image.
+  int gemms = 1;             // Per sample.
   bool fixed_weight = true;  // Else W is an activation.
 
   static GemmShape plain(int m, int k, int n, int gemms = 1, bool fixed_weight = true) {
@@ -46,7 +47,7 @@ struct GemmShape {
 // The fields after `data` are strides, in elements.
 struct WeightView {
   const float* data = nullptr;
-  Index image = 0;
+  Index sample = 0;
   Index gemm = 0;
   Index row = 0;
   Index tap = 0;
@@ -55,7 +56,7 @@ struct WeightView {
 
 struct InputView {
   const float* data = nullptr;
-  Index image = 0;
+  Index sample = 0;
   Index gemm = 0;
   Index channel = 1;
   Index vertical = 0;
@@ -64,7 +65,7 @@ struct InputView {
 
 struct OutputView {
   float* data = nullptr;
-  Index image = 0;
+  Index sample = 0;
   Index gemm = 0;
   Index row = 1;
   Index column = 0;
@@ -89,23 +90,23 @@ struct Gemm {
   }
 };
 
-// The GEMMs of one layer for consecutive images of the data set.
+// The GEMMs of one layer for consecutive samples of the data set.
 struct GemmBatch {
   Gemm first;
-  int images = 1;
-  Index first_image = 0;
+  int samples = 1;
+  Index first_sample = 0;
 
-  ABFT_HD Index size() const { return Index{images} * first.shape.gemms; }
-  ABFT_HD Index image_of(Index index) const { return first_image + index / first.shape.gemms; }
+  ABFT_HD Index size() const { return Index{samples} * first.shape.gemms; }
+  ABFT_HD Index sample_of(Index index) const { return first_sample + index / first.shape.gemms; }
   ABFT_HD int gemm_of(Index index) const { return static_cast<int>(index % first.shape.gemms); }
 
   ABFT_HD Gemm operator[](Index index) const {
-    const Index image = index / first.shape.gemms;
+    const Index sample = index / first.shape.gemms;
     const Index gemm = gemm_of(index);
     Gemm one = first;
-    one.w.data += image * one.w.image + gemm * one.w.gemm;
-    one.x.data += image * one.x.image + gemm * one.x.gemm;
-    if (one.y.data) one.y.data += image * one.y.image + gemm * one.y.gemm;
+    one.w.data += sample * one.w.sample + gemm * one.w.gemm;
+    one.x.data += sample * one.x.sample + gemm * one.x.gemm;
+    if (one.y.data) one.y.data += sample * one.y.sample + gemm * one.y.gemm;
     return one;
   }
 };

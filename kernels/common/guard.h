@@ -9,10 +9,18 @@ constexpr int kMostRangeAttempts = 6;
 constexpr int kSearchStepsPerLine = 8;
 constexpr int kMostTries = 8;  // Of one element in a search.
 
-// The work that every GEMM gets, whatever its faults.
-ABFT_HD inline void charge_batch(const LayerJob& job) {
-  add_to(job.tally->voted, job.protection.vote ? job.batch.size() : 0);
-  add_to(job.tally->range_tested, job.protection.range.enabled ? job.batch.size() : 0);
+// The work before any checksum that each of so many GEMMs gets, whatever its faults.
+ABFT_HD inline void charge_scan(Tally& tally, const Protection& protection, Count gemms) {
+  add_to(tally.voted, protection.runs > 1 ? gemms : 0);
+  add_to(tally.reruns, (protection.runs - 1) * gemms);
+  add_to(tally.range_tested, protection.range.enabled ? gemms : 0);
+}
+
+// All that is counted for GEMMs that meet no fault and raise no alarm.
+inline Tally tally_without_alarms(const Protection& protection, Count gemms) {
+  Tally tally{.checked = protection.checksums ? gemms : 0};
+  charge_scan(tally, protection, gemms);
+  return tally;
 }
 
 // False for Inf and NaN, so those never stand.
@@ -21,7 +29,7 @@ ABFT_HD inline bool same_but_for_round_off(const Protection& protection, float a
          std::isfinite(a);
 }
 
-// Recomputes until a value is in range or has come out twice. One that does neither becomes 0.
+// Recomputes until a value is in range or has come out twice. One that does neither is replaced.
 template <class Team>
 ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
   const Protection& protection = job.layer.protection;
@@ -42,8 +50,7 @@ ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
     Team::store(output, value);
     return Team::count(tally.corrected, 1);
   }
-  Team::store(output, 0.0F);
-  Team::count(tally.zeroed, 1);
+  replace<Team>(job, output);
 }
 
 // Works through a failing tile. Each step takes the line that deviates most, and recomputes the element on it
@@ -135,7 +142,10 @@ class GuidedSearch {
 template <class Team>
 ABFT_HD void repair_tile(const GemmJob& job, TileLines tile, Span own_columns, std::uint8_t* tries) {
   const Suspects suspects = locate<Team>(tile);
-  if (own_columns.begin == tile.columns.span.begin) count_suspects<Team>(*job.tally, suspects);
+  if (own_columns.begin == tile.columns.span.begin) {
+    count_suspects<Team>(*job.tally, suspects);
+    if (job.layer.verdicts) record_verdicts<Team>(job, tile);
+  }
   if (job.layer.protection.guided) return GuidedSearch<Team>(job, tile, tries).run();
   if (suspects.rows == 0) return;
   Team::for_each_where(

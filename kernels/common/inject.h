@@ -29,7 +29,7 @@ struct ElementTerms {
 
 // int8's sums wrap around.
 ABFT_HD inline float as_output(const FaultSettings& faults, double value) {
-  if (faults.format.kind != NumberFormat::Kind::int8) return static_cast<float>(value);
+  if (!faults.format.is_quantised()) return static_cast<float>(value);
   const Encoding wrapping = faults.format.sum(faults.scales);
   return static_cast<float>(decode(wrapping, encode(wrapping, value)));
 }
@@ -58,7 +58,7 @@ template <class Team>
 ABFT_HD float recompute(const GemmJob& job, int row, int column, std::uint32_t attempt) {
   const LayerJob& layer = job.layer;
   Team::count(job.tally->recomputed, 1);
-  if (is_stored(layer.faults.model.site)) return job.gemm.output(row, column);
+  if (!layer.faults.model.site.is_transient) return job.gemm.output(row, column);
   const ElementTerms<Team> element{job.gemm, row, column};
   FreshPlaces places(layer.stream(job.index, attempt), FaultStream::Purpose::recomputation,
                      Count{1} * row * job.gemm.shape.n() + column);
@@ -146,9 +146,9 @@ ABFT_HD void patch_unit(const GemmJob& job, const PlaceOrder& order, SortedPlace
   const Count origin = job.index * order.per_gemm();
   const auto unit = static_cast<Index>((*places.next - origin) / order.per_unit());
   places.origin = origin + unit * order.per_unit();
-  if (faults.model.site == FaultSite::inputs)
+  if (faults.model.site.target == FaultSite::Target::operand)
     return Team::count(tally.flips, patch_operand<Team>(job, order.exposure, unit, places));
-  if (faults.model.site == FaultSite::weights)
+  if (job.layer.corrupts_weights())
     return Team::count(tally.flips, patch_row<Team>(job, static_cast<int>(unit), places));
 
   const int n = job.gemm.shape.n();

@@ -4,13 +4,15 @@
 
 #include "kernels/common/fault_stream.h"
 #include "kernels/common/report.h"
+#include "kernels/common/verdicts.h"
 
+// Describes the faults and the protection that a back end is to apply to one layer.
 namespace abft {
 
 enum class Uncorrectable : std::uint8_t { ignore, zero, recompute };
 
 struct RangeTest {
-  bool enabled = false;
+  bool enabled = false;  // The bounds may also be set for what replaces uncorrectable values.
   float lowest = 0;
   float highest = 0;
 
@@ -29,7 +31,7 @@ struct Protection {
   double w_sum_limit = std::numeric_limits<double>::max();
   RangeTest range;       // Comes before the checksums.
   bool guided = false;   // A failing tile's suspects are recomputed, the likeliest first.
-  bool vote = false;     // Among three runs.
+  int runs = 1;          // Of the whole GEMM. Several vote on each element.
   double round_off = 0;  // Two computations of one element may differ by this much.
 };
 
@@ -39,7 +41,7 @@ struct WeightSums {
   const double* by_block = nullptr;  // [gemm][row block][K]
 };
 
-// Rows and columns are dear to survey: only `round_off` has those of every image, and it has only their
+// Rows and columns are dear to survey: only `round_off` has those of every sample, and it has only their
 // peaks.
 enum class Surveying : std::uint8_t { none, gemms, round_off, histograms };
 
@@ -52,23 +54,29 @@ struct LayerJob {
   Tally* tally = nullptr;
   Survey* survey = nullptr;
   Surveying surveying = Surveying::none;
-  SortedPlaces stored;  // The back end's note of the batch's faults in stored weights.
+  Verdict* verdicts = nullptr;  // Optional, and only for a batch of one sample. They start as `passed`.
+  SortedPlaces stored;          // The back end's note of the batch's faults in stored weights.
 
   ABFT_HD const GemmShape& shape() const { return batch.first.shape; }
   ABFT_HD Exposure exposure() const { return exposure_of(shape(), faults); }
   ABFT_HD bool needs_checksums() const { return protection.checksums || surveying != Surveying::none; }
-  ABFT_HD bool corrupts_inputs() const { return faults.any() && faults.model.site == FaultSite::inputs; }
+  ABFT_HD bool corrupts_inputs() const {
+    return faults.any() && faults.model.site.target == FaultSite::Target::operand;
+  }
+  ABFT_HD bool corrupts_weights() const {
+    return faults.model.site.target == FaultSite::Target::stored_weight;
+  }
   ABFT_HD bool has_faults_after_inputs() const { return faults.any() && !corrupts_inputs(); }
   ABFT_HD bool has_faulty_checks() const { return faults.model.faulty_checks && protection.checksums; }
   ABFT_HD bool surveys_lines(Index gemm) const {
     return surveying == Surveying::round_off ||
-           (surveying == Surveying::histograms && batch.image_of(gemm) % 8 == 0);
+           (surveying == Surveying::histograms && batch.sample_of(gemm) % 8 == 0);
   }
 
   // Those that meet faults of their own.
-  ABFT_HD int runs() const { return protection.vote && !is_stored(faults.model.site) ? 3 : 1; }
+  ABFT_HD int runs() const { return faults.model.site.is_transient ? protection.runs : 1; }
   ABFT_HD FaultStream stream(Index gemm, std::uint32_t attempt = 0) const {
-    return {faults, batch.image_of(gemm), batch.gemm_of(gemm), attempt};
+    return {faults, batch.sample_of(gemm), batch.gemm_of(gemm), attempt};
   }
 };
 
@@ -82,6 +90,10 @@ struct GemmJob {
 
   ABFT_HD GemmJob(const LayerJob& job, Index which)
       : layer(job), index(which), gemm(job.batch[which]), tally(job.tally), stored(job.stored) {}
+
+  ABFT_HD VerdictLayout verdict_layout() const {
+    return {gemm.shape, layer.protection.block, layer.batch.gemm_of(index)};
+  }
 };
 
 }  // namespace abft

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <compare>
 
 #include "kernels/common/host_device.h"
+#include "kernels/common/named.h"
 
+// Converts between values and their bits in each number format.
 namespace abft {
 
 // How one value is held in bits.
@@ -29,39 +32,53 @@ struct Scales {
   int input_zero_point = 0;
 };
 
+// A format is the encoding of a GEMM's operands. That of its products and sums follows from it.
 struct NumberFormat {
-  enum class Kind : std::uint8_t { fp32, bf16, fp16, tf32, int8, fixed };
+  Encoding::Kind kind = Encoding::Kind::floating;
+  int bits = 32;
+  int fraction_bits = 23;
 
-  Kind kind = Kind::fp32;
-  int bits = 0;  // These two only in fixed point.
-  int fraction_bits = 0;
-
+  // qI.F
   static constexpr NumberFormat fixed(int integer_bits, int fraction_bits) {
-    return {Kind::fixed, integer_bits + fraction_bits, fraction_bits};
+    return {Encoding::Kind::saturating, integer_bits + fraction_bits, fraction_bits};
   }
 
-  // What the GEMM itself computes in. Fixed point multiplies in fp32, and rounds each output after its check.
-  NumberFormat rounding() const { return kind == Kind::fixed ? NumberFormat() : *this; }
+  // Operands become integers by calibrated scales, and sums are integers that wrap around.
+  ABFT_HD bool is_quantised() const { return kind == Encoding::Kind::wrapping; }
+
+  // The GEMM multiplies in fp32, and each output is rounded to the format after its check.
+  ABFT_HD bool is_fixed_point() const { return kind == Encoding::Kind::saturating; }
+
+  // What the GEMM itself computes in.
+  NumberFormat rounding() const { return is_fixed_point() ? NumberFormat() : *this; }
 
   ABFT_HD Encoding weight(Scales scales) const { return operand(scales.weight, scales.weight_zero_point); }
   ABFT_HD Encoding input(Scales scales) const { return operand(scales.input, scales.input_zero_point); }
   ABFT_HD Encoding operand(int scale, int zero_point = 0) const {
-    if (kind == Kind::bf16) return {Encoding::Kind::floating, 16, 7};
-    if (kind == Kind::fp16) return {Encoding::Kind::half, 16, 10};
-    if (kind == Kind::tf32) return {Encoding::Kind::floating, 19, 10};
-    return kind == Kind::int8 ? Encoding{Encoding::Kind::wrapping, 8, scale, zero_point} : result(8, scale);
+    return is_quantised() ? Encoding{kind, bits, scale, zero_point} : Encoding{kind, bits, fraction_bits};
   }
-  ABFT_HD Encoding product(Scales scales) const { return result(16, scales.weight + scales.input); }
-  ABFT_HD Encoding sum(Scales scales) const { return result(32, scales.weight + scales.input); }
+  ABFT_HD Encoding product(Scales scales) const { return result(2 * bits, scales); }
+  ABFT_HD Encoding sum(Scales scales) const { return result(32, scales); }
 
   auto operator<=>(const NumberFormat&) const = default;
 
  private:
-  ABFT_HD Encoding result(int integer_bits, int scale) const {
-    if (kind == Kind::int8) return {Encoding::Kind::wrapping, integer_bits, scale};
-    return kind == Kind::fixed ? Encoding{Encoding::Kind::saturating, bits, fraction_bits} : Encoding();
+  ABFT_HD Encoding result(int integer_bits, Scales scales) const {
+    if (is_quantised()) return {kind, integer_bits, scales.weight + scales.input};
+    return is_fixed_point() ? operand(0) : Encoding();
   }
 };
+
+// All formats but qI.F, which is a family.
+inline constexpr auto kNumberFormats = std::to_array<Named<NumberFormat>>({
+    {"fp32", {}, "changes nothing"},
+    {"bf16", {Encoding::Kind::floating, 16, 7}, "rounds the operands to 8 significant bits"},
+    {"fp16", {Encoding::Kind::half, 16, 10}, "rounds them to half precision"},
+    {"tf32", {Encoding::Kind::floating, 19, 10}, "rounds them as tensor cores do"},
+    {"int8", {Encoding::Kind::wrapping, 8, 0}, "quantises them and adds in 32-bit integers"},
+});
+
+constexpr NumberFormat format_named(std::string_view name) { return value_named(kNumberFormats, name); }
 
 ABFT_HD inline double power_of_two(int exponent) {
   return bits_as<double>(static_cast<Count>(1023 + exponent) << 52);

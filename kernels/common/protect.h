@@ -10,6 +10,8 @@ constexpr std::uint32_t kFirstAttemptInTile = 16;  // The range test has those b
 // Written so that NaN exceeds every threshold.
 ABFT_HD inline bool exceeds(double deviation, double threshold) { return !(deviation <= threshold); }
 
+// Once an earlier layer has passed on Inf or huge values, checksums say nothing. We call such a GEMM
+// poisoned, and leave it unchanged.
 ABFT_HD inline bool is_poisoned(const Protection& protection, double largest_x_sum, double largest_w_sum) {
   return exceeds(largest_x_sum, protection.x_sum_limit) || exceeds(largest_w_sum, protection.w_sum_limit);
 }
@@ -20,8 +22,25 @@ ABFT_HD void charge_location(Tally& tally, const Tile& tile) {
   Team::count(tally.cells_located, Count{1} * tile.rows.size() * tile.columns.size());
 }
 
+// A search of every tile.
+template <class Team>
+ABFT_HD void charge_full_search(Tally& tally, const GemmShape& shape, const Tiling& tiling) {
+  Team::count(tally.lines_located,
+              Count{1} * shape.m * tiling.columns.count + Count{1} * shape.n() * tiling.rows.count);
+  Team::count(tally.cells_located, Count{1} * shape.m * shape.n());
+}
+
+// What takes the place of a value that cannot be repaired.
+ABFT_HD inline float replacement_for(const Protection& /*protection*/, float /*value*/) { return 0; }
+
+template <class Team>
+ABFT_HD void replace(const GemmJob& job, float& output) {
+  Team::store(output, replacement_for(job.layer.protection, output));
+  Team::count(job.tally->zeroed, 1);
+}
+
 struct Detection {
-  Sides sides;  // αW·Xαᵀ and ΣY
+  SumPair compared;  // αW·Xαᵀ and ΣY
   const double* w_sums = nullptr;
   const double* x_sums = nullptr;
   double largest_x_sum = 0;
@@ -34,9 +53,9 @@ ABFT_HD inline Tile whole_of(const GemmShape& shape) { return {{0, shape.m}, {0,
 template <class Team>
 ABFT_HD bool detect(const GemmJob& one, const Detection& found) {
   const LayerJob& job = one.layer;
-  const Sides sides = with_faults<Team>(
-      one, {Check::Level::gemm, whole_of(job.shape()), found.w_sums, found.x_sums}, found.sides, true);
-  const double msd = fabs(sides.checksum - sides.output_sum);
+  const SumPair compared = with_faults<Team>(
+      one, {Check::Level::gemm, whole_of(job.shape()), found.w_sums, found.x_sums}, found.compared, true);
+  const double msd = fabs(compared.checksum - compared.output_sum);
   if (job.surveying != Surveying::none && Team::leads())
     job.survey->add_gemm(msd, found.largest_x_sum, found.largest_w_sum);
   const Protection& protection = job.protection;
@@ -50,19 +69,19 @@ ABFT_HD bool detect(const GemmJob& one, const Detection& found) {
   const GemmShape& shape = job.shape();
   const Tiling tiling(shape, protection.block);
   Team::count(tally.alarms, 1);
+  if (job.verdicts)
+    Team::store(job.verdicts[one.verdict_layout().of_gemm()], poisoned ? Verdict::poisoned : Verdict::failed);
   if (tiling.count() > 1) Team::count(tally.tiles_tested, tiling.count());
   if (!poisoned) return true;
 
   // A checker without this test would search every tile, so that is what the GEMM is charged.
   Team::count(tally.poisoned, 1);
-  Team::count(tally.lines_located,
-              Count{1} * shape.m * tiling.columns.count + Count{1} * shape.n() * tiling.rows.count);
-  Team::count(tally.cells_located, Count{1} * shape.m * shape.n());
+  charge_full_search<Team>(tally, shape, tiling);
   return false;
 }
 
 // Why a GEMM's tiles are looked at.
-struct Attention {
+struct CheckReason {
   bool alarm = false;
   bool survey = false;
   ABFT_HD bool any() const { return alarm || survey; }
@@ -70,11 +89,11 @@ struct Attention {
 
 // Tests one tile against T1, and says why its rows and columns are to be checked.
 template <class Team>
-ABFT_HD Attention test_tile(const GemmJob& job, Attention gemm, const Tiling& tiling, const Check& tile,
-                            Sides sides) {
+ABFT_HD CheckReason test_tile(const GemmJob& job, CheckReason gemm, const Tiling& tiling, const Check& tile,
+                              SumPair compared) {
   const LayerJob& layer = job.layer;
-  if (tiling.count() > 1) sides = with_faults<Team>(job, tile, sides, gemm.alarm);
-  const double deviation = fabs(sides.checksum - sides.output_sum);
+  if (tiling.count() > 1) compared = with_faults<Team>(job, tile, compared, gemm.alarm);
+  const double deviation = fabs(compared.checksum - compared.output_sum);
   if (gemm.survey && Team::leads()) layer.survey->add_tile(deviation);
   const bool fails =
       gemm.alarm && (tiling.count() == 1 || exceeds(deviation, layer.protection.tile_threshold));
@@ -89,20 +108,20 @@ struct Line {
   bool faulty = false;
 };
 
-ABFT_HD inline Line line_of(const Protection& protection, Sides sides) {
-  const double deviation = sides.output_sum - sides.checksum;
-  return {sides.checksum, std::isfinite(deviation) ? deviation : 1e300,
+ABFT_HD inline Line line_of(const Protection& protection, SumPair compared) {
+  const double deviation = compared.output_sum - compared.checksum;
+  return {compared.checksum, std::isfinite(deviation) ? deviation : 1e300,
           exceeds(fabs(deviation), protection.line_threshold)};
 }
 
 // Tests one row or column of a tile against T2.
 template <class Team>
-ABFT_HD Line test_line(const GemmJob& job, Attention tile, const Check& line, Sides sides) {
-  sides = with_faults<Team>(job, line, sides, tile.alarm);
+ABFT_HD Line test_line(const GemmJob& job, CheckReason tile, const Check& line, SumPair compared) {
+  compared = with_faults<Team>(job, line, compared, tile.alarm);
   if (tile.survey && Team::leads())
-    job.layer.survey->add_line(fabs(sides.checksum - sides.output_sum),
+    job.layer.survey->add_line(fabs(compared.checksum - compared.output_sum),
                                job.layer.surveying == Surveying::histograms);
-  return line_of(job.layer.protection, sides);
+  return line_of(job.layer.protection, compared);
 }
 
 ABFT_HD inline Check row_check(int row, Span columns, const double* x_sums) {
@@ -131,6 +150,9 @@ struct Suspects {
   int rows = 0;
   int columns = 0;
 
+  // A suspect can be rebuilt from a line on which it is the only one.
+  ABFT_HD bool are_rebuilt_from_columns() const { return rows == 1; }
+  ABFT_HD bool are_rebuilt_from_rows() const { return rows != 1 && columns == 1; }
   ABFT_HD bool are_uncorrectable() const { return rows > 1 && columns > 1; }
 };
 
@@ -162,25 +184,40 @@ ABFT_HD void repair_column(const GemmJob& job, TileLines tile, Suspects suspects
   if (suspects.are_uncorrectable() && action == Uncorrectable::ignore)
     return Team::count(job.tally->ignored, suspects.rows);
 
-  const auto repaired = [&](int row) -> double {
-    if (suspects.rows == 1) {
-      return tile.columns[column].checksum - (column_sum<Team>(gemm, {rows.begin, row}, column) +
-                                              column_sum<Team>(gemm, {row + 1, rows.end}, column));
+  const auto repair = [&](int row) {
+    float& output = gemm.output(row, column);
+    double value = 0;
+    if (suspects.are_rebuilt_from_columns()) {
+      value = tile.columns[column].checksum - (column_sum<Team>(gemm, {rows.begin, row}, column) +
+                                               column_sum<Team>(gemm, {row + 1, rows.end}, column));
+    } else if (suspects.are_rebuilt_from_rows()) {
+      value = tile.rows[row].checksum - row_sum<Team>(gemm, row, {columns.begin, column}) -
+              row_sum<Team>(gemm, row, {column + 1, columns.end});
+    } else if (action == Uncorrectable::recompute) {
+      value = recompute<Team>(job, row, column, kFirstAttemptInTile);
+    } else {
+      return replace<Team>(job, output);
     }
-    if (suspects.columns == 1) {
-      return tile.rows[row].checksum - row_sum<Team>(gemm, row, {columns.begin, column}) -
-             row_sum<Team>(gemm, row, {column + 1, columns.end});
-    }
-    return action == Uncorrectable::recompute ? recompute<Team>(job, row, column, kFirstAttemptInTile) : 0;
+    Team::store(output, static_cast<float>(value));
   };
-  Team::for_each_where(
-      rows, [&](int row) { return tile.rows[row].faulty; },
-      [&](int row) { Team::store(gemm.output(row, column), static_cast<float>(repaired(row))); });
-  if (!suspects.are_uncorrectable()) {
-    Team::count(job.tally->corrected, suspects.rows);
-  } else if (action == Uncorrectable::zero) {
-    Team::count(job.tally->zeroed, suspects.rows);
-  }
+  Team::for_each_where(rows, [&](int row) { return tile.rows[row].faulty; }, repair);
+  if (!suspects.are_uncorrectable()) Team::count(job.tally->corrected, suspects.rows);
+}
+
+template <class Team>
+ABFT_HD void record_verdicts(const GemmJob& job, TileLines tile) {
+  const VerdictLayout layout = job.verdict_layout();
+  const Span rows = tile.rows.span;
+  const Span columns = tile.columns.span;
+  Verdict* verdicts = job.layer.verdicts;
+  Team::store(verdicts[layout.of_tile(rows.begin, columns.begin)], Verdict::failed);
+  Team::share_out(0, rows.size() + columns.size(), [&](Index line) {
+    const int row = rows.begin + static_cast<int>(line);
+    const int column = columns.begin + row - rows.end;
+    if (row < rows.end ? tile.rows[row].faulty : tile.columns[column].faulty)
+      verdicts[row < rows.end ? layout.of_row(row, columns.begin) : layout.of_column(rows.begin, column)] =
+          Verdict::failed;
+  });
 }
 
 }  // namespace abft

@@ -1,45 +1,63 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <initializer_list>
 
 #include "kernels/common/host_device.h"
 
+// Holds what the kernels count and survey.
 namespace abft {
 
-// Integers only, so that totals do not depend on the order of threads or shards.
-struct Tally {
-  Count flips = 0;          // In the first computation, and so the same for every method.
-  Count checked = 0;        // GEMMs that went through detection.
-  Count alarms = 0;         // Of those, the ones that failed it, poisoned ones included.
-  Count poisoned = 0;       // Their operands were beyond what checksums can judge.
-  Count tiles_tested = 0;   // Against T1.
-  Count lines_located = 0;  // Σ(m + n) over the tiles that were searched.
-  Count cells_located = 0;  // Σ mn over the same tiles.
-  Count corrected = 0;      // This and the next two count elements of Y.
-  Count zeroed = 0;
-  Count ignored = 0;
-  Count faulty_lines = 0;         // Rows and columns over T2.
-  Count uncorrectable_tiles = 0;  // Those with several faulty rows and several faulty columns,
-  Count uncorrectable_lines = 0;  // and their faulty lines.
-  Count extra_flips = 0;          // In repeated runs, recomputations and faulty checks.
-  Count voted = 0;                // GEMMs that ran three times.
-  Count range_tested = 0;         // GEMMs.
-  Count out_of_range = 0;         // Elements.
-  Count recomputed = 0;           // Each time that an element was.
+// Each counter of a Tally, and whether results list it. This is the only list of them.
+// clang-format off
+#define ABFT_COUNTERS(COUNTER)                                                                       \
+  COUNTER(flips, true)               /* In the first run, and so the same for every method. */       \
+  COUNTER(extra_flips, true)         /* In further runs, recomputations and faulty checks. */        \
+  COUNTER(checked, true)             /* GEMMs that were compared with their checksum. */             \
+  COUNTER(alarms, true)              /* Those that failed, poisoned ones included. */                \
+  COUNTER(poisoned, true)            /* Those whose operands were too large for checksums. */        \
+  COUNTER(corrected, true)           /* From here to `recomputed`, elements of Y are counted. */     \
+  COUNTER(zeroed, true)                                                                              \
+  COUNTER(ignored, true)                                                                             \
+  COUNTER(out_of_range, true)                                                                        \
+  COUNTER(recomputed, true)          /* Once for each attempt. */                                    \
+  COUNTER(faulty_lines, true)        /* Rows and columns over T2. */                                 \
+  COUNTER(uncorrectable_lines, true) /* Those that lie in the next. */                               \
+  COUNTER(uncorrectable_tiles, true) /* Tiles with several faulty rows and several faulty columns. */ \
+  COUNTER(tiles_tested, false)       /* Against T1. */                                               \
+  COUNTER(lines_located, false)      /* The sum of m + n over the m×n tiles that were searched. */   \
+  COUNTER(cells_located, false)      /* The sum of mn over the same tiles. */                        \
+  COUNTER(voted, false)              /* GEMMs whose runs were compared with each other. */           \
+  COUNTER(reruns, false)             /* Whole runs of a GEMM after its first. */                     \
+  COUNTER(range_tested, false)       /* GEMMs. */
+// clang-format on
 
-  Tally& operator+=(const Tally& other) {
-    for (auto field :
-         {&Tally::flips, &Tally::checked, &Tally::alarms, &Tally::poisoned, &Tally::tiles_tested,
-          &Tally::lines_located, &Tally::cells_located, &Tally::corrected, &Tally::zeroed, &Tally::ignored,
-          &Tally::faulty_lines, &Tally::uncorrectable_tiles, &Tally::uncorrectable_lines, &Tally::extra_flips,
-          &Tally::voted, &Tally::range_tested, &Tally::out_of_range, &Tally::recomputed}) {
-      this->*field += other.*field;
-    }
-    return *this;
-  }
+// What happened in some GEMMs. It has only integers, so that totals do not depend on the order of threads or
+// shards.
+struct Tally {
+#define ABFT_DECLARE(name, is_listed) Count name = 0;
+  ABFT_COUNTERS(ABFT_DECLARE)
+#undef ABFT_DECLARE
+
+  Tally& operator+=(const Tally& other);
   bool operator==(const Tally&) const = default;
 };
+
+struct Counter {
+  const char* name;
+  Count Tally::* member;
+  bool is_listed;
+};
+
+#define ABFT_DESCRIBE(name, is_listed) Counter{#name, &Tally::name, is_listed},
+inline constexpr std::array kCounters{ABFT_COUNTERS(ABFT_DESCRIBE)};
+#undef ABFT_DESCRIBE
+
+inline Tally& Tally::operator+=(const Tally& other) {
+  for (const Counter& counter : kCounters) this->*counter.member += other.*counter.member;
+  return *this;
+}
 
 // Deviations on a log scale. The first bin holds all below 1e-12, and the last finite one all from 1e12.
 struct Histogram {

@@ -54,11 +54,11 @@ class CpuBackend final : public Backend {
   void copy(void* to, const void* from, std::size_t bytes) override { std::memcpy(to, from, bytes); }
 
  private:
-  // Image by image, which keeps X and Y in the cache, unless W is far larger than they are.
+  // Sample by sample, which keeps X and Y in the cache, unless W is far larger than they are.
   int plan(const LayerJob& job) override {
     const GemmShape& shape = job.shape();
     if (job.needs_checksums()) windows_.emplace(shape);
-    return shape.fixed_weight && shape.k() > kWeightsPerOutput * shape.n() ? job.batch.images : 1;
+    return shape.fixed_weight && shape.k() > kWeightsPerOutput * shape.n() ? job.batch.samples : 1;
   }
 
   // X is summed first because that reads it in order, which brings it into the cache for the faults.
@@ -69,7 +69,7 @@ class CpuBackend final : public Backend {
   SortedPlaces inject(const LayerJob& job) override { return injector_.inject(job); }
 
   void scan(const LayerJob& job) override {
-    charge_batch(job);
+    charge_scan(*job.tally, job.protection, job.batch.size());
     if (job.protection.range.enabled) test_range(job);
     if (job.needs_checksums()) sum_outputs(job);
   }
@@ -89,14 +89,14 @@ class CpuBackend final : public Backend {
         }
       }
     }
-    for (Index image = 0; dense && image < job.batch.images; ++image) {
-      const float* first = y.data + image * y.image;
+    for (Index sample = 0; dense && sample < job.batch.samples; ++sample) {
+      const float* first = y.data + sample * y.sample;
       for (Index at = 0;
            (at += simd::count_within(first + at, values - at, range.lowest, range.highest)) < values; ++at) {
         const auto along = [at](Index step, int size) {
           return size > 1 ? static_cast<int>(at / step % size) : 0;
         };
-        settle_out_of_range<Math>({job, image * shape.gemms + along(y.gemm, shape.gemms)},
+        settle_out_of_range<Math>({job, sample * shape.gemms + along(y.gemm, shape.gemms)},
                                   along(y.row, shape.m), along(y.column, shape.n()));
       }
     }
@@ -153,28 +153,28 @@ class CpuBackend final : public Backend {
   void check(const LayerJob& job) override {
     const GemmShape& shape = job.shape();
     const Index k = shape.k();
-    // Without tiles, all rows of W meet one Xαᵀ for each image. Those wait, and share a trip through W.
+    // Without tiles, all rows of W meet one Xαᵀ for each sample. Those wait, and share a trip through W.
     const bool share_weights =
-        job.batch.images > 1 && shape.gemms == 1 && Tiling(shape, job.protection.block).count() == 1;
+        job.batch.samples > 1 && shape.gemms == 1 && Tiling(shape, job.protection.block).count() == 1;
     waiting_.clear();
     for (Index index = 0; index < job.batch.size(); ++index) {
       const GemmJob one(job, index);
       double* x_sums = &x_sums_[index * k];
-      const Attention attention = test_whole(one, x_sums);
-      if (!attention.any()) continue;
+      const CheckReason reason = test_whole(one, x_sums);
+      if (!reason.any()) continue;
       if (!share_weights) {
-        examine_tiles(one, attention, x_sums, nullptr);
+        examine_tiles(one, reason, x_sums, nullptr);
         continue;
       }
       std::memmove(&x_sums_[waiting_.size() * k], x_sums, k * sizeof(double));
-      waiting_.emplace_back(index, attention);
+      waiting_.emplace_back(index, reason);
     }
     if (waiting_.empty()) return;
     shared_checksums_.resize(waiting_.size() * shape.m);
     simd::row_checksums(job.batch.first, {0, shape.m}, x_sums_.data(), static_cast<int>(waiting_.size()),
                         shared_checksums_.data());
-    for (Index place = 0; const auto& [index, attention] : waiting_) {
-      examine_tiles({job, index}, attention, &x_sums_[place * k], &shared_checksums_[place * shape.m]);
+    for (Index place = 0; const auto& [index, reason] : waiting_) {
+      examine_tiles({job, index}, reason, &x_sums_[place * k], &shared_checksums_[place * shape.m]);
       ++place;
     }
   }
@@ -195,27 +195,28 @@ class CpuBackend final : public Backend {
     return w_sums_.data();
   }
 
-  Attention test_whole(const GemmJob& job, double* x_sums) {
+  CheckReason test_whole(const GemmJob& job, double* x_sums) {
     const GemmShape& shape = job.gemm.shape;
     const int k = shape.k();
     if (job.layer.has_faulty_checks())
       disturb_vector<Math>(job, CheckSum::inputs, Check::Level::gemm, whole_of(shape), x_sums, true);
     const double* w_sums = w_sums_of(job, Check::Level::gemm, Blocks(shape.m, 0), true);
-    const Detection found{.sides = {simd::dot(w_sums, x_sums, k),
-                                    Math::sum(row_sums_of(job).data(), 1, static_cast<int>(row_sums_each_))},
-                          .w_sums = w_sums,
-                          .x_sums = x_sums,
-                          .largest_x_sum = simd::largest_magnitude(x_sums, k),
-                          .largest_w_sum = shape.fixed_weight ? 0 : simd::largest_magnitude(w_sums, k)};
+    const Detection found{
+        .compared = {simd::dot(w_sums, x_sums, k),
+                     Math::sum(row_sums_of(job).data(), 1, static_cast<int>(row_sums_each_))},
+        .w_sums = w_sums,
+        .x_sums = x_sums,
+        .largest_x_sum = simd::largest_magnitude(x_sums, k),
+        .largest_w_sum = shape.fixed_weight ? 0 : simd::largest_magnitude(w_sums, k)};
     return {detect<Math>(job, found), job.layer.surveys_lines(job.index)};
   }
 
   // `row_checksums` may be null.
-  void examine_tiles(const GemmJob& job, Attention attention, const double* x_sums,
+  void examine_tiles(const GemmJob& job, CheckReason reason, const double* x_sums,
                      const double* row_checksums) {
     const Tiling tiling(job.gemm.shape, job.layer.protection.block);
-    const double* block_w_sums = w_sums_of(job, Check::Level::tile, tiling.rows, attention.alarm);
-    tiles_.examine(job, attention, {block_w_sums, x_sums, row_sums_of(job), row_checksums});
+    const double* block_w_sums = w_sums_of(job, Check::Level::tile, tiling.rows, reason.alarm);
+    tiles_.examine(job, reason, {block_w_sums, x_sums, row_sums_of(job), row_checksums});
   }
 
   std::optional<WindowSums> windows_;
@@ -229,7 +230,7 @@ class CpuBackend final : public Backend {
   AlignedSums w_sums_;
   AlignedSums by_tap_;
   AlignedSums shared_checksums_;
-  std::vector<std::pair<Index, Attention>> waiting_;
+  std::vector<std::pair<Index, CheckReason>> waiting_;
 };
 
 }  // namespace

@@ -42,9 +42,9 @@ dnnl::convolution_forward::primitive_desc plan(const Convolution::Form& form, Ty
   const Axis& down = form.shape.vertical;
   const Axis& across = form.shape.horizontal;
   const Index groups = form.shape.gemms;
-  const dnnl::memory::desc x({form.images, groups * form.shape.channels, down.size, across.size}, types.x,
+  const dnnl::memory::desc x({form.samples, groups * form.shape.channels, down.size, across.size}, types.x,
                              Layout::nhwc);
-  const dnnl::memory::desc y({form.images, groups * form.shape.m, down.outputs, across.outputs}, types.y,
+  const dnnl::memory::desc y({form.samples, groups * form.shape.m, down.outputs, across.outputs}, types.y,
                              Layout::nhwc);
   const auto w = weight_form(form.shape, types.w, true);
   const Sizes stride{down.stride, across.stride};
@@ -111,7 +111,7 @@ class DirectConvolution final : public Convolution {
 class Int8Convolution final : public Convolution {
  public:
   Int8Convolution(const Form& form, const float* w, Scales scales)
-      : images_(form.images),
+      : samples_(form.samples),
         shape_(form.shape),
         scales_(scales),
         primitive_(form, {Type::s8, Type::u8, Type::s32},
@@ -124,9 +124,9 @@ class Int8Convolution final : public Convolution {
 
   void run(const float* x, float* y, Idle /*idle*/) const override {
     primitive_.run(
-        in_steps(x, images_ * static_cast<Index>(shape_.input_values()), scales_.input, offset_of(scales_)),
+        in_steps(x, samples_ * static_cast<Index>(shape_.input_values()), scales_.input, offset_of(scales_)),
         y);
-    simd::from_steps(y, images_ * shape_.n(), shape_.m, excess_.data(),
+    simd::from_steps(y, samples_ * shape_.n(), shape_.m, excess_.data(),
                      static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
   }
 
@@ -148,7 +148,7 @@ class Int8Convolution final : public Convolution {
     return steps;
   }
 
-  Index images_;
+  Index samples_;
   GemmShape shape_;
   Scales scales_;
   Primitive primitive_;

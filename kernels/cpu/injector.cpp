@@ -43,7 +43,7 @@ void Injector::sort_from(std::size_t first) {
 
 [[gnu::flatten]] SortedPlaces Injector::inject(const LayerJob& job) {
   const PlaceOrder order(job);
-  const bool stay = job.faults.model.site == FaultSite::weights;
+  const bool stay = job.corrupts_weights();
   places_.clear();
   for (Index index = 0; index < job.batch.size(); ++index) {
     if (!stay) places_.clear();

@@ -47,10 +47,8 @@ constexpr Count kCountersPerFault = 32;
 }  // namespace
 
 bool LoneFaults::occur_in(const LayerJob& job) {
-  const FaultSite site = job.faults.model.site;
   const Exposure exposure = job.exposure();
-  return job.runs() == 1 && !is_stored(site) && site != FaultSite::outputs &&
-         exposure.places() < Count{1} << 53 &&
+  return job.runs() == 1 && job.faults.model.site.allows_lone_patches && exposure.places() < Count{1} << 53 &&
          expected_draws(job.shape(), job.faults) < static_cast<double>(exposure.units);
 }
 

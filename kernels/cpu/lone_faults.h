@@ -6,6 +6,7 @@
 #include "kernels/common/layer_job.h"
 #include "kernels/cpu/patches.h"
 
+// Applies most faults in bulk, which is the CPU's shortcut at high BERs.
 namespace abft {
 
 // Most elements that are hit at all are hit once. Such faults need no order, so they are applied in loops

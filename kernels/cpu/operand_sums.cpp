@@ -8,7 +8,7 @@
 namespace abft {
 namespace {
 
-// The outputs within `outputs` for which a tap reads the image rather than its padding.
+// The outputs within `outputs` for which a tap reads the sample rather than its padding.
 Span inside_image(const Axis& axis, int tap, Span outputs) {
   while (outputs.size() > 0 && !axis.contains(axis.input_at(outputs.begin, tap))) ++outputs.begin;
   while (outputs.size() > 0 && !axis.contains(axis.input_at(outputs.end - 1, tap))) --outputs.end;

@@ -5,6 +5,7 @@
 #include "kernels/common/gemm_view.h"
 #include "kernels/cpu/scratch.h"
 
+// Sums W over its rows and X over its columns, which checksums are made from.
 namespace abft {
 
 // αW over some rows: K values.

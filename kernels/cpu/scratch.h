@@ -4,6 +4,7 @@
 
 #include <vector>
 
+// Provides aligned scratch memory.
 namespace abft {
 
 // A vector load that straddles two cache lines takes twice as long.

@@ -16,7 +16,7 @@ constexpr int kBlocksTogether = 16;
 
 }  // namespace
 
-[[gnu::flatten]] void TileSearch::examine(const GemmJob& job, Attention attention, const Known& whole) {
+[[gnu::flatten]] void TileSearch::examine(const GemmJob& job, CheckReason reason, const Known& whole) {
   const GemmShape& shape = job.gemm.shape;
   const Tiling tiling(shape, job.layer.protection.block);
   inputs_ = Unfolding::pays_for(shape) ? unfolding_.of(job.gemm) : job.gemm;
@@ -30,21 +30,20 @@ constexpr int kBlocksTogether = 16;
                      row_sums_.data());
     row_sums = row_sums_;
   }
-  const int together = attention.survey || Index{tiling.rows.count} * shape.k() > simd::kLargestSmallSums
-                           ? kBlocksTogether
-                           : 1;
+  const int together =
+      reason.survey || Index{tiling.rows.count} * shape.k() > simd::kLargestSmallSums ? kBlocksTogether : 1;
   tile_checksums_.resize(Index{together} * tiling.rows.count);
   for (int first = 0; first < tiling.columns.count; first += together) {
     const Span blocks{first, smaller(first + together, tiling.columns.count)};
     Known known = whole;
-    if (tiling.columns.count > 1) known.x_sums = sum_inputs(job, attention, tiling.columns, blocks);
-    if (attention.survey && !known.row_checksums)
+    if (tiling.columns.count > 1) known.x_sums = sum_inputs(job, reason, tiling.columns, blocks);
+    if (reason.survey && !known.row_checksums)
       known.row_checksums = checksums_of_rows(job.gemm, {0, shape.m}, known.x_sums, blocks.size());
     simd::tile_checksums(known.block_w_sums, tiling.rows.count, known.x_sums, blocks.size(), shape.k(),
                          tile_checksums_.data());
     for (int block = blocks.begin; block < blocks.end; ++block) {
       known.row_sums = row_sums.subspan(Index{block} * shape.m, shape.m);
-      examine_columns(job, attention, tiling, tiling.columns[block], known,
+      examine_columns(job, reason, tiling, tiling.columns[block], known,
                       &tile_checksums_[Index{block - first} * tiling.rows.count]);
       known.x_sums += shape.k();
       if (known.row_checksums) known.row_checksums += shape.m;
@@ -53,7 +52,7 @@ constexpr int kBlocksTogether = 16;
 }
 
 // Xαᵀ for some blocks of columns, one after the other.
-const double* TileSearch::sum_inputs(const GemmJob& job, Attention attention, const Blocks& columns,
+const double* TileSearch::sum_inputs(const GemmJob& job, CheckReason reason, const Blocks& columns,
                                      Span blocks) {
   if (blocks.size() == 1 && !job.layer.has_faulty_checks())
     return block_sums_.sum(inputs_, columns[blocks.begin]);
@@ -64,7 +63,7 @@ const double* TileSearch::sum_inputs(const GemmJob& job, Attention attention, co
     std::copy_n(block_sums_.sum(inputs_, columns[block]), k, sums);
     if (job.layer.has_faulty_checks())
       disturb_vector<Math>(job, CheckSum::inputs, Check::Level::tile, {{}, columns[block]}, sums,
-                           attention.alarm);
+                           reason.alarm);
   }
   return x_sums_.data();
 }
@@ -82,19 +81,19 @@ const double* TileSearch::checksums_of_columns(Span columns, const double* w_sum
 }
 
 // `known` is of these columns.
-void TileSearch::examine_columns(const GemmJob& job, Attention attention, const Tiling& tiling, Span columns,
+void TileSearch::examine_columns(const GemmJob& job, CheckReason reason, const Tiling& tiling, Span columns,
                                  const Known& known, const double* tile_checksums) {
   const Gemm& gemm = job.gemm;
   const int k = gemm.shape.k();
   const double* surveyed =
-      attention.survey ? checksums_of_columns(columns, known.block_w_sums, tiling.rows.count) : nullptr;
+      reason.survey ? checksums_of_columns(columns, known.block_w_sums, tiling.rows.count) : nullptr;
   for (int block = 0; block < tiling.rows.count; ++block) {
     const Span rows = tiling.rows[block];
     const double* row_sums = &known.row_sums[rows.begin];
     const Check tile{
         Check::Level::tile, {rows, columns}, known.block_w_sums + Index{block} * k, known.x_sums};
-    const Attention why = test_tile<Math>(job, attention, tiling, tile,
-                                          {tile_checksums[block], Math::sum(row_sums, 1, rows.size())});
+    const CheckReason why = test_tile<Math>(job, reason, tiling, tile,
+                                            {tile_checksums[block], Math::sum(row_sums, 1, rows.size())});
     if (!why.any()) continue;
     test_rows(job, why, tile,
               known.row_checksums ? known.row_checksums + rows.begin
@@ -107,14 +106,15 @@ void TileSearch::examine_columns(const GemmJob& job, Attention attention, const 
   }
 }
 
-void TileSearch::test_rows(const GemmJob& job, Attention why, const Check& tile, const double* checksums,
+void TileSearch::test_rows(const GemmJob& job, CheckReason why, const Check& tile, const double* checksums,
                            const double* sums) {
   const auto [rows, columns] = tile.area;
   for (int row = rows.begin; row < rows.end; ++row)
     rows_[row] = test_line<Math>(job, why, row_check(row, columns, tile.x_sums), {*checksums++, *sums++});
 }
 
-void TileSearch::test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums) {
+void TileSearch::test_columns(const GemmJob& job, CheckReason why, const Check& tile,
+                              const double* checksums) {
   const Gemm& gemm = job.gemm;
   const auto [rows, columns] = tile.area;
   column_sums_.resize(columns.size());

@@ -18,17 +18,17 @@ class TileSearch {
     const double* row_checksums;       // M, or null. Only for a GEMM that is one tile.
   };
 
-  void examine(const GemmJob& job, Attention attention, const Known& whole);
+  void examine(const GemmJob& job, CheckReason reason, const Known& whole);
 
  private:
-  const double* sum_inputs(const GemmJob& job, Attention attention, const Blocks& columns, Span blocks);
+  const double* sum_inputs(const GemmJob& job, CheckReason reason, const Blocks& columns, Span blocks);
   const double* checksums_of_rows(const Gemm& gemm, Span rows, const double* x_sums, int vectors);
   const double* checksums_of_columns(Span columns, const double* w_sums, int vectors);
-  void examine_columns(const GemmJob& job, Attention attention, const Tiling& tiling, Span columns,
+  void examine_columns(const GemmJob& job, CheckReason reason, const Tiling& tiling, Span columns,
                        const Known& known, const double* tile_checksums);
-  void test_rows(const GemmJob& job, Attention why, const Check& tile, const double* checksums,
+  void test_rows(const GemmJob& job, CheckReason why, const Check& tile, const double* checksums,
                  const double* sums);
-  void test_columns(const GemmJob& job, Attention why, const Check& tile, const double* checksums);
+  void test_columns(const GemmJob& job, CheckReason why, const Check& tile, const double* checksums);
   void repair(const GemmJob& job, const Tile& tile);
 
   Gemm inputs_;  // For its X, which may be unfolded.

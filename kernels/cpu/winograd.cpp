@@ -29,9 +29,9 @@ using Floats = hn::Vec<hn::CappedTag<float, 16>>;
 constexpr Index kRowsTogether = 12;
 
 // From a 4×4 patch of pixels to 16 planes, `plane` apart. In a plane, 16 channels of 12 tiles lie together.
-HWY_FLATTEN void spread_patch(const float* image, const int* offsets, const float* padding, int channels,
+HWY_FLATTEN void spread_patch(const float* sample, const int* offsets, const float* padding, int channels,
                               float* to, Index plane) {
-  const auto pixel = [&](Index place) { return offsets[place] < 0 ? padding : image + offsets[place]; };
+  const auto pixel = [&](Index place) { return offsets[place] < 0 ? padding : sample + offsets[place]; };
   for (int channel = 0; channel < channels; channel += static_cast<int>(hn::Lanes(kFloats))) {
     std::array<Floats, 16> patch;
 #pragma GCC unroll 16
@@ -110,7 +110,8 @@ void multiply_plane(const float* x, const float* w, Index channels, float* y, In
 }
 
 // From 16 planes of products to a 2×2 tile of pixels.
-HWY_FLATTEN void gather_tile(const float* from, Index plane, int channels, float* image, const int* offsets) {
+HWY_FLATTEN void gather_tile(const float* from, Index plane, int channels, float* sample,
+                             const int* offsets) {
   for (int channel = 0; channel < channels; channel += static_cast<int>(hn::Lanes(kFloats))) {
     const auto fold = [](auto at, Index output) HWY_ATTR {
       return output == 0 ? hn::Add(hn::Add(at(0), at(1)), at(2)) : hn::Sub(hn::Sub(at(1), at(2)), at(3));
@@ -124,7 +125,7 @@ HWY_FLATTEN void gather_tile(const float* from, Index plane, int channels, float
       return fold(of_row, v);
     };
     const auto store = [&](int pixel, Floats value) HWY_ATTR {
-      if (offsets[pixel] >= 0) hn::StoreU(value, kFloats, image + offsets[pixel] + channel);
+      if (offsets[pixel] >= 0) hn::StoreU(value, kFloats, sample + offsets[pixel] + channel);
     };
     const Floats top_left = output(0, 0);
     const Floats top_right = output(0, 1);
@@ -154,11 +155,11 @@ constexpr int kMostSteps = 11;  // Of kTileStep tiles, in one chunk.
 constexpr Index kTileStep = HWY_NAMESPACE::kRowsTogether;
 
 int tiles_along(const Axis& axis) { return divide_up(axis.outputs, 2); }
-int tiles_in_image(const GemmShape& shape) {
+int tiles_in_sample(const GemmShape& shape) {
   return tiles_along(shape.vertical) * tiles_along(shape.horizontal);
 }
 
-// Where a tile's 4×4 inputs or 2×2 outputs lie in their image, or −1 for those beyond it.
+// Where a tile's 4×4 inputs or 2×2 outputs lie in their sample, or −1 for those beyond it.
 template <int Side>
 std::array<int, std::size_t{Side} * Side> offsets_of(const GemmShape& shape, int tile) {
   constexpr bool kInput = Side == 4;
@@ -181,13 +182,13 @@ class WinogradConvolution final : public Convolution {
  public:
   WinogradConvolution(const Form& form, const float* w)
       : shape_(form.shape),
-        images_(form.images),
+        samples_(form.samples),
         // Few enough for the cache, yet worth a trip through the weights.
         chunk_(kTileStep * std::clamp(shape_.channels * shape_.m / 1024, 1, kMostSteps)),
         weights_(hwy::AllocateAligned<float>(Index{kPlanes} * shape_.m * shape_.channels)),
         padding_(shape_.channels) {
     if (!weights_) throw std::bad_alloc();
-    for (int tile = 0; tile < tiles_in_image(shape_); ++tile)
+    for (int tile = 0; tile < tiles_in_sample(shape_); ++tile)
       tiles_.push_back({offsets_of<4>(shape_, tile), offsets_of<2>(shape_, tile)});
     const Index channels = shape_.channels;
     constexpr std::array<std::array<double, 3>, 4> kMix{
@@ -212,11 +213,11 @@ class WinogradConvolution final : public Convolution {
   void run(const float* x, float* y, Idle idle) const override {
     std::array<Job, kTileStep * kMostSteps> jobs;
     Index waiting = 0;
-    const auto x_image = static_cast<Index>(shape_.input_values());
-    const Index y_image = Index{shape_.m} * shape_.n();
-    for (int image = 0; image < images_; ++image) {
-      for (const Tile& tile : idle.has(image, images_) ? std::span<const Tile>() : tiles_) {
-        jobs[waiting++] = {&tile, x + image * x_image, y + image * y_image};
+    const auto x_sample = static_cast<Index>(shape_.input_values());
+    const Index y_sample = Index{shape_.m} * shape_.n();
+    for (int sample = 0; sample < samples_; ++sample) {
+      for (const Tile& tile : idle.has(sample, samples_) ? std::span<const Tile>() : tiles_) {
+        jobs[waiting++] = {&tile, x + sample * x_sample, y + sample * y_sample};
         if (waiting == chunk_) run_chunk(std::span(jobs).first(std::exchange(waiting, 0)));
       }
     }
@@ -265,7 +266,7 @@ class WinogradConvolution final : public Convolution {
   }
 
   GemmShape shape_;
-  int images_;
+  int samples_;
   Index chunk_;
   hwy::AlignedFreeUniquePtr<float[]> weights_;  // NOLINT(modernize-avoid-c-arrays)
   std::vector<float> padding_;
@@ -281,7 +282,7 @@ bool winograd_is_faster(const Convolution::Form& form) {
   };
   const auto is_wide = [](int channels) { return channels % kChannelStep == 0; };
   return fits(shape.vertical) && fits(shape.horizontal) && shape.gemms == 1 && is_wide(shape.channels) &&
-         is_wide(shape.m) && form.images * tiles_in_image(shape) >= 16;
+         is_wide(shape.m) && form.samples * tiles_in_sample(shape) >= 16;
 }
 
 std::unique_ptr<Convolution> make_winograd_convolution(const Convolution::Form& form, const float* w) {

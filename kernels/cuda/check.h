@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <string>
 
+// Turns CUDA's error codes into exceptions.
 namespace abft {
 
 struct CudaError : std::runtime_error {

@@ -77,7 +77,8 @@ struct CheckKernel {
 
     const Detection found{
         {totals.checksum, totals.output_sum}, w_sums, x_sums, totals.largest_x_sum, totals.largest_w_sum};
-    const Attention why{detect<Warp>(counting_into(shared.tally, job, gemm), found), job.surveys_lines(gemm)};
+    const CheckReason why{detect<Warp>(counting_into(shared.tally, job, gemm), found),
+                          job.surveys_lines(gemm)};
     if (why.any() && Warp::leads()) recovery.alarms[fetch_add(recovery.lengths->alarms, 1)] = {gemm, why};
   }
 };

@@ -63,9 +63,36 @@ class Stream {
   }
 
   void wait() { check(cudaStreamSynchronize(stream_)); }
+
+  std::vector<double> seconds_of(const Steps& steps) {
+    std::vector<double> seconds;
+    std::vector<Event> marks{mark()};
+    for (const std::function<void()>& step : steps) {
+      step();
+      marks.push_back(mark());
+    }
+    wait();
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      float milliseconds = 0;
+      check(cudaEventElapsedTime(&milliseconds, marks[step].get(), marks[step + 1].get()));
+      seconds.push_back(1e-3 * milliseconds);
+    }
+    return seconds;
+  }
+
   static void reuse(void* /*memory*/, Index /*bytes*/, const gpu::Arena& /*arena*/) {}
 
  private:
+  using Event = std::shared_ptr<CUevent_st>;
+
+  Event mark() {
+    cudaEvent_t event = nullptr;
+    check(cudaEventCreate(&event));
+    const Event owner(event, cudaEventDestroy);
+    check(cudaEventRecord(event, stream_));
+    return owner;
+  }
+
   Index resident_blocks(const void* function) {
     int& each = blocks_per_multiprocessor_[function];
     if (each == 0) check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, function, gpu::kBlockSize, 0));

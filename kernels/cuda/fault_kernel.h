@@ -28,7 +28,7 @@ struct FaultLists {
         kBlockSize / job.runs();  // NOLINT(bugprone-integer-division): a thread for each stream.
     gemms_each = static_cast<int>(larger(1.0, smaller(kWantedLength / larger(mean, 1.0), most)));
     lists = divide_up<Index>(job.batch.size(), gemms_each);
-    room = job.faults.one_per_image ? gemms_each : static_cast<Index>(poisson_ceiling(mean * gemms_each));
+    room = job.faults.one_per_sample ? gemms_each : static_cast<Index>(poisson_ceiling(mean * gemms_each));
     lengths = arena.take<unsigned>(lists);
     places = arena.take<Count>(lists * room);
     buckets = arena.take<unsigned>(lists * buckets_for(room));

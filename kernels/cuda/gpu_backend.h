@@ -9,6 +9,7 @@
 #include "kernels/cuda/scan_kernel.h"
 #include "kernels/cuda/scratch_limits.h"
 
+// Implements the back end with kernel launches, for a GPU and for the simulator alike.
 namespace abft::gpu {
 
 // The scratch arrays of a slice.
@@ -29,9 +30,8 @@ struct Workspace {
 //
 // A Device is a GPU's stream or the simulator, and has
 //   launch(kernel, blocks)       with at most that many blocks
-//   allocate, copy and wait      as a Backend has them
-//   reuse(memory, bytes, arena)  which says that the scratch space has new arrays, and that its contents are
-//   void
+//   reuse(memory, bytes, arena)  which says that the scratch space has new arrays, with nothing in them
+//   allocate, copy, wait and seconds_of, as a Backend has them
 template <class Device>
 class GpuBackend final : public Backend {
  public:
@@ -62,6 +62,7 @@ class GpuBackend final : public Backend {
   }
 
   void wait() override { device_.wait(); }
+  std::vector<double> seconds_of(const Steps& steps) override { return device_.seconds_of(steps); }
   std::shared_ptr<void> allocate(std::size_t bytes) override { return device_.allocate(bytes); }
   void copy(void* to, const void* from, std::size_t bytes) override { device_.copy(to, from, bytes); }
   Count launches() const override { return launches_; }
@@ -69,9 +70,9 @@ class GpuBackend final : public Backend {
  private:
   int plan(const LayerJob& job) override {
     LayerJob slice = job;
-    int& images = slice.batch.images;
+    int& samples = slice.batch.samples;
     Index bytes = bytes_for(slice);
-    for (; bytes > limits_.slice && images > 1; bytes = bytes_for(slice)) images = divide_up(images, 2);
+    for (; bytes > limits_.slice && samples > 1; bytes = bytes_for(slice)) samples = divide_up(samples, 2);
     if (bytes > limits_.most) {
       throw std::length_error("one image needs " + std::to_string(bytes >> 20) +
                               " MiB of scratch space in a layer, and the limit on a GPU is " +
@@ -85,7 +86,7 @@ class GpuBackend final : public Backend {
       scratch_ = device_.allocate(grown);
       scratch_bytes_ = grown;
     }
-    return images;
+    return samples;
   }
 
   Index bytes_for(const LayerJob& slice) const {
@@ -115,10 +116,10 @@ class GpuBackend final : public Backend {
   }
 
   void check(const LayerJob& slice) override {
-    const bool in_weights = slice.faults.model.site == FaultSite::weights;
     const Recovery& recovery = workspace_.recovery;
     const Index lines = slice.batch.size() * recovery.tiling.count() * recovery.lines_in_tile();
-    launch(CheckKernel{slice, workspace_.operands, in_weights ? workspace_.faults : FaultLists(), recovery},
+    launch(CheckKernel{slice, workspace_.operands,
+                       slice.corrupts_weights() ? workspace_.faults : FaultLists(), recovery},
            larger(lines * kWarpSize, slice.batch.size() * slice.shape().k()));
   }
 

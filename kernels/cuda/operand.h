@@ -56,7 +56,7 @@ struct AxisRuns {
   }
 };
 
-// One of a batch's operands, and how warps share it. None of this depends on the number of images, and so no
+// One of a batch's operands, and how warps share it. None of this depends on the number of samples, and so no
 // sum does.
 struct Operand {
   static constexpr int kTermsPerLane = 64;
@@ -69,7 +69,7 @@ struct Operand {
   // A convolution's groups lie side by side. They are read as one image, which keeps depthwise layers
   // coalesced.
   int together = 1;
-  Index images = 0;  // Of `together` GEMMs each.
+  Index samples = 0;  // Of `together` GEMMs each.
   AxisRuns down;
   AxisRuns across;
 
@@ -88,10 +88,10 @@ struct Operand {
           Arena& arena)
       : view(values), gemms(batch.first.shape.gemms), channels(own_channels) {
     together = view.channel == 1 && view.gemm == channels ? gemms : 1;
-    images = batch.size() / together;
+    samples = batch.size() / together;
     channels_adjoin = view.channel == 1 || view.horizontal != 1;
     const Index steps =
-        all_channels() | view.image | (together > 1 ? 0 : view.gemm) | view.vertical | view.horizontal;
+        all_channels() | view.sample | (together > 1 ? 0 : view.gemm) | view.vertical | view.horizontal;
     pack = view.channel == 1 && steps % kWidestPack == 0 && holds_packs(view.data) ? kWidestPack : 1;
     const auto lanes_for = [](int items) {
       return static_cast<int>(std::bit_ceil<unsigned>(smaller(items, kWarpSize)));
@@ -102,7 +102,7 @@ struct Operand {
     const int along_a_row = smaller(depth * kTermsPerLane, horizontal.outputs);
     across = {horizontal, along_a_row};
     down = {vertical, depth * kTermsPerLane / along_a_row};
-    partial = arena.take<double>(images * patches() * all_channels());
+    partial = arena.take<double>(samples * patches() * all_channels());
     sums = arena.take<double>(batch.size() * length());
   }
 
@@ -113,7 +113,7 @@ struct Operand {
   static Operand w_of(const GemmBatch& batch, Arena& arena) {
     const auto& [shape, w, x, y] = batch.first;
     return {batch,
-            {w.data, w.image, w.gemm, w.channel, shape.taps() > 1 ? w.tap : 0, w.row},
+            {w.data, w.sample, w.gemm, w.channel, shape.taps() > 1 ? w.tap : 0, w.row},
             shape.channels,
             Axis::of(shape.taps(), shape.taps()),
             Axis::of(shape.m),
@@ -121,7 +121,7 @@ struct Operand {
   }
   static Operand y_of(const GemmBatch& batch, Arena& arena) {
     const auto& [shape, w, x, y] = batch.first;
-    return {batch, {y.data, y.image, y.gemm, y.row, 0, y.column}, shape.m, Axis(), Axis::of(shape.n()),
+    return {batch, {y.data, y.sample, y.gemm, y.row, 0, y.column}, shape.m, Axis(), Axis::of(shape.n()),
             arena};
   }
 
@@ -130,17 +130,17 @@ struct Operand {
   ABFT_HD int length() const { return taps() * channels; }
   ABFT_HD int patches() const { return down.count * across.count; }
   ABFT_HD int warps_per_patch() const { return divide_up(all_channels(), width * pack); }
-  ABFT_HD Index warps() const { return images * patches() * warps_per_patch(); }
+  ABFT_HD Index warps() const { return samples * patches() * warps_per_patch(); }
   ABFT_DEVICE double* sums_of(Index gemm) const { return sums + gemm * length(); }
 
   // Adds up the patches of each tap, in fp64 and in a fixed order. The whole grid calls it.
   ABFT_DEVICE void fold_patches() const {
-    share_among_groups(1, images * taps() * all_channels(), [&](Index item) {
-      const Index image = item / (Index{taps()} * all_channels());
-      const auto within = static_cast<int>(item - image * taps() * all_channels());
+    share_among_groups(1, samples * taps() * all_channels(), [&](Index item) {
+      const Index sample = item / (Index{taps()} * all_channels());
+      const auto within = static_cast<int>(item - sample * taps() * all_channels());
       const int tap = within / all_channels();
       const int channel = within % all_channels();
-      const double* parts = partial + image * patches() * all_channels() + channel;
+      const double* parts = partial + sample * patches() * all_channels() + channel;
       double total = 0;
       for (int i = 0; i < down.count; ++i) {
         if (!down.lies_under(down[i], tap / across.axis.kernel)) continue;
@@ -149,7 +149,7 @@ struct Operand {
             total += parts[(Index{i} * across.count + j) * all_channels()];
         }
       }
-      sums_of(image * together + channel / channels)[tap * channels + channel % channels] = total;
+      sums_of(sample * together + channel / channels)[tap * channels + channel % channels] = total;
     });
   }
 };

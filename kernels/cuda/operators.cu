@@ -16,7 +16,8 @@ __device__ float as_tf32(float x) {
 #if __CUDA_ARCH__ >= 800
   return nvcuda::wmma::__float_to_tf32(x);
 #else
-  return rounded(NumberFormat{NumberFormat::Kind::tf32}.operand(0), x);
+  constexpr NumberFormat kTf32 = format_named("tf32");
+  return rounded(kTf32.operand(0), x);
 #endif
 }
 

@@ -14,13 +14,13 @@ namespace abft::gpu {
 
 struct Alarm {
   Index gemm;
-  Attention why;
+  CheckReason why;
 };
 
 struct FailingTile {
   Index strip;
   int row_block;
-  Attention why;
+  CheckReason why;
 };
 
 // The lengths of the two work lists.
@@ -182,9 +182,10 @@ class Recovering {
     const Alarm alarm = alarm_of(strip);
     const GemmJob one = job_of(alarm.gemm);
     const Check tile = check_of(strip, row_block);
-    const Sides sides{Warp::add_up(0.0, 0, k(), [&](Index at) { return tile.w_sums[at] * tile.x_sums[at]; }),
-                      sum_of_outputs(one, tile.area)};
-    const Attention why = test_tile<Warp>(one, alarm.why, on_.tiling, tile, sides);
+    const SumPair compared{
+        Warp::add_up(0.0, 0, k(), [&](Index at) { return tile.w_sums[at] * tile.x_sums[at]; }),
+        sum_of_outputs(one, tile.area)};
+    const CheckReason why = test_tile<Warp>(one, alarm.why, on_.tiling, tile, compared);
     if (why.any() && Warp::leads()) on_.tiles[fetch_add(on_.lengths->tiles, 1)] = {strip, row_block, why};
   }
 
@@ -200,12 +201,12 @@ class Recovering {
     const Gemm& gemm = one.gemm;
     const Check line = is_row ? row_check(at, tile.area.columns, tile.x_sums)
                               : column_check(tile.area.rows, at, tile.w_sums);
-    const Sides sides{
+    const SumPair compared{
         Warp::dot_by_taps(gemm.shape, is_row ? tile.x_sums : tile.w_sums,
                           is_row ? gemm.w.channel : gemm.x.channel,
                           [&](int tap) { return is_row ? gemm.weights(at, tap) : gemm.pixel(tap, at); }),
         sum_of_outputs(one, line.area)};
-    const Line tested = test_line<Warp>(one, failing.why, line, sides);
+    const Line tested = test_line<Warp>(one, failing.why, line, compared);
     if (Warp::leads()) on_.lines[slot] = tested;
   }
 

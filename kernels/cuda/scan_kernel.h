@@ -12,7 +12,7 @@ namespace abft::gpu {
 // What one lane reads: one pack of channels, in every `depth`th pixel of a patch.
 struct LaneOfPatch {
   const Operand& operand;
-  Index image;
+  Index sample;
   int patch;
   int channel;
   Run rows;
@@ -22,9 +22,9 @@ struct LaneOfPatch {
   const float* origin;
 
   ABFT_DEVICE LaneOfPatch(const Operand& of, Index warp) : operand(of) {
-    const int per_image = of.patches() * of.warps_per_patch();
-    image = warp / per_image;
-    const auto within = static_cast<int>(warp - image * per_image);
+    const int per_sample = of.patches() * of.warps_per_patch();
+    sample = warp / per_sample;
+    const auto within = static_cast<int>(warp - sample * per_sample);
     patch = within / of.warps_per_patch();
     const int own_pack = of.channels_adjoin ? lane() % of.width : lane() / of.depth;
     channel = (within % of.warps_per_patch() * of.width + own_pack) * of.pack;
@@ -34,9 +34,9 @@ struct LaneOfPatch {
     const bool is_read = channel < of.all_channels() && of.down.is_read(rows) && of.across.is_read(columns);
     pixels = is_read ? rows.count * columns.count : 0;
     const InputView& view = of.view;
-    const Index gemm = image * of.together;
-    origin = view.data + gemm / of.gemms * view.image + gemm % of.gemms * view.gemm + channel * view.channel +
-             rows.first * view.vertical + columns.first * view.horizontal;
+    const Index gemm = sample * of.together;
+    origin = view.data + gemm / of.gemms * view.sample + gemm % of.gemms * view.gemm +
+             channel * view.channel + rows.first * view.vertical + columns.first * view.horizontal;
   }
 
   ABFT_DEVICE const float* at(int pixel) const {
@@ -60,7 +60,7 @@ struct ScanKernel {
   Operands operands;
 
   ABFT_DEVICE void operator()(Shared& shared) const {
-    if (thread_in_grid() == 0) charge_batch(job);
+    if (thread_in_grid() == 0) charge_scan(*job.tally, job.protection, job.batch.size());
     const auto scan_all = [&] {
       share_among_groups(kWarpSize, operands.warps(), [&](Index warp) { scan(warp, shared.tally); });
     };
@@ -126,7 +126,7 @@ struct ScanKernel {
       for (int part = 0; part < Size; ++part) totals.of[part] += other.of[part];
     }
     if (own.first_pixel == 0 && own.channel < operand.all_channels()) {
-      const Index place = (own.image * operand.patches() + own.patch) * operand.all_channels() + own.channel;
+      const Index place = (own.sample * operand.patches() + own.patch) * operand.all_channels() + own.channel;
       *reinterpret_cast<Pack<double, Size>*>(operand.partial + place) = totals;
     }
     return outside;
@@ -150,7 +150,7 @@ struct ScanKernel {
             from_lane(Element{own.channel + value % y.pack, own.columns.first + pixel_of(value)},
                       lowest_set_bit(lanes));
         settle_out_of_range<Warp>(
-            counting_into(tally, job, own.image * y.together + element.channel / y.channels),
+            counting_into(tally, job, own.sample * y.together + element.channel / y.channels),
             element.channel % y.channels, element.column);
       }
     }

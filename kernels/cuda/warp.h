@@ -4,6 +4,7 @@
 #include "kernels/common/layer_job.h"
 #include "kernels/cuda/cooperation.h"
 
+// Lets a warp follow the shared rules of injection and protection.
 namespace abft::gpu {
 
 // A warp as the team that follows the rules in kernels/common. OneThread says what each member does.

@@ -7,7 +7,9 @@
 
 #include "kernels/cuda/arena.h"
 #include "kernels/simulator/scheduler.h"
+#include "kernels/timing.h"
 
+// Stands in for a GPU's stream, on the host.
 namespace abft::simulator {
 
 // What GpuBackend needs of a device.
@@ -31,6 +33,7 @@ class SimulatedDevice {
 
   static void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
   static void wait() {}
+  static std::vector<double> seconds_of(const Steps& steps) { return seconds_on_host(steps); }
 
   // No kernel may count on what an earlier layer left, and the address sanitizer guards each array's ends.
   static void reuse(void* memory, Index bytes, const gpu::Arena& arena) {

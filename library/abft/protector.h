@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+// Checks and repairs the results of your own GEMMs, with the settings of an exported config.
 namespace abft {
 
 template <class T>

@@ -7,8 +7,8 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
-#include "engine/study/exploration.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
+#include "engine/run/exploration.h"
 #include "engine/tune/tuning.h"
 
 namespace abft {
@@ -17,7 +17,7 @@ namespace {
 double recovery_of(const Result& result) { return overhead_of(result.cost, Part::recovery); }
 
 // The cheapest setting whose drop is within the goal, by its value or by the top of its interval.
-std::optional<Config> best_uniform(Study& study, const Config& config, double Estimate::* drop) {
+std::optional<Config> best_uniform(Evaluator& study, const Config& config, double Estimate::* drop) {
   constexpr Index kFirstLook = 128;
   std::vector<Request> grid;
   for (const double threshold : {0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0}) {
@@ -31,25 +31,27 @@ std::optional<Config> best_uniform(Study& study, const Config& config, double Es
   std::vector<Result> results = study.advance(grid, kFirstLook);
   std::ranges::sort(results, {}, recovery_of);
   for (Result& result : results) {
-    while (result.drop.low <= Goal().target && result.images < study.selection().images)
-      result = study.advance(std::vector<Request>{{result.config}}, 2 * result.images).front();
-    if (result.images == study.selection().images && result.drop.*drop <= Goal().target) return result.config;
+    while (result.measures[Role::drop].low <= Goal().target && result.samples < study.selection().samples)
+      result = study.advance(std::vector<Request>{{result.config}}, 2 * result.samples).front();
+    if (result.samples == study.selection().samples && result.measures[Role::drop].*drop <= Goal().target)
+      return result.config;
   }
   return std::nullopt;
 }
 
 void print(const std::string& name, const Result& result, const Result& uniform) {
-  fmt::print("{}: drop {} ({}), recovery {} ({:+.1f}%)\n", name, percent_text(result.drop.value),
-             interval_text(result.drop.low, result.drop.high), percent_text(recovery_of(result), 3),
-             100 * (recovery_of(result) / recovery_of(uniform) - 1));
+  fmt::print("{}: drop {} ({}), recovery {} ({:+.1f}%)\n", name,
+             percent_text(result.measures[Role::drop].value),
+             interval_text(result.measures[Role::drop].low, result.measures[Role::drop].high),
+             percent_text(recovery_of(result), 3), 100 * (recovery_of(result) / recovery_of(uniform) - 1));
   std::fflush(stdout);
 }
 
 void compare(const Options& options) {
   const Setup setup = options.setup();
   const Subject subject = setup.open({});
-  const Split split = split_images(subject.data->size, {}, {});
-  Study check(subject, split[1]);
+  const Split split = split_samples(subject.data->size, {}, {});
+  Evaluator check(subject, split[1]);
 
   Config config = setup.config;
   std::optional<Config> uniform;
@@ -64,7 +66,7 @@ void compare(const Options& options) {
   fmt::print("{} in {} at BER {}, on the held-out images\n", setup.model.name,
              text_of(config.defaults.format), exact_text(config.defaults.ber));
 
-  Study held_out(subject, split[2]);
+  Evaluator held_out(subject, split[2]);
   const auto name_of = [](const Config& setting) {
     return fmt::format("T = {}, block {}", text_of(setting.defaults.t1), setting.defaults.block);
   };

@@ -3,18 +3,20 @@
 
 #include "engine/common/stopwatch.h"
 #include "engine/config/values.h"
-#include "engine/study/setup.h"
+#include "engine/model/process.h"
+#include "engine/run/setup.h"
 #include "engine/tune/probe.h"
 #include "engine/tune/surrogate.h"
 
 int main(int argc, char** argv) try {
   using namespace abft;
+  configure_process();
   const std::vector<std::string> words(argv, argv + argc);
   const Config config{.defaults = {.ber = parse_ber(words.at(3))}};
-  Study study(Setup{{words.at(1)}, words.at(2)}.open({}), {.images = 4});
-  const ModelInfo& model = study.subject().info();
+  Evaluator evaluator(Setup{{words.at(1)}, words.at(2)}.open({}), {.samples = 4});
+  const ModelInfo& model = evaluator.subject().info();
   std::vector<LayerForecast> forecasts;
-  for (const LayerProbe& probe : probe_layers(study, config, {}))
+  for (const LayerProbe& probe : probe_layers(evaluator, config, {}))
     forecasts.push_back(forecast_layer(model.layers[forecasts.size()], probe, config, model.multiply_adds()));
   Optimiser optimiser(forecasts, {});
   double longest = 0;

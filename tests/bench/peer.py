@@ -27,6 +27,7 @@ def main() -> None:
     job = json.loads((folder / "job.json").read_text())
     torch.set_num_threads(job["threads"])
     torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
     device = job["device"]
     images = torch.from_numpy(np.load(folder / "images.npy")).view(-1, *job["input_size"]).to(device)
     expected = np.load(folder / "logits.npy")

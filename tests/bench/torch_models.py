@@ -23,7 +23,7 @@ class Logits(torch.nn.Module):
 
 
 def load_model(name: str, device: str = "cpu") -> torch.nn.Module:
-    """A cifar_resnet20 or cifar_vgg19_bn folder, hf:OWNER/NAME, TorchScript, or a .pt2 for any batch."""
+    """A CIFAR or timm folder, hf:OWNER/NAME, TorchScript, or a .pt2 for any batch."""
     model: torch.nn.Module
     if name.endswith(".pt2"):
         return move_to_device_pass(torch.export.load(name), device).module()
@@ -34,8 +34,13 @@ def load_model(name: str, device: str = "cpu") -> torch.nn.Module:
     elif name.startswith("hf:"):
         model = Logits(transformers.ViTForImageClassification.from_pretrained(name[3:]))
     else:
-        is_vgg = "vgg" in json.loads(Path(name, "config.json").read_text())["architecture"]
-        model = networks.cifar_vgg("E", torch.nn.Linear(512, 10)) if is_vgg else networks.CifarResNet20()
+        architecture = json.loads(Path(name, "config.json").read_text())["architecture"]
+        if architecture == "cifar_vgg19_bn":
+            model = networks.cifar_vgg("E", torch.nn.Linear(512, 10))
+        elif architecture == "cifar_resnet20":
+            model = networks.CifarResNet20()
+        else:
+            model = timm.create_model(architecture)
         model.load_state_dict(load_file(Path(name, "model.safetensors")))
     return model.eval().to(device)
 

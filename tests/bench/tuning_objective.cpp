@@ -3,16 +3,18 @@
 #include <iostream>
 
 #include "engine/config/values.h"
-#include "engine/study/report.h"
-#include "engine/study/setup.h"
+#include "engine/model/process.h"
+#include "engine/results/report.h"
+#include "engine/run/setup.h"
 #include "engine/tune/goal.h"
 
 int main(int argc, char** argv) try {
   using namespace abft;
+  configure_process();
   const std::vector<std::string> words(argv, argv + argc);
   Config config{.defaults = {.ber = parse_ber(words.at(1))}};
-  Study study(Setup().open({}), {.images = Goal::kUsualImages});
-  const ModelInfo& model = study.subject().info();
+  Evaluator evaluator(Setup().open({}), {.samples = Goal::kUsualSamples});
+  const ModelInfo& model = evaluator.subject().info();
   std::cout << Json{{"layers", model.layers.size()},
                     {"steps", {menu::kSteps[0], menu::kSteps[1], menu::kSteps[2]}}}
             << '\n';
@@ -22,7 +24,7 @@ int main(int argc, char** argv) try {
     Choices choices;
     for (const Json& steps : parse_json(line))
       choices.push_back(menu::choice_of(menu::number_of({steps.at(0), steps.at(1), steps.at(2)})));
-    std::cout << summary_json(study.evaluate(with_choices(config, model.layer_names(), choices)), model)
+    std::cout << summary_json(evaluator.evaluate(with_choices(config, model.layer_names(), choices)), model)
               << '\n';
   }
   return 0;

@@ -4,24 +4,26 @@
 #include <QTest>
 
 #include "engine/common/stopwatch.h"
+#include "engine/model/process.h"
 #include "ui/plots/plot.h"
 #include "ui/window/main_window.h"
 
 int main(int argc, char** argv) {
   using namespace abft;
+  configure_process();
   const Stopwatch launch;
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("abft-explorer-bench");
   Session session({.model = {argc > 1 ? argv[1] : kDemoModel}, .data = argc > 2 ? argv[2] : ""});
   MainWindow window(session);
-  session.open(session.setup());
+  session.sources.open(session.sources.setup());
   window.show();
 
   bool drawn = false;
   bool curve_drawn = false;
   QObject::connect(window.findChild<Plot*>("accuracy_plot"), &Plot::afterReplot, [&] {
-    drawn = !session.current_is_stale();
-    curve_drawn = drawn && !session.is_stale(session.results().curves.front());
+    drawn = !session.measurements.current_is_stale();
+    curve_drawn = drawn && !session.measurements.is_stale(session.measurements.results().curves.front());
   });
   const auto wait_for = [](const bool& flag) {
     while (!flag) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
@@ -41,12 +43,12 @@ int main(int argc, char** argv) {
   std::vector<double> waits;
   for (int edit = 0; edit < 40; ++edit) {
     const Field field = std::array{Field::ber, Field::t1, Field::t2, Field::block}.at(edit % 4);
-    const Session::Targets targets = edit % 8 < 4
-                                         ? Session::Targets()
-                                         : Session::Targets{edit % static_cast<int>(session.layers().size())};
+    const LayerIndices targets = edit % 8 < 4
+                                     ? LayerIndices()
+                                     : LayerIndices{edit % static_cast<int>(session.sources.layers().size())};
     const Stopwatch watch;
-    session.edit(targets, field,
-                 field == Field::ber ? QString("%1e-8").arg(2 + edit) : QString::number(edit + 2));
+    session.editor.edit(targets, field,
+                        field == Field::ber ? QString("%1e-8").arg(2 + edit) : QString::number(edit + 2));
     drawn = false;
     wait_for(drawn);
     waits.push_back(1e3 * watch.seconds());
@@ -60,7 +62,7 @@ int main(int argc, char** argv) {
     auto* tabs = window.findChild<QTabWidget*>(name);
     for (int index = 0; index < tabs->count(); ++index) {
       tabs->setCurrentIndex(index);
-      session.edit({}, Field::ber, QString("%1e-9").arg(2 + index));
+      session.editor.edit({}, Field::ber, QString("%1e-9").arg(2 + index));
       QTest::qWait(5000);
     }
   }

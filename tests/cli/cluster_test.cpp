@@ -19,7 +19,7 @@ TEST(Shards, MergeIntoExactlyTheUnshardedSweep) {
                   "--ber", "1e-8,1e-6", "--methods", "accurate,guarded"};
   const Json whole = points_of(run_abft(joined(run, {"--json", "--csv", scratch.path("whole.csv")})));
   ASSERT_EQ(whole.size(), 4);
-  for (const int count : {1, 3, 8}) {  // The last has shards with no images.
+  for (const int count : {1, 3, 8}) {  // The last has shards with no samples.
     Words files = write_shards(scratch, run, count);
     std::ranges::reverse(files);
     EXPECT_EQ(points_of(run_abft(joined({"merge", "--json"}, files))), whole) << count;

@@ -8,9 +8,9 @@
 namespace abft::test {
 namespace {
 
-std::vector<float> product(const Problem& problem, decltype(make_convolution) make) {
+std::vector<float> product(const Problem& problem, decltype(make_direct_convolution) make) {
   std::vector<float> y(problem.outputs.size(), NAN);
-  make({problem.form.shape, problem.form.images}, problem.weights.data())
+  make({problem.form.shape, problem.form.samples}, problem.weights.data())
       ->run(problem.inputs.data(), y.data(), {});
   return y;
 }
@@ -24,7 +24,7 @@ TEST(Convolution, TheLibrarysMatchesThePlainLoops) {
     std::mt19937 random(seed);
     Problem::Form form = random_form(random);
     form.shape.fixed_weight = true;
-    const Problem problem({form.shape, form.images}, seed);
+    const Problem problem({form.shape, form.samples}, seed);
     EXPECT_TRUE(equal(product(problem, make_direct_convolution), problem)) << "seed " << seed;
   }
 }
@@ -35,7 +35,7 @@ TEST(Convolution, Int8sIsExactOverItsWholeRange) {
     Problem::Form form = random_form(random);
     form.shape.fixed_weight = true;
     form.shape.gemms = seed % 8 == 0 ? 2 : 1;
-    Problem problem({form.shape, form.images}, seed);
+    Problem problem({form.shape, form.samples}, seed);
     // Half are the extremes, at which 16-bit sums of pairs would saturate.
     const auto steps = [&] {
       return static_cast<float>(std::clamp(static_cast<int>(random() % 512) - 256, -128, 127));
@@ -45,7 +45,7 @@ TEST(Convolution, Int8sIsExactOverItsWholeRange) {
     for (float& input : problem.inputs) input = (steps() - static_cast<float>(zero_point)) * 2;
     problem.multiply();
     std::vector<float> y(problem.outputs.size(), NAN);
-    make_int8_convolution({form.shape, form.images}, problem.weights.data(), {6, -1, 0, zero_point})
+    make_int8_convolution({form.shape, form.samples}, problem.weights.data(), {6, -1, 0, zero_point})
         ->run(problem.inputs.data(), y.data(), {});
     EXPECT_TRUE(equal(y, problem)) << "seed " << seed;
   }
@@ -69,9 +69,9 @@ TEST(Convolution, ActivationsMultiplyWhicheverWayTheyLie) {
     const Problem problem({GemmShape::plain(35, 21, 50, 3, false), 2, false}, 1);
     GemmBatch batch = problem.batch;
     if (layout % 2 == 1)
-      batch.first.w = {batch.first.w.data, batch.first.w.image, batch.first.w.gemm, 1, 0, 35};
+      batch.first.w = {batch.first.w.data, batch.first.w.sample, batch.first.w.gemm, 1, 0, 35};
     if (layout / 2 == 1)
-      batch.first.x = {batch.first.x.data, batch.first.x.image, batch.first.x.gemm, 1, 0, 21};
+      batch.first.x = {batch.first.x.data, batch.first.x.sample, batch.first.x.gemm, 1, 0, 21};
     multiply_activations(batch);
     for (Index index = 0; index < batch.size(); ++index) {
       const Gemm gemm = batch[index];

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "engine/config/values.h"
-#include "engine/study/setup.h"
-#include "engine/study/study.h"
+#include "engine/run/evaluator.h"
+#include "engine/run/setup.h"
 #include "kernels/cuda/cuda_device.h"
 #include "tests/support/files.h"
 
@@ -38,13 +38,13 @@ class Devices : public testing::TestWithParam<Device> {
   }
 
   // The faults are the same, but round-off is not, and so a few decisions near a threshold differ. The
-  // simulator is slow, and gets few images.
-  static void compare(abft::Setup setup, std::span<const Config> configs, Index simulated_images = 16) {
-    const Index images = GetParam() == Device::cuda ? 1000 : simulated_images;
+  // simulator is slow, and gets few samples.
+  static void compare(abft::Setup setup, std::span<const Config> configs, Index simulated_samples = 16) {
+    const Index samples = GetParam() == Device::cuda ? 1000 : simulated_samples;
     setup.device = Device::cpu;
-    Study on_cpu(setup.open({}), {.images = images});
+    Evaluator on_cpu(setup.open({}), {.samples = samples});
     setup.device = GetParam();
-    Study on_device(setup.open({}), {.images = images});
+    Evaluator on_device(setup.open({}), {.samples = samples});
     ASSERT_EQ(on_device.subject().info().device, GetParam());
     Count flips = 0;
     for (const Config& config : configs) {
@@ -53,13 +53,13 @@ class Devices : public testing::TestWithParam<Device> {
       const Result expected = on_cpu.evaluate(config);
       const Result found = on_device.evaluate(config);
       EXPECT_EQ(found.tally.flips, expected.tally.flips);
-      EXPECT_NEAR(found.accuracy.value, expected.accuracy.value,
-                  std::max(0.01, 1.0 / static_cast<double>(images)));
+      EXPECT_NEAR(found.measures[Role::quality].value, expected.measures[Role::quality].value,
+                  std::max(0.01, 1.0 / static_cast<double>(samples)));
       EXPECT_NEAR(found.overhead.value, expected.overhead.value, 0.1 * expected.overhead.value);
       EXPECT_THAT(found.launches_per_layer, testing::AllOf(testing::Ge(2), testing::Le(6)));
       flips += found.tally.flips;
     }
-    EXPECT_GT(flips, images * configs.size());
+    EXPECT_GT(flips, samples * configs.size());
   }
 
   static abft::Setup resnet20() {

@@ -22,9 +22,9 @@ Problem::Problem(const Form& wanted, unsigned seed) : form(wanted) {
   const Index gemms = shape.gemms;
   const Index width = shape.horizontal.size;
   const Index pixels = shape.vertical.size * width;
-  weights.resize((form.shape.fixed_weight ? 1 : form.images) * gemms * m * k);
-  inputs.resize(form.images * gemms * channels * pixels);
-  outputs.resize(form.images * gemms * m * n);
+  weights.resize((form.shape.fixed_weight ? 1 : form.samples) * gemms * m * k);
+  inputs.resize(form.samples * gemms * channels * pixels);
+  outputs.resize(form.samples * gemms * m * n);
   std::mt19937 random(seed);
   std::normal_distribution<float> normal;
   for (auto* operand : {&weights, &inputs}) {
@@ -32,16 +32,16 @@ Problem::Problem(const Form& wanted, unsigned seed) : form(wanted) {
       value = form.values == Values::normal ? normal(random) : std::round(8 * normal(random)) / 8;
   }
   const Index w_image = form.shape.fixed_weight ? 0 : gemms * m * k;
-  const Index x_image = gemms * channels * pixels;
-  batch.images = form.images;
+  const Index x_sample = gemms * channels * pixels;
+  batch.samples = form.samples;
   batch.first = form.channels_last
                     ? Gemm{shape,
                            {weights.data(), w_image, m * k, k, channels, 1},
-                           {inputs.data(), x_image, channels, 1, gemms * channels * width, gemms * channels},
+                           {inputs.data(), x_sample, channels, 1, gemms * channels * width, gemms * channels},
                            {outputs.data(), gemms * m * n, m, 1, gemms * m}}
                     : Gemm{shape,
                            {weights.data(), w_image, m * k, k, 1, shape.taps()},
-                           {inputs.data(), x_image, channels * pixels, pixels, width, 1},
+                           {inputs.data(), x_sample, channels * pixels, pixels, width, 1},
                            {outputs.data(), gemms * m * n, m * n, n, 1}};
   multiply();
 }
@@ -70,9 +70,9 @@ Index Problem::input_index(Index gemm, int channel_of_gemm, int v, int h) const 
   const Index width = shape.horizontal.size;
   const Index channels = Index{shape.gemms} * shape.channels;
   const Index channel = gemm % shape.gemms * shape.channels + channel_of_gemm;
-  const Index image = gemm / shape.gemms;
-  return form.channels_last ? ((image * height + v) * width + h) * channels + channel
-                            : ((image * channels + channel) * height + v) * width + h;
+  const Index sample = gemm / shape.gemms;
+  return form.channels_last ? ((sample * height + v) * width + h) * channels + channel
+                            : ((sample * channels + channel) * height + v) * width + h;
 }
 
 void Problem::multiply() const {
@@ -105,10 +105,10 @@ Problem::Form random_form(std::mt19937& random, int shrink) {
     const Axis side = Axis::of(from(3, 9), 3, 1, from(0, 1));
     shape = {from(1, 20 / shrink), 16 * from(1, 2), side, side, from(1, 2)};
   }
-  const int images = from(1, 3);
+  const int samples = from(1, 3);
   const bool channels_last = from(0, 1) == 0;
   shape.fixed_weight = from(0, 1) == 0;
-  return {shape, images, channels_last};
+  return {shape, samples, channels_last};
 }
 
 void Conformance::SetUp() {
@@ -136,7 +136,7 @@ Report run_on(Backend& backend, const Problem& problem, const FaultSettings& fau
   first.w.data = w.data();
   first.x.data = x.data();
   first.y.data = y.data();
-  if (survey) job.surveying = problem.form.images == 1 ? Surveying::histograms : Surveying::round_off;
+  if (survey) job.surveying = problem.form.samples == 1 ? Surveying::histograms : Surveying::round_off;
   if (shape.fixed_weight) {
     backend.sum_weights(first, 0, whole.data());
     backend.sum_weights(first, protection.block, by_block.data());
@@ -167,17 +167,16 @@ FaultSettings with_flips_per_gemm(double flips, const GemmShape& shape, FaultSet
 }
 
 FaultSettings random_faults(unsigned seed) {
-  using enum NumberFormat::Kind;
   using enum FaultKind::Effect;
-  constexpr std::array kFormats{NumberFormat{fp32}, NumberFormat{bf16}, NumberFormat{fp16},
-                                NumberFormat{tf32}, NumberFormat{int8}, NumberFormat::fixed(8, 8)};
+  constexpr std::array kFormats{format_named("fp32"), format_named("bf16"), format_named("fp16"),
+                                format_named("tf32"), format_named("int8"), NumberFormat::fixed(8, 8)};
   constexpr std::array kKinds{FaultKind{flip}, FaultKind{stuck_at_0}, FaultKind{stuck_at_1},
                               FaultKind{flip, 3}};
   constexpr std::array kBits{BitChoice{}, BitChoice{0, true, false, true}, BitChoice{0, false, true},
                              BitChoice{0x40004070}};
   return {.format = kFormats.at(seed % 6),
           .seed = seed,
-          .model = {static_cast<FaultSite>(seed / 6 % 6), kKinds.at(seed / 36 % 4),
+          .model = {kFaultSites.at(seed / 6 % 6).value, kKinds.at(seed / 36 % 4),
                     kBits.at(seed < 144 ? 0 : seed / 144 % 4)},
           .scales = {3, 4}};
 }

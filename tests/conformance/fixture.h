@@ -16,7 +16,7 @@ class Problem {
   enum class Values : std::uint8_t { eighths, normal };  // Sums of eighths are exact in fp32.
   struct Form {
     GemmShape shape;
-    int images = 1;
+    int samples = 1;
     bool channels_last = true;
     Values values = Values::eighths;
   };

@@ -32,7 +32,7 @@ TEST_P(Conformance, VotesForTheMedianOfThreeRuns) {
     const GemmShape& shape = problem.form.shape;
     const FaultSettings faults =
         with_flips_per_gemm(0.5 * shape.m * shape.n(), shape, random_faults(seed % 4 * 6 + 4 + seed / 4 % 2));
-    all += run(problem, faults, {.vote = true}).tally;
+    all += run(problem, faults, {.runs = 3}).tally;
     for (Index gemm = 0; gemm < problem.batch.size(); ++gemm) {
       std::array<Injected, 3> runs;
       for (std::uint32_t one = 0; one < 3; ++one)
@@ -40,6 +40,7 @@ TEST_P(Conformance, VotesForTheMedianOfThreeRuns) {
       all.flips -= runs[0].flips;
       all.extra_flips -= runs[1].flips + runs[2].flips;
       --all.voted;
+      all.reruns -= 2;
       for (int element = 0; element < shape.m * shape.n(); ++element) {
         const auto [row, column] = std::div(element, shape.n());
         std::array values{runs[0].y[row][column], runs[1].y[row][column], runs[2].y[row][column]};
@@ -62,7 +63,7 @@ TEST_P(Conformance, ZeroesExactlyWhatIsOutOfRange) {
     const auto count = static_cast<Count>(std::ranges::count_if(expected, outside));
     std::ranges::replace_if(expected, outside, 0);
     const Tally tally{
-        .zeroed = count, .range_tested = static_cast<Count>(problem.batch.size()), .out_of_range = count};
+        .zeroed = count, .out_of_range = count, .range_tested = static_cast<Count>(problem.batch.size())};
     EXPECT_EQ(run(problem, {}, range_test(9, Uncorrectable::zero)).tally, tally);
     EXPECT_EQ(problem.outputs, expected);
   }
@@ -128,14 +129,14 @@ TEST_P(Conformance, TheGuidedSearchFindsErrorsThatCancelInARow) {
 
 TEST_P(Conformance, ChecksumsSeeNoFaultInTheInputsAndLocateNoneInTheWeights) {
   const Protection exact{.checksums = true, .block = 8, .uncorrectable = Uncorrectable::zero};
-  for (const FaultSite site : {FaultSite::inputs, FaultSite::weights}) {
+  for (const FaultSite site : {site_named("inputs"), site_named("weights")}) {
     const FaultSettings faults = with_flips_per_gemm(
-        5, kForm.shape, {.format = {NumberFormat::Kind::int8}, .model = {site}, .scales = {3, 3}});
+        5, kForm.shape, {.format = format_named("int8"), .model = {site}, .scales = {3, 3}});
     const Problem problem = make({kForm.shape, 3});
     const std::vector<float> clean = problem.outputs;
     const Problem unprotected = make(problem.form);
     run(unprotected, faults);
-    EXPECT_EQ(run(problem, faults, exact).tally.alarms, site == FaultSite::inputs ? 0 : 3);
+    EXPECT_EQ(run(problem, faults, exact).tally.alarms, site == site_named("inputs") ? 0 : 3);
     EXPECT_NE(problem.outputs, clean);
     EXPECT_EQ(problem.outputs, unprotected.outputs);
   }
@@ -153,7 +154,7 @@ TEST_P(Conformance, FaultyChecksDeviateAsTheOperationByOperationReferenceDoes) {
     const FaultSettings faults{.ber = 3.0 / 16 / (shape.k() + shape.m) / shape.n(),
                                .format = kQ8,
                                .seed = seed,
-                               .model = {.site = FaultSite::outputs, .faulty_checks = true}};
+                               .model = {.site = site_named("outputs"), .faulty_checks = true}};
     const Report report = run(problem, faults, {.checksums = true, .gemm_threshold = INFINITY}, true);
     EXPECT_NEAR(report.survey.peaks.gemm_deviation, detect_operation_by_operation(problem, 0, faults), 0.01)
         << "seed " << seed;

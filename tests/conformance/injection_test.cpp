@@ -24,15 +24,15 @@ TEST_P(Conformance, InjectsAsTheOperationByOperationReferenceDoes) {
     std::mt19937 random(seed);
     FaultSettings faults = random_faults(seed);
     Problem::Form form = seed < 6 ? Problem::Form{GemmShape::plain(1, 1, 1)} : random_form(random, 2);
-    form.shape.fixed_weight |= faults.model.site == FaultSite::weights && seed % 7 != 0;
+    form.shape.fixed_weight |= faults.model.site == site_named("weights") && seed % 7 != 0;
     Problem problem = make(form, seed);
-    problem.batch.first_image = seed;
+    problem.batch.first_sample = seed;
     const GemmShape& shape = problem.form.shape;
     // Fixed point stays exact, so there several faults may pile up in each element.
     const bool exact =
-        faults.format >= NumberFormat{NumberFormat::Kind::int8} && !is_stored(faults.model.site);
+        (faults.format.is_quantised() || faults.format.is_fixed_point()) && faults.model.site.is_transient;
     faults = with_flips_per_gemm(
-        is_stored(faults.model.site) ? 12 : 2 + (exact ? 3 : 0.02) * shape.m * shape.n(), shape, faults);
+        !faults.model.site.is_transient ? 12 : 2 + (exact ? 3 : 0.02) * shape.m * shape.n(), shape, faults);
     std::vector<Injected> expected(problem.batch.size());
     for (Index gemm = 0; gemm < problem.batch.size(); ++gemm)
       expected[gemm] = inject_operation_by_operation(problem, gemm, faults);
@@ -55,9 +55,9 @@ TEST_P(Conformance, InjectsAsTheOperationByOperationReferenceDoes) {
 }
 
 TEST_P(Conformance, PutsOneFaultInEachImageOnTheChosenBit) {
-  const Problem problem = make({.shape = GemmShape::plain(5, 7, 3, 4), .images = 400});
+  const Problem problem = make({.shape = GemmShape::plain(5, 7, 3, 4), .samples = 400});
   const std::vector<float> clean = problem.outputs;
-  EXPECT_EQ(run(problem, {.format = kQ8, .model = {.bits = {1U << 9}}, .one_per_image = true}).tally.flips,
+  EXPECT_EQ(run(problem, {.format = kQ8, .model = {.bits = {1U << 9}}, .one_per_sample = true}).tally.flips,
             400);
   std::map<Index, int> by_image;
   std::array<int, 4> by_gemm{};
@@ -73,7 +73,7 @@ TEST_P(Conformance, PutsOneFaultInEachImageOnTheChosenBit) {
 
 TEST_P(Conformance, AFaultThatMakesAValueTinyGivesTheFlippedValue) {
   // With K = 1, the one running sum is the output, and with W = 1 so is the input.
-  for (const FaultSite site : {FaultSite::outputs, FaultSite::sums, FaultSite::inputs}) {
+  for (const FaultSite site : {site_named("outputs"), site_named("sums"), site_named("inputs")}) {
     Problem problem = make({GemmShape::plain(1, 1, 3000)});
     std::ranges::fill(problem.weights, 1);
     std::ranges::fill(problem.inputs, 1.5);
@@ -89,8 +89,8 @@ TEST_P(Conformance, AFaultInAnInt8InputHitsItsCodeAndNotItsValue) {
   std::ranges::fill(problem.inputs, 3);
   // With the zero point −128, the value 3 has the code −125, and its sign bit turns that into 3.
   run(problem, {.ber = 0.01,
-                .format = {NumberFormat::Kind::int8},
-                .model = {.site = FaultSite::inputs, .bits = {1U << 7}},
+                .format = format_named("int8"),
+                .model = {.site = site_named("inputs"), .bits = {1U << 7}},
                 .scales = {.input_zero_point = -128}});
   EXPECT_THAT(problem.inputs, testing::Each(testing::AnyOf(3, 131)));
   EXPECT_GT(std::ranges::count(problem.inputs, 131), 10);
@@ -108,19 +108,18 @@ TEST_P(Conformance, RoundsOperandsToTheNearestOfEachFormat) {
     const double fraction = std::frexp(value, &exponent);
     return static_cast<float>(std::ldexp(to_whole(std::ldexp(fraction, digits)), exponent - digits));
   };
-  const std::map<NumberFormat::Kind, std::function<float(float)>> expected{
-      {NumberFormat::Kind::bf16, [&](float value) { return with_digits(value, 8, std::nearbyint); }},
-      {NumberFormat::Kind::tf32, [&](float value) { return with_digits(value, 11, std::round); }},
-      {NumberFormat::Kind::fp16,
-       [](float value) { return static_cast<float>(static_cast<_Float16>(value)); }},
-      {NumberFormat::Kind::int8, [](float value) {
+  const std::map<NumberFormat, std::function<float(float)>> expected{
+      {format_named("bf16"), [&](float value) { return with_digits(value, 8, std::nearbyint); }},
+      {format_named("tf32"), [&](float value) { return with_digits(value, 11, std::round); }},
+      {format_named("fp16"), [](float value) { return static_cast<float>(static_cast<_Float16>(value)); }},
+      {format_named("int8"), [](float value) {
          return std::isnan(value) ? 0 : std::clamp(std::nearbyint(8 * value), -128.0F, 127.0F) / 8;
        }}};
-  for (const auto& [kind, nearest] : expected) {
-    const std::vector<float> found = round(values, NumberFormat{kind}.operand(3));
+  for (const auto& [format, nearest] : expected) {
+    const std::vector<float> found = round(values, format.operand(3));
     for (std::size_t index = 0; index < values.size(); ++index)
       ASSERT_TRUE(matches(found[index], nearest(values[index]), 0))
-          << values[index] << " in format " << static_cast<int>(kind);
+          << values[index] << " in " << format.bits << " bits";
   }
 }
 
@@ -166,20 +165,20 @@ TEST_P(Conformance, MatchesThePublishedErrorOfAFixedPointConvolution) {
 
 TEST(FaultStream, CountsArePoissonAtEveryScale) {
   const GemmShape shape = GemmShape::plain(4096, 4096, 4096);
-  constexpr int kImages = 4000;
+  constexpr int kSamples = 4000;
   for (const double mean : {0.05, 3.0, 499.0, 501.0, 1e6}) {
     double sum = 0;
     double squares = 0;
-    for (int image = 0; image < kImages; ++image) {
+    for (int sample = 0; sample < kSamples; ++sample) {
       const double excess =
           static_cast<double>(
-              FaultStream(flips_per_gemm(mean, shape, kFp32, 1), image, 0).count(exposure_of(shape, {}))) -
+              FaultStream(flips_per_gemm(mean, shape, kFp32, 1), sample, 0).count(exposure_of(shape, {}))) -
           mean;
       sum += excess;
       squares += excess * excess;
     }
-    EXPECT_NEAR(sum / kImages, 0, 4 * std::sqrt(mean / kImages));
-    EXPECT_NEAR(squares / kImages, mean, 4 * std::sqrt((mean + 2 * mean * mean) / kImages));
+    EXPECT_NEAR(sum / kSamples, 0, 4 * std::sqrt(mean / kSamples));
+    EXPECT_NEAR(squares / kSamples, mean, 4 * std::sqrt((mean + 2 * mean * mean) / kSamples));
   }
 }
 
@@ -198,23 +197,23 @@ TEST(FaultStream, SpreadsEvenlyOverBitsOperationsAndElements) {
 
 TEST(FaultStream, ALowerBerTakesASubsetOfTheSameFaults) {
   const GemmShape shape = GemmShape::plain(64, 64, 64);
-  for (int image = 0; image < 200; ++image) {
+  for (int sample = 0; sample < 200; ++sample) {
     Count fewer = 0;
     for (double mean = 0.1; mean < 2000; mean *= 1.05) {  // NOLINT(bugprone-float-loop-counter)
-      const FaultStream stream(flips_per_gemm(mean, shape, kFp32, 1), image, 0);
+      const FaultStream stream(flips_per_gemm(mean, shape, kFp32, 1), sample, 0);
       ASSERT_GE(stream.count(exposure_of(shape, {})),
                 std::exchange(fewer, stream.count(exposure_of(shape, {}))));
       ASSERT_EQ(stream.place(exposure_of(shape, {}), 3),
-                FaultStream(flips_per_gemm(1, shape, kFp32, 1), image, 0).place(exposure_of(shape, {}), 3));
+                FaultStream(flips_per_gemm(1, shape, kFp32, 1), sample, 0).place(exposure_of(shape, {}), 3));
     }
   }
 }
 
 TEST(FaultStream, EveryPartOfTheKeyChangesIt) {
   const GemmShape shape = GemmShape::plain(64, 64, 64);
-  const auto first = [&](std::uint64_t seed, std::uint64_t layer, std::uint32_t trial, Index image,
+  const auto first = [&](std::uint64_t seed, std::uint64_t layer, std::uint32_t trial, Index sample,
                          int gemm) {
-    return FaultStream({1e-6, kFp32, seed, layer, trial}, image, gemm).place(exposure_of(shape, {}), 0);
+    return FaultStream({1e-6, kFp32, seed, layer, trial}, sample, gemm).place(exposure_of(shape, {}), 0);
   };
   const std::set places{first(0, 0, 0, 0, 0), first(1, 0, 0, 0, 0), first(0, 1, 0, 0, 0),
                         first(0, 0, 1, 0, 0), first(0, 0, 0, 1, 0), first(0, 0, 0, 0, 1)};

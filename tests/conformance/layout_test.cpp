@@ -83,9 +83,9 @@ TEST_P(Conformance, GathersScatteredOperandsAsItRoundsThem) {
   std::vector<float> places(240);
   for (float next = 0; float& place : places) place = next++;
   const Buffer from(backend(), places);
-  const Encoding fp16 = NumberFormat{NumberFormat::Kind::fp16}.operand(0);
+  const Encoding fp16 = format_named("fp16").operand(0);
   for (const int length : {3, 4}) {
-    // Two images of five tokens, each with three heads of eight values.
+    // Two samples of five tokens, each with three heads of eight values.
     const Buffer<float> to(backend(), Index{2} * 3 * 5 * length);
     backend().round({},
                     {from.data(), to.data(), Index{2} * 3 * 5 * length, fp16, {length, 5, 3, 24, 8, 120}});

@@ -1,4 +1,4 @@
-#include "engine/abft/settings.h"
+#include "engine/protection/settings.h"
 #include "tests/conformance/reference.h"
 
 namespace abft::test {
@@ -83,9 +83,9 @@ TEST_P(Conformance, ErrorsThatCancelGoUnseen) {
 
 TEST_P(Conformance, TheFloorStopsRoundOffFromRaisingAlarms) {
   const Axis side = Axis::of(5, 3, 1, 1);
-  Problem::Form form{.shape = {6, 4, side, side}, .images = 64, .values = Problem::Values::normal};
+  Problem::Form form{.shape = {6, 4, side, side}, .samples = 64, .values = Problem::Values::normal};
   const Calibration calibration{1, run(make(form, 1), {}, {.block = 4}, true).survey.peaks};
-  form.images = 10'000;
+  form.samples = 10'000;
   const Problem others = make(form, 2);
   const Protection floored = protection_for({.checksums = true, .block = 4}, calibration);
   EXPECT_EQ(run(others, {}, floored).tally.alarms, 0);

@@ -8,8 +8,6 @@
 namespace abft::test {
 namespace {
 
-using Format = NumberFormat::Kind;
-
 // One kind of word, held in the compiler's own types.
 struct Register {
   enum class Type : std::uint8_t { absent, single, half, q8_8, integer };
@@ -44,14 +42,14 @@ struct Register {
   }
 };
 
-Register register_for(Format format, int integer_bits, int scale) {
-  if (format == Format::int8)
+Register register_for(NumberFormat format, int integer_bits, int scale) {
+  if (format == format_named("int8"))
     return {Register::Type::integer, integer_bits, integer_bits - 1, std::ldexp(1, -scale)};
-  if (format == Format::fixed) return {Register::Type::q8_8, 16, 8};
-  if (integer_bits > 8 || format == Format::fp32) return {Register::Type::single, 32, 23};
-  if (format == Format::fp16) return {Register::Type::half, 16, 10};
-  return format == Format::bf16 ? Register{Register::Type::single, 16, 7}
-                                : Register{Register::Type::single, 19, 10};
+  if (format == NumberFormat::fixed(8, 8)) return {Register::Type::q8_8, 16, 8};
+  if (integer_bits > 8 || format == format_named("fp32")) return {Register::Type::single, 32, 23};
+  if (format == format_named("fp16")) return {Register::Type::half, 16, 10};
+  return format == format_named("bf16") ? Register{Register::Type::single, 16, 7}
+                                        : Register{Register::Type::single, 19, 10};
 }
 
 // Hands out words one after another, with the faults that lie on their bits.
@@ -77,21 +75,23 @@ class Machine {
 
   double element(int steps, const std::function<double(int)>& product_at) {
     const FaultSite site = faults_.model.site;
-    const Format format = faults_.format.kind;
+    const NumberFormat format = faults_.format;
     const int scale = faults_.scales.weight + faults_.scales.input;
     const Register sums = register_for(format, 32, scale);
-    const Register product = site == FaultSite::operations || site == FaultSite::products
+    const Register product = site == site_named("operations") || site == site_named("products")
                                  ? register_for(format, 16, scale)
                                  : Register();
-    const Register running = site == FaultSite::operations || site == FaultSite::sums ? sums : Register();
+    const Register running =
+        site == site_named("operations") || site == site_named("sums") ? sums : Register();
     double sum = 0;
     largest = 0;
     for (int k = 0; k < steps; ++k) {
-      sum += hold(product, format == Format::int8 ? product_at(k) : static_cast<float>(product_at(k)));
-      sum = hold(running,
-                 format == Format::int8 ? sums.changed(sum, std::identity()) : static_cast<float>(sum));
+      sum +=
+          hold(product, format == format_named("int8") ? product_at(k) : static_cast<float>(product_at(k)));
+      sum = hold(running, format == format_named("int8") ? sums.changed(sum, std::identity())
+                                                         : static_cast<float>(sum));
     }
-    return site == FaultSite::outputs ? hold(sums, sum) : sum;
+    return site == site_named("outputs") ? hold(sums, sum) : sum;
   }
 
   Count position() const { return position_; }
@@ -121,9 +121,9 @@ class Machine {
 void run_gemm(Machine& machine, Problem copy, Index gemm, const FaultSettings& faults, Injected& result) {
   const GemmShape& shape = copy.form.shape;
   const auto spoil = [&](float& value, int scale) {
-    value = static_cast<float>(machine.hold(register_for(faults.format.kind, 8, scale), value));
+    value = static_cast<float>(machine.hold(register_for(faults.format, 8, scale), value));
   };
-  const bool in_inputs = faults.model.site == FaultSite::inputs;
+  const bool in_inputs = faults.model.site == site_named("inputs");
   for (int pixel = 0; in_inputs && pixel < shape.vertical.size * shape.horizontal.size; ++pixel) {
     for (int channel = 0; channel < shape.channels; ++channel)
       spoil(copy.inputs[copy.input_index(gemm, channel, pixel / shape.horizontal.size,
@@ -131,7 +131,8 @@ void run_gemm(Machine& machine, Problem copy, Index gemm, const FaultSettings& f
             faults.scales.input);
   }
   for (int row = 0;
-       row < shape.m && (shape.fixed_weight ? faults.model.site == FaultSite::weights : in_inputs); ++row) {
+       row < shape.m && (shape.fixed_weight ? faults.model.site == site_named("weights") : in_inputs);
+       ++row) {
     // An activation's values go tap by tap, and a stored weight's in its own order.
     for (int k = 0; k < shape.k(); ++k)
       spoil(copy.weights[copy.weight_index(
@@ -151,7 +152,7 @@ void run_gemm(Machine& machine, Problem copy, Index gemm, const FaultSettings& f
 
 FaultStream stream_of(const Problem& problem, Index gemm, const FaultSettings& faults,
                       std::uint32_t attempt) {
-  return {faults, problem.batch.image_of(gemm), problem.batch.gemm_of(gemm), attempt};
+  return {faults, problem.batch.sample_of(gemm), problem.batch.gemm_of(gemm), attempt};
 }
 
 Machine machine_with(const FaultSettings& faults, FreshPlaces fresh, Count bits) {
@@ -194,7 +195,7 @@ double recompute_operation_by_operation(const Problem& problem, Index gemm, int 
 
 double detect_operation_by_operation(const Problem& problem, Index gemm, const FaultSettings& faults) {
   const GemmShape& shape = problem.form.shape;
-  const Register word = register_for(Format::fixed, 32, 0);
+  const Register word = register_for(NumberFormat::fixed(8, 8), 32, 0);
   const auto machine_for = [&](std::uint32_t attempt, Count words) {
     return machine_with(faults, {stream_of(problem, gemm, faults, attempt), FaultStream::Purpose::check, 0},
                         16 * words);

@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "engine/config/values.h"
-#include "engine/study/setup.h"
-#include "engine/study/study.h"
+#include "engine/run/evaluator.h"
+#include "engine/run/setup.h"
 #include "tests/support/files.h"
 
 namespace abft::test {
@@ -40,14 +40,14 @@ class SharedData : public testing::Test {
   static void check_rows(std::size_t every) {
     const std::vector<Cells> rows = read_rows("expected.csv");
     ASSERT_GT(rows.size(), 1);
-    std::map<std::string, Study> studies;
+    std::map<std::string, Evaluator> evaluators;
     for (std::size_t index = 1; index < rows.size(); index += every) {
       const Cells& row = rows[index];
       SCOPED_TRACE(fmt::format("{}", fmt::join(row, ",")));
       const std::string key = row[0] + row[1];
-      if (!studies.contains(key))
-        studies.try_emplace(key, open(row[0]), Selection{.images = std::stoi(row[1])});
-      Study& study = studies.at(key);
+      if (!evaluators.contains(key))
+        evaluators.try_emplace(key, open(row[0]), Selection{.samples = std::stoi(row[1])});
+      Evaluator& evaluator = evaluators.at(key);
       const Threshold t = parse_threshold(row[5]);
       const Config config{.defaults = {parse_method(row[4]),
                                        parse_ber(row[3]),
@@ -58,25 +58,26 @@ class SharedData : public testing::Test {
                                        {},
                                        {},
                                        parse_format(row[2])}};
-      const Result result = study.evaluate(config);
+      const Result result = evaluator.evaluate(config);
       const double n = std::stod(row[1]);
       const double p = std::stod(row[8]);
       const double flips = config.defaults.ber * (row[2] == "fp32" ? 32 : 16) * 2 *
                            (row[0] == "cifar10-resnet20" ? 40'551'040 : 398'136'320) * n;
-      fmt::print("{}: {:.4f} {:.4f}\n", fmt::join(row, ","), result.accuracy.value, result.overhead.value);
-      EXPECT_NEAR(result.accuracy.value, p, 3.5 * std::sqrt(2 * p * (1 - p) / n) + 0.005);
+      fmt::print("{}: {:.4f} {:.4f}\n", fmt::join(row, ","), result.measures[Role::quality].value,
+                 result.overhead.value);
+      EXPECT_NEAR(result.measures[Role::quality].value, p, 3.5 * std::sqrt(2 * p * (1 - p) / n) + 0.005);
       EXPECT_NEAR(result.overhead.value, std::stod(row[9]), 0.1 * std::stod(row[9]));
       EXPECT_NEAR(static_cast<double>(result.tally.flips), flips, 4 * std::sqrt(flips));
     }
   }
 
   static void check_clean(const std::string& model, std::span<const Method> methods, int published) {
-    Study study(open(model), {});
+    Evaluator evaluator(open(model), {});
     for (const Method method : methods) {
-      const Result result = study.evaluate({.defaults = {method, 0}});
+      const Result result = evaluator.evaluate({.defaults = {method, 0}});
       fmt::print("{} {}: {:.0f} right, {} alarms in {} GEMMs\n", model, text_of(method),
-                 1e4 * result.accuracy.value, result.tally.alarms, result.tally.checked);
-      EXPECT_NEAR(1e4 * result.accuracy.value, published, 2.001);
+                 1e4 * result.measures[Role::quality].value, result.tally.alarms, result.tally.checked);
+      EXPECT_NEAR(1e4 * result.measures[Role::quality].value, published, 2.001);
       EXPECT_LT(10'000 * result.tally.alarms, std::max<Count>(result.tally.checked, 1));
     }
   }
@@ -95,10 +96,10 @@ TEST_F(SharedData, ResNet20GivesPyTorchsLogitsUnderEveryMethod) {
   for (const Cells& row : read_rows("resnet20-logits.csv")) {
     for (const std::string& cell : row) expected.push_back(std::stof(cell));
   }
-  Study study(open("cifar10-resnet20"), {.images = 16}, {.keep_logits = true});
+  Evaluator evaluator(open("cifar10-resnet20"), {.samples = 16}, {.keep_logits = true});
   for (const Method method : kMethods) {
-    study.evaluate({.defaults = {method, 0}});
-    EXPECT_THAT(study.logits({.defaults = {method, 0}}),
+    evaluator.evaluate({.defaults = {method, 0}});
+    EXPECT_THAT(evaluator.logits({.defaults = {method, 0}}),
                 testing::Pointwise(testing::FloatNear(1e-3), expected));
   }
 }

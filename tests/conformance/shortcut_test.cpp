@@ -3,17 +3,17 @@
 
 #include <algorithm>
 
+#include "engine/model/product_memory.h"
 #include "kernels/common/inject.h"
 #include "kernels/cpu/line_checksums.h"
 #include "kernels/cpu/lone_faults.h"
-#include "kernels/cpu/product_memory.h"
 #include "tests/conformance/fixture.h"
 
 namespace abft::test {
 namespace {
 
-Problem with_round_off(const GemmShape& shape, int images, unsigned seed) {
-  return {{shape, images, true, Problem::Values::normal}, seed};
+Problem with_round_off(const GemmShape& shape, int samples, unsigned seed) {
+  return {{shape, samples, true, Problem::Values::normal}, seed};
 }
 
 // Which of two NaNs a sum keeps is up to the compiler.
@@ -107,7 +107,7 @@ TEST(LoneFaults, HaveTheEffectThatTheyHaveInOrder) {
 TEST(SharedTripThroughW, RepairsEachImageAsItWouldAlone) {
   const GemmShape shape{22, 32, Axis::of(2, 3, 1, 1), Axis::of(2, 3, 1, 1)};
   const Protection untiled{.checksums = true, .gemm_threshold = 1e-2, .line_threshold = 1e-2};
-  for (const FaultSite site : {FaultSite::operations, FaultSite::weights}) {
+  for (const FaultSite site : {site_named("operations"), site_named("weights")}) {
     const FaultSettings faults = with_flips_per_gemm(1.5, shape, {.model = {.site = site}});
     const Problem together = with_round_off(shape, 30, 1);
     const Problem alone = with_round_off(shape, 30, 1);
@@ -115,15 +115,15 @@ TEST(SharedTripThroughW, RepairsEachImageAsItWouldAlone) {
     Tally of_alone;
     const std::unique_ptr<Backend> backend = make_cpu_backend();
     backend->run({together.batch, faults, untiled, {}, &of_together});
-    for (int image = 0; image < 30; ++image)
-      backend->run({{alone.batch[image], 1, image}, faults, untiled, {}, &of_alone});
+    for (int sample = 0; sample < 30; ++sample)
+      backend->run({{alone.batch[sample], 1, sample}, faults, untiled, {}, &of_alone});
     EXPECT_TRUE(same_bits(together.outputs, alone.outputs));
     EXPECT_EQ(of_together, of_alone);
     EXPECT_THAT(of_alone.alarms, testing::AllOf(testing::Gt(5), testing::Lt(30)));
   }
 }
 
-// Three images of one value each.
+// Three samples of one value each.
 class Doubling final : public Convolution {
  public:
   void run(const float* x, float* y, Idle idle) const override {
@@ -133,7 +133,7 @@ class Doubling final : public Convolution {
     }
   }
 
-  // How many images that took.
+  // How many samples that took.
   int through(ProductMemory& memory, const std::array<float, 3>& x, bool remember = true) const {
     std::array<float, 3> y{};
     computed = 0;

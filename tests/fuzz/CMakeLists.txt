@@ -13,11 +13,11 @@ endfunction()
 
 fuzzed_library(fuzzed_readers
   common/files.cpp common/journal.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
-  config/config_file.cpp config/shipment.cpp config/shipped.cpp config/values.cpp
+  config/config_file.cpp config/export_forms.cpp config/migrations.cpp config/shipment.cpp config/values.cpp
   data/array.cpp data/cifar.cpp data/csv.cpp data/idx.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
   data/label_readings.cpp data/splits.cpp
   model/card.cpp model/card_timm.cpp model/card_transformers.cpp
-  study/campaign.cpp study/notebook.cpp study/sums.cpp tune/study_file.cpp)
+  measures/sums.cpp results/campaign.cpp results/window_study.cpp tune/study_file.cpp)
 fuzzed_library(fuzzed_importers
   model/import/exported_graph.cpp model/import/exported_program.cpp model/import/safetensors.cpp)
 target_link_libraries(fuzzed_importers PUBLIC LibTorch::LibTorch)

@@ -9,12 +9,12 @@
 #include "engine/common/json.h"
 #include "engine/common/text.h"
 #include "engine/config/config_file.h"
-#include "engine/config/shipped.h"
+#include "engine/config/export_forms.h"
 #include "engine/data/dataset.h"
 #include "engine/data/label_readings.h"
 #include "engine/model/import/safetensors.h"
-#include "engine/study/campaign.h"
-#include "engine/study/notebook.h"
+#include "engine/results/campaign.h"
+#include "engine/results/window_study.h"
 #include "engine/tune/study_file.h"
 
 namespace abft {
@@ -63,7 +63,7 @@ void read_any_study(const Path& path) {
   if (kind_of_study(path) == "tune")
     read_study(path);
   else
-    read_notebook(path);
+    read_window_study(path);
 }
 
 void read_shard(const Path& path) { merge_shards({&path, 1}).results(); }

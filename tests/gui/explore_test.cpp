@@ -5,7 +5,7 @@
 namespace abft::test {
 namespace {
 
-using Targets = Session::Targets;
+using Targets = LayerIndices;
 
 double accuracy_with(std::vector<std::string> words) {
   words.insert(words.begin(), {"eval", "--json", "--images", "48"});
@@ -16,21 +16,22 @@ TEST_F(Window, TheTreeFoldsFiltersSortsAndEditsManyRows) {
   EXPECT_EQ(cell(2, LayerModel::name).data(), "layer1.0");
   EXPECT_EQ(cell(4, LayerModel::name).data(), "conv2");
   edit_cell(2, LayerModel::t1, "3");
-  EXPECT_EQ(session.selection(), (Targets{1, 2}));
-  EXPECT_EQ(session.config().layers.size(), 2);
+  EXPECT_EQ(session.selection.layers(), (Targets{1, 2}));
+  EXPECT_EQ(session.editor.config().layers.size(), 2);
   settle();
-  const double sigma = session.results().current.layers[1].calibration.value_or(Calibration()).sigma;
+  const double sigma =
+      session.measurements.results().current.layers[1].calibration.value_or(Calibration()).sigma;
   EXPECT_EQ(cell(3, LayerModel::t1).data(), qt(rounded_text(3 / sigma) + "σ = 3"));
   EXPECT_TRUE(cell(3, LayerModel::t1).data(Qt::BackgroundRole).isValid());
   EXPECT_FALSE(cell(3, LayerModel::t2).data(Qt::BackgroundRole).isValid());
   press("Del");
-  EXPECT_EQ(session.config(), Config());
+  EXPECT_EQ(session.editor.config(), Config());
 
   // A module stands only for the layers that the filter lets through.
   press("Ctrl+F");
   QTest::keyClicks(QApplication::focusWidget(), "convolution x288x");
   edit_cell(1, LayerModel::block, "4");
-  EXPECT_EQ(session.config().layers,
+  EXPECT_EQ(session.editor.config().layers,
             (std::map<std::string, Overrides>{{"layer2.0.conv2", {{Field::block, "4"}}}}));
   part<QLineEdit>("filter").clear();
 
@@ -60,13 +61,13 @@ TEST_F(Window, SetsOneLayersFormatAndFaultsAsTheCommandLineDoes) {
   choose("layer_format", "int8");
   choose("site", "w");
   choose("bits", "7, 5");
-  session.edit({0}, Field::ber, "0.01");
+  session.editor.edit({0}, Field::ber, "0.01");
   settle();
   const Json expected = run_abft({"eval", "--json", "--images", "48", "--method", "guarded", "--range",
                                   "0.45", "--layer", "conv1:format=int8,site=weights,bits=5+7,ber=0.01"})
                             .json();
-  EXPECT_EQ(session.results().current.tally.flips, expected["flips"]);
-  EXPECT_EQ(session.results().current.tally.recomputed, expected["recomputed"]);
+  EXPECT_EQ(session.measurements.results().current.tally.flips, expected["flips"]);
+  EXPECT_EQ(session.measurements.results().current.tally.recomputed, expected["recomputed"]);
   EXPECT_FALSE(tree().isColumnHidden(LayerModel::recomputed));
   EXPECT_THAT(cell(1, LayerModel::name).data(Qt::ToolTipRole).toString().toStdString(),
               HasSubstr("Bits: 5+7"));
@@ -75,8 +76,8 @@ TEST_F(Window, SetsOneLayersFormatAndFaultsAsTheCommandLineDoes) {
 }
 
 TEST_F(Window, MapsTheSdcRateByLayerAndBitAsTheCommandLineDoes) {
-  session.edit({}, Field::method, "none");
-  session.edit({}, Field::bits, "29-30");
+  session.editor.edit({}, Field::method, "none");
+  session.editor.edit({}, Field::bits, "29-30");
   press("Alt+7");
   settle();
   const Json cells =
@@ -102,13 +103,13 @@ TEST_F(Window, TheKeyboardReachesCellsAndPastesFromASpreadsheet) {
       "conv1\tblock-approx\t1e-8\t8sigma\t5\t16\t\t\tboth\tfp32\toperations\tflip\tall\treliable\n");
   QApplication::clipboard()->setText("1sigma\t4\r\n2sigma\t8\r\n");
   press("Ctrl+V");
-  EXPECT_EQ(session.config().layers.at("layer1.0.conv1"),
+  EXPECT_EQ(session.editor.config().layers.at("layer1.0.conv1"),
             (Overrides{{Field::t2, "2sigma"}, {Field::block, "8"}}));
-  const Config before = session.config();
+  const Config before = session.editor.config();
   QApplication::clipboard()->setText("7\n-1\n");
   press("Ctrl+V");
   EXPECT_THAT(message(), HasSubstr("Line 2"));
-  EXPECT_EQ(session.config(), before);
+  EXPECT_EQ(session.editor.config(), before);
 }
 
 TEST_F(Window, OtherAxesAndTheHeatMapGiveTheCommandLinesFigures) {
@@ -134,8 +135,8 @@ TEST_F(Window, OtherAxesAndTheHeatMapGiveTheCommandLinesFigures) {
 }
 
 TEST_F(Window, TheNetworkMapFindsTheWeakLayerAndSharesItsSelection) {
-  session.edit({3}, Field::method, "none");
-  session.edit({3}, Field::ber, "1e-6");
+  session.editor.edit({3}, Field::method, "none");
+  session.editor.edit({3}, Field::ber, "1e-6");
   press("Alt+3");
   settle();
   auto& losses = part<Plot>("loss_plot");
@@ -144,11 +145,11 @@ TEST_F(Window, TheNetworkMapFindsTheWeakLayerAndSharesItsSelection) {
   double overhead = 0;
   for (const Plot::Sample& sample : part<Plot>("spending_plot").samples())
     overhead += sample.values[1].toDouble();
-  EXPECT_NEAR(overhead, 100 * session.results().current.overhead.value, 1e-9);
+  EXPECT_NEAR(overhead, 100 * session.measurements.results().current.overhead.value, 1e-9);
 
   QTest::mouseClick(&losses, Qt::LeftButton, {}, pixel_of(losses, 3, 1));
   settle();
-  EXPECT_EQ(session.selection(), Targets{3});
+  EXPECT_EQ(session.selection.layers(), Targets{3});
   EXPECT_TRUE(tree().selectionModel()->isSelected(cell(6, 0)));
   EXPECT_EQ(part<QLineEdit>("ber").text(), "1e-6");
   EXPECT_THAT(part<Plot>("msd_plot").xAxis->label().toStdString(), HasSubstr("layer2.0.conv1"));
@@ -162,12 +163,12 @@ TEST_F(Window, TheNetworkMapFindsTheWeakLayerAndSharesItsSelection) {
 }
 
 TEST_F(Window, AMistakeOpensTheErrorMapOfTheLayerThatCausedIt) {
-  session.edit({4}, Field::method, "none");
-  session.edit({4}, Field::ber, "1e-6");
+  session.editor.edit({4}, Field::method, "none");
+  session.editor.edit({4}, Field::ber, "1e-6");
   press("Alt+5");
   settle();
   auto& table = part<QTableWidget>("mistakes");
-  EXPECT_NEAR(table.rowCount(), 48 * session.results().current.drop.value, 1.5);
+  EXPECT_NEAR(table.rowCount(), 48 * session.measurements.results().current.measures[Role::drop].value, 1.5);
   click(table, table.model()->index(0, 0));
   ASSERT_TRUE(QTest::qWaitFor([&] { return series("error_map", "missed") != nullptr; }, kPatience));
   EXPECT_THAT(part<QLabel>("caption").text().toStdString(),
@@ -223,21 +224,22 @@ TEST_F(Window, PinsCompareAndAStudyReopensWithItsResults) {
   EXPECT_EQ(differences.item(1, 0)->text() + differences.item(1, 1)->text() + differences.item(1, 2)->text(),
             "conv1 Block164");
   choose_file("Save study", scratch.path("work.study"));
-  const abft::Run saved = session.current_run();
+  const abft::Run saved = session.measurements.current_run();
   click("restore");
-  EXPECT_EQ(session.config(), Config());
+  EXPECT_EQ(session.editor.config(), Config());
   click("unpin");
-  EXPECT_TRUE(session.pins().empty());
+  EXPECT_TRUE(session.pins.runs().empty());
 
   QTimer::singleShot(0, [] {
     qobject_cast<QMessageBox*>(QApplication::activeModalWidget())->button(QMessageBox::Discard)->click();
   });
   drop(scratch.path("work.study"));
-  EXPECT_EQ(session.config(), saved.results.current.config);
-  EXPECT_EQ(session.pins().size(), 1);
-  EXPECT_TRUE(session.is_complete());
-  EXPECT_FALSE(session.is_modified());
-  EXPECT_EQ(session.results().current.seconds, saved.results.current.seconds) << "It was measured again.";
+  EXPECT_EQ(session.editor.config(), saved.results.current.config);
+  EXPECT_EQ(session.pins.runs().size(), 1);
+  EXPECT_TRUE(session.measurements.is_complete());
+  EXPECT_FALSE(session.files.is_modified());
+  EXPECT_EQ(session.measurements.results().current.seconds, saved.results.current.seconds)
+      << "It was measured again.";
   EXPECT_EQ(series("overhead_plot", "block-approx per layer")->dataMainValue(9),
             100 * saved.results.curves[0].points[9].overhead.value);
 }
@@ -250,19 +252,19 @@ TEST_F(Window, WorkComesBackAfterACrash) {
   EXPECT_FALSE(Recovery::rescue()) << "The work of a window that still runs was taken.";
   // A crash leaves the file without a live lock.
   QFile::copy(folder.entryInfoList({"*.study"}).front().filePath(), folder.filePath("crashed.study"));
-  Session next{{.selection = {.images = 16}}};
+  Session next{{.selection = {.samples = 16}}};
   const MainWindow next_window(next);
-  next.open(next.setup());
-  ASSERT_TRUE(QTest::qWaitFor([&] { return next.study() != nullptr; }, kPatience));
+  next.sources.open(next.sources.setup());
+  ASSERT_TRUE(QTest::qWaitFor([&] { return next.sources.evaluator() != nullptr; }, kPatience));
   next_window.findChild<QPushButton*>("offer")->click();
-  EXPECT_TRUE(QTest::qWaitFor([&] { return next.config() == session.config(); }, kPatience));
+  EXPECT_TRUE(QTest::qWaitFor([&] { return next.editor.config() == session.editor.config(); }, kPatience));
   std::filesystem::remove_all(studies_folder());
 }
 
 TEST_F(Window, TheCopiedCommandGivesTheFiguresOnScreen) {
   type(part<QLineEdit>("ber"), "3e-7");
-  session.edit({2}, Field::method, "accurate");
-  session.edit({2}, Field::block, "4");
+  session.editor.edit({2}, Field::method, "accurate");
+  session.editor.edit({2}, Field::block, "4");
   settle();
   press("Ctrl+Shift+C");
   QProcess shell;
@@ -270,7 +272,7 @@ TEST_F(Window, TheCopiedCommandGivesTheFiguresOnScreen) {
                                QApplication::clipboard()->text() + " --json"});
   ASSERT_TRUE(shell.waitForFinished(kPatience));
   EXPECT_EQ(parse_json(shell.readAllStandardOutput().toStdString())["overhead"],
-            session.results().current.overhead.value);
+            session.measurements.results().current.overhead.value);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ class Window : public testing::Test {
     }
     test_model(&part<LayerModel>());
     window.show();
-    session.open(session.setup());
+    session.sources.open(session.sources.setup());
     ASSERT_TRUE(QTest::qWaitForWindowExposed(&window));
     activate();
     settle();
@@ -144,7 +144,7 @@ class Window : public testing::Test {
   std::string message() const { return part<Banner>().message().toStdString(); }
 
   const Scratch scratch;
-  Session session{{.selection = {.images = 48}}};
+  Session session{{.selection = {.samples = 48}}};
   MainWindow window{session};
 };
 

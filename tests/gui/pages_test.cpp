@@ -37,24 +37,25 @@ TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
   const QFileInfoList files =
       QDir(qEnvironmentVariable("XDG_DATA_HOME") + "/abft-explorer/studies").entryInfoList(QDir::Files);
   ASSERT_EQ(files.size(), 1);
-  const SavedStudy study = read_study(files[0].filePath().toStdString());
+  const SavedStudy evaluator = read_study(files[0].filePath().toStdString());
   EXPECT_EQ(series("trial_plot", "on target")->dataCount() + series("trial_plot", "off target")->dataCount(),
-            std::ranges::count(study.trials, Stage::search, &Trial::stage));
+            std::ranges::count(evaluator.trials, Stage::search, &Trial::stage));
 
-  const Trial& trial = study.trials[1];
+  const Trial& trial = evaluator.trials[1];
   auto& plot = part<Plot>("trial_plot");
   QTest::mouseClick(&plot, Qt::LeftButton, {},
                     pixel_of(plot, 100 * trial.overhead, 100 * trial.accuracy.value));
   settle();
-  EXPECT_EQ(session.config(), with_choices(study.setup.config, study.layer_names, trial.choices));
-  EXPECT_NEAR(session.results().current.overhead.value / trial.overhead, 1, 0.05);
+  EXPECT_EQ(session.editor.config(),
+            with_choices(evaluator.setup.config, evaluator.layer_names, trial.choices));
+  EXPECT_NEAR(session.measurements.results().current.overhead.value / trial.overhead, 1, 0.05);
   EXPECT_EQ(series("choice_plot", "T1")->dataMainValue(3), trial.choices[3].t1);
 
-  session.open({{"demo:vit"}, {}, {.images = 16}});
+  session.sources.open({{"demo:vit"}, {}, {.samples = 16}});
   settle();
   EXPECT_FALSE(part<QPushButton>("apply").isEnabled());
   drop(files[0].filePath().toStdString());
-  EXPECT_EQ(session.setup().model.name, "demo:cnn");
+  EXPECT_EQ(session.sources.setup().model.name, "demo:cnn");
   EXPECT_EQ(part<QLabel>("account").text(), account);
 }
 
@@ -63,8 +64,8 @@ TEST_F(Window, WritesThePapersReport) {
   part<QTabWidget>("pages").setCurrentWidget(&page);
   part<QLineEdit>("folder").setText(qt(scratch.path("report")));
   part<QComboBox>("tuning").setCurrentIndex(2);
-  session.edit({}, Field::format, "bf16");
-  session.edit({0, 1, 2}, Field::block, "2");  // Which would make block-approx dearer than accurate.
+  session.editor.edit({}, Field::format, "bf16");
+  session.editor.edit({0, 1, 2}, Field::block, "2");  // Which would make block-approx dearer than accurate.
   press_start(page);
   finish(page);
   const QTableWidget& table = *page.findChild<QTableWidget*>();

@@ -13,20 +13,20 @@ TEST_F(Window, OtherMethodsCurvesIgnoreTheLayersOwnProtection) {
   };
   const double guarded = last_overhead("guarded");
   const double own = last_overhead("block-approx");
-  session.edit({1, 2}, Field::block, "2");
+  session.editor.edit({1, 2}, Field::block, "2");
   settle();
   EXPECT_EQ(last_overhead("guarded"), guarded);
   EXPECT_GT(std::abs(last_overhead("block-approx per layer") - own), 0);
   EXPECT_EQ(part<QCheckBox>("show_block-approx").text(), "block-approx per layer");
 
-  session.edit({0}, Field::method, "none");
+  session.editor.edit({0}, Field::method, "none");
   settle();
   EXPECT_EQ(last_overhead("block-approx"), own);
 }
 
 TEST_F(Window, DrawsNoBandWhereThereIsNoInterval) {
   EXPECT_GT(series("overhead_plot", "approx, high")->dataCount(), 0);
-  session.select_images({0, 8});
+  session.sources.select_samples({0, 8});
   settle();
   EXPECT_GT(series("overhead_plot", "approx")->dataCount(), 0);
   EXPECT_EQ(series("overhead_plot", "approx, high")->dataCount(), 0);
@@ -36,14 +36,15 @@ TEST_F(Window, DrawsNoBandWhereThereIsNoInterval) {
 
 TEST_F(Window, OldStudiesOpenWholeAndSayWhichEngineMadeThem) {
   QStringList said;
-  QObject::connect(&session, &Session::informed, &window, [&](const QString& text) { said << text; });
+  QObject::connect(&session.messages, &Messages::informed, &window,
+                   [&](const QString& text) { said << text; });
   drop(ABFT_TESTS_DIR "/unit/explore-version-1.study");
   EXPECT_THAT(said.join(' ').toStdString(),
               testing::AllOf(HasSubstr("engine revision 1"), testing::Not(HasSubstr("data"))));
-  EXPECT_EQ(session.config().settings_of("conv1").block, 4);
-  EXPECT_TRUE(session.is_complete());
-  ASSERT_EQ(session.pins().size(), 2);
-  EXPECT_NE(session.results().current.seconds, session.pins()[1].results.current.seconds);
+  EXPECT_EQ(session.editor.config().settings_of("conv1").block, 4);
+  EXPECT_TRUE(session.measurements.is_complete());
+  ASSERT_EQ(session.pins.runs().size(), 2);
+  EXPECT_NE(session.measurements.results().current.seconds, session.pins.runs()[1].results.current.seconds);
   EXPECT_EQ(series("accuracy_plot", "pin 1"), nullptr);
   press("Alt+6");
   EXPECT_EQ(part<QTableWidget>("runs").item(0, 0)->text(), "Now");
@@ -52,7 +53,7 @@ TEST_F(Window, OldStudiesOpenWholeAndSayWhichEngineMadeThem) {
   drop(ABFT_TESTS_DIR "/unit/version-1.study");
   EXPECT_THAT(part<QLabel>("account").text().toStdString(),
               testing::AllOf(HasSubstr("engine revision 1"), HasSubstr("held-out")));
-  session.disconnect(&window);
+  session.messages.disconnect(&window);
 }
 
 TEST_F(Window, NoSaveReplacesAnInput) {
@@ -60,14 +61,14 @@ TEST_F(Window, NoSaveReplacesAnInput) {
   fs::copy(ABFT_TESTS_DIR "/unit/version-1.study", scratch.path("tuning.study"));
   fs::create_directory(scratch.path("d"));
   fs::copy(fs::canonical(resource_path("demo/data")), scratch.path("d"));
-  session.open({{scratch.path("m")}, scratch.path("d"), {.images = 16}});
+  session.sources.open({{scratch.path("m")}, scratch.path("d"), {.samples = 16}});
   settle();
-  EXPECT_FALSE(session.export_config(scratch.path("m/config.json")));
+  EXPECT_FALSE(session.files.export_config(scratch.path("m/config.json")));
   EXPECT_THAT(message(), HasSubstr("belongs to the model"));
-  EXPECT_FALSE(session.save_study(scratch.path("tuning.study")));
-  ASSERT_TRUE(session.save_study(scratch.path("m/work.study")));
-  EXPECT_TRUE(session.save_study(scratch.path("m/work.study")));
-  EXPECT_FALSE(session.export_config(scratch.path("m/work.study")));
+  EXPECT_FALSE(session.files.save_study(scratch.path("tuning.study")));
+  ASSERT_TRUE(session.files.save_study(scratch.path("m/work.study")));
+  EXPECT_TRUE(session.files.save_study(scratch.path("m/work.study")));
+  EXPECT_FALSE(session.files.export_config(scratch.path("m/work.study")));
 
   const auto export_plot = [&](const std::string& name) {
     answer_with(scratch.path(name));
@@ -79,7 +80,7 @@ TEST_F(Window, NoSaveReplacesAnInput) {
   for (const char* name : {"m/plot.png", "m/plot.csv"}) {
     export_plot(name);
     ASSERT_TRUE(fs::exists(scratch.path(name)));
-    EXPECT_NO_THROW(session.outputs().claim(scratch.path(name)));
+    EXPECT_NO_THROW(session.files.outputs().claim(scratch.path(name)));
   }
 }
 

@@ -1,21 +1,23 @@
 // Makes the manual's pictures: xvfb-run -s "-screen 0 1366x768x24" build/bin/screenshots docs/images
 #include <QTest>
 
+#include "engine/model/process.h"
 #include "ui/plots/plot.h"
 #include "ui/session/job_control.h"
 #include "ui/window/main_window.h"
 
 int main(int argc, char** argv) {
   using namespace abft;
+  configure_process();
   const QTemporaryDir home;
   for (const char* name : {"XDG_CONFIG_HOME", "XDG_DATA_HOME"}) qputenv(name, home.path().toUtf8());
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("abft-explorer");
   const QDir folder(QApplication::arguments().value(1, "."));
   Session session(
-      {.selection = {.images = 500}, .config = {1, {.ber = 3e-7, .format = NumberFormat::fixed(8, 8)}}});
+      {.selection = {.samples = 500}, .config = {1, {.ber = 3e-7, .format = NumberFormat::fixed(8, 8)}}});
   MainWindow window(session);
-  session.open(session.setup());
+  session.sources.open(session.sources.setup());
   window.show();
 
   const auto wait_for = [](const std::function<bool()>& done) {
@@ -34,28 +36,28 @@ int main(int argc, char** argv) {
     part->grab().save(folder.filePath(name + ".png"), "PNG", 0);
   };
   settle();
-  session.pin();
-  for (const Field field : {Field::t1, Field::t2}) session.edit({}, field, "2sigma");
-  session.edit({5, 6}, Field::block, "8");
-  session.select({4});
+  session.pins.pin();
+  for (const Field field : {Field::t1, Field::t2}) session.editor.edit({}, field, "2sigma");
+  session.editor.edit({5, 6}, Field::block, "8");
+  session.selection.select({4});
   shoot(&window, "explore");
-  session.select({});
+  session.selection.select({});
   for (int index = 1; const char* name : {"heat-map", "network", "overview"})
     shoot(turn_to("views", index++), name);
   QWidget* views = turn_to("views", 4);
   window.findChild<QTableWidget*>("mistakes")->selectRow(1);
-  session.select({3});
+  session.selection.select({3});
   wait_for([&] { return !window.findChild<QLabel*>("caption")->text().isEmpty(); });
   shoot(views, "mistakes");
-  session.select({});
+  session.selection.select({});
   shoot(turn_to("views", 5), "pinned");
 
-  session.edit({}, Field::method, "none");
+  session.editor.edit({}, Field::method, "none");
   shoot(turn_to("views", 6), "bits");
-  session.edit({}, Field::method, "guarded");
+  session.editor.edit({}, Field::method, "guarded");
   turn_to("views", 0);
   shoot(&window, "guarded");
-  session.edit({}, Field::method, "block-approx");
+  session.editor.edit({}, Field::method, "block-approx");
 
   const QWidget* tune = turn_to("pages", 1)->currentWidget();
   tune->findChild<QPushButton*>("start")->click();

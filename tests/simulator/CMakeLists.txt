@@ -9,6 +9,6 @@ target_link_libraries(sanitized_simulator PUBLIC abft_kernels Plain::Fibers)
 
 # Leaks are LibTorch's, and a fiber's frames have to lie on its own stack.
 abft_test(simulator_tests SOURCES simulator_test.cpp
-          LIBRARIES sanitized_simulator abft_conformance abft_whole_models GTest::gmock_main
+          LIBRARIES sanitized_simulator abft_conformance abft_whole_models abft_test_main
           WRAPPER ${CMAKE_COMMAND} -E env ASAN_OPTIONS=detect_leaks=0:detect_stack_use_after_return=0
                   "GTEST_FILTER=Simulator.*:CudaBackend.*:DeviceChoice.*:*/cuda_sim:-*Published*:*TheFloor*:*Every*Site*:*ResNet*")

@@ -113,8 +113,8 @@ TEST(Simulator, CatchesABarrierThatSomeThreadsNeverReach) {
 
 TEST(CudaBackend, ResultsDependOnNeitherOrderNorGridNorSlices) {
   const Problem::Form form{kForm.shape, 5, true, Problem::Values::normal};
-  for (const FaultSite site : {FaultSite::operations, FaultSite::weights}) {
-    FaultSettings faults = flips(site == FaultSite::weights ? 900 : 30);
+  for (const FaultSite site : {site_named("operations"), site_named("weights")}) {
+    FaultSettings faults = flips(site == site_named("weights") ? 900 : 30);
     faults.model.site = site;
     const Problem first(form, 1);
     const Report expected = run_on(*make_simulated_backend(), first, faults, kTiled, true);
@@ -154,7 +154,7 @@ TEST(CudaBackend, TakesThreeLaunchesAndAllocatesNothingAfterTheFirstBatch) {
   Tally tally;
   for (unsigned batch = 0; batch < 3; ++batch) {
     Problem problem(kForm, batch);
-    problem.batch.first_image = Index{batch} * kForm.images;
+    problem.batch.first_sample = Index{batch} * kForm.samples;
     backend->run({problem.batch, flips(10), kTiled, {}, &tally});
     EXPECT_EQ(allocations, 1);
     EXPECT_EQ(backend->launches(), 3 * (batch + 1));

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "engine/study/report.h"
-#include "engine/study/setup.h"
+#include "engine/results/report.h"
+#include "engine/run/setup.h"
 #include "tests/support/files.h"
 
 namespace abft::test {
@@ -29,11 +29,11 @@ TEST(Tolerance, NeverGuessesBeyondTheBersTried) {
   EXPECT_EQ(tolerance_of({{1e-9, {0.3, 0.2, 0.4}}, {1e-8, {0.9, 0.8, 1}}}).text(), "< 1e-9");
 }
 
-// Each image fails from a BER of its own on, as the faults at a lower BER are among those at a higher one.
+// Each sample fails from a BER of its own on, as the faults at a lower BER are among those at a higher one.
 TEST(Tolerance, CoversTheTruthForGentleAndSteepCurves) {
   constexpr int kRuns = 200;
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): tests have to repeat.
-  for (const int images : {250, 2000}) {
+  for (const int samples : {250, 2000}) {
     for (const double steepness : {1.0, 2.0, 4.0}) {
       for (const double decades_apart : {0.5, 1.0}) {
         int covered = 0;
@@ -41,18 +41,19 @@ TEST(Tolerance, CoversTheTruthForGentleAndSteepCurves) {
           const double truth = std::pow(10, std::uniform_real_distribution(-8.0, -7.0)(random));
           std::weibull_distribution failing(steepness,
                                             truth / std::pow(-std::log(1 - kTolerableDrop), 1 / steepness));
-          std::vector<double> failures(images);
+          std::vector<double> failures(samples);
           std::ranges::generate(failures, [&] { return failing(random); });
           std::map<double, Estimate> drops;
           for (int step = 0; step * decades_apart <= 5; ++step) {
             const double ber = std::pow(10, step * decades_apart - 10);
             const auto lost = std::ranges::count_if(failures, [&](double own) { return own < ber; });
-            drops[ber] = paired_difference({images, lost, lost}, 1);
+            drops[ber] = paired_difference({samples, lost, lost}, 1);
           }
           const Estimate found = tolerance_of(drops).ber;
           covered += found.low <= truth && truth <= found.high ? 1 : 0;
         }
-        EXPECT_GE(covered, 0.92 * kRuns) << images << " images, power " << steepness << ", " << decades_apart;
+        EXPECT_GE(covered, 0.92 * kRuns)
+            << samples << " images, power " << steepness << ", " << decades_apart;
       }
     }
   }
@@ -72,7 +73,7 @@ TEST(Paper, GivesTheEnginesOwnFiguresAndResumes) {
   const Scratch scratch;
   const Subject subject = abft::Setup().open({});
   const PaperJob job{.folder = scratch.path("new/folder"),
-                     .selection = {.images = 48},
+                     .selection = {.samples = 48},
                      .formats = {NumberFormat()},
                      .bers = {1e-6, 1e-8},
                      .budget = 2};
@@ -83,11 +84,11 @@ TEST(Paper, GivesTheEnginesOwnFiguresAndResumes) {
     EXPECT_THAT(read_text(job.folder / figure.file_name(), 1), HasSubstr("\nfp32,"));
   EXPECT_THAT(html, Not(testing::AnyOf(HasSubstr("nan"), HasSubstr("nothing to plot"), HasSubstr("src="))));
 
-  Study study(subject, {2000 - 48, 48});
+  Evaluator evaluator(subject, {2000 - 48, 48});
   double saving = 0;
   for (const double ber : job.bers) {
     const auto overhead = [&](Method method) {
-      return study.evaluate({.defaults = {method, ber}}).overhead.value;
+      return evaluator.evaluate({.defaults = {method, ber}}).overhead.value;
     };
     saving += (1 - overhead(Method::approx) / overhead(Method::accurate)) / 2;
   }
@@ -95,10 +96,10 @@ TEST(Paper, GivesTheEnginesOwnFiguresAndResumes) {
 
   // AED alone must not move T2, and must not zero anything.
   const Result detected =
-      study.evaluate({.defaults = {Method::approx, 1e-6, {8, true}, {}, 0, Uncorrectable::ignore}});
+      evaluator.evaluate({.defaults = {Method::approx, 1e-6, {8, true}, {}, 0, Uncorrectable::ignore}});
   PaperJob untuned = job;
   untuned.tuning = PaperTuning::never;
-  untuned.selection = study.selection();
+  untuned.selection = evaluator.selection();
   untuned.figures = {8};
   const OrderedJson row = reproduce_paper(subject, untuned).figures.at(0).rows.at(3);
   EXPECT_EQ(row["series"], "AED");

@@ -1,7 +1,7 @@
 #include <fstream>
 
 #include "engine/common/journal.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
 #include "engine/tune/probe.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
@@ -15,7 +15,7 @@ using testing::HasSubstr;
 class Tuner : public testing::Test {
  protected:
   TuningJob job(const std::string& file, Goal goal = {.target = 0.02, .budget = 6}) const {
-    return {{.defaults = {.ber = 1e-6}}, {.images = 48}, goal, {}, [path = scratch.path(file)](auto&&) {
+    return {{.defaults = {.ber = 1e-6}}, {.samples = 48}, goal, {}, [path = scratch.path(file)](auto&&) {
               return path;
             }};
   }
@@ -32,7 +32,7 @@ class Tuner : public testing::Test {
 };
 
 TEST_F(Tuner, ForecastsTheOverheadThatTheEngineCounts) {
-  Study study(subject, {.images = 256});
+  Evaluator study(subject, {.samples = 256});
   for (const Config& config :
        {Config{.defaults = {.ber = 1e-6}}, Config{1, {.ber = 1e-7, .format = NumberFormat::fixed(8, 8)}}}) {
     const std::vector<LayerProbe> probes = probe_layers(study, config, {});
@@ -58,7 +58,7 @@ TEST(Optimiser, LearnsWhereTheForecastIsWrong) {
   double best = 1;
   for (int trial = 0; trial < 30; ++trial) {
     const Choices choices = optimiser.ask();
-    Observation seen{.images = 1e5};
+    Observation seen{.samples = 1e5};
     for (int layer = 0; layer < 4; ++layer) {
       seen.recovery += 0.01 / choices[layer].t1;
       seen.drop = seen.distortion += (layer == 0 ? 16e-4 : 1e-4) * choices[layer].t1;
@@ -78,7 +78,7 @@ TEST_F(Tuner, MeasuresTheWinnerOnOtherImagesWithOtherFaults) {
   EXPECT_EQ(held_out, (Selection{1520, 480, 1}));
   EXPECT_NE(tuned.result.config.seed, 1);
   EXPECT_TRUE(tuned.has_margin);
-  EXPECT_EQ(Study(subject, held_out).evaluate(tuned.result.config).drop.value,
+  EXPECT_EQ(Evaluator(subject, held_out).evaluate(tuned.result.config).measures[Role::drop].value,
             tuned.trials.back().drop.value);
   EXPECT_LT(tuned.result.overhead.value, tuned.trials.front().overhead);
   for (const Layer& layer : model.layers)
@@ -104,16 +104,16 @@ TEST_F(Tuner, SaysWhenNoSettingMeetsTheTarget) {
   const Tuned tuned = tune(subject, hopeless);
   EXPECT_FALSE(tuned.has_margin);
   EXPECT_THAT(verdict_of(tuned.trials, hopeless.goal), HasSubstr("No setting meets"));
-  EXPECT_LT(tuned.result.drop.value, 0.01);
+  EXPECT_LT(tuned.result.measures[Role::drop].value, 0.01);
 }
 
 TEST_F(Tuner, CutsHopelessTrialsShort) {
   TuningJob hopeless = job("d.study", {.held_out = 16, .budget = 1});
   hopeless.config.defaults = {Method::block_accurate, 2e-5};
-  hopeless.selection.images = 200;
+  hopeless.selection.samples = 200;
   const Trial trial = tune(subject, hopeless).trials.front();
   EXPECT_TRUE(trial.cut_short);
-  EXPECT_LT(trial.seen.images, 200);
+  EXPECT_LT(trial.seen.samples, 200);
 }
 
 TEST_F(Tuner, LeavesLayersUncheckedOnlyWhenAllowed) {
@@ -135,14 +135,14 @@ TEST_F(Tuner, PicksGuardedsRangesAndTurnsOffWhatItCanSpare) {
   EXPECT_GT(std::ranges::count(choices, false, &Choice::checked), 0);
   EXPECT_TRUE(tuned.has_margin);
   EXPECT_LT(tuned.result.overhead.value,
-            Study(subject, {.images = 48}).evaluate(guarded.config).overhead.value / 2);
+            Evaluator(subject, {.samples = 48}).evaluate(guarded.config).overhead.value / 2);
   EXPECT_EQ(read_study(tuned.study).trials.back().choices, choices);
 }
 
 TEST_F(Tuner, TakesEveryFormatSiteAndMethod) {
   for (int number = 0; const std::string& site : info_of(Field::site).choices) {
     TuningJob any = job(site, {.held_out = 16, .budget = 2});
-    any.selection.images = 16;
+    any.selection.samples = 16;
     any.config = any.config.with_all(Field::site, site)
                      .with_all(Field::format, info_of(Field::format).choices.at(number));
     any.config.defaults.method =
@@ -178,7 +178,7 @@ TEST(StudyFile, OpensVersion1) {
   const SavedStudy study = read_study(ABFT_TESTS_DIR "/unit/version-1.study");
   EXPECT_EQ(study.setup.model.name, "demo:cnn");
   EXPECT_EQ(study.setup.config.defaults.ber, 1e-7);
-  EXPECT_EQ(study.setup.selection.images, 32);
+  EXPECT_EQ(study.setup.selection.samples, 32);
   EXPECT_EQ(study.goal.target, 0.02);
   EXPECT_EQ(study.goal.budget, 2);
   EXPECT_EQ(study.revision, 1);

@@ -66,7 +66,8 @@ TEST(ConfigFile, KeepsEverySettingOfALayer) {
       "layers": {"a": {"method": "guarded", "range": "50%", "stages": "range", "format": "int8", "site": "weights",
                        "fault": "burst_3", "bits": 7, "checks": "faulty", "uncorrectable": "recompute"}}})");
   EXPECT_EQ(get(config.defaults, Field::bits), "sign+0-4+30");
-  EXPECT_EQ(config.settings_of("a").faults, (FaultModel{FaultSite::weights, {.width = 3}, {1U << 7}, true}));
+  EXPECT_EQ(config.settings_of("a").faults,
+            (FaultModel{site_named("weights"), {.width = 3}, {1U << 7}, true}));
   EXPECT_EQ(config.settings_of("a").range, 0.5);
   EXPECT_EQ(read(json_text(to_json({config, {}}))), config);
   EXPECT_EQ(with_pasted({1, config.defaults}, kLayers, settings_table(config, kLayers), {}), config);

@@ -1,8 +1,8 @@
 // Each 95% interval has to hold the truth in about 95 runs of 100.
 #include <random>
 
-#include "engine/study/report.h"
-#include "engine/study/setup.h"
+#include "engine/results/report.h"
+#include "engine/run/setup.h"
 #include "tests/support/files.h"
 
 namespace abft::test {
@@ -32,7 +32,7 @@ TEST(Coverage, OfAccuracyAndDropWhereTrialsOfAnImageAreAlike) {
   constexpr int kTrials = 5;
   const auto scores = [](std::mt19937& random, bool lost) {
     Scores all;
-    for (int image = 0; image < 200; ++image) {
+    for (int sample = 0; sample < 200; ++sample) {
       const bool easy = std::bernoulli_distribution(0.8)(random);
       const int right = std::binomial_distribution(kTrials, easy ? 0.9 : 0.1)(random);
       all.add(lost ? (easy ? kTrials : 0) - right : right);
@@ -50,12 +50,12 @@ TEST(Coverage, OfAccuracyAndDropWhereTrialsOfAnImageAreAlike) {
 
 // Plain Wilson intervals cover 84% of runs that expect 0.17 events.
 TEST(Coverage, OfTheSdcRateAndDropWhereFewImagesChange) {
-  constexpr int kImages = 256;
+  constexpr int kSamples = 256;
   for (const double expected : {0.02, 0.17, 0.5, 1.0, 2.0, 5.0, 20.0}) {
-    const double rate = expected / kImages;
+    const double rate = expected / kSamples;
     const auto changed = [&](std::mt19937& random) {
-      const int count = std::binomial_distribution(kImages, rate)(random);
-      return Scores{kImages, count, count};
+      const int count = std::binomial_distribution(kSamples, rate)(random);
+      return Scores{kSamples, count, count};
     };
     EXPECT_GT(simulated_coverage(rate, [&](auto& random) { return proportion(changed(random), 1); }), 0.92)
         << expected;
@@ -89,10 +89,10 @@ TEST(Coverage, OfTheOverheadWhereOneAlarmInTwentyCostsFiftyTimesMore) {
 // The truth is the mean over all seeds, whose own error is a small part of one run's.
 class OverSeeds {
  public:
-  OverSeeds(Config config, Index images) {
+  OverSeeds(Config config, Index samples) {
     std::vector<Request> requests;
     for (config.seed = 1; config.seed <= kSeeds; ++config.seed) requests.push_back({config});
-    results_ = Study(abft::Setup().open({}), {.images = images}).advance(requests, images);
+    results_ = Evaluator(abft::Setup().open({}), {.samples = samples}).advance(requests, samples);
   }
 
   double mean(const std::function<double(const Result&)>& of) const {
@@ -101,11 +101,15 @@ class OverSeeds {
     return sum / kSeeds;
   }
 
-  double coverage(Estimate Result::* figure) const {
+  // Of a measure, or else of the overhead.
+  double coverage(std::optional<Role> role = {}) const {
+    const auto figure_of = [&](const Result& result) {
+      return role ? result.measures[*role] : result.overhead;
+    };
     std::vector<Estimate> estimates;
     estimates.reserve(kSeeds);
-    for (const Result& result : results_) estimates.push_back(result.*figure);
-    return coverage_of(estimates, mean([&](const Result& result) { return (result.*figure).value; }));
+    for (const Result& result : results_) estimates.push_back(figure_of(result));
+    return coverage_of(estimates, mean([&](const Result& result) { return figure_of(result).value; }));
   }
 
  private:
@@ -115,14 +119,15 @@ class OverSeeds {
 };
 
 TEST(Coverage, OfEveryFigureOfTheEngineOverSeeds) {
-  for (const auto& [method, ber, site, images] : {std::tuple{Method::block_approx, 1e-10, "operations", 256},
-                                                  {Method::accurate, 1e-11, "operations", 256},
-                                                  {Method::guarded, 1e-7, "inputs", 64},
-                                                  {Method::block_accurate, 1e-7, "operations", 32},
-                                                  {Method::none, 1e-9, "operations", 64}}) {
-    const OverSeeds runs(Config{.defaults = {method, ber}}.with_all(Field::site, site), images);
+  for (const auto& [method, ber, site, samples] : {std::tuple{Method::block_approx, 1e-10, "operations", 256},
+                                                   {Method::accurate, 1e-11, "operations", 256},
+                                                   {Method::guarded, 1e-7, "inputs", 64},
+                                                   {Method::block_accurate, 1e-7, "operations", 32},
+                                                   {Method::none, 1e-9, "operations", 64}}) {
+    const OverSeeds runs(Config{.defaults = {method, ber}}.with_all(Field::site, site), samples);
     // Of 240 runs at 95%, under 91% are covered about one time in two hundred.
-    for (const auto figure : {&Result::accuracy, &Result::drop, &Result::sdc_rate, &Result::overhead})
+    for (const auto figure :
+         std::to_array<std::optional<Role>>({Role::quality, Role::drop, Role::sdc_rate, {}}))
       EXPECT_GE(runs.coverage(figure), 0.91) << "BER " << ber << " in the " << site;
   }
 }
@@ -132,7 +137,7 @@ TEST(Coverage, OfTheOverheadIsNoWiderThanNeededWhereAlarmsAreMany) {
   const double mean = runs.mean([](const Result& run) { return run.overhead.value; });
   const double spread =
       std::sqrt(runs.mean([&](const Result& run) { return std::pow(run.overhead.value - mean, 2); }));
-  EXPECT_GE(runs.coverage(&Result::overhead), 0.9);
+  EXPECT_GE(runs.coverage(), 0.9);
   EXPECT_LT(runs.mean([](const Result& run) { return run.overhead.high - run.overhead.low; }),
             1.5 * 2 * 1.96 * spread);
 }
@@ -140,7 +145,7 @@ TEST(Coverage, OfTheOverheadIsNoWiderThanNeededWhereAlarmsAreMany) {
 TEST(Coverage, ASingleBatchGivesTheOverheadNoInterval) {
   const Subject subject = abft::Setup().open({});
   const Result result =
-      Study(subject, {.images = subject.info().batch}).evaluate({.defaults = {.ber = 1e-6}});
+      Evaluator(subject, {.samples = subject.info().batch}).evaluate({.defaults = {.ber = 1e-6}});
   EXPECT_FALSE(result.overhead.has_interval());
   const Json json = summary_json(result, subject.info());
   EXPECT_TRUE(json["overhead_low"].is_null() && json["overhead_high"].is_null());

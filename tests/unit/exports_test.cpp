@@ -5,12 +5,12 @@
 #include <sstream>
 
 #include "engine/common/text.h"
-#include "engine/config/shipped.h"
+#include "engine/config/export_forms.h"
 #include "engine/config/values.h"
 #include "engine/data/csv.h"
-#include "engine/study/report.h"
-#include "engine/study/setup.h"
-#include "engine/study/study.h"
+#include "engine/results/report.h"
+#include "engine/run/evaluator.h"
+#include "engine/run/setup.h"
 #include "tests/support/files.h"
 
 namespace abft::test {
@@ -59,28 +59,28 @@ int main(void) {{
 }
 
 // All but the faults comes from the row, as the manual describes its columns.
-void take_from(const Row& row, LayerTask& task) {
+void take_from(const Row& row, LayerAction& action) {
   const auto number = [&](const char* column) { return std::stod(row.at(column)); };
   const auto whole = [&](const char* column) { return std::stoi(row.at(column)); };
-  task.protection = {.checksums = whole("checksums") == 1,
-                     .block = whole("block"),
-                     .uncorrectable = parse_uncorrectable(row.at("uncorrectable")),
-                     .gemm_threshold = number("gemm_threshold"),
-                     .tile_threshold = number("tile_threshold"),
-                     .line_threshold = number("line_threshold"),
-                     .x_sum_limit = number("x_sum_limit"),
-                     .w_sum_limit = number("w_sum_limit"),
-                     .range = {whole("range_test") == 1, static_cast<float>(number("lowest")),
-                               static_cast<float>(number("highest"))},
-                     .guided = whole("guided") == 1,
-                     .vote = row.at("method") == "tmr",
-                     .round_off = number("t2_floor")};
-  task.quantisation = {{}, number("input_scale"), whole("weight_zero_point"), whole("input_zero_point")};
+  action.protection = {.checksums = whole("checksums") == 1,
+                       .block = whole("block"),
+                       .uncorrectable = parse_uncorrectable(row.at("uncorrectable")),
+                       .gemm_threshold = number("gemm_threshold"),
+                       .tile_threshold = number("tile_threshold"),
+                       .line_threshold = number("line_threshold"),
+                       .x_sum_limit = number("x_sum_limit"),
+                       .w_sum_limit = number("w_sum_limit"),
+                       .range = {whole("range_test") == 1, static_cast<float>(number("lowest")),
+                                 static_cast<float>(number("highest"))},
+                       .guided = whole("guided") == 1,
+                       .runs = whole("runs"),
+                       .round_off = number("t2_floor")};
+  action.quantisation = {{}, number("input_scale"), whole("weight_zero_point"), whole("input_zero_point")};
   std::istringstream scales(row.at("weight_scales"));
-  for (double scale = 0; scales >> scale;) task.quantisation.weight_scales.push_back(scale);
-  task.faults.format = parse_format(row.at("format"));
-  task.faults.scales = {-std::ilogb(number("weight_step")), -std::ilogb(number("input_step")),
-                        whole("weight_zero_point"), whole("input_zero_point")};
+  for (double scale = 0; scales >> scale;) action.quantisation.weight_scales.push_back(scale);
+  action.faults.format = parse_format(row.at("format"));
+  action.faults.scales = {-std::ilogb(number("weight_step")), -std::ilogb(number("input_step")),
+                          whole("weight_zero_point"), whole("input_zero_point")};
 }
 
 class Exports : public testing::Test {
@@ -95,15 +95,15 @@ class Exports : public testing::Test {
       config.override_with(layer.name, Field::method, method);
       config.override_with(layer.name, Field::format, format);
     }
-    result = study.evaluate(config);
-    exported = export_json(subject, study.selection(), result);
+    result = evaluator.evaluate(config);
+    exported = export_json(subject, evaluator.selection(), result);
   }
 
-  // The demo's images, but darker, so that they would calibrate differently.
+  // The demo's samples, but darker, so that they would calibrate differently.
   Subject with_other_data() const { return abft::Setup{{.name = "demo:vit", .deviation = "0.6"}}.open({}); }
 
   const Subject subject = abft::Setup{{"demo:vit"}}.open({});
-  Study study{subject, {.images = subject.info().batch}};
+  Evaluator evaluator{subject, {.samples = subject.info().batch}};
   Config config{.defaults = {.ber = 3e-6, .t1 = {1, true}, .t2 = {1, true}}};
   Result result;
   OrderedJson exported;
@@ -113,31 +113,32 @@ TEST_F(Exports, TheCsvAndTheHeaderEachReproduceARun) {
   ASSERT_GT(std::min({result.tally.poisoned, result.tally.recomputed, result.tally.corrected}), 0);
   const std::vector<Row> of_csv = rows_in(export_text(exported, "tuned.csv"));
   const Span slots{0, subject.info().batch};
-  std::vector<Index> images(slots.size());
-  std::iota(images.begin(), images.end(), 0);
+  std::vector<Index> samples(slots.size());
+  std::iota(samples.begin(), samples.end(), 0);
   for (const std::vector<Row>& rows :
        {of_csv, rows_in_header(export_text(exported, "tuned.h"), of_csv.at(0))}) {
-    std::vector<LayerTask> tasks =
-        tasks_for(PointKey::of({.defaults = {Method::none, config.defaults.ber}}, subject.info(), false),
-                  subject, 1, {});
-    ASSERT_EQ(rows.size(), tasks.size());
-    for (LayerTask& task : tasks) take_from(rows[task.layer], task);
+    std::vector<LayerAction> actions =
+        actions_for(PointKey::of({.defaults = {Method::none, config.defaults.ber}}, subject.info(), false),
+                    subject, 1, {});
+    ASSERT_EQ(rows.size(), actions.size());
+    for (LayerAction& action : actions) take_from(rows[action.layer], action);
     const PassResult pass =
-        subject.model->run({.from = subject.prepare(images, 0), .images = slots, .tasks = tasks});
-    for (const LayerTask& task : tasks)
-      EXPECT_EQ(pass.tallies[task.layer], result.layers[task.layer].tally) << rows[task.layer].at("layer");
+        subject.model->run({.from = subject.prepare(samples, 0), .samples = slots, .actions = actions});
+    for (const LayerAction& action : actions)
+      EXPECT_EQ(pass.tallies[action.layer], result.layers[action.layer].tally)
+          << rows[action.layer].at("layer");
   }
 }
 
 TEST_F(Exports, TheJsonReproducesARunAndItsNumbersHoldOnOtherData) {
   const Config again = config_in(exported).config;
-  EXPECT_EQ(Study(subject, study.selection()).evaluate(again).tally, result.tally);
+  EXPECT_EQ(Evaluator(subject, evaluator.selection()).evaluate(again).tally, result.tally);
   EXPECT_EQ(config_in(to_json(ConfigFile{again, {}})).config, again) << "A study that is saved keeps them.";
 
   const Subject other = with_other_data();
-  Study on_other(other, study.selection());
+  Evaluator on_other(other, evaluator.selection());
   const auto thresholds_of = [&](const Config& one) {
-    return Json(export_json(other, study.selection(), on_other.evaluate(one))["export"]["thresholds"]);
+    return Json(export_json(other, evaluator.selection(), on_other.evaluate(one))["export"]["thresholds"]);
   };
   EXPECT_EQ(thresholds_of(again), Json(exported["export"]["thresholds"]));
   EXPECT_NE(thresholds_of(config), Json(exported["export"]["thresholds"]));
@@ -148,24 +149,25 @@ TEST_F(Exports, AnEditOfAThresholdAppliesAndSoDoesOneOfASetting) {
   ASSERT_GT(result.layers[0].tally.alarms, 0);
   OrderedJson edited = exported;
   edited["export"]["thresholds"][first]["t1_floor"] = 1e100;
-  EXPECT_LT(study.evaluate(config_in(edited).config).layers[0].tally.alarms, result.layers[0].tally.alarms);
+  EXPECT_LT(evaluator.evaluate(config_in(edited).config).layers[0].tally.alarms,
+            result.layers[0].tally.alarms);
 
   edited = exported;
   edited["defaults"]["t1"] = "50sigma";
   edited["defaults"]["block"] = 5;
-  EXPECT_EQ(study.evaluate(config_in(edited).config).tally,
-            study.evaluate(config.with_all(Field::t1, "50sigma").with_all(Field::block, "5")).tally);
+  EXPECT_EQ(evaluator.evaluate(config_in(edited).config).tally,
+            evaluator.evaluate(config.with_all(Field::t1, "50sigma").with_all(Field::block, "5")).tally);
   EXPECT_THAT([&] { export_text(edited, "tuned.csv"); }, refuses("changed after"));
 }
 
 TEST(EarlierExports, KeepTheirFigures) {
   const Path path = ABFT_TESTS_DIR "/unit/export-version-1-int8.json";
   const abft::Setup setup = abft::Setup::from_config(path);
-  const Result found = Study(setup.open({}), setup.selection).evaluate(setup.config);
+  const Result found = Evaluator(setup.open({}), setup.selection).evaluate(setup.config);
   const Json then = read_json(path)["export"]["result"];
   EXPECT_EQ(found.tally.flips, then["flips"]);
-  EXPECT_EQ(found.clean_accuracy.value, then["clean_accuracy"]);
-  EXPECT_NEAR(found.accuracy.value, then["accuracy"], 0.01);
+  EXPECT_EQ(found.measures[Role::clean_quality].value, then["clean_accuracy"]);
+  EXPECT_NEAR(found.measures[Role::quality].value, then["accuracy"], 0.01);
   EXPECT_NEAR(found.overhead.value, then["overhead"], 0.002 * then["overhead"].get<double>());
   EXPECT_NEAR(found.tally.out_of_range, then["out_of_range"], 0.002 * then["out_of_range"].get<double>());
 }

@@ -3,8 +3,8 @@
 #include <fstream>
 #include <thread>
 
-#include "engine/study/file_digests.h"
-#include "engine/study/setup.h"
+#include "engine/run/file_digests.h"
+#include "engine/run/setup.h"
 #include "tests/support/files.h"
 
 namespace abft::test {

@@ -1,7 +1,7 @@
-#include "engine/study/inspection.h"
+#include "engine/run/inspection.h"
 
 #include "engine/learn/lessons.h"
-#include "engine/study/notebook.h"
+#include "engine/results/window_study.h"
 #include "tests/support/files.h"
 
 namespace abft::test {
@@ -25,16 +25,16 @@ TEST(Inspection, RepeatsEachMistakeAndShowsWhatTheProtectorCounted) {
     const Subject subject = abft::Setup{{model}}.open({});
     const Config config{1,
                         {.ber = 5e-6, .t1 = {3, true}, .t2 = {3, true}, .format = NumberFormat::fixed(8, 8)}};
-    Study study(subject, {5, 40, 2});
-    const Result result = study.advance(std::vector<Request>{{config, true}}, 40).front();
-    EXPECT_EQ(result.mistakes.size(), std::lround(80 * (1 - result.accuracy.value)));
+    Evaluator evaluator(subject, {5, 40, 2});
+    const Result result = evaluator.advance(std::vector<Request>{{config, true}}, 40).front();
+    EXPECT_EQ(result.mistakes.size(), std::lround(80 * (1 - result.measures[Role::quality].value)));
     ASSERT_GT(result.mistakes.size(), 5);
     for (const Mistake& mistake : result.mistakes) {
-      EXPECT_EQ(mistake.truth, subject.labels[mistake.image]);
+      EXPECT_EQ(mistake.truth, subject.task->labels()[mistake.sample]);
       const Inspection found = inspect(subject, config, mistake, 1);
       EXPECT_EQ(found.prediction, mistake.faulty);
       EXPECT_EQ(faulty_lines_of(found.map), found.tally.faulty_lines);
-      EXPECT_EQ(count_of(found.map, Fate::zeroed), found.tally.zeroed);
+      EXPECT_EQ(count_of(found.map, Fate::replaced), found.tally.zeroed);
       EXPECT_LE(count_of(found.map, Fate::corrected), found.tally.corrected);  // A repair may change nothing.
     }
   }
@@ -42,16 +42,34 @@ TEST(Inspection, RepeatsEachMistakeAndShowsWhatTheProtectorCounted) {
 
 TEST(Inspection, RepeatsMistakesUnderEverySiteAndMethod) {
   const Subject subject = abft::Setup{{"demo:vit"}}.open({});
-  Study study(subject, {.images = 24});
+  Evaluator evaluator(subject, {.samples = 24});
   for (const char* site : {"operations", "weights", "inputs"}) {
     for (const Method method : {Method::tmr, Method::guarded}) {
       const Config config =
           Config{.defaults = {method, 1e-3}}.with_all(Field::site, site).with_all(Field::format, "int8");
-      const Result result = study.advance(std::vector<Request>{{config, true}}, 24).front();
+      const Result result = evaluator.advance(std::vector<Request>{{config, true}}, 24).front();
       ASSERT_FALSE(result.mistakes.empty());
       EXPECT_EQ(inspect(subject, config, result.mistakes.back(), 2).prediction, result.mistakes.back().faulty)
           << site;
     }
+  }
+}
+
+TEST(Inspection, ShowsPoisonedGemmsAndFalseAlarmsAsTheProtectorSawThem) {
+  const Config poisoning{.defaults = {Method::accurate, 1e-6}};
+  const Config faulty_checks = Config{.defaults = {Method::block_accurate, 1e-5}}
+                                   .with_all(Field::checks, "faulty")
+                                   .with_all(Field::site, "outputs");
+  for (const Device device : {Device::cpu, Device::cuda_sim}) {
+    const Subject subject = abft::Setup{.device = device}.open({});
+    const Inspection late = inspect(subject, poisoning, {}, 5);
+    ASSERT_EQ(late.tally.poisoned, 1);
+    EXPECT_EQ(late.map.verdict(), Verdict::poisoned);
+    EXPECT_TRUE(late.map.searched_tiles().empty());
+
+    const Inspection early = inspect(subject, faulty_checks, {}, 0);
+    EXPECT_GT(early.tally.faulty_lines, 0);
+    EXPECT_EQ(faulty_lines_of(early.map), early.tally.faulty_lines);
   }
 }
 
@@ -89,15 +107,15 @@ TEST(Lessons, OpenVersion1) {
               refuses("is not a lesson"));
 }
 
-TEST(Notebook, OpensVersion1Whole) {
+TEST(WindowStudy, OpensVersion1Whole) {
   const Scratch scratch;
   const Path saved = ABFT_TESTS_DIR "/unit/explore-version-1.study";
-  const Notebook notebook = read_notebook(saved);
-  EXPECT_EQ(notebook.pins.size(), 1);
-  write_notebook(scratch.path("again.study"), notebook);
+  const WindowStudy window_study = read_window_study(saved);
+  EXPECT_EQ(window_study.pins.size(), 1);
+  write_window_study(scratch.path("again.study"), window_study);
   for (const Json& change : Json::diff(read_json(saved), read_json(scratch.path("again.study"))))
     EXPECT_TRUE(change["op"] == "add" || change["path"] == "/version") << change;
-  EXPECT_THAT([] { read_notebook(ABFT_TESTS_DIR "/unit/version-1.study"); }, refuses("kind \"tune\""));
+  EXPECT_THAT([] { read_window_study(ABFT_TESTS_DIR "/unit/version-1.study"); }, refuses("kind \"tune\""));
 }
 
 }  // namespace

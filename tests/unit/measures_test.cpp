@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "engine/study/totals.h"
+#include "engine/measures/sums.h"
 
 namespace abft::test {
 namespace {
@@ -8,7 +8,7 @@ namespace {
 Scores scores_of(std::initializer_list<std::pair<int, int>> counts) {
   Scores scores;
   for (const auto& [score, count] : counts) {
-    for (int image = 0; image < count; ++image) scores.add(score);
+    for (int sample = 0; sample < count; ++sample) scores.add(score);
   }
   return scores;
 }
@@ -26,12 +26,6 @@ TEST(Intervals, TrialsThatRepeatEachOtherNarrowNothing) {
               proportion(scores_of({{1, 60}, {0, 40}}), 1).low, 1e-12);
 }
 
-TEST(Predictions, NonFiniteLogitsAreWrong) {
-  const std::vector<float> logits{0, 2, 1, 5, NAN, 0, INFINITY, 0, 0};
-  EXPECT_THAT(predictions_of(logits, 3), testing::ElementsAre(1, kNoPrediction, kNoPrediction));
-  EXPECT_FALSE((Reference{{}, {kNoPrediction}}.is_right(0, kNoPrediction)));
-}
-
 TEST(Overhead, FollowsTheTableOfOperations) {
   const GemmShape shape = GemmShape::plain(17, 5, 33);
   const Tally one_tile_searched{.checked = 1, .tiles_tested = 6, .lines_located = 32, .cells_located = 256};
@@ -39,8 +33,8 @@ TEST(Overhead, FollowsTheTableOfOperations) {
   EXPECT_EQ(cost.detection.total(), 5 * 33 + 17 * 33 + 2 * 5);
   EXPECT_EQ(cost.detection.multiplications, 5);
   EXPECT_EQ(cost.recovery.total(), 6 * 2 * 5 + 2 * 5 * 32 + 2 * 256);
-  EXPECT_EQ(cost_of({.range_tested = 1, .recomputed = 3}, shape, 1).extra().total(), 17 * 33 + 3 * 2 * 5);
-  EXPECT_EQ(cost_of({.voted = 1}, shape, 1).extra().total(), 2 * cost.gemm_operations + 17 * 33);
+  EXPECT_EQ(cost_of({.recomputed = 3, .range_tested = 1}, shape, 1).extra().total(), 17 * 33 + 3 * 2 * 5);
+  EXPECT_EQ(cost_of({.voted = 1, .reruns = 2}, shape, 1).extra().total(), 2 * cost.gemm_operations + 17 * 33);
   EXPECT_EQ(cost.gemm_operations, 2 * 17 * 5 * 33);
   EXPECT_EQ(cost_of(one_tile_searched, GemmShape::plain(17, 5, 33, 1, false), 1).detection.total(),
             cost.detection.total() + 17 * 5);

@@ -1,7 +1,7 @@
-#include "engine/study/outputs.h"
+#include "engine/results/outputs.h"
 
 #include "engine/data/numpy.h"
-#include "engine/study/setup.h"
+#include "engine/run/setup.h"
 #include "tests/support/files.h"
 
 namespace abft::test {

@@ -4,15 +4,15 @@
 #include <fmt/format.h>
 
 #include "engine/config/command_line.h"
-#include "engine/study/notebook.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
+#include "engine/results/window_study.h"
 #include "tests/support/files.h"
 
 namespace abft::test {
 namespace {
 
 constexpr const char* kRecord = ABFT_TESTS_DIR "/unit/engine-figures.json";
-constexpr Index kImages = 48;
+constexpr Index kSamples = 48;
 
 // A model, and the settings of all its layers. The exact methods get only large errors, since which small
 // ones pass their floors depends on the CPU's round-off.
@@ -39,13 +39,14 @@ Config config_of(const std::string& settings, const ModelInfo& model) {
 }
 
 Json figures_of(const Subject& subject, const Config& config) {
-  Study study(subject, {.images = kImages}, {.keep_logits = true});
-  const Result result = study.evaluate(config);
+  Evaluator evaluator(subject, {.samples = kSamples}, {.keep_logits = true});
+  const Result result = evaluator.evaluate(config);
   const Tally& tally = result.tally;
   Json figures{{"exact", {tally.flips, tally.checked, result.cost.detection.total()}},
                {"images",
-                {result.accuracy.value * kImages, result.clean_accuracy.value * kImages,
-                 result.sdc_rate.value * kImages}},
+                {result.measures[Role::quality].value * kSamples,
+                 result.measures[Role::clean_quality].value * kSamples,
+                 result.measures[Role::sdc_rate].value * kSamples}},
                {"counts",
                 {tally.alarms, tally.corrected, tally.zeroed, tally.ignored, tally.out_of_range,
                  tally.recomputed, tally.faulty_lines}},
@@ -57,9 +58,9 @@ Json figures_of(const Subject& subject, const Config& config) {
     figures["calibration"].push_back(
         static_cast<float>(layer.calibration->highest - layer.calibration->lowest));
   }
-  const std::span<const float> logits = study.logits_so_far(config);
-  for (Index image = 0; image < kImages; ++image) {
-    const float first = logits[image * subject.info().classes.count];
+  const std::span<const float> logits = evaluator.logits_so_far(config);
+  for (Index sample = 0; sample < kSamples; ++sample) {
+    const float first = logits[sample * subject.info().classes.count];
     figures["logits"].push_back(
         std::isfinite(first) ? std::round(1e4 * std::clamp(first, -99.0F, 99.0F)) / 1e4 : 100);
   }
@@ -67,7 +68,7 @@ Json figures_of(const Subject& subject, const Config& config) {
 }
 
 // How far a kind of figure may move with the round-off of another CPU, and how many of them may move further:
-// a deviation right at a threshold can send one image another way.
+// a deviation right at a threshold can send one sample another way.
 struct Leeway {
   const char* kind;
   double absolute;
@@ -83,7 +84,7 @@ std::vector<std::string> kinds_that_differ(const Json& recorded, const Json& mea
   for (const Leeway& leeway :
        {Leeway{"exact", 0, 0, 0}, Leeway{"images", 1.5, 0, 0}, Leeway{"counts", 2, 3e-3, 0},
         Leeway{"overhead", 0, 3e-3, 0}, Leeway{"calibration", 0, rounds ? 1e-3 : 1e-4, 0},
-        Leeway{"logits", rounds ? 0.02 : 1e-3, 0, kImages / 8}}) {
+        Leeway{"logits", rounds ? 0.02 : 1e-3, 0, kSamples / 8}}) {
     const std::vector<double> old = recorded.at(leeway.kind);
     const std::vector<double> now = measured.at(leeway.kind);
     int moved = 0;
@@ -142,24 +143,24 @@ TEST(EngineRevision, ItsRecordTellsSmallChangesApart) {
 
 TEST(EngineRevision, StaysWithEachRunOfAWindowsStudy) {
   const Scratch scratch;
-  Notebook notebook = read_notebook(ABFT_TESTS_DIR "/unit/explore-version-1.study");
-  EXPECT_EQ(notebook.current.revision, 1);
-  notebook.current.revision = kEngineRevision;
-  notebook.current.results.current.overhead = Estimate::without_interval(0.25);
-  write_notebook(scratch.path("a.study"), notebook);
-  const Notebook again = read_notebook(scratch.path("a.study"));
+  WindowStudy window_study = read_window_study(ABFT_TESTS_DIR "/unit/explore-version-1.study");
+  EXPECT_EQ(window_study.current.revision, 1);
+  window_study.current.revision = kEngineRevision;
+  window_study.current.results.current.overhead = Estimate::without_interval(0.25);
+  write_window_study(scratch.path("a.study"), window_study);
+  const WindowStudy again = read_window_study(scratch.path("a.study"));
   EXPECT_EQ(again.current.revision, kEngineRevision);
   EXPECT_EQ(again.pins.at(0).revision, 1);
   EXPECT_FALSE(again.current.results.current.overhead.has_interval());
   EXPECT_EQ(again.current.results.current.overhead.value, 0.25);
 }
 
-TEST(Notebook, OpensVersion2Whole) {
+TEST(WindowStudy, OpensVersion2Whole) {
   const Scratch scratch;
   const Path saved = ABFT_TESTS_DIR "/unit/explore-version-2.study";
-  const Notebook notebook = read_notebook(saved);
-  EXPECT_EQ(notebook.current.revision, 2);
-  write_notebook(scratch.path("again.study"), notebook);
+  const WindowStudy window_study = read_window_study(saved);
+  EXPECT_EQ(window_study.current.revision, 2);
+  write_window_study(scratch.path("again.study"), window_study);
   for (const Json& change : Json::diff(read_json(saved), read_json(scratch.path("again.study"))))
     EXPECT_TRUE(change["op"] == "add" || change["path"] == "/version") << change;
 }

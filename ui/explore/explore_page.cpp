@@ -17,7 +17,7 @@ namespace abft {
 namespace {
 
 // The session measures only the curves that are on show.
-QWidget* make_views(Session& session) {
+QTabWidget* make_views(Session& session) {
   auto* views = new QTabWidget;
   views->setObjectName("views");
   views->tabBar()->setAccessibleName("Views of the results");
@@ -50,15 +50,15 @@ QWidget* make_views(Session& session) {
                             "How often one fault changes the prediction, by layer and bit");
   const auto choose = [=, &session] {
     choices->setVisible(views->currentWidget() == curves);
-    if (views->currentWidget() == bits) session.vary(Over::bit);
-    if (views->currentWidget() == curves) session.vary(static_cast<Over>(axis->currentIndex()));
-    if (views->currentWidget() == heat) session.vary(Over::thresholds);
-    if (views->currentWidget() == network) session.vary(Over::layer);
+    if (views->currentWidget() == bits) session.measurements.vary(Over::bit);
+    if (views->currentWidget() == curves) session.measurements.vary(static_cast<Over>(axis->currentIndex()));
+    if (views->currentWidget() == heat) session.measurements.vary(Over::thresholds);
+    if (views->currentWidget() == network) session.measurements.vary(Over::layer);
   };
   QObject::connect(views, &QTabWidget::currentChanged, axis, choose);
   QObject::connect(axis, &QComboBox::activated, views, choose);
-  QObject::connect(&session, &Session::study_restored, views, [=, &session] {
-    const Over over = session.results().over;
+  QObject::connect(&session.files, &SavedWork::study_restored, views, [=, &session] {
+    const Over over = session.measurements.results().over;
     if (over < Over::thresholds) axis->setCurrentIndex(static_cast<int>(over));
     views->setCurrentIndex(views->indexOf(over == Over::thresholds ? heat
                                           : over == Over::layer    ? network
@@ -70,18 +70,19 @@ QWidget* make_views(Session& session) {
 
 }  // namespace
 
-QWidget* make_explore_page(Session& session) {
+ExplorePage make_explore_page(Session& session) {
   QWidget* summary = make_summary(session);
   auto* settings = new SettingsPanel(session);
-  QWidget* top = stacked(QBoxLayout::LeftToRight, {{settings, 0}, {make_views(session), 1}});
-  QWidget* layers = make_layer_pane(session);
+  QTabWidget* views = make_views(session);
+  QWidget* top = stacked(QBoxLayout::LeftToRight, {{settings, 0}, {views, 1}});
+  const auto [layers, filter] = make_layer_pane(session);
   QWidget* histograms = stacked(QBoxLayout::TopToBottom, {{new HistogramPlot(session, Field::t1), 1},
                                                           {new HistogramPlot(session, Field::t2), 1}});
   QWidget* panes = split("rows", Qt::Vertical, top,
                          split("columns", Qt::Horizontal, layers, histograms, {7600, 2400}), {5200, 4800});
   QWidget* page = stacked(QBoxLayout::TopToBottom, {{summary, 0}, {panes, 1}});
   page->layout()->setContentsMargins(0, 4, 0, 0);
-  return page;
+  return {page, views, settings->editor_of(Field::ber), filter};
 }
 
 }  // namespace abft

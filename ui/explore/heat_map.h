@@ -6,7 +6,7 @@
 
 namespace abft {
 
-// Accuracy and overhead over T1 × T2, with the same thresholds in all layers.
+// Shows accuracy and overhead over T1 × T2, with the same thresholds in all layers.
 QWidget* make_heat_maps(Session& session);
 
 }  // namespace abft

@@ -19,8 +19,8 @@ class SpendingPlot final : public LayerPlot {
 
  private:
   void draw_layers() override {
-    const Result& result = session_.results().current;
-    const bool stale = session_.current_is_stale();
+    const Result& result = session_.measurements.results().current;
+    const bool stale = session_.measurements.current_is_stale();
     QCPBars* detection = add_bars("detection", {faded_if(stale, 0x56B4E9), Qt::Dense4Pattern});
     QCPBars* recovery = add_bars("recovery", faded_if(stale, 0x0072B2));
     recovery->moveAbove(detection);
@@ -40,12 +40,13 @@ class LossPlot final : public LayerPlot {
 
  private:
   void draw_layers() override {
-    const Snapshot& results = session_.results();
+    const Snapshot& results = session_.measurements.results();
     yAxis->setRange(-1, 1);
-    if (results.over != Over::layer || results.curves.empty() || results.curves.front().images() == 0)
+    if (results.over != Over::layer || results.curves.empty() || results.curves.front().samples() == 0)
       return add_notice("Measuring each layer's faults by themselves…");
     const Curve& curve = results.curves.front();
-    QCPBars* bars = add_bars("with faults in this layer alone", faded_if(session_.is_stale(curve), 0xD55E00));
+    QCPBars* bars = add_bars("with faults in this layer alone",
+                             faded_if(session_.measurements.is_stale(curve), 0xD55E00));
     auto* intervals = new QCPErrorBars(xAxis, yAxis);
     intervals->setDataPlottable(bars);
     intervals->setPen(ink(110));
@@ -54,7 +55,7 @@ class LossPlot final : public LayerPlot {
     intervals->removeFromLegend();
     QCPRange range(0, 0.5);
     for (const CurvePoint& point : curve.points) {
-      const auto& [drop, low, high] = point.drop;
+      const auto& [drop, low, high] = point.measures[Role::drop];
       bars->addData(point.x, 100 * drop);
       intervals->addData(100 * (drop - low), 100 * (high - drop));
       range.expand({100 * low, 100 * high});
@@ -86,12 +87,13 @@ class DeviationOverview final : public LayerPlot {
   }
 
   void draw_layers() override {
-    const Result& result = session_.results().current;
+    const Result& result = session_.measurements.results().current;
     QCPColorMap* map = add_colour_map("GEMMs (%)", true);
-    QCPGraph* t1 = add_series("T1", faded_if(session_.current_is_stale(), 0xD55E00), QCPScatterStyle::ssNone);
+    QCPGraph* t1 = add_series("T1", faded_if(session_.measurements.current_is_stale(), 0xD55E00),
+                              QCPScatterStyle::ssNone);
     t1->setLineStyle(QCPGraph::lsStepCenter);
     yAxis->setRange(-9, kTop + 0.5);
-    if (result.images == 0) return;
+    if (result.samples == 0) return;
     const auto layers = static_cast<int>(result.surveys.size());
     map->setName("within half a decade");
     map->data()->setSize(layers, kCells);
@@ -107,9 +109,9 @@ class DeviationOverview final : public LayerPlot {
       for (int cell = 0; cell < kCells; ++cell)
         map->data()->setCell(
             layer, cell, counts.at(cell) > 0 ? 100 * static_cast<double>(counts.at(cell)) / all : qQNaN());
-      const Protection in_force =
-          protection_for(effective(session_.settings_of({layer}), session_.layers()[layer].shape),
-                         result.layers[layer].calibration.value_or(Calibration()));
+      const Protection in_force = protection_for(
+          effective(session_.editor.settings_of({layer}), session_.sources.layers()[layer].shape),
+          result.layers[layer].calibration.value_or(Calibration()));
       t1->addData(
           layer, in_force.checksums ? std::log10(std::clamp(in_force.gemm_threshold, 1e-12, 1e12)) : qQNaN());
     }

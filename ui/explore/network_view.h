@@ -6,7 +6,7 @@
 
 namespace abft {
 
-// Along the layers: where the overhead is spent, and what each one's faults alone cost in accuracy.
+// Shows along the layers where the overhead is spent, and what each one's faults alone cost in accuracy.
 QWidget* make_network_view(Session& session);
 
 // Every layer's MSD distribution, with its T1.

@@ -10,18 +10,7 @@
 namespace abft {
 namespace {
 
-struct Figure {
-  const char* title;
-  const char* help;
-  Estimate Result::* estimate;
-};
-
-constexpr std::array kFigures{
-    Figure{"Accuracy", "Top-1 accuracy with faults and protection, and its 95% interval.", &Result::accuracy},
-    Figure{"Drop", "Accuracy lost against the clean run on the same images.", &Result::drop},
-    Figure{"SDC rate", "Silent data corruption: the share of predictions that differ from the clean run's.",
-           &Result::sdc_rate},
-    Figure{"Overhead", "The checks' arithmetic, as a share of the GEMMs' own.", &Result::overhead}};
+constexpr std::array kRoles{Role::quality, Role::drop, Role::sdc_rate};
 
 // Equal columns whatever the text, so that nothing shifts as the figures change.
 QLabel* add_cell(QHBoxLayout& row, const QString& name, const QString& help, int stretch) {
@@ -39,9 +28,10 @@ QWidget* make_summary(Session& session) {
   auto* summary = new QWidget;
   auto* row = new QHBoxLayout;
   std::vector<QLabel*> cells;
-  cells.reserve(kFigures.size());
-  for (const Figure& figure : kFigures) cells.push_back(add_cell(*row, figure.title, figure.help, 2));
-  QLabel* images = add_cell(*row, "Measured", "Images measured at the current settings so far.", 1);
+  cells.reserve(kRoles.size());
+  for (const Role role : kRoles) cells.push_back(add_cell(*row, qt(default_task()[role].title), {}, 2));
+  QLabel* overhead = add_cell(*row, "Overhead", "The checks' arithmetic, as a share of the GEMMs' own.", 2);
+  QLabel* samples = add_cell(*row, "Measured", "Samples measured at the current settings so far.", 1);
   QLabel* notes = plain_label();
   notes->setObjectName("notes");
   notes->setWordWrap(true);
@@ -52,26 +42,31 @@ QWidget* make_summary(Session& session) {
   column->addWidget(notes);
 
   const auto refresh = [=, &session] {
-    const Result& result = session.results().current;
+    const Result& result = session.measurements.results().current;
     const QString large = "<span style='font-size: x-large; font-weight: 600'>%1</span>";
-    for (std::size_t index = 0; index < cells.size(); ++index) {
-      const Estimate& estimate = result.*kFigures.at(index).estimate;
-      const QString value = result.images == 0 ? large.arg("–")
-                                               : large.arg(qt(percent_text(estimate.value))) + "&nbsp; " +
-                                                     qt(interval_text(estimate.low, estimate.high));
-      cells[index]->setText(QString(kFigures.at(index).title) + "&nbsp; " + value);
-      cells[index]->setEnabled(!session.current_is_stale());
+    const TaskInfo& task = *result.measures.task;
+    const auto show = [&](QLabel& cell, const QString& title, const Estimate& estimate) {
+      const QString value = result.samples == 0 ? large.arg("–")
+                                                : large.arg(qt(percent_text(estimate.value))) + "&nbsp; " +
+                                                      qt(interval_text(estimate.low, estimate.high));
+      cell.setText(title + "&nbsp; " + value);
+      cell.setEnabled(!session.measurements.current_is_stale());
+    };
+    for (std::size_t index = 0; const Role role : kRoles) {
+      cells[index]->setToolTip(qt(task[role].help) + " Its 95% interval follows it.");
+      show(*cells[index++], qt(task[role].title), result.measures[role]);
     }
-    images->setText(large.arg(qt(grouped_text(result.images))) + " images");
-    images->setEnabled(!session.current_is_stale());
+    show(*overhead, "Overhead", result.overhead);
+    samples->setText(large.arg(qt(grouped_text(result.samples))) + ' ' + qt(task.samples));
+    samples->setEnabled(!session.measurements.current_is_stale());
     QStringList lines;
-    for (const std::string& note :
-         session.study() ? session.study()->notes(result) : std::vector<std::string>())
+    for (const std::string& note : session.sources.evaluator() ? session.sources.evaluator()->notes(result)
+                                                               : std::vector<std::string>())
       lines.push_back("Note: " + qt(note));
     notes->setText(lines.join('\n'));
     notes->setVisible(!lines.empty());
   };
-  QObject::connect(&session, &Session::results_changed, summary, refresh);
+  QObject::connect(&session.measurements, &Measurements::changed, summary, refresh);
   refresh();
   return summary;
 }
@@ -84,14 +79,15 @@ QWidget* make_coverage(Session& session) {
   button->setStyleSheet("text-align: left; padding: 2px");
   const auto listed = [&session](bool with_reasons) {
     QStringList lines;
-    for (const Uncovered& one :
-         session.study() ? session.study()->subject().info().uncovered : std::vector<Uncovered>()) {
+    for (const Uncovered& one : session.sources.evaluator()
+                                    ? session.sources.evaluator()->subject().info().uncovered
+                                    : std::vector<Uncovered>()) {
       lines.push_back(QString("%1 × %2").arg(one.calls).arg(qt(one.operation)) +
                       (with_reasons ? ": " + qt(one.reason) : ""));
     }
     return lines;
   };
-  QObject::connect(&session, &Session::opened, button, [=] {
+  QObject::connect(&session.sources, &Sources::opened, button, [=] {
     const QStringList names = listed(false);
     button->setText(names.empty() ? "Every multiplying operator is listed below."
                                   : "Not protected: " + names.join(", ") + ". Why…");

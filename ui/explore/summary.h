@@ -6,7 +6,7 @@
 
 namespace abft {
 
-// The current settings' figures with their intervals, and any notes on how to read them.
+// Shows the current settings' figures with their intervals, and any notes on how to read them.
 QWidget* make_summary(Session& session);
 
 // What the model multiplies without protection, with the reasons one click away.

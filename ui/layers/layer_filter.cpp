@@ -26,7 +26,7 @@ bool LayerFilter::filterAcceptsRow(int row, const QModelIndex& parent) const {
   if (words_.empty() || is_defaults(index)) return true;
   const QVariant number = index.data(LayerModel::kLayerRole);
   if (!number.isValid()) return false;
-  const Layer& layer = session_.layers()[number.toInt()];
+  const Layer& layer = session_.sources.layers()[number.toInt()];
   const QString text = qt(layer.name + ' ' + layer.kind + ' ' + size_text(layer.sizes())).replace("×", "x");
   return std::ranges::all_of(words_,
                              [&](const QString& word) { return text.contains(word, Qt::CaseInsensitive); });

@@ -27,16 +27,16 @@ double count_in(const LayerResult& counts, int column) {
 
 LayerModel::LayerModel(Session& session, QObject* parent) : QAbstractItemModel(parent), session_(session) {
   build();
-  connect(&session, &Session::about_to_open, this, &LayerModel::beginResetModel);
-  connect(&session, &Session::opened, this, [this] {
+  connect(&session.sources, &Sources::about_to_open, this, &LayerModel::beginResetModel);
+  connect(&session.sources, &Sources::opened, this, [this] {
     build();
     endResetModel();
   });
-  connect(&session, &Session::config_changed, this, [this] {
+  connect(&session.editor, &ConfigEditor::changed, this, [this] {
     take_settings();
     announce(name, block);
   });
-  connect(&session, &Session::results_changed, this, [this] {
+  connect(&session.measurements, &Measurements::changed, this, [this] {
     take_results();
     announce(t1, overhead);
   });
@@ -54,11 +54,12 @@ void LayerModel::set_folded(bool folded) {
 }
 
 void LayerModel::build() {
-  nodes_ = {{.layers = Session::Targets(session_.layers().size()), .children = {1}}, {"Defaults, totals"}};
+  nodes_ = {{.layers = LayerIndices(session_.sources.layers().size()), .children = {1}},
+            {"Defaults, totals"}};
   std::iota(nodes_[0].layers.begin(), nodes_[0].layers.end(), 0);
   add_children(0, 0);
   for (Node& node : nodes_) {
-    for (const int layer : node.layers) node.work += session_.layers()[layer].multiply_adds();
+    for (const int layer : node.layers) node.work += session_.sources.layers()[layer].multiply_adds();
   }
   take_settings();
   take_results();
@@ -67,10 +68,12 @@ void LayerModel::build() {
 // `prefix` is the length of what the parent's layers' names share. A module with one layer gets no row of its
 // own.
 void LayerModel::add_children(std::size_t parent, std::size_t prefix) {
-  const auto name_of_layer = [&](int layer) -> const std::string& { return session_.layers()[layer].name; };
+  const auto name_of_layer = [&](int layer) -> const std::string& {
+    return session_.sources.layers()[layer].name;
+  };
   std::map<std::string, std::size_t> modules;
   const std::size_t first = nodes_.size();
-  for (const int layer : Session::Targets(nodes_[parent].layers)) {
+  for (const int layer : LayerIndices(nodes_[parent].layers)) {
     const std::size_t dot = folded_ ? name_of_layer(layer).find('.', prefix) : std::string::npos;
     const auto [entry, is_new] = modules.try_emplace(
         name_of_layer(layer).substr(0, dot == std::string::npos ? dot : dot + 1), nodes_.size());
@@ -93,15 +96,15 @@ void LayerModel::add_children(std::size_t parent, std::size_t prefix) {
 
 void LayerModel::take_settings() {
   settings_.clear();
-  for (const int layer : nodes_[0].layers) settings_.push_back(session_.settings_of({layer}));
+  for (const int layer : nodes_[0].layers) settings_.push_back(session_.editor.settings_of({layer}));
 }
 
 void LayerModel::take_results() {
-  const Result& result = session_.results().current;
+  const Result& result = session_.measurements.results().current;
   largest_ = {};
   for (Node& node : std::span(nodes_).subspan(2)) {
     node.counts = {};
-    for (const int layer : result.images > 0 ? node.layers : Session::Targets()) {
+    for (const int layer : result.samples > 0 ? node.layers : LayerIndices()) {
       node.counts.tally += result.layers[layer].tally;
       node.counts.cost += result.layers[layer].cost;
       node.counts.calibration = result.layers[layer].calibration;
@@ -158,8 +161,8 @@ QVariant LayerModel::data(const QModelIndex& index, int role) const {
 
 std::string LayerModel::settings_without_column(int layer) const {
   std::string lines;
-  const auto own = session_.config().layers.find(session_.layers()[layer].name);
-  if (own == session_.config().layers.end()) return lines;
+  const auto own = session_.editor.config().layers.find(session_.sources.layers()[layer].name);
+  if (own == session_.editor.config().layers.end()) return lines;
   for (const auto& [field, text] : own->second) {
     if (field > Field::block) lines += '\n' + info_of(field).title + ": " + text;
   }
@@ -168,7 +171,7 @@ std::string LayerModel::settings_without_column(int layer) const {
 
 QVariant LayerModel::description(const Node& node, int column, int role) const {
   if (node.layers.empty()) return role == Qt::DisplayRole && column == name ? qt(node.label) : QVariant();
-  const Layer& layer = session_.layers()[node.layers.front()];
+  const Layer& layer = session_.sources.layers()[node.layers.front()];
   const bool is_module = node.layers.size() > 1;
   if (role == kShareRole && column == work) return node.work / largest_[work];
   if (role == kSortRole)
@@ -193,9 +196,9 @@ QVariant LayerModel::description(const Node& node, int column, int role) const {
 
 QVariant LayerModel::setting(const Node& node, Field field, int role) const {
   const LayerSettings& settings =
-      node.layers.empty() ? session_.config().defaults : settings_[node.layers.front()];
+      node.layers.empty() ? session_.editor.config().defaults : settings_[node.layers.front()];
   const auto is_own = [&](int layer) {
-    return session_.config().overrides(session_.layers()[layer].name, field);
+    return session_.editor.config().overrides(session_.sources.layers()[layer].name, field);
   };
   if (role == Qt::ForegroundRole) return applies(field, settings) ? QVariant() : faded();
   if (role == Qt::FontRole)
@@ -222,11 +225,11 @@ QVariant LayerModel::setting(const Node& node, Field field, int role) const {
 }
 
 QVariant LayerModel::count(const Node& node, int column, int role) const {
-  if (role == Qt::ForegroundRole && session_.current_is_stale()) return faded();
+  if (role == Qt::ForegroundRole && session_.measurements.current_is_stale()) return faded();
   const double value = count_in(node.counts, column);
   if (role == kSortRole) return value;
   if (role == kShareRole && value > 0) return value / largest_.at(column);
-  if (role != Qt::DisplayRole || session_.results().current.images == 0) return {};
+  if (role != Qt::DisplayRole || session_.measurements.results().current.samples == 0) return {};
   constexpr double kWidest = 999'999;
   return qt(column == overhead ? percent_text(value, 1)
             : value > kWidest  ? rounded_text(value)

@@ -4,6 +4,7 @@
 
 #include "ui/session/session.h"
 
+// Presents the layers' settings and counts to Qt's views.
 namespace abft {
 
 // The first row holds the defaults and the totals. The others are layers, folded by module or flat.
@@ -50,7 +51,7 @@ class LayerModel : public QAbstractItemModel {
     std::string label;
     std::size_t parent = 0;
     int row = 0;
-    Session::Targets layers;  // None for the defaults.
+    LayerIndices layers;  // None for the defaults.
     std::vector<std::size_t> children;
     double work = 0;
     LayerResult counts;

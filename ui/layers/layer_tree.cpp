@@ -25,10 +25,10 @@ std::pair<bool, bool> counts_to_show(const Tally& tally) {
   return {tally.zeroed > 0 || tally.recomputed == 0, tally.recomputed > 0};
 }
 
-std::vector<std::string> names_of(const Session& session, const Session::Targets& targets) {
+std::vector<std::string> names_of(const Session& session, const LayerIndices& targets) {
   std::vector<std::string> names;
   std::ranges::transform(targets, std::back_inserter(names),
-                         [&](int layer) { return session.layers()[layer].name; });
+                         [&](int layer) { return session.sources.layers()[layer].name; });
   return names;
 }
 
@@ -41,10 +41,10 @@ LayerTree::LayerTree(Session& session)
   QTreeView::setModel(filter_);
   setAccessibleName("Layers");
   const auto commit = [this](const QModelIndex& index, const QString& text) {
-    const Session::Targets own = layers_in({index});
+    const LayerIndices own = layers_in({index});
     const bool with_others = !own.empty() && selectionModel()->isSelected(index);
-    session_.edit(with_others ? session_.selection() : own,
-                  LayerModel::field_in(index.column()).value_or(Field::ber), text);
+    session_.editor.edit(with_others ? session_.selection.layers() : own,
+                         LayerModel::field_in(index.column()).value_or(Field::ber), text);
   };
   setItemDelegate(new LayerDelegate(commit, this));
   setSelectionMode(ExtendedSelection);
@@ -61,13 +61,13 @@ LayerTree::LayerTree(Session& session)
   addAction("Copy for a spreadsheet", QKeySequence::Copy, this, &LayerTree::copy);
   addAction("Paste from a spreadsheet", QKeySequence::Paste, this, &LayerTree::paste);
   addAction("Follow the defaults", QKeySequence::Delete, this,
-            [this] { session_.reset(session_.selection()); });
+            [this] { session_.editor.reset(session_.selection.layers()); });
   for (QAction* action : actions()) action->setShortcutContext(Qt::WidgetShortcut);
   connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &LayerTree::publish_selection);
-  connect(&session, &Session::selection_changed, this, &LayerTree::show_selection);
-  connect(&session, &Session::opened, this, &LayerTree::unfold);
-  connect(&session, &Session::results_changed, this, [this] {
-    const std::pair wanted = counts_to_show(session_.results().current.tally);
+  connect(&session.selection, &LayerSelection::changed, this, &LayerTree::show_selection);
+  connect(&session.sources, &Sources::opened, this, &LayerTree::unfold);
+  connect(&session.measurements, &Measurements::changed, this, [this] {
+    const std::pair wanted = counts_to_show(session_.measurements.results().current.tally);
     if (std::exchange(counts_shown_, wanted) != wanted) fit_columns();
   });
 }
@@ -99,7 +99,7 @@ std::vector<QModelIndex> LayerTree::layer_rows(const QModelIndex& under) const {
   return rows;
 }
 
-Session::Targets LayerTree::layers_in(const QModelIndexList& rows) const {
+LayerIndices LayerTree::layers_in(const QModelIndexList& rows) const {
   std::set<int> layers;
   for (const QModelIndex& row : rows)
     std::ranges::transform(layer_rows(row.siblingAtColumn(0)), std::inserter(layers, layers.end()), layer_of);
@@ -109,7 +109,7 @@ Session::Targets LayerTree::layers_in(const QModelIndexList& rows) const {
 void LayerTree::publish_selection() {
   if (syncing_) return;
   const QScopedValueRollback syncing(syncing_, true);
-  session_.select(layers_in(selectionModel()->selectedRows()));
+  session_.selection.select(layers_in(selectionModel()->selectedRows()));
 }
 
 void LayerTree::show_selection() {
@@ -117,7 +117,7 @@ void LayerTree::show_selection() {
   const QScopedValueRollback syncing(syncing_, true);
   QItemSelection rows;
   for (const QModelIndex& row : layer_rows()) {
-    if (std::ranges::binary_search(session_.selection(), layer_of(row))) rows.select(row, row);
+    if (std::ranges::binary_search(session_.selection.layers(), layer_of(row))) rows.select(row, row);
   }
   selectionModel()->select(rows, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
   if (!rows.empty()) scrollTo(rows.front().topLeft());
@@ -134,28 +134,29 @@ void LayerTree::keyPressEvent(QKeyEvent* event) {
 }
 
 void LayerTree::copy() const {
-  Session::Targets layers;
+  LayerIndices layers;
   std::ranges::transform(layer_rows(), std::back_inserter(layers), layer_of);
-  const Session::Targets& selected = session_.selection();
+  const LayerIndices& selected = session_.selection.layers();
   if (!selected.empty())
     std::erase_if(layers, [&](int layer) { return !std::ranges::binary_search(selected, layer); });
-  QApplication::clipboard()->setText(qt(settings_table(session_.config(), names_of(session_, layers))));
+  QApplication::clipboard()->setText(
+      qt(settings_table(session_.editor.config(), names_of(session_, layers))));
 }
 
 void LayerTree::paste() {
-  if (!session_.study()) return;
+  if (!session_.sources.evaluator()) return;
   const std::vector<QModelIndex> rows = layer_rows();
-  Session::Targets downward;
+  LayerIndices downward;
   std::ranges::transform(std::ranges::find(rows, currentIndex().siblingAtColumn(0)), rows.end(),
                          std::back_inserter(downward), layer_of);
-  session_.attempt([&] {
-    const ModelInfo& model = session_.study()->subject().info();
-    const Config pasted =
-        with_pasted(session_.config(), model.layer_names(), QApplication::clipboard()->text().toStdString(),
-                    {names_of(session_, session_.selection()), names_of(session_, downward),
-                     LayerModel::field_in(currentIndex().column())});
+  session_.messages.attempt([&] {
+    const ModelInfo& model = session_.sources.evaluator()->subject().info();
+    const Config pasted = with_pasted(
+        session_.editor.config(), model.layer_names(), QApplication::clipboard()->text().toStdString(),
+        {names_of(session_, session_.selection.layers()), names_of(session_, downward),
+         LayerModel::field_in(currentIndex().column())});
     check_faults(pasted, model);
-    session_.change(pasted, "paste");
+    session_.editor.change(pasted, "paste");
   });
 }
 
@@ -169,7 +170,7 @@ void LayerTree::fit_columns() {
   QStringList samples{"Defaults, totals__", "M×K×N",         "100.0%",  "block-accurate", "2.5e-10",
                       "0.25σ = 0.125",      "0.25σ = 0.125", "Block",   "999,999",        "999,999",
                       "Corrected",          "999,999",       "999,999", "Overhead"};
-  for (const Layer& layer : session_.layers())
+  for (const Layer& layer : session_.sources.layers())
     samples[LayerModel::sizes] =
         std::ranges::max(samples[LayerModel::sizes], qt(size_text(layer.sizes())), {}, &QString::size);
   setColumnHidden(LayerModel::zeroed, !counts_shown_.first);
@@ -185,7 +186,7 @@ void LayerTree::fit_columns() {
   }
 }
 
-QWidget* make_layer_pane(Session& session) {
+LayerPane make_layer_pane(Session& session) {
   auto* tree = new LayerTree(session);
   auto* filter = new QLineEdit;
   filter->setObjectName("filter");
@@ -200,7 +201,7 @@ QWidget* make_layer_pane(Session& session) {
   QObject::connect(filter, &QLineEdit::textChanged, tree, &LayerTree::set_filter);
   QObject::connect(folded, &QCheckBox::toggled, tree, &LayerTree::set_folded);
   QWidget* top = stacked(QBoxLayout::LeftToRight, {{filter, 2}, {folded, 0}, {make_coverage(session), 4}});
-  return stacked(QBoxLayout::TopToBottom, {{top, 0}, {tree, 1}});
+  return {stacked(QBoxLayout::TopToBottom, {{top, 0}, {tree, 1}}), filter};
 }
 
 }  // namespace abft

@@ -22,7 +22,7 @@ class LayerTree : public QTreeView {
 
  private:
   std::vector<QModelIndex> layer_rows(const QModelIndex& under = {}) const;  // In the order on screen.
-  Session::Targets layers_in(const QModelIndexList& rows) const;
+  LayerIndices layers_in(const QModelIndexList& rows) const;
   void publish_selection();
   void show_selection();
   void unfold();
@@ -38,6 +38,11 @@ class LayerTree : public QTreeView {
 };
 
 // The tree under its filter.
-QWidget* make_layer_pane(Session& session);
+struct LayerPane {
+  QWidget* widget;
+  QWidget* filter;
+};
+
+LayerPane make_layer_pane(Session& session);
 
 }  // namespace abft

@@ -44,13 +44,13 @@ QString checksum_text(const Board& board, const Tile& part) {
 
 QString deviation_text(const Board& board, const ErrorMap& map, const Tile& part) {
   return "Checksum: " + checksum_text(board, part) + "\nSum of Y: " + terms_in(map, part).join(" + ") +
-         "\nThey are " + number_text(map.deviation(part)) + " apart.";
+         "\nThey are " + number_text(deviation_of(map, part)) + " apart.";
 }
 
 QString repair_text(const Board& board, const ErrorMap& map, Board::Cell cell) {
   const auto [row, column] = cell;
   const Fate fate = map.fate(row, column);
-  if (fate == Fate::zeroed) return "A suspect among several rows and columns, so it is set to 0.";
+  if (fate == Fate::replaced) return "A suspect among several rows and columns, so it is set to 0.";
   if (fate != Fate::corrected) return fate == Fate::missed ? "The error stays." : "";
   const std::vector<Tile> tiles = map.searched_tiles();
   const Tile& tile = *std::ranges::find_if(tiles, [&](const Tile& one) { return holds(one, cell); });
@@ -68,7 +68,7 @@ QString account_of(const WorkedBoard& worked, Step step) {
   const auto& [map, tally, cost] = worked;
   if (step == Step::encode) return "The sums of W and X say what Y has to add up to.";
   if (step == Step::multiply) return "Y = W · X. Bits may flip on the way.";
-  const QString test = "MSD is " + number_text(map.deviation(map.whole())) + " and T1 is " +
+  const QString test = "MSD is " + number_text(deviation_of(map, map.whole())) + " and T1 is " +
                        number_text(map.protection.gemm_threshold);
   if (tally.alarms == 0) return test + ", so nothing more is done.";
   if (step == Step::detect)

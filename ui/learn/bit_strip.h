@@ -4,6 +4,7 @@
 #include <QToolButton>
 #include <array>
 
+// Lets a learner flip bits by hand.
 namespace abft {
 
 // The 32 bits of one value, by sign, exponent and mantissa. A flipped one is pressed down.

@@ -72,8 +72,8 @@ QWidget* LearnPage::make_guide() {
   connect(onward_, &QPushButton::clicked, this, &LearnPage::network_wanted);
   QPushButton* save = button("save_lesson", "Save…", this, [this] {
     if (const auto path = ask_save_path(*this, "Save the lesson", "abft.lesson", kLessonFilter))
-      session_.attempt([&] {
-        session_.outputs(Session::Document::lesson).claim(*path);
+      session_.messages.attempt([&] {
+        session_.files.outputs(SavedWork::Document::lesson).claim(*path);
         write_lesson(*path, state_);
       });
   });
@@ -179,9 +179,9 @@ QWidget* LearnPage::make_side(bool approximate) {
 void LearnPage::start_lesson(int lesson) { show_state({lesson, Step::encode, lessons()[lesson].board}); }
 
 void LearnPage::open_lesson(const Path& path) {
-  session_.attempt([&] {
+  session_.messages.attempt([&] {
     show_state(read_lesson(path));
-    session_.note_opened(Session::Document::lesson, path);
+    session_.files.note_opened(SavedWork::Document::lesson, path);
   });
 }
 

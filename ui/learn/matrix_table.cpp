@@ -163,13 +163,13 @@ void MatrixTable::show_product(const Board& board, const ErrorMap& map, Step ste
       if (step < Step::detect) {
         put(row, column, number_text(board.checksum(part)), "Checksum: " + checksum_text(board, part), kSum);
       } else if (tested) {
-        put(row, column, "Δ" + number_text(map.deviation(part)), deviation_text(board, map, part),
+        put(row, column, "Δ" + number_text(deviation_of(map, part)), deviation_text(board, map, part),
             fails ? kFlagged : kSum);
       } else {
         put(row, column, {}, "Not worked out, which saves operations.", kSum);
       }
     };
-    put_sum(size + i, size + j, tile, tiling.count() == 1 || map.raises_alarm(), is_searched);
+    put_sum(size + i, size + j, tile, tiling.count() == 1 || map.verdict() != Verdict::passed, is_searched);
     const bool located = is_searched && step >= Step::locate;
     for (int row = tile.rows.begin; row < tile.rows.end; ++row) {
       const Tile across{{row, row + 1}, tile.columns};

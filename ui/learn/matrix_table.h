@@ -4,6 +4,7 @@
 
 #include "engine/learn/lessons.h"
 
+// Draws the matrices of a lesson.
 namespace abft {
 
 // A matrix that fills its space, with sums beside and below it. Hovering over a sum shows its arithmetic.

@@ -14,6 +14,7 @@ QRectF outline_of(const Tile& tile) {
 
 ErrorMapPlot::Drawing::Drawing(const ErrorMap& map)
     : size(map.columns, map.rows), block(map.protection.block), searched(map.searched_tiles()) {
+  replaced = info_of(map.protection.uncorrectable).replaced;
   searched.resize(std::min(searched.size(), kMostMarks));
   for (const Tile& tile : searched) std::ranges::copy(map.faulty_lines(tile), std::back_inserter(lines));
   lines.resize(std::min(lines.size(), kMostMarks));
@@ -94,7 +95,7 @@ void ErrorMapPlot::rebuild() {
   for (const auto& [fate, name, colour, shape] :
        {std::tuple{Fate::missed, "missed", 0xD55E00, QCPScatterStyle::ssCross},
         std::tuple{Fate::corrected, "corrected", 0x009E73, QCPScatterStyle::ssDisc},
-        std::tuple{Fate::zeroed, "zeroed", 0x0072B2, QCPScatterStyle::ssSquare}}) {
+        std::tuple{Fate::replaced, drawing_.replaced.c_str(), 0x0072B2, QCPScatterStyle::ssSquare}}) {
     QCPGraph* series = add_series(name, QColor(colour), shape, 6);
     series->setAdaptiveSampling(false);
     for (const QPoint place : drawing_.marks[fate]) series->addData(place.x(), place.y());

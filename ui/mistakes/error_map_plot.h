@@ -1,8 +1,9 @@
 #pragma once
 
-#include "engine/abft/error_map.h"
+#include "engine/protection/error_map.h"
 #include "ui/plots/plot.h"
 
+// Draws an error map.
 namespace abft {
 
 // A GEMM's Y, with its tiles, its flagged rows and columns, and the fate of each element that was hit or
@@ -17,6 +18,8 @@ class ErrorMapPlot : public Plot {
 
     Drawing() = default;
     explicit Drawing(const ErrorMap& map);
+
+    std::string replaced = "zeroed";  // The word for that fate.
 
     QSize size;
     int block = 0;

@@ -1,7 +1,7 @@
 #include "ui/mistakes/mistakes_view.h"
 
 #include "engine/common/text.h"
-#include "engine/study/inspection.h"
+#include "engine/run/inspection.h"
 #include "ui/mistakes/error_map_plot.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
@@ -13,42 +13,43 @@ namespace {
 constexpr int kPictureSide = 112;
 
 // Floats are stretched to fill the range, since normalised ones have no fixed black and white.
-QImage picture_of(const Image& image) {
-  const auto [channels, height, width] = image.size;
+QImage picture_of(const Image& sample) {
+  const auto [channels, height, width] = sample.size;
   QImage picture(width, height, QImage::Format_RGB32);
   std::visit(
       [&](const auto& pixels) {
         const auto [darkest, brightest] = std::ranges::minmax(pixels);
-        const bool stretched = image.range != PixelRange::to_255 && brightest > darkest;
+        const bool stretched = sample.range != PixelRange::to_255 && brightest > darkest;
         for (Index pixel = 0; pixel < picture.sizeInBytes() / 4; ++pixel) {
           const auto level = [&](Index channel) {
-            channel = std::min<Index>(channel, image.size.channels - 1);
+            channel = std::min<Index>(channel, sample.size.channels - 1);
             const double value =
-                pixels[image.planar ? channel * (image.size.values() / image.size.channels) + pixel
-                                    : pixel * image.size.channels + channel];
+                pixels[sample.planar ? channel * (sample.size.values() / sample.size.channels) + pixel
+                                     : pixel * sample.size.channels + channel];
             return static_cast<int>(stretched ? 255 * (value - darkest) / (brightest - darkest) : value);
           };
           picture.setPixel(static_cast<int>(pixel % picture.width()),
                            static_cast<int>(pixel / picture.width()), qRgb(level(0), level(1), level(2)));
         }
       },
-      image.pixels);
+      sample.pixels);
   return picture.scaled(kPictureSide, kPictureSide, Qt::KeepAspectRatio,
                         width > kPictureSide ? Qt::SmoothTransformation : Qt::FastTransformation);
 }
 
 QString caption_of(const ModelInfo& model, const Inspection& found, ErrorMapPlot::Drawing& drawing) {
   const Layer& layer = model.layers[found.layer];
-  return qt(
-      layer.name + (layer.shape.gemms > 1 ? ", GEMM " + std::to_string(found.gemm) : "") + ": " +
-      grouped_text(drawing.counts[Fate::corrected]) + " corrected, " +
-      grouped_text(drawing.counts[Fate::zeroed]) + " zeroed, " + grouped_text(drawing.counts[Fate::missed]) +
-      " missed. The largest error left is " + rounded_text(drawing.largest_left / found.sigma) + "σ." +
-      (found.tally.poisoned > 0 ? " The layer's input was already ruined, so it was passed on unchanged."
-                                : "") +
-      (!found.map.protection.checksums || found.map.raises_alarm() ? ""
-       : found.map.site == FaultSite::inputs ? " The checksums were taken from the same faulty inputs."
-                                             : " Its MSD was under T1."));
+  return qt(layer.name + (layer.shape.gemms > 1 ? ", GEMM " + std::to_string(found.gemm) : "") + ": " +
+            grouped_text(drawing.counts[Fate::corrected]) + " corrected, " +
+            grouped_text(drawing.counts[Fate::replaced]) + ' ' + drawing.replaced + ", " +
+            grouped_text(drawing.counts[Fate::missed]) + " missed. The largest error left is " +
+            rounded_text(drawing.largest_left / found.sigma) + "σ." +
+            (found.map.verdict() == Verdict::poisoned
+                 ? " The layer's input was already ruined, so it was passed on unchanged."
+                 : "") +
+            (!found.map.protection.checksums || found.map.verdict() != Verdict::passed ? ""
+             : !found.map.site.is_seen_by_checksums ? " The checksums were taken from the same faulty inputs."
+                                                    : " Its MSD was under T1."));
 }
 
 class MistakesView final : public QWidget {
@@ -72,11 +73,12 @@ class MistakesView final : public QWidget {
     row->addWidget(picture_);
     row->addWidget(stacked(QBoxLayout::TopToBottom, {{caption_, 0}, {map_, 1}}), 3);
     connect(caused_only_, &QCheckBox::toggled, this, &MistakesView::refresh);
-    connect(&session, &Session::results_changed, this, &MistakesView::refresh);
+    connect(&session.measurements, &Measurements::changed, this, &MistakesView::refresh);
     connect(table_, &QTableWidget::itemSelectionChanged, this, &MistakesView::inspect_chosen);
-    connect(&session, &Session::selection_changed, this, &MistakesView::inspect_chosen);
-    connect(&session, &Session::config_changed, table_, &QTableWidget::clearSelection);
-    connect(&session, &Session::about_to_open, this, [this] {
+    connect(&session.selection, &LayerSelection::changed, this, &MistakesView::inspect_chosen);
+    connect(&session.editor, &ConfigEditor::changed, table_, &QTableWidget::clearSelection);
+    connect(&session.sources, &Sources::samples_changed, table_, &QTableWidget::clearSelection);
+    connect(&session.sources, &Sources::about_to_open, this, [this] {
       table_->clearSelection();
       listed_.reset();
     });
@@ -86,14 +88,14 @@ class MistakesView final : public QWidget {
   void showEvent(QShowEvent* /*event*/) override { refresh(); }
 
   void refresh() {
-    if (!isVisible() || !session_.study()) return;
-    table_->setEnabled(!session_.current_is_stale());
-    std::vector<Mistake> mistakes = session_.results().current.mistakes;
+    if (!isVisible() || !session_.sources.evaluator()) return;
+    table_->setEnabled(!session_.measurements.current_is_stale());
+    std::vector<Mistake> mistakes = session_.measurements.results().current.mistakes;
     if (caused_only_->isChecked()) std::erase_if(mistakes, std::not_fn(&Mistake::is_caused_by_faults));
     if (mistakes == listed_) return;
     if (listed_ && std::ranges::mismatch(*listed_, mistakes).in1 != listed_->end()) table_->clearSelection();
     listed_ = mistakes;
-    const std::vector<std::string>& names = session_.study()->subject().info().classes.names;
+    const std::vector<std::string>& names = session_.sources.evaluator()->subject().info().classes.names;
     const auto name_of = [&](int number) {
       return number < 0                   ? "not finite"
              : number < std::ssize(names) ? names[number].substr(0, names[number].find(','))
@@ -102,7 +104,7 @@ class MistakesView final : public QWidget {
     std::vector<std::vector<std::string>> rows{{"Image", "Label", "Clean", "Faulty"}};
     for (const Mistake& one : mistakes) {
       rows.push_back(
-          {std::to_string(one.image) + (one.trial > 0 ? ", trial " + std::to_string(one.trial + 1) : ""),
+          {std::to_string(one.sample) + (one.trial > 0 ? ", trial " + std::to_string(one.trial + 1) : ""),
            name_of(one.truth), name_of(one.clean), name_of(one.faulty)});
     }
     fill(*table_, rows);
@@ -113,14 +115,15 @@ class MistakesView final : public QWidget {
     map_->show_drawing({});
     caption_->clear();
     picture_->clear();
-    if (table_->selectedItems().empty() || !listed_ || session_.current_is_stale()) return;
-    const Session::Targets& selected = session_.selection();
-    inspector_.submit([this, subject = session_.study()->subject(), config = session_.active_config(),
+    if (table_->selectedItems().empty() || !listed_ || session_.measurements.current_is_stale()) return;
+    const LayerIndices& selected = session_.selection.layers();
+    inspector_.submit([this, subject = session_.sources.evaluator()->subject(),
+                       config = session_.editor.active_config(),
                        mistake = listed_->at(table_->selectedItems().front()->row()),
                        layer = selected.empty() ? std::nullopt : std::optional(selected.front())](
                           const std::stop_token& stop) {
       try {
-        const QImage picture = picture_of(subject.data->load(mistake.image, subject.info().input.channels));
+        const QImage picture = picture_of(subject.data->load(mistake.sample, subject.info().input.channels));
         post(*this, stop, [this, picture] { picture_->setPixmap(QPixmap::fromImage(picture)); });
         const Inspection found = inspect(subject, config, mistake, layer, {stop});
         ErrorMapPlot::Drawing drawing(found.map);
@@ -129,7 +132,7 @@ class MistakesView final : public QWidget {
           map_->show_drawing(drawing);
         });
       } catch (const std::exception& error) {
-        post(*this, stop, [this, message = message_of(error)] { Q_EMIT session_.failed(message); });
+        post(*this, stop, [this, message = message_of(error)] { Q_EMIT session_.messages.failed(message); });
       }
     });
   }

@@ -6,8 +6,8 @@
 
 namespace abft {
 
-// The misclassified images. For the chosen one: its picture, and the error map of the selected or the worst
-// layer.
+// Shows the misclassified samples. For the chosen one: its picture, and the error map of the selected or the
+// worst layer.
 QWidget* make_mistakes_view(Session& session);
 
 }  // namespace abft

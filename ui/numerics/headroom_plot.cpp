@@ -15,15 +15,16 @@ class HeadroomPlot final : public LayerPlot {
 
  private:
   void draw_layers() override {
-    const Result& result = session_.results().current;
+    const Result& result = session_.measurements.results().current;
     QCPGraph* t1 = add_series("T1", QColor(0x0072B2), QCPScatterStyle::ssDisc);
     QCPGraph* t2 = add_series("T2", QColor(0xD55E00), QCPScatterStyle::ssTriangle, 9);
     double top = 100;
     for (std::size_t layer = 0; layer < result.layers.size(); ++layer) {
       const Calibration calibration = result.layers[layer].calibration.value_or(Calibration());
-      const Protection in_force = protection_for(
-          effective(result.config.settings_of(session_.layers()[layer].name), session_.layers()[layer].shape),
-          calibration);
+      const Protection in_force =
+          protection_for(effective(result.config.settings_of(session_.sources.layers()[layer].name),
+                                   session_.sources.layers()[layer].shape),
+                         calibration);
       for (const auto& [series, ratio] :
            {std::pair{t1, in_force.gemm_threshold / calibration.peaks.gemm_deviation},
             std::pair{t2, in_force.line_threshold / calibration.peaks.line_deviation}}) {
@@ -36,7 +37,7 @@ class HeadroomPlot final : public LayerPlot {
     add_level("the floor: no threshold acts below it", Calibration::kFloorFactor, Qt::DashLine,
               Qt::AlignLeft);
     if (t1->dataCount() == 0)
-      add_notice(result.images == 0 ? "Measuring…" : "No layer has both checksums and round-off.");
+      add_notice(result.samples == 0 ? "Measuring…" : "No layer has both checksums and round-off.");
   }
 };
 

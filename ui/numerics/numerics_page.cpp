@@ -67,8 +67,9 @@ class NumericsPage final : public QWidget {
         plot_->show_operator(report_, report_->trials[operators_->currentRow()].op);
     });
     connect(reproduce_, &QPushButton::clicked, this,
-            [this] { session_.attempt([this] { save_reproducer(); }); });
-    connect(save_, &QPushButton::clicked, this, [this] { session_.attempt([this] { save_findings(); }); });
+            [this] { session_.messages.attempt([this] { save_reproducer(); }); });
+    connect(save_, &QPushButton::clicked, this,
+            [this] { session_.messages.attempt([this] { save_findings(); }); });
     show_report(std::make_shared<const LabReport>());
   }
 
@@ -100,10 +101,10 @@ class NumericsPage final : public QWidget {
   JobControl::Job make_job() {
     LabJob job{.inputs = inputs_->value(),
                .runs = runs_->value(),
-               .seed = session_.config().seed,
+               .seed = session_.editor.config().seed,
                .exhaustive = exhaustive_->isChecked(),
-               .device = session_.setup().device,
-               .threads = StudyOptions{session_.setup().threads}.threads_on_host()};
+               .device = session_.sources.setup().device,
+               .threads = EvaluatorOptions{session_.sources.setup().threads}.threads_on_host()};
     for (const QString& name : names_->text().replace(',', ' ').split(' ', Qt::SkipEmptyParts))
       job.operators.push_back(name.toStdString());
     if (!start_->text().trimmed().isEmpty())
@@ -135,7 +136,7 @@ class NumericsPage final : public QWidget {
   Listed chosen() const { return findings_of(*report_).at(findings_->currentRow()); }
 
   void save(const Path& path, const std::string& text) {
-    session_.outputs().claim(path);
+    session_.files.outputs().claim(path);
     write_file(path, text);
   }
 

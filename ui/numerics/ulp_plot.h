@@ -3,6 +3,7 @@
 #include "engine/numerics/lab.h"
 #include "ui/plots/plot.h"
 
+// Plots the numerics lab's errors.
 namespace abft {
 
 // One operator's error in each back end, over its inputs.

@@ -9,7 +9,7 @@
 
 #include "engine/common/error.h"
 #include "engine/paper/paper.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
 #include "ui/session/job_control.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
@@ -31,13 +31,13 @@ class PaperPage final : public QWidget {
     QWidget* form = make_form();
     connect(control_, &JobControl::running_changed, form, &QWidget::setDisabled);
     connect(open_, &QPushButton::clicked, this, [this] { QDesktopServices::openUrl(report_); });
-    connect(&session, &Session::opened, this, [this] {
-      const Path model = portable_name(session_.setup().model.name);
+    connect(&session.sources, &Sources::opened, this, [this] {
+      const Path model = portable_name(session_.sources.setup().model.name);
       folder_->setText(QDir::home().filePath("abft-paper/" + qt(model.filename()).replace(':', '-')));
       show_format();
       show_paper({});
     });
-    connect(&session, &Session::config_changed, this, &PaperPage::show_format);
+    connect(&session.editor, &ConfigEditor::changed, this, &PaperPage::show_format);
     conditions_->setAccessibleName("Conditions");
     conditions_->setTabChangesFocus(true);
     conditions_->setReadOnly(true);
@@ -90,24 +90,24 @@ class PaperPage final : public QWidget {
   }
 
   void show_format() {
-    if (!session_.study()) return;
+    if (!session_.sources.evaluator()) return;
     const std::string format =
-        common_text(session_.config(), session_.study()->subject().info(), Field::format);
+        common_text(session_.editor.config(), session_.sources.evaluator()->subject().info(), Field::format);
     formats_->setItemText(0, qt(format) + ", as on the Explore page");
   }
 
   JobControl::Job make_job() {
     if (folder_->text().trimmed().isEmpty()) throw InputError("Folder: is empty. Choose one for the report.");
     PaperJob job{.folder = QFileInfo(folder_->text()).absoluteFilePath().toStdString(),
-                 .config = session_.active_config(),
-                 .selection = {.trials = session_.study()->selection().trials,
-                               .margin = session_.study()->selection().margin},
-                 .threads = session_.setup().threads,
+                 .config = session_.editor.active_config(),
+                 .selection = {.trials = session_.sources.evaluator()->selection().trials,
+                               .margin = session_.sources.evaluator()->selection().margin},
+                 .threads = session_.sources.setup().threads,
                  .quick = size_->currentIndex() == 0,
                  .tuning = static_cast<PaperTuning>(tuning_->currentIndex()),
-                 .outputs = session_.outputs()};
+                 .outputs = session_.files.outputs()};
     if (formats_->currentIndex() == 0) job.formats.clear();
-    return [this, job, subject = session_.study()->subject()](const Monitor& monitor) {
+    return [this, job, subject = session_.sources.evaluator()->subject()](const Monitor& monitor) {
       post(*control_, monitor.stop,
            [this, paper = reproduce_paper(subject, job, monitor)] { show_paper(paper); });
     };

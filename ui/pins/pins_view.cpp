@@ -16,12 +16,16 @@ using Rows = std::vector<std::vector<std::string>>;
 
 // Of `now`, and by how many points it differs from `pinned`.
 std::vector<std::string> figures_of(const std::string& name, const Result& now, const Result* pinned) {
-  std::vector<std::string> row{name, grouped_text(now.images)};
-  for (const auto part : {&Result::accuracy, &Result::drop, &Result::overhead}) {
-    row.push_back(now.images > 0 ? percent_text((now.*part).value) : "–");
-    if (pinned && now.images > 0)
-      row.back() +=
-          QString::asprintf(" (%+.2f)", 100 * ((now.*part).value - (pinned->*part).value)).toStdString();
+  std::vector<std::string> row{name, grouped_text(now.samples)};
+  const auto values_of = [](const Result& result) {
+    return std::array{result.measures[Role::quality].value, result.measures[Role::drop].value,
+                      result.overhead.value};
+  };
+  for (std::size_t index = 0; const double value : values_of(now)) {
+    row.push_back(now.samples > 0 ? percent_text(value) : "–");
+    if (pinned && now.samples > 0)
+      row.back() += QString::asprintf(" (%+.2f)", 100 * (value - values_of(*pinned).at(index))).toStdString();
+    ++index;
   }
   return row;
 }
@@ -66,12 +70,14 @@ class PinsView final : public QWidget {
         stacked(QBoxLayout::LeftToRight, {{pin, 0}, {restore_, 0}, {remove_, 0}, {new QWidget, 1}});
     row->addWidget(stacked(QBoxLayout::TopToBottom, {{runs_, 1}, {buttons, 0}}), 5);
     row->addWidget(differences_, 3);
-    connect(pin, &QPushButton::clicked, &session, &Session::pin);
-    connect(restore_, &QPushButton::clicked, this,
-            [this] { session_.change(session_.pins().at(chosen()).results.current.config, "restore"); });
-    connect(remove_, &QPushButton::clicked, this, [this] { session_.unpin(chosen()); });
+    connect(pin, &QPushButton::clicked, &session.pins, &Pins::pin);
+    connect(restore_, &QPushButton::clicked, this, [this] {
+      session_.editor.change(session_.pins.runs().at(chosen()).results.current.config, "restore");
+    });
+    connect(remove_, &QPushButton::clicked, this, [this] { session_.pins.unpin(chosen()); });
     connect(runs_, &QTableWidget::itemSelectionChanged, this, &PinsView::refresh, Qt::QueuedConnection);
-    connect(&session, &Session::results_changed, this, &PinsView::refresh);
+    connect(&session.measurements, &Measurements::changed, this, &PinsView::refresh);
+    connect(&session.pins, &Pins::changed, this, &PinsView::refresh);
   }
 
  private:
@@ -80,13 +86,13 @@ class PinsView final : public QWidget {
   // The selected pin, or else the latest.
   std::size_t chosen() const {
     const auto row = static_cast<std::size_t>(std::max(runs_->currentRow(), 0));
-    return row > 0 && row <= session_.pins().size() ? row - 1 : session_.pins().size() - 1;
+    return row > 0 && row <= session_.pins.runs().size() ? row - 1 : session_.pins.runs().size() - 1;
   }
 
   void refresh() {
-    if (!isVisible() || !session_.study()) return;
-    const std::vector<Run>& pins = session_.pins();
-    const Run now = session_.current_run();
+    if (!isVisible() || !session_.sources.evaluator()) return;
+    const std::vector<Run>& pins = session_.pins.runs();
+    const Run now = session_.measurements.current_run();
     const Run* baseline = pins.empty() ? nullptr : &pins[chosen()];
     const bool comparable = baseline && baseline->revision == kEngineRevision;
     Rows rows{{"Run", "Images", "Accuracy", "Drop", "Overhead"},

@@ -6,7 +6,7 @@
 
 namespace abft {
 
-// The pinned runs' figures beside the current ones, and the settings in which the chosen one differs.
+// Shows the pinned runs' figures beside the current ones, and the settings in which the chosen one differs.
 QWidget* make_pins_view(Session& session);
 
 }  // namespace abft

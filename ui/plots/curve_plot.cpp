@@ -17,11 +17,9 @@ QColor with_opacity(QColor colour, int opacity) {
 
 }  // namespace
 
-// Okabe and Ito's colours, which stay apart for colour-blind readers, and two more. Shapes differ too.
+// Shapes differ too, for readers who cannot tell the colours apart.
 SeriesStyle style_of(std::optional<Method> method) {
   if (!method) return {"your mix", QColor(0xCC79A7), QCPScatterStyle::ssStar};
-  constexpr std::array kColours{0x7F7F7F, 0xD55E00, 0xE69F00, 0x009E73,
-                                0x0072B2, 0x8C6D31, 0x56B4E9, 0x882288};
   constexpr std::array kShapes{QCPScatterStyle::ssCross,
                                QCPScatterStyle::ssTriangle,
                                QCPScatterStyle::ssDiamond,
@@ -29,9 +27,12 @@ SeriesStyle style_of(std::optional<Method> method) {
                                QCPScatterStyle::ssSquare,
                                QCPScatterStyle::ssPlusSquare,
                                QCPScatterStyle::ssTriangleInverted,
-                               QCPScatterStyle::ssDisc};
+                               QCPScatterStyle::ssDisc,
+                               QCPScatterStyle::ssCrossSquare,
+                               QCPScatterStyle::ssPlusCircle,
+                               QCPScatterStyle::ssCrossCircle};
   const auto index = static_cast<std::size_t>(*method);
-  return {qt(text_of(*method)), QColor(kColours.at(index)), kShapes.at(index)};
+  return {qt(text_of(*method)), QColor(info_of(*method).colour), kShapes.at(index % kShapes.size())};
 }
 
 SeriesStyle style_of(const Curve& curve) {
@@ -41,11 +42,11 @@ SeriesStyle style_of(const Curve& curve) {
 }
 
 CurvePlot::CurvePlot(Session& session, Quantity quantity)
-    : Plot(session, quantity == Quantity::accuracy ? "accuracy_plot" : "overhead_plot", "Bit error rate",
-           "Top-1 accuracy (%)"),
+    : Plot(session, quantity == Quantity::quality ? "accuracy_plot" : "overhead_plot", "Bit error rate",
+           qt(default_task()[Role::quality].title) + " (%)"),
       quantity_(quantity) {
   axisRect()->insetLayout()->setInsetAlignment(
-      0, Qt::AlignLeft | (quantity == Quantity::accuracy ? Qt::AlignBottom : Qt::AlignTop));
+      0, Qt::AlignLeft | (quantity == Quantity::quality ? Qt::AlignBottom : Qt::AlignTop));
   use_log_scale(*xAxis);
   xAxis->setRange(1e-11, 1e-5);
   yAxis->setRange(0, 100);
@@ -68,8 +69,8 @@ void CurvePlot::show_overhead(Part part, bool relative) {
 
 std::optional<Estimate> CurvePlot::percent_at(const CurvePoint& point,
                                               std::span<const Curve> siblings) const {
-  if (point.images == 0) return std::nullopt;
-  Estimate estimate = quantity_ == Quantity::accuracy ? point.accuracy : point.overhead;
+  if (point.samples == 0) return std::nullopt;
+  Estimate estimate = quantity_ == Quantity::quality ? point.measures[Role::quality] : point.overhead;
   std::optional<double> plain;
   if (relative_) {
     const auto accurate = std::ranges::find(siblings, Method::accurate, &Curve::method);
@@ -113,11 +114,11 @@ QCPGraph* CurvePlot::add_curve(const Curve& curve, std::span<const Curve> siblin
 
 // Those of the same model, data and engine, and with the same axis.
 void CurvePlot::add_pins() {
-  const Provenance now = session_.study()->subject().provenance({});
-  for (int number = 0; const Run& pin : session_.pins()) {
+  const Provenance now = session_.sources.evaluator()->subject().provenance({});
+  for (int number = 0; const Run& pin : session_.pins.runs()) {
     ++number;
     if (pin.from.model_sha256 != now.model_sha256 || pin.from.data != now.data ||
-        pin.revision != kEngineRevision || pin.results.over != session_.results().over ||
+        pin.revision != kEngineRevision || pin.results.over != session_.measurements.results().over ||
         pin.results.curves.empty())
       continue;
     const QCPGraph* line =
@@ -136,30 +137,38 @@ void CurvePlot::add_pins() {
 }
 
 void CurvePlot::add_marker(double at) {
-  const Result& current = session_.results().current;
+  const Result& current = session_.measurements.results().current;
   add_line(Qt::Vertical, at, QPen(ink(170), 1, Qt::DashLine));
   const bool near_right = at * 30 > xAxis->range().upper;
-  const bool low = quantity_ == Quantity::accuracy;
+  const bool low = quantity_ == Quantity::quality;
   add_label(qt(rounded_text(at)), {at, low ? 0.96 : 0.01},
             (near_right ? Qt::AlignRight : Qt::AlignLeft) | (low ? Qt::AlignBottom : Qt::AlignTop), ink(170));
-  const std::optional<Estimate> estimate = percent_at(CurvePoint::of(current, at), session_.results().curves);
+  const std::optional<Estimate> estimate =
+      percent_at(CurvePoint::of(current, at), session_.measurements.results().curves);
   // On the other axes the line marks the default, and layers with settings of their own put the run
   // elsewhere.
-  if (!estimate || session_.current_is_stale() || session_.results().over != Over::ber) return;
+  if (!estimate || session_.measurements.current_is_stale() ||
+      session_.measurements.results().over != Over::ber)
+    return;
   add_series("current", ink(), QCPScatterStyle::ssCircle, 13)->addData(at, estimate->value);
 }
 
 double CurvePlot::current_x() const {
-  const LayerSettings& defaults = session_.config().defaults;
+  const LayerSettings& defaults = session_.editor.config().defaults;
   const auto in_sigma = [](Threshold threshold) { return threshold.in_sigma ? threshold.value : 0; };
-  return std::array<double, 4>{session_.highest_ber(), in_sigma(defaults.t1), in_sigma(defaults.t2),
+  return std::array<double, 4>{session_.editor.highest_ber(), in_sigma(defaults.t1), in_sigma(defaults.t2),
                                static_cast<double>(defaults.block)}
-      .at(static_cast<std::size_t>(session_.results().over));
+      .at(static_cast<std::size_t>(session_.measurements.results().over));
 }
 
-void CurvePlot::add_clean_level(double accuracy, const QString& beside) {
-  if (quantity_ == Quantity::accuracy)
-    add_level("clean " + qt(percent_text(accuracy, 1)) + beside, 100 * accuracy, Qt::DotLine, Qt::AlignLeft);
+void CurvePlot::add_clean_level(const Measures& measures) {
+  if (quantity_ != Quantity::quality) return;
+  yAxis->setLabel(qt((*measures.task)[Role::quality].title) + " (%)");
+  const double clean = measures[Role::clean_quality].value;
+  const std::string beside = measures.format_changes_quality()
+                                 ? " (fp32 " + percent_text(measures[Role::fp32_quality].value, 1) + ')'
+                                 : "";
+  add_level(qt("clean " + percent_text(clean, 1) + beside), 100 * clean, Qt::DotLine, Qt::AlignLeft);
 }
 
 void CurvePlot::fit_axes(std::vector<double> places) {
@@ -171,12 +180,12 @@ void CurvePlot::fit_axes(std::vector<double> places) {
     }
   }
   if (places.size() > 1) xAxis->setRange(std::ranges::min(places) / 1.4, std::ranges::max(places) * 1.4);
-  yAxis->setRange(0, quantity_ == Quantity::accuracy ? 110 : top > 0 ? 1.12 * top : 10);
+  yAxis->setRange(0, quantity_ == Quantity::quality ? 110 : top > 0 ? 1.12 * top : 10);
 }
 
 void CurvePlot::rebuild() {
-  const Snapshot& results = session_.results();
-  if (!session_.study() || results.over >= Over::thresholds) return;
+  const Snapshot& results = session_.measurements.results();
+  if (!session_.sources.evaluator() || results.over >= Over::thresholds) return;
   constexpr std::array kTitles{"Bit error rate", "T1 of all layers (σ)", "T2 of all layers (σ)",
                                "Block size of all layers"};
   xAxis->setLabel(kTitles.at(static_cast<std::size_t>(results.over)));
@@ -185,15 +194,11 @@ void CurvePlot::rebuild() {
   // The user's own method comes first, and so is drawn last, on top.
   for (const Curve& curve : std::views::reverse(results.curves)) {
     if (!hidden_.contains(curve.method))
-      add_curve(curve, results.curves, style_of(curve), Qt::SolidLine, session_.is_stale(curve));
+      add_curve(curve, results.curves, style_of(curve), Qt::SolidLine, session_.measurements.is_stale(curve));
   }
   fit_axes(current_x() > 0 ? std::vector{current_x()} : std::vector<double>());
   const Result& current = results.current;
-  if (current.images > 0)
-    add_clean_level(current.clean_accuracy.value,
-                    current.format_changes_accuracy()
-                        ? " (fp32 " + qt(percent_text(current.fp32_accuracy, 1)) + ')'
-                        : QString());
+  if (current.samples > 0) add_clean_level(current.measures);
   if (current_x() > 0) add_marker(current_x());
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "engine/study/report.h"
+#include "engine/results/report.h"
 #include "ui/plots/plot.h"
 
+// Plots quality or overhead against the BER or a setting, with a curve for each method.
 namespace abft {
 
 struct SeriesStyle {
@@ -20,7 +21,7 @@ class CurvePlot : public Plot {
   Q_OBJECT
 
  public:
-  enum class Quantity : std::uint8_t { accuracy, overhead };
+  enum class Quantity : std::uint8_t { quality, overhead };
 
   CurvePlot(Session& session, Quantity quantity);
 
@@ -31,7 +32,7 @@ class CurvePlot : public Plot {
   // `siblings` were measured with it, and have the baseline of a relative overhead.
   QCPGraph* add_curve(const Curve& curve, std::span<const Curve> siblings, const SeriesStyle& style,
                       Qt::PenStyle dashes, bool stale);
-  void add_clean_level(double accuracy, const QString& beside = {});
+  void add_clean_level(const Measures& measures);
   void fit_axes(std::vector<double> places);  // To those and to all series.
 
  private:

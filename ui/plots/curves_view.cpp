@@ -30,7 +30,7 @@ QCheckBox* legend_entry(std::optional<Method> method) {
 
 QWidget* make_curves_view(Session& session, QBoxLayout& choices) {
   auto* view = new QWidget;
-  auto* accuracy = new CurvePlot(session, CurvePlot::Quantity::accuracy);
+  auto* accuracy = new CurvePlot(session, CurvePlot::Quantity::quality);
   auto* overhead = new CurvePlot(session, CurvePlot::Quantity::overhead);
   auto* legend = new QHBoxLayout;
   legend->setSpacing(6);
@@ -47,29 +47,30 @@ QWidget* make_curves_view(Session& session, QBoxLayout& choices) {
   for (const Method method : kMethods) {
     QCheckBox* entry = add_series(method);
     entry->setObjectName("show_" + entry->text());
-    entry->setChecked(session.compares(method));
+    entry->setChecked(session.measurements.compares(method));
     // Overhead is plotted relative to accurate's, so that one is always measured.
     QObject::connect(entry, &QCheckBox::toggled, view, [method, &session](bool shown) {
-      session.compare(method, shown || method == Method::accurate);
+      session.measurements.compare(method, shown || method == Method::accurate);
     });
-    QObject::connect(&session, &Session::config_changed, entry,
-                     [=, &session, last = session.config().defaults.method]() mutable {
-                       if (std::exchange(last, session.config().defaults.method) != method && last == method)
-                         entry->setChecked(true);
-                     });
-    QObject::connect(&session, &Session::results_changed, entry, [=, &session] {
-      const Snapshot& results = session.results();
+    QObject::connect(
+        &session.editor, &ConfigEditor::changed, entry,
+        [=, &session, last = session.editor.config().defaults.method]() mutable {
+          if (std::exchange(last, session.editor.config().defaults.method) != method && last == method)
+            entry->setChecked(true);
+        });
+    QObject::connect(&session.measurements, &Measurements::changed, entry, [=, &session] {
+      const Snapshot& results = session.measurements.results();
       const auto curve = std::ranges::find(results.curves, method, &Curve::method);
       entry->setText((curve == results.curves.end() ? style_of(method) : style_of(*curve)).name);
     });
-    if (method == session.config().defaults.method) entry->setChecked(true);
+    if (method == session.editor.config().defaults.method) entry->setChecked(true);
   }
   QCheckBox* mix = add_series(std::nullopt);
   mix->hide();
   mix->setToolTip(
       "Each layer with its own method and settings. The other curves give all layers the defaults.");
-  QObject::connect(&session, &Session::results_changed, mix, [mix, &session] {
-    const Snapshot& results = session.results();
+  QObject::connect(&session.measurements, &Measurements::changed, mix, [mix, &session] {
+    const Snapshot& results = session.measurements.results();
     mix->setVisible(results.over < Over::thresholds && !results.curves.empty() &&
                     !results.curves.front().method);
   });

@@ -6,7 +6,7 @@
 
 namespace abft {
 
-// Accuracy and overhead under one legend. Its menus go into `choices`, as the legend fills the row.
+// Shows accuracy and overhead under one legend. Its menus go into `choices`, as the legend fills the row.
 QWidget* make_curves_view(Session& session, QBoxLayout& choices);
 
 }  // namespace abft

@@ -36,7 +36,7 @@ HistogramPlot::HistogramPlot(Session& session, Field threshold)
     : Plot(session, threshold == Field::t1 ? "msd_plot" : "rcsd_plot",
            threshold == Field::t1 ? "MSD" : "R/CSD", threshold == Field::t1 ? "GEMMs" : "Rows, columns"),
       field_(threshold) {
-  connect(&session, &Session::selection_changed, this, &Plot::redraw_soon);
+  connect(&session.selection, &LayerSelection::changed, this, &Plot::redraw_soon);
   use_log_scale(*yAxis);
   yAxis->ticker()->setTickCount(3);
   yAxis->setSubTicks(false);
@@ -56,24 +56,24 @@ QVariant HistogramPlot::value_at(const QCPAxis& axis, double coordinate) const {
 }
 
 int HistogramPlot::layer() const {
-  const std::span<const Layer> layers = session_.layers();
-  return session_.selection().empty()
+  const std::span<const Layer> layers = session_.sources.layers();
+  return session_.selection.layers().empty()
              ? static_cast<int>(std::ranges::max_element(layers, {}, &Layer::multiply_adds) - layers.begin())
-             : session_.selection().front();
+             : session_.selection.layers().front();
 }
 
 Threshold HistogramPlot::threshold() const {
-  return parse_threshold(get(session_.settings_of({layer()}), field_));
+  return parse_threshold(get(session_.editor.settings_of({layer()}), field_));
 }
 
 std::optional<Calibration> HistogramPlot::calibration() const {
-  const Result& result = session_.results().current;
-  return result.images > 0 ? result.layers[layer()].calibration : std::nullopt;
+  const Result& result = session_.measurements.results().current;
+  return result.samples > 0 ? result.layers[layer()].calibration : std::nullopt;
 }
 
 std::optional<double> HistogramPlot::threshold_pixel() const {
   const std::optional<Calibration> known = calibration();
-  if (!known || !applies(field_, session_.settings_of({layer()}))) return std::nullopt;
+  if (!known || !applies(field_, session_.editor.settings_of({layer()}))) return std::nullopt;
   return xAxis->coordToPixel(
       std::max(decade_of(threshold().absolute(known->sigma)), xAxis->range().lower + kBinWidth));
 }
@@ -89,7 +89,7 @@ void HistogramPlot::fit_axes(const Histogram& histogram, double floor) {
 void HistogramPlot::add_bars(const Histogram& histogram) {
   const auto add = [&](double width, QColor colour) {
     auto* bars = new QCPBars(xAxis, yAxis);
-    colour.setAlpha(session_.current_is_stale() ? 70 : 220);
+    colour.setAlpha(session_.measurements.current_is_stale() ? 70 : 220);
     bars->setName(field_ == Field::t1 ? "GEMMs" : "rows and columns");
     bars->setWidth(width);
     bars->setPen(Qt::NoPen);
@@ -134,13 +134,13 @@ void HistogramPlot::add_threshold(const Histogram& histogram, double floor) {
 void HistogramPlot::rebuild() {
   const std::optional<Calibration> known = calibration();
   if (!known) return;
-  const Survey& survey = session_.results().current.surveys[layer()];
+  const Survey& survey = session_.measurements.results().current.surveys[layer()];
   const bool msd = field_ == Field::t1;
   const Histogram& histogram = msd ? survey.msd : survey.rcsd;
   const double floor = msd ? known->gemm_floor() : known->line_floor();
-  xAxis->setLabel(
-      (msd ? "MSD of " : "R/CSD of ") +
-      fontMetrics().elidedText(qt(session_.layers()[layer()].name), Qt::ElideMiddle, width() * 2 / 3));
+  xAxis->setLabel((msd ? "MSD of " : "R/CSD of ") +
+                  fontMetrics().elidedText(qt(session_.sources.layers()[layer()].name), Qt::ElideMiddle,
+                                           width() * 2 / 3));
   fit_axes(histogram, floor);
   add_bars(histogram);
   add_line(Qt::Vertical, decade_of(floor), QPen(ink(150), 1, Qt::DashLine));
@@ -157,7 +157,8 @@ bool HistogramPlot::is_over_threshold(const QMouseEvent& event) const {
 }
 
 void HistogramPlot::mousePressEvent(QMouseEvent* event) {
-  if (event->button() == Qt::LeftButton && is_over_threshold(*event)) gesture_ = session_.begin_gesture();
+  if (event->button() == Qt::LeftButton && is_over_threshold(*event))
+    gesture_ = session_.editor.begin_gesture();
   if (gesture_ == 0) Plot::mousePressEvent(event);
 }
 
@@ -169,10 +170,10 @@ void HistogramPlot::mouseMoveEvent(QMouseEvent* event) {
   const double absolute =
       std::pow(10, std::clamp(xAxis->pixelToCoord(event->position().x()), xAxis->range().lower, kHighest));
   // The line is the shown layer's, so the defaults are edited only while that layer follows them.
-  const bool own =
-      session_.selection().empty() && session_.config().overrides(session_.layers()[layer()].name, field_);
-  session_.edit(
-      own ? Session::Targets{layer()} : session_.selection(), field_,
+  const bool own = session_.selection.layers().empty() &&
+                   session_.editor.config().overrides(session_.sources.layers()[layer()].name, field_);
+  session_.editor.edit(
+      own ? LayerIndices{layer()} : session_.selection.layers(), field_,
       qt(rounded_text(in_sigma ? absolute / known->sigma : absolute, 2)) + (in_sigma ? "sigma" : ""),
       gesture_);
 }

@@ -2,6 +2,7 @@
 
 #include "ui/plots/plot.h"
 
+// Shows a layer's deviations, and lets the user drag its thresholds.
 namespace abft {
 
 // One layer's MSD with T1, or its R/CSD with T2. The x axis is in decades, so that it can end in a bin for

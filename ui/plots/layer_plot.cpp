@@ -10,28 +10,28 @@ LayerPlot::LayerPlot(Session& session, const QString& name, const QString& y_tit
   xAxis->grid()->setVisible(false);
   axisRect()->setMinimumMargins(axisRect()->minimumMargins() +
                                 QMargins(105, 0, 0, 0));  // For the first name.
-  connect(&session, &Session::selection_changed, this, &Plot::redraw_soon);
+  connect(&session.selection, &LayerSelection::changed, this, &Plot::redraw_soon);
   connect(this, &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) { select_at(*event); });
 }
 
 int LayerPlot::layer_at(double coordinate) const {
-  return std::clamp(qRound(coordinate), 0, static_cast<int>(session_.layers().size()) - 1);
+  return std::clamp(qRound(coordinate), 0, static_cast<int>(session_.sources.layers().size()) - 1);
 }
 
 QVariant LayerPlot::value_at(const QCPAxis& axis, double coordinate) const {
-  if (&axis != xAxis || session_.layers().empty()) return coordinate;
-  return qt(session_.layers()[layer_at(coordinate)].name);
+  if (&axis != xAxis || session_.sources.layers().empty()) return coordinate;
+  return qt(session_.sources.layers()[layer_at(coordinate)].name);
 }
 
 void LayerPlot::select_at(const QMouseEvent& event) {
-  if (event.button() != Qt::LeftButton || session_.layers().empty() ||
+  if (event.button() != Qt::LeftButton || session_.sources.layers().empty() ||
       !axisRect()->rect().contains(event.pos()))
     return;
   const int layer = layer_at(xAxis->pixelToCoord(event.position().x()));
-  Session::Targets targets =
-      event.modifiers().testFlag(Qt::ControlModifier) ? session_.selection() : Session::Targets();
+  LayerIndices targets =
+      event.modifiers().testFlag(Qt::ControlModifier) ? session_.selection.layers() : LayerIndices();
   if (std::erase(targets, layer) == 0) targets.push_back(layer);
-  session_.select(targets);
+  session_.selection.select(targets);
 }
 
 QCPBars* LayerPlot::add_bars(const QString& name, const QBrush& brush) {
@@ -45,7 +45,7 @@ QCPBars* LayerPlot::add_bars(const QString& name, const QBrush& brush) {
 }
 
 void LayerPlot::rebuild() {
-  const std::span<const Layer> layers = session_.layers();
+  const std::span<const Layer> layers = session_.sources.layers();
   if (layers.empty()) return;
   const auto names = QSharedPointer<QCPAxisTickerText>::create();
   const auto apart = divide_up<std::size_t>(layers.size(), std::max(width() / 48, 1));
@@ -55,7 +55,7 @@ void LayerPlot::rebuild() {
   xAxis->setTicker(names);
   xAxis->setRange(-0.5, static_cast<double>(layers.size()) - 0.5);
   draw_layers();
-  for (const int layer : is_for_paper() ? Session::Targets() : session_.selection()) {
+  for (const int layer : is_for_paper() ? LayerIndices() : session_.selection.layers()) {
     auto* mark = new QCPItemRect(this);
     mark->setPen(Qt::NoPen);
     mark->setBrush(ink(36));

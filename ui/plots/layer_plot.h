@@ -2,6 +2,7 @@
 
 #include "ui/plots/plot.h"
 
+// Provides the base class of the plots that go along the layers.
 namespace abft {
 
 // A plot with the layers along x, in the order in which they run. It marks the selection, and a click changes

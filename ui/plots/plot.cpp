@@ -46,8 +46,9 @@ Plot::Plot(Session& session, const QString& name, const QString& x_title, const 
   legend->setBrush(Qt::NoBrush);
   add_actions();
   apply_colours();
-  connect(&session, &Session::results_changed, this, &Plot::redraw_soon);
-  connect(&session, &Session::opened, this, &Plot::reset_zoom);
+  connect(&session.measurements, &Measurements::changed, this, &Plot::redraw_soon);
+  connect(&session.pins, &Pins::changed, this, &Plot::redraw_soon);
+  connect(&session.sources, &Sources::opened, this, &Plot::reset_zoom);
 }
 
 void Plot::add_actions() {
@@ -69,7 +70,7 @@ void Plot::add_actions() {
     log_actions_[axis]->setCheckable(true);
   }
   add("Export as PNG, PDF or CSV…", "E",
-      [this] { session_.attempt([&] { ask_where_to_export(*this, session_); }); });
+      [this] { session_.messages.attempt([&] { ask_where_to_export(*this, session_); }); });
 }
 
 void Plot::apply_colours() {

@@ -4,6 +4,7 @@
 
 #include "ui/session/session.h"
 
+// Provides the base class of all plots.
 namespace abft {
 
 // QCustomPlot in the window's colours, with a hover read-out, zoom, log toggles and exports. It redraws from

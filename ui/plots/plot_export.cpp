@@ -52,7 +52,7 @@ void ask_where_to_export(Plot& plot, const Session& session) {
   const auto path = ask_save_path(plot, "Export the plot", plot.objectName(),
                                   "Image (*.png);;Vector graphics (*.pdf);;Data (*.csv)");
   if (!path) return;
-  session.outputs().claim(*path);
+  session.files.outputs().claim(*path);
   export_plot(plot, *path);
 }
 

@@ -2,6 +2,7 @@
 
 #include "ui/plots/plot.h"
 
+// Saves a plot to a file.
 namespace abft {
 
 // As PNG, PDF or CSV, by the ending of the name that the user gives.

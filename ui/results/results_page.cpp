@@ -13,7 +13,7 @@ class PrintedPlot final : public CurvePlot {
   PrintedPlot(Session& session, Quantity quantity, PrintedResults results)
       : CurvePlot(session, quantity), results_(std::move(results)) {
     setObjectName("printed_" + objectName());
-    legend->setVisible(quantity == Quantity::accuracy);
+    legend->setVisible(quantity == Quantity::quality);
     // A logarithmic axis has no place for a BER of 0. The table has it.
     for (Curve& curve : results_.curves)
       std::erase_if(curve.points, [](const CurvePoint& point) { return point.x == 0; });
@@ -24,7 +24,7 @@ class PrintedPlot final : public CurvePlot {
     for (const Curve& curve : results_.curves)
       add_curve(curve, results_.curves, style_of(curve), Qt::SolidLine, false);
     fit_axes({});
-    add_clean_level(results_.clean_accuracy);
+    add_clean_level(results_.first);
   }
 
   PrintedResults results_;
@@ -33,15 +33,21 @@ class PrintedPlot final : public CurvePlot {
 }  // namespace
 
 QWidget* make_results_page(Session& session, const PrintedResults& results) {
-  std::vector<std::vector<std::string>> rows{
-      {"Method", "BER", "Images", "Accuracy", "Drop", "SDC rate", "Overhead"}};
+  constexpr std::array kRoles{Role::quality, Role::drop, Role::sdc_rate};
+  const TaskInfo& task = *results.first.task;
+  std::vector<std::vector<std::string>> rows{{"Method", "BER", capitalised(task.samples)}};
+  for (const Role role : kRoles) rows.back().emplace_back(task[role].title);
+  rows.back().emplace_back("Overhead");
+  const auto add_cell = [&](const Estimate& estimate) {
+    rows.back().push_back(
+        percent_text(estimate.value) +
+        (estimate.has_interval() ? " (" + interval_text(estimate.low, estimate.high) + ')' : ""));
+  };
   for (const Curve& curve : results.curves) {
     for (const CurvePoint& point : curve.points) {
-      rows.push_back({style_of(curve).name.toStdString(), exact_text(point.x), grouped_text(point.images)});
-      for (const Estimate& estimate : {point.accuracy, point.drop, point.sdc_rate, point.overhead})
-        rows.back().push_back(
-            percent_text(estimate.value) +
-            (estimate.has_interval() ? " (" + interval_text(estimate.low, estimate.high) + ')' : ""));
+      rows.push_back({style_of(curve).name.toStdString(), exact_text(point.x), grouped_text(point.samples)});
+      for (const Role role : kRoles) add_cell(point.measures[role]);
+      add_cell(point.overhead);
     }
   }
   QTableWidget* table = plain_table("printed_points", "Points");
@@ -50,7 +56,7 @@ QWidget* make_results_page(Session& session, const PrintedResults& results) {
   for (const std::string& note : results.notes) title->setText(title->text() + "\nNote: " + qt(note));
   title->setWordWrap(true);
   QWidget* plots = stacked(QBoxLayout::LeftToRight,
-                           {{new PrintedPlot(session, CurvePlot::Quantity::accuracy, results), 1},
+                           {{new PrintedPlot(session, CurvePlot::Quantity::quality, results), 1},
                             {new PrintedPlot(session, CurvePlot::Quantity::overhead, results), 1}});
   QWidget* page = stacked(QBoxLayout::TopToBottom, {{title, 0}, {plots, 3}, {table, 2}});
   page->layout()->setContentsMargins(0, 6, 0, 0);

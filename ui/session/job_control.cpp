@@ -31,13 +31,13 @@ JobControl::JobControl(Session& session, const std::function<Job()>& make_job, W
   show_state(false, {}, 0);
   connect(button_, &QPushButton::clicked, this, [this, make_job] {
     if (running_) return pause();
-    session_.attempt([&] {
-      if (!standalone_ && (!session_.study() || session_.is_opening()))
+    session_.messages.attempt([&] {
+      if (!standalone_ && (!session_.sources.evaluator() || session_.sources.is_opening()))
         throw InputError("Open a model and data first.");
       start(make_job());
     });
   });
-  if (!standalone_) connect(&session, &Session::about_to_open, this, &JobControl::pause);
+  if (!standalone_) connect(&session.sources, &Sources::about_to_open, this, &JobControl::pause);
 }
 
 void JobControl::start(Job job) {
@@ -51,7 +51,7 @@ void JobControl::start(Job job) {
     } catch (const std::exception& error) {
       post(*this, stop, [this, message = message_of(error)] {
         show_state(false, {}, 0);
-        Q_EMIT session_.failed(message);
+        Q_EMIT session_.messages.failed(message);
       });
     }
   });

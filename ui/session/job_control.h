@@ -6,6 +6,7 @@
 
 #include "ui/session/session.h"
 
+// Runs the long jobs of pages.
 namespace abft {
 
 // Start, pause and progress for a long job that saves as it goes, so that starting it again resumes it.

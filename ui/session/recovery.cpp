@@ -27,8 +27,9 @@ Recovery::Recovery(Session& session)
   const auto soon = [this] {
     if (!delay_.isActive()) delay_.start(kDelayInMilliseconds);
   };
-  connect(&session, &Session::config_changed, this, soon);
-  connect(&session, &Session::modified_changed, this, soon);
+  connect(&session.editor, &ConfigEditor::changed, this, soon);
+  connect(&session.sources, &Sources::samples_changed, this, soon);
+  connect(&session.files, &SavedWork::modified_changed, this, soon);
 }
 
 Recovery::~Recovery() {
@@ -37,15 +38,16 @@ Recovery::~Recovery() {
 }
 
 void Recovery::save() {
-  if (!session_.study() || !writer_) return;
+  if (!session_.sources.evaluator() || !writer_) return;
   if (!lock_.isLocked() && QDir().mkpath(qt(recovery_folder().string()))) lock_.tryLock();
-  const auto work = session_.is_modified() ? std::optional(session_.notebook()) : std::nullopt;
+  const auto work =
+      session_.files.is_modified() ? std::optional(session_.files.window_study()) : std::nullopt;
   writer_->submit([this, work](const std::stop_token& stop) {
     try {
-      work ? write_notebook(path_, *work) : static_cast<void>(std::filesystem::remove(path_));
+      work ? write_window_study(path_, *work) : static_cast<void>(std::filesystem::remove(path_));
     } catch (const std::exception& error) {
-      post(session_, stop, [&session = session_, message = message_of(error)] {
-        Q_EMIT session.informed("No copy against a crash: " + message);
+      post(session_.messages, stop, [&session = session_, message = message_of(error)] {
+        Q_EMIT session.messages.informed("No copy against a crash: " + message);
       });
     }
   });

@@ -1,138 +1,141 @@
-// The session's pinned runs and studies, and what its saves must leave alone.
+#include "ui/session/saved_work.h"
+
 #include "engine/common/error.h"
 #include "engine/common/revision.h"
 #include "engine/common/text.h"
-#include "engine/config/values.h"
-#include "engine/study/report.h"
-#include "ui/session/session.h"
+#include "engine/config/export_forms.h"
+#include "engine/results/report.h"
 #include "ui/text.h"
 
 namespace abft {
 namespace {
-
-constexpr std::size_t kMostPins = 100;
 
 // A file's word is not taken for sizes and indices that the views rely on.
 bool fits(const Snapshot& results, const Subject& subject) {
   const Result& result = results.current;
   const std::size_t layers = subject.info().layers.size();
   const auto in_data = [&](const Mistake& mistake) {
-    return mistake.image >= 0 && mistake.image < subject.data->size;
+    return mistake.sample >= 0 && mistake.sample < subject.task->samples();
   };
-  return result.images > 0 && result.layers.size() == layers && result.surveys.size() == layers &&
+  return result.samples > 0 && result.layers.size() == layers && result.surveys.size() == layers &&
          std::ranges::all_of(result.mistakes, in_data);
-}
-
-// A pin keeps the figures and the config's own curve, and then `accurate`'s, which relative overheads need.
-Run as_pin(Run run) {
-  Snapshot& results = run.results;
-  results.current.layers.clear();
-  results.current.surveys.clear();
-  results.current.mistakes.clear();
-  const std::optional<Method> own = results.curves.empty() ? std::nullopt : results.curves.front().method;
-  std::erase_if(results.curves,
-                [&](const Curve& curve) { return curve.method != own && curve.method != Method::accurate; });
-  return run;
 }
 
 }  // namespace
 
-Run Session::current_run() const {
-  const Subject& subject = study_->subject();
-  const Config config = active_config();
-  Run run{conditions_text(config, subject.info()), subject.provenance(study_->selection()),
-          current_stale_ ? Snapshot{.over = over_} : shown_, kEngineRevision};
-  run.results.current.config = config;
-  for (Curve& curve : run.results.curves) {
-    for (CurvePoint& point : is_stale(curve) ? curve.points : std::span<CurvePoint>())
-      point = {point.x, point.y};
-  }
-  return run;
+SavedWork::SavedWork(Sources& sources, ConfigEditor& editor, Measurements& measurements, Pins& pins,
+                     Messages& messages)
+    : sources_(sources), editor_(editor), measurements_(measurements), pins_(pins), messages_(messages) {
+  connect(&editor.history(), &QUndoStack::cleanChanged, this, &SavedWork::modified_changed);
+  connect(&pins, &Pins::changed, this, &SavedWork::modified_changed);
+  connect(&sources, &Sources::opened, this, [this] { study_path_.clear(); });
+  connect(&sources, &Sources::ready, this, &SavedWork::take_config_of);
 }
 
-void Session::set_pins(std::vector<Run> pins, bool modified) {
-  pins_ = std::move(pins);
-  pins_modified_ = modified;
-  Q_EMIT modified_changed();
-  Q_EMIT results_changed();
+// A setup that names a file also brings its settings. Either way the measuring starts.
+void SavedWork::take_config_of(const Setup& opened) {
+  if (opened.config_path.empty()) return measurements_.resume();
+  note_opened(extension_of(opened.config_path) == ".study" ? Document::study : Document::config,
+              opened.config_path);
+  opened.config != editor_.config() ? editor_.change(opened.config, "import") : measurements_.resume();
 }
 
-void Session::pin() {
-  attempt([&] {
-    if (!study_ || current_stale_)
-      throw InputError("Nothing is measured for these settings yet. Pin the run once it has figures.");
-    if (pins_.size() >= kMostPins) throw InputError("100 runs are pinned. Remove one first.");
-    std::vector<Run> pins = pins_;
-    pins.push_back(as_pin(current_run()));
-    set_pins(pins, true);
-    Q_EMIT informed(QString("Pinned as run %1.").arg(pins.size()));
-  });
-}
-
-void Session::unpin(std::size_t index) {
-  std::vector<Run> pins = pins_;
-  pins.erase(pins.begin() + static_cast<std::ptrdiff_t>(index));
-  set_pins(pins, true);
-}
-
-void Session::open_study(const Path& path) {
-  attempt([&] {
-    const Notebook saved = read_notebook(path);
-    open(Setup::from({saved.current.results.current.config, saved.current.from}, path), saved);
-  });
-}
-
-void Session::restore(const Notebook& saved, const Path& path, const std::string& fingerprint) {
-  const Snapshot& results = saved.current.results;
-  vary(results.over);
-  shown_.over = results.over;
-  std::vector<Run> pins = saved.pins;
-  if (saved.current.revision != kEngineRevision) {
-    if (results.current.images > 0) {
-      pins.push_back(as_pin(saved.current));
-      Q_EMIT informed(
-          QString(
-              "The saved results are from engine revision %1. They are kept as pin %2, and measured anew.")
-              .arg(saved.current.revision)
-              .arg(pins.size()));
+void SavedWork::import_config(const Path& path) {
+  messages_.attempt([&] {
+    const Setup exported = Setup::from_config(path);
+    const Evaluator* open = sources_.evaluator();
+    const bool names_sources = !exported.exported_sha256.empty();
+    if (names_sources && !open) return sources_.open(exported);
+    const bool same_sources = names_sources && exported.exported_sha256 == open->subject().info().sha256 &&
+                              portable_name(exported.data) == portable_name(sources_.setup().data);
+    const bool applies = !open || messages_.attempt([&] { exported.check_config(open->subject().info()); });
+    if (applies) {
+      note_opened(Document::config, path);
+      editor_.change(exported.config, "import");
+      editor_.history().setClean();
+      if (same_sources) sources_.select_samples(exported.selection);
+      Q_EMIT messages_.informed("Imported " + qt(path.string()));
     }
-  } else if (fingerprint == saved.fingerprint &&
-             saved.current.from.model_sha256 == study_->subject().info().sha256 &&
-             fits(results, study_->subject())) {
-    explorer_.stop();
-    take(results);
-    exploring_ = false;
-  } else if (results.current.images > 0) {
-    Q_EMIT informed("The saved results may not hold for this model and data, so they are measured anew.");
+    if (names_sources && !same_sources) Q_EMIT imported_for_other(exported, applies);
+  });
+}
+
+bool SavedWork::export_config(const Path& path) {
+  return messages_.attempt([&] {
+    const Evaluator* open = sources_.evaluator();
+    const Config config = editor_.active_config();
+    outputs(Document::config).claim(path);
+    if (open) within(path, [&] { check_exportable(config, open->subject().info(), path); });
+    const Result result =
+        measurements_.current_is_stale() ? Result{.config = config} : measurements_.results().current;
+    if (result.samples == 0 && !is_whole_export(path))
+      throw InputError("The config has no measured thresholds yet. Wait for a result, or export JSON.");
+    const OrderedJson json =
+        open ? export_json(open->subject(), open->selection(), result) : to_json({config, {}});
+    write_file(path, within("The config", [&] { return export_text(json, path); }));
+    if (is_whole_export(path)) editor_.history().setClean();
+    Q_EMIT messages_.informed("Exported " + qt(path.string()) +
+                              (result.samples > 0 ? ", measured on " + qt(grouped_text(result.samples)) +
+                                                        ' ' + qt(result.measures.task->samples)
+                                                  : ", not yet measured"));
+  });
+}
+
+void SavedWork::open_study(const Path& path) {
+  messages_.attempt([&] {
+    const WindowStudy saved = read_window_study(path);
+    sources_.open(Setup::from({saved.current.results.current.config, saved.current.from}, path),
+                  [this, saved, path] { restore(saved, path); });
+  });
+}
+
+void SavedWork::restore(const WindowStudy& saved, const Path& path) {
+  const Run& run = saved.current;
+  const Subject& subject = sources_.evaluator()->subject();
+  const bool still_holds = run.revision == kEngineRevision && sources_.fingerprint() == saved.fingerprint &&
+                           run.from.model_sha256 == subject.info().sha256 && fits(run.results, subject);
+  measurements_.restore(run.results, still_holds);
+  std::vector<Run> pins = saved.pins;
+  if (run.results.current.samples > 0 && run.revision != kEngineRevision) {
+    pins.push_back(as_pin(run));
+    Q_EMIT messages_.informed(
+        QString("The saved results are from engine revision %1. They are kept as pin %2, and measured anew.")
+            .arg(run.revision)
+            .arg(pins.size()));
+  } else if (run.results.current.samples > 0 && !still_holds) {
+    Q_EMIT messages_.informed(
+        "The saved results may not hold for this model and data, so they are measured anew.");
   }
-  study_path_ = path;
-  history_.setClean();
-  set_pins(pins, false);
+  mark_saved(path, pins);
   Q_EMIT study_restored();
 }
 
-Outputs Session::outputs(std::optional<Document> saving) const {
+bool SavedWork::save_study(const Path& path) {
+  return messages_.attempt([&] {
+    if (!sources_.evaluator())
+      throw InputError("A study needs an open model. Export the config to keep the settings.");
+    outputs(Document::study).claim(path);
+    sources_.wait_for_fingerprint();  // Without it, the study would reopen as if its data had changed.
+    write_window_study(path, window_study());
+    mark_saved(path, pins_.runs());
+    Q_EMIT messages_.informed("Saved " + qt(path.string()));
+  });
+}
+
+void SavedWork::mark_saved(const Path& path, std::vector<Run> pins) {
+  note_opened(Document::study, path);
+  study_path_ = path;
+  editor_.history().setClean();
+  pins_.set_saved(std::move(pins));
+}
+
+Outputs SavedWork::outputs(std::optional<Document> saving) const {
   Outputs outputs;
-  if (study_) outputs.protect(study_->subject());
+  if (sources_.evaluator()) outputs.protect(sources_.evaluator()->subject());
   for (const auto& [document, path] : documents_) {
     if (document != saving) outputs.protect(path, "an input that the window has opened");
   }
   return outputs;
-}
-
-bool Session::save_study(const Path& path) {
-  return attempt([&] {
-    if (!study_) throw InputError("A study needs an open model. Export the config to keep the settings.");
-    outputs(Document::study).claim(path);
-    // Without it, the study would reopen as if its data had changed.
-    if (fingerprint_.empty()) fingerprint_ = study_->subject().fingerprint();
-    write_notebook(path, notebook());
-    note_opened(Document::study, path);
-    study_path_ = path;
-    history_.setClean();
-    set_pins(pins_, false);
-    Q_EMIT informed("Saved " + qt(path.string()));
-  });
 }
 
 }  // namespace abft

@@ -23,9 +23,11 @@ std::vector<double> stops_for(Field field) {
 
 }  // namespace
 
-std::optional<QString> common_text(const Session& session, const Session::Targets& targets, Field field) {
-  const QString first = setting_text(session.settings_of(targets), field);
-  const auto agrees = [&](int layer) { return setting_text(session.settings_of({layer}), field) == first; };
+std::optional<QString> common_text(const Session& session, const LayerIndices& targets, Field field) {
+  const QString first = setting_text(session.editor.settings_of(targets), field);
+  const auto agrees = [&](int layer) {
+    return setting_text(session.editor.settings_of({layer}), field) == first;
+  };
   return std::ranges::all_of(targets, agrees) ? std::optional(first) : std::nullopt;
 }
 
@@ -35,6 +37,7 @@ LogField::LogField(Session& session, Field field)
       stops_(stops_for(field)),
       slider_(new QSlider(Qt::Horizontal)),
       text_(new QLineEdit) {
+  setFocusProxy(slider_);
   slider_->setObjectName(qt(name_of(field)) + "_slider");
   slider_->setAccessibleName(title_of(field));
   slider_->setRange(0, static_cast<int>(stops_.size()) - 1);
@@ -49,26 +52,26 @@ LogField::LogField(Session& session, Field field)
   row->addWidget(slider_);
   row->addWidget(text_);
 
-  connect(slider_, &QSlider::sliderPressed, this, [this] { gesture_ = session_.begin_gesture(); });
+  connect(slider_, &QSlider::sliderPressed, this, [this] { gesture_ = session_.editor.begin_gesture(); });
   connect(slider_, &QSlider::valueChanged, this, &LogField::slide);
   connect(text_, &QLineEdit::editingFinished, this, [this] {
     if (!text_->isModified()) return;
-    session_.edit(targets_, field_, text_->text());
+    session_.editor.edit(targets_, field_, text_->text());
     show_settings(targets_);
   });
 }
 
 void LogField::slide(int position) {
-  const bool in_sigma = get(session_.settings_of(targets_), field_).ends_with("sigma");
-  session_.edit(targets_, field_, qt(text_of(Threshold{stops_[position], in_sigma})),
-                slider_->isSliderDown() ? gesture_ : 0);
+  const bool in_sigma = get(session_.editor.settings_of(targets_), field_).ends_with("sigma");
+  session_.editor.edit(targets_, field_, qt(text_of(Threshold{stops_[position], in_sigma})),
+                       slider_->isSliderDown() ? gesture_ : 0);
   show_settings(targets_);
 }
 
-void LogField::show_settings(const Session::Targets& targets) {
+void LogField::show_settings(const LayerIndices& targets) {
   targets_ = targets;
   text_->setText(common_text(session_, targets, field_).value_or(""));
-  const double value = parse_threshold(get(session_.settings_of(targets), field_)).value;
+  const double value = parse_threshold(get(session_.editor.settings_of(targets), field_)).value;
   const QSignalBlocker silent(slider_);
   if (!slider_->isSliderDown())
     slider_->setValue(static_cast<int>(std::ranges::lower_bound(stops_, value) - stops_.begin()));

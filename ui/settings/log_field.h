@@ -5,6 +5,7 @@
 
 #include "ui/session/session.h"
 
+// Edits one number that spans decades.
 namespace abft {
 
 // A slider on a log scale, and a field that takes any number, for one setting.
@@ -14,14 +15,14 @@ class LogField : public QWidget {
  public:
   LogField(Session& session, Field field);
 
-  void show_settings(const Session::Targets& targets);
+  void show_settings(const LayerIndices& targets);
 
  private:
   void slide(int position);
 
   Session& session_;
   Field field_;
-  Session::Targets targets_;
+  LayerIndices targets_;
   std::vector<double> stops_;
   QSlider* slider_;
   QLineEdit* text_;
@@ -29,6 +30,6 @@ class LogField : public QWidget {
 };
 
 // The targets' common value, or nothing where they differ.
-std::optional<QString> common_text(const Session& session, const Session::Targets& targets, Field field);
+std::optional<QString> common_text(const Session& session, const LayerIndices& targets, Field field);
 
 }  // namespace abft

@@ -31,14 +31,15 @@ void add_entry(QHBoxLayout& row, Session& session, QWidget* editor, QLineEdit* t
   const auto commit = [&session, text, entry, refresh] {
     const std::string typed = text->text().toStdString();
     if (typed != entry.read())
-      session.attempt([&] { within(entry.title.toStdString(), [&] { entry.write(typed); }); });
+      session.messages.attempt([&] { within(entry.title.toStdString(), [&] { entry.write(typed); }); });
     refresh();
   };
   QObject::connect(text, &QLineEdit::editingFinished, editor, commit);
   if (auto* box = qobject_cast<QComboBox*>(editor))
     QObject::connect(box, &QComboBox::activated, editor, commit);
-  QObject::connect(&session, &Session::config_changed, editor, refresh);
-  QObject::connect(&session, &Session::opened, editor, refresh);
+  QObject::connect(&session.editor, &ConfigEditor::changed, editor, refresh);
+  QObject::connect(&session.sources, &Sources::samples_changed, editor, refresh);
+  QObject::connect(&session.sources, &Sources::opened, editor, refresh);
   refresh();
 }
 
@@ -54,7 +55,8 @@ QWidget* make_run_settings(Session& session) {
     add_entry(*row, session, text, text, entry);
   };
   const auto selection = [&session] {
-    return session.study() ? session.study()->selection() : session.setup().selection;
+    return session.sources.evaluator() ? session.sources.evaluator()->selection()
+                                       : session.sources.setup().selection;
   };
 
   auto* formats = new QComboBox;
@@ -63,21 +65,21 @@ QWidget* make_run_settings(Session& session) {
   for (const std::string& name : info_of(Field::format).choices) formats->addItem(qt(name));
   add_entry(*row, session, formats, formats->lineEdit(),
             {"Format", qt("The default for all layers. " + info_of(Field::format).help),
-             [&session] { return text_of(session.config().defaults.format); },
+             [&session] { return text_of(session.editor.config().defaults.format); },
              [&session](const std::string& text) {
-               Config config = session.config();
+               Config config = session.editor.config();
                config.defaults.format = parse_format(text);
-               session.change(config, "format");
+               session.editor.change(config, "format");
              }});
   const auto select = [&session, selection](auto Selection::* part, auto value) {
     Selection changed = selection();
     changed.*part = value;
-    session.select_images(changed);
+    session.sources.select_samples(changed);
   };
   add_field({"Images", "How many images each point is measured on.",
-             [selection] { return std::to_string(selection().images.value_or(Session::kUsualImages)); },
+             [selection] { return std::to_string(selection().samples.value_or(Sources::kUsualSamples)); },
              [select](const std::string& text) {
-               select(&Selection::images, parse_whole_number(text, 1, Selection::kMostImages));
+               select(&Selection::samples, parse_whole_number(text, 1, Selection::kMostSamples));
              }});
   add_field(
       {"Margin",
@@ -96,11 +98,11 @@ QWidget* make_run_settings(Session& session) {
                       static_cast<int>(parse_whole_number(text, 1, Selection::kMostTrials)));
              }});
   add_field({"Seed", "The same seed gives the same faults, whatever the method.",
-             [&session] { return std::to_string(session.config().seed); },
+             [&session] { return std::to_string(session.editor.config().seed); },
              [&session](const std::string& text) {
-               Config config = session.config();
+               Config config = session.editor.config();
                config.seed = parse_seed(text);
-               session.change(config, "seed");
+               session.editor.change(config, "seed");
              }});
   return widget;
 }

@@ -6,7 +6,7 @@
 
 namespace abft {
 
-// The number format, the images, the margin, the trials and the seed, in one row.
+// Shows the number format, the samples, the margin, the trials and the seed, in one row.
 QWidget* make_run_settings(Session& session);
 
 }  // namespace abft

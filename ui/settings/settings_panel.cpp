@@ -11,6 +11,12 @@ namespace {
 
 constexpr const char* kLeftToMethod = "default";
 
+// That of the item on show, or else what was typed.
+QString value_in(const QComboBox& box) {
+  const int item = box.findText(box.currentText());
+  return item < 0 ? box.currentText() : box.itemData(item).toString();
+}
+
 }  // namespace
 
 SettingsPanel::SettingsPanel(Session& session)
@@ -35,10 +41,10 @@ SettingsPanel::SettingsPanel(Session& session)
   column->setSpacing(3);
   for (QWidget* part : std::initializer_list<QWidget*>{heading_, groups, reset_, hint_})
     column->addWidget(part, part == groups ? 1 : 0);
-  connect(reset_, &QPushButton::clicked, this, [this] { session_.reset(targets_); });
-  connect(&session, &Session::config_changed, this, &SettingsPanel::refresh);
-  connect(&session, &Session::selection_changed, this, &SettingsPanel::refresh);
-  connect(&session, &Session::opened, this, &SettingsPanel::refresh);
+  connect(reset_, &QPushButton::clicked, this, [this] { session_.editor.reset(targets_); });
+  connect(&session.editor, &ConfigEditor::changed, this, &SettingsPanel::refresh);
+  connect(&session.selection, &LayerSelection::changed, this, &SettingsPanel::refresh);
+  connect(&session.sources, &Sources::opened, this, &SettingsPanel::refresh);
   refresh();
 }
 
@@ -64,11 +70,11 @@ QComboBox* SettingsPanel::choice(Field field) {
   box->setObjectName(field == Field::format ? "layer_format" : qt(name_of(field)));
   box->setAccessibleName(title_of(field));
   box->setPlaceholderText("mixed");
-  if (get({}, field).empty()) box->addItem(kLeftToMethod);
-  for (const std::string& value : info_of(field).choices) box->addItem(qt(value));
+  if (get({}, field).empty()) box->addItem(kLeftToMethod, "");
+  for (const std::string& value : info_of(field).choices) box->addItem(qt(value), qt(value));
   const auto commit = [this, box, field] {
-    const QString text = box->currentText() == kLeftToMethod ? "" : box->currentText();
-    if (text != common_text(session_, targets_, field)) session_.edit(targets_, field, text);
+    const QString text = value_in(*box);
+    if (text != common_text(session_, targets_, field)) session_.editor.edit(targets_, field, text);
     refresh();
   };
   connect(box, &QComboBox::activated, this, commit);
@@ -84,12 +90,13 @@ QComboBox* SettingsPanel::choice(Field field) {
 }
 
 void SettingsPanel::refresh() {
-  targets_ = session_.selection();
+  targets_ = session_.selection.layers();
   const QString heading = targets_.empty()       ? "Defaults for all layers"
-                          : targets_.size() == 1 ? qt(session_.layers()[targets_.front()].name)
+                          : targets_.size() == 1 ? qt(session_.sources.layers()[targets_.front()].name)
                                                  : QString("%1 layers").arg(targets_.size());
   heading_->setText(heading_->fontMetrics().elidedText(heading, Qt::ElideMiddle, width() - 10));
-  const LayerSettings settings = session_.settings_of(targets_);
+  const LayerSettings settings = session_.editor.settings_of(targets_);
+  const bool has_range = stages_of(settings.method).range_test || applies(Field::range, settings);
   for (const auto& [field, row] : editors_) {
     const auto [form, editor] = row;
     if (auto* log_field = qobject_cast<LogField*>(editor)) log_field->show_settings(targets_);
@@ -100,15 +107,17 @@ void SettingsPanel::refresh() {
       box->setEditText(text);
     }
     form->labelForField(editor)->setEnabled(applies(field, settings));
-    if (field == Field::range) form->setRowVisible(editor, uses_range(settings.method));
+    if (field == Field::range) form->setRowVisible(editor, has_range);
     if (field == Field::stages) form->setRowVisible(editor, applies(field, settings));
   }
-  hint_->setVisible(!uses_range(settings.method));  // Its rows take the room.
-  const auto has_own = [&](const Layer& layer) { return session_.config().layers.contains(layer.name); };
+  hint_->setVisible(!has_range);  // Its rows take the room.
+  const auto has_own = [&](const Layer& layer) {
+    return session_.editor.config().layers.contains(layer.name);
+  };
   reset_->setVisible(!targets_.empty());
   reset_->setEnabled(
-      std::ranges::any_of(targets_, [&](int layer) { return has_own(session_.layers()[layer]); }));
-  const auto own = std::ranges::count_if(session_.layers(), has_own);
+      std::ranges::any_of(targets_, [&](int layer) { return has_own(session_.sources.layers()[layer]); }));
+  const auto own = std::ranges::count_if(session_.sources.layers(), has_own);
   hint_->setText(!targets_.empty() ? "Select the table's first row to edit the defaults."
                  : own > 0
                      ? QString("%1 layer(s) keep settings of their own, highlighted in the table.").arg(own)

@@ -16,13 +16,15 @@ class SettingsPanel : public QWidget {
  public:
   explicit SettingsPanel(Session& session);
 
+  QWidget* editor_of(Field field) const { return editors_.at(field).second; }
+
  private:
   QWidget* make_group(std::initializer_list<Field> fields);
   QComboBox* choice(Field field);
   void refresh();
 
   Session& session_;
-  Session::Targets targets_;
+  LayerIndices targets_;
 
   QLabel* heading_;
   QLabel* hint_;

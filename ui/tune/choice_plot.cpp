@@ -13,7 +13,7 @@ ChoicePlot::ChoicePlot(Session& session, const TrialLog& log)
 
 void ChoicePlot::draw_layers() {
   constexpr double kBottom = 0.008;
-  const std::span<const Layer> layers = session_.layers();
+  const std::span<const Layer> layers = session_.sources.layers();
   QCPGraph* t1 = add_series("T1", QColor(0x0072B2), QCPScatterStyle::ssDisc);
   QCPGraph* t2 = add_series("T2", QColor(0xD55E00), QCPScatterStyle::ssTriangle, 9);
   QCPGraph* block = add_series("block, if any", QColor(0x009E73), QCPScatterStyle::ssSquare, 11);

@@ -3,6 +3,7 @@
 #include "ui/plots/layer_plot.h"
 #include "ui/tune/trial_log.h"
 
+// Plots what the tuner chose.
 namespace abft {
 
 // T1, T2 and block size across the layers, for the trial on show.

@@ -4,6 +4,7 @@
 
 #include "engine/tune/goal.h"
 
+// Holds the state that the Tune page's views share.
 namespace abft {
 
 // The study on the Tune page, and which of its trials is on show.

@@ -30,7 +30,7 @@ void TrialPlot::rebuild() {
   QCPGraph* shown = add_series("shown below", ink(), QCPScatterStyle::ssCircle, 14);
   front->setLineStyle(QCPGraph::lsStepLeft);
   places_.clear();
-  // A trial that was cut short saw fewer images, so all are placed by their drop from one clean accuracy.
+  // A trial that was cut short saw fewer samples, so all are placed by their drop from one clean accuracy.
   const auto whole = std::ranges::find(trials, false, &Trial::cut_short);
   const double clean = trials.empty() ? 1 : (whole == trials.end() ? trials.front() : *whole).clean_accuracy;
   std::map<double, double> best_by_overhead;

@@ -3,6 +3,7 @@
 #include "ui/plots/plot.h"
 #include "ui/tune/trial_log.h"
 
+// Plots the tuner's trials.
 namespace abft {
 
 // Accuracy against overhead for each trial of the search, with the Pareto front. A click picks a trial.

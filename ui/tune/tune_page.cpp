@@ -4,7 +4,7 @@
 #include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
-#include "engine/study/report.h"
+#include "engine/results/report.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
 #include "ui/session/job_messages.h"
@@ -28,9 +28,10 @@ QSpinBox* count_field(const char* name, int value, int highest, const QString& h
 
 QString figures_of(const Trial& trial) {
   return qt("Accuracy " + percent_text(trial.accuracy.value) + " on " +
-            grouped_text(std::lround(trial.seen.images)) + " images\nDrop " + percent_text(trial.drop.value) +
-            " (" + interval_text(trial.drop.low, trial.drop.high) + ")\nOverhead " +
-            percent_text(trial.overhead) + ", of which recovery " + percent_text(trial.seen.recovery));
+            grouped_text(std::lround(trial.seen.samples)) + " images\nDrop " +
+            percent_text(trial.drop.value) + " (" + interval_text(trial.drop.low, trial.drop.high) +
+            ")\nOverhead " + percent_text(trial.overhead) + ", of which recovery " +
+            percent_text(trial.seen.recovery));
 }
 
 }  // namespace
@@ -46,8 +47,8 @@ TunePage::TunePage(Session& session)
       target_(new QLineEdit("1%")),
       budget_(count_field("budget", Goal().budget, Goal::kMostBudget,
                           "Trials of the search. Raise it to go on with a finished study.")),
-      images_(count_field("trial_images", Goal::kUsualImages, Selection::kMostImages,
-                          "The checks and the held-out measurement each run ten times as many.")),
+      samples_(count_field("trial_images", Goal::kUsualSamples, Selection::kMostSamples,
+                           "The checks and the held-out measurement each run ten times as many.")),
       unchecked_(new QCheckBox("Layers may go unchecked")),
       account_(plain_label()),
       apply_(new QPushButton("Apply the best")),
@@ -61,7 +62,7 @@ TunePage::TunePage(Session& session)
   connect(&log_, &TrialLog::changed, this, &TunePage::describe);
   connect(&log_, &TrialLog::picked, this, &TunePage::apply);
   connect(apply_, &QPushButton::clicked, this, [this] { log_.pick({}); });
-  connect(&session, &Session::opened, this, &TunePage::show_study);
+  connect(&session.sources, &Sources::opened, this, &TunePage::show_study);
   describe();
 }
 
@@ -79,23 +80,25 @@ QWidget* TunePage::make_form() {
   subject->setWordWrap(true);
   const auto refresh = [=, this] {
     ber->show_settings({});
-    if (!session_.study()) return;
+    if (!session_.sources.evaluator()) return;
     subject->setText(
         qt("Finds each layer's cheapest thresholds, block and range, with the methods and faults of the "
            "Explore page: " +
-           conditions_text(session_.config(), session_.study()->subject().info()) + '.'));
+           conditions_text(session_.editor.config(), session_.sources.evaluator()->subject().info()) + '.'));
   };
-  connect(&session_, &Session::config_changed, fields, refresh);
-  connect(&session_, &Session::opened, fields, refresh);
+  connect(&session_.editor, &ConfigEditor::changed, fields, refresh);
+  connect(&session_.sources, &Sources::samples_changed, fields, refresh);
+  connect(&session_.sources, &Sources::opened, fields, refresh);
   kind_->addItems({"Drop at most", "Accuracy at least"});
   connect(kind_, &QComboBox::activated, this, [this](int kind) {
-    const Result& result = session_.results().current;
-    target_->setText(kind == 0 ? "1%"
-                               : qt(percent_text(std::max(result.clean_accuracy.value - 0.01, 0.0), 1)));
+    const Result& result = session_.measurements.results().current;
+    target_->setText(
+        kind == 0 ? "1%"
+                  : qt(percent_text(std::max(result.measures[Role::clean_quality].value - 0.01, 0.0), 1)));
   });
   kind_->setAccessibleName("Kind of target");
   budget_->setAccessibleName("Budget");
-  images_->setAccessibleName("Images in a trial");
+  samples_->setAccessibleName("Images in a trial");
   target_->setObjectName("target");
   target_->setAccessibleName("Target");
   unchecked_->setToolTip("Saves a layer's detection too, where its faults do little harm");
@@ -103,7 +106,7 @@ QWidget* TunePage::make_form() {
   form->addRow("BER", ber);
   form->addRow(kind_, target_);
   form->addRow("Budget", budget_);
-  form->addRow("Images in a trial", images_);
+  form->addRow("Images in a trial", samples_);
   form->addRow(unchecked_);
   connect(control_, &JobControl::running_changed, fields, &QWidget::setDisabled);
   return fields;
@@ -130,8 +133,8 @@ QWidget* TunePage::make_side() {
 }
 
 JobControl::Job TunePage::make_job() {
-  const Subject subject = session_.study()->subject();
-  const Selection selection = session_.study()->selection();
+  const Subject subject = session_.sources.evaluator()->subject();
+  const Selection selection = session_.sources.evaluator()->selection();
   const Goal goal{within("Target", [&] { return parse_share(target_->text().toStdString()); }),
                   kind_->currentIndex() == 1, unchecked_->isChecked(),
                   opened_ ? opened_->study.goal.held_out : std::nullopt, budget_->value()};
@@ -142,10 +145,10 @@ JobControl::Job TunePage::make_job() {
                                : made_folder(studies_folder()) / (name + '.' + tag + ".study");
   };
   return [this, subject,
-          job = TuningJob{session_.active_config(),
-                          {selection.skip, images_->value(), selection.trials, selection.margin},
+          job = TuningJob{session_.editor.active_config(),
+                          {selection.skip, samples_->value(), selection.trials, selection.margin},
                           goal,
-                          {session_.setup().threads},
+                          {session_.sources.setup().threads},
                           study_path}](const Monitor& monitor) mutable {
     job.on_trials = [&](const Config& config, std::span<const Trial> trials) {
       post(log_, monitor.stop,
@@ -159,27 +162,27 @@ JobControl::Job TunePage::make_job() {
 }
 
 void TunePage::open_study(const Path& path) {
-  session_.attempt([&] {
+  session_.messages.attempt([&] {
     opened_ = std::make_unique<Opened>(Opened{path, read_study(path)});
-    session_.open(opened_->study.setup);
+    session_.sources.open(opened_->study.setup);
   });
 }
 
 void TunePage::show_study() {
-  const Subject& subject = session_.study()->subject();
+  const Subject& subject = session_.sources.evaluator()->subject();
   const bool fits = opened_ && opened_->study.setup.exported_sha256 == subject.info().sha256 &&
                     opened_->study.layer_names == subject.info().layer_names() &&
                     opened_->study.setup.data == portable_name(subject.data->name);
   if (!fits) {
     opened_.reset();
-    images_->setValue(static_cast<int>(std::min(Goal::kUsualImages, subject.data->size / 2)));
+    samples_->setValue(static_cast<int>(std::min(Goal::kUsualSamples, subject.data->size / 2)));
     return log_.show({});
   }
   const SavedStudy& study = opened_->study;
   kind_->setCurrentIndex(study.goal.target_is_accuracy ? 1 : 0);
   target_->setText(qt(exact_text(study.goal.target)));
   budget_->setValue(study.goal.budget);
-  images_->setValue(static_cast<int>(study.setup.selection.images.value_or(0)));
+  samples_->setValue(static_cast<int>(study.setup.selection.samples.value_or(0)));
   unchecked_->setChecked(study.goal.may_leave_unchecked);
   log_.show({study.setup.config, study.goal, study.layer_names, study.trials, revision_note(study.revision)});
 }
@@ -212,11 +215,11 @@ void TunePage::describe() {
 void TunePage::apply() {
   const std::optional<std::size_t> trial = log_.on_show();
   if (!trial) return;
-  session_.change(
-      with_defaults_of(session_.config().defaults, log_.config_of(*trial), log_.contents().layer_names),
-      "tuned settings");
+  session_.editor.change(with_defaults_of(session_.editor.config().defaults, log_.config_of(*trial),
+                                          log_.contents().layer_names),
+                         "tuned settings");
   if (control_->is_running()) session_.stop();
-  Q_EMIT session_.informed("Applied the trial's settings. Undo takes them back.");
+  Q_EMIT session_.messages.informed("Applied the trial's settings. Undo takes them back.");
 }
 
 }  // namespace abft

@@ -37,7 +37,7 @@ class TunePage : public QWidget {
   QComboBox* kind_;
   QLineEdit* target_;
   QSpinBox* budget_;
-  QSpinBox* images_;
+  QSpinBox* samples_;
   QCheckBox* unchecked_;
   QLabel* account_;
   QPushButton* apply_;

@@ -3,6 +3,7 @@
 #include <QIcon>
 #include <QMainWindow>
 
+// Applies the theme, and remembers the window's layout.
 namespace abft {
 
 // Adds a choice of the system's, light or dark colours, and applies the one that was chosen last time.

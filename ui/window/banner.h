@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include <functional>
 
+// Shows errors without blocking the window.
 namespace abft {
 
 // A message that stays until it is dismissed, and stops nothing. It may offer one way on.

@@ -3,9 +3,9 @@
 #include <QFileInfo>
 #include <QMessageBox>
 
-#include "engine/config/shipped.h"
+#include "engine/config/export_forms.h"
 #include "engine/model/import/locate.h"
-#include "engine/study/printed_results.h"
+#include "engine/results/printed_results.h"
 #include "ui/text.h"
 #include "ui/window/banner.h"
 #include "ui/window/file_dialogs.h"
@@ -21,33 +21,33 @@ constexpr const char* kStudyFilter = "Studies (*.study)";
 
 Documents::Documents(Session& session, Banner& banner, QWidget& window)
     : session_(session), banner_(banner), window_(window), recovery_(session) {
-  connect(&session, &Session::open_failed, this,
+  connect(&session.sources, &Sources::open_failed, this,
           [this](const QString& message, const Setup& tried, bool mismatch) {
             unmatched_ = mismatch ? std::optional(tried) : std::nullopt;
             banner_.show_message(message, "Choose again…", [this, tried] { ask_what_to_open(tried); });
           });
-  connect(&session, &Session::imported_for_other, this, [this](const Setup& exported, bool applied) {
+  connect(&session.files, &SavedWork::imported_for_other, this, [this](const Setup& exported, bool applied) {
     const QString origin =
         "It was exported for " + qt(exported.model.name) + " on " + qt(exported.data) + '.';
     banner_.show_message(
         (applied ? "The config is applied to the open model and data." : banner_.message()) + ' ' + origin,
-        "Open those", [this, exported] { session_.open(exported); });
+        "Open those", [this, exported] { session_.sources.open(exported); });
   });
-  connect(&session, &Session::opened, this, [this] {
+  connect(&session.sources, &Sources::opened, this, [this] {
     unmatched_.reset();
     banner_.hide();
     const std::optional<Path> path = std::exchange(recovered_, {});
     if (!path) return;
     banner_.show_message(
         "The window ended last time with unsaved work. That is kept in " + qt(path->string()) + '.',
-        "Recover", [this, study = *path] { open_study(study); });
+        "Recover", [this, evaluator = *path] { open_study(evaluator); });
   });
 }
 
 void Documents::ask_what_to_open(const Setup& start) {
   auto* dialog = new OpenDialog(start, &window_);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
-  connect(dialog, &QDialog::accepted, this, [this, dialog] { session_.open(dialog->setup()); });
+  connect(dialog, &QDialog::accepted, this, [this, dialog] { session_.sources.open(dialog->setup()); });
   dialog->open();
 }
 
@@ -56,7 +56,7 @@ void Documents::ask_what_to_import() {
       ask_open_path(window_, "Import config", QFileInfo(config_path_).path(), kConfigFilter);
   if (!path) return;
   config_path_ = qt(path->string());
-  session_.import_config(*path);
+  session_.files.import_config(*path);
 }
 
 void Documents::ask_where_to_export() {
@@ -65,12 +65,12 @@ void Documents::ask_where_to_export() {
       QString(kConfigFilter) + ";;Thresholds as a table (*.csv);;Thresholds as a C header (*.h)");
   if (!path) return;
   if (is_whole_export(*path)) config_path_ = qt(path->string());
-  session_.export_config(*path);
+  session_.files.export_config(*path);
 }
 
 void Documents::ask_for_study() {
   if (const auto path = ask_open_path(window_, "Open a study",
-                                      qt(session_.study_path().parent_path().string()), kStudyFilter))
+                                      qt(session_.files.study_path().parent_path().string()), kStudyFilter))
     open_study(*path);
 }
 
@@ -80,25 +80,25 @@ void Documents::ask_for_results() {
 }
 
 void Documents::open_study(const Path& path) {
-  session_.attempt([&] {
+  session_.messages.attempt([&] {
     if (kind_of_study(path) == "tune") {
       Q_EMIT tuning_chosen(path);
     } else if (may_drop_work()) {
-      session_.open_study(path);
+      session_.files.open_study(path);
     }
   });
 }
 
 bool Documents::save_study(bool under_new_name) {
-  std::optional<Path> path = session_.study_path();
+  std::optional<Path> path = session_.files.study_path();
   if (under_new_name || path->empty())
     path = ask_save_path(window_, "Save the study", path->empty() ? "abft.study" : qt(path->string()),
                          kStudyFilter);
-  return path && session_.save_study(*path);
+  return path && session_.files.save_study(*path);
 }
 
 bool Documents::may_drop_work() {
-  if (!session_.is_modified()) return true;
+  if (!session_.files.is_modified()) return true;
   QMessageBox question(QMessageBox::Question, "ABFT Explorer",
                        "Save your settings and pinned runs as a study?",
                        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
@@ -107,7 +107,7 @@ bool Documents::may_drop_work() {
 }
 
 void Documents::open_dropped(const QList<QUrl>& urls) {
-  Setup setup = unmatched_.value_or(session_.setup());
+  Setup setup = unmatched_.value_or(session_.sources.setup());
   std::optional<Path> config;
   bool opens = false;
   for (const QUrl& url : urls) {
@@ -125,13 +125,13 @@ void Documents::open_dropped(const QList<QUrl>& urls) {
     }
     opens = true;
   }
-  if (config && !opens) return session_.import_config(*config);
-  session_.attempt([&] {
+  if (config && !opens) return session_.files.import_config(*config);
+  session_.messages.attempt([&] {
     if (config) {
       setup.config = read_config(*config).config;
       setup.config_path = *config;
     }
-    session_.open(setup);
+    session_.sources.open(setup);
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "ui/session/recovery.h"
 
+// Asks the user which files to open and save.
 namespace abft {
 
 class Banner;

@@ -5,6 +5,7 @@
 
 #include "engine/common/files.h"
 
+// Asks for paths, and knows the folders in which studies are kept.
 namespace abft {
 
 // A name without an ending gets that of the chosen filter.

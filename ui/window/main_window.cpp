@@ -11,7 +11,7 @@
 #include <QToolButton>
 
 #include "engine/config/command_line.h"
-#include "ui/explore/explore_page.h"
+
 #include "ui/learn/learn_page.h"
 #include "ui/numerics/numerics_page.h"
 #include "ui/paper/paper_page.h"
@@ -48,7 +48,8 @@ void MainWindow::add_pages() {
   pages_->setObjectName("pages");
   pages_->tabBar()->setAccessibleName("Pages");
   pages_->setDocumentMode(true);
-  pages_->addTab(make_explore_page(session_), "Explore");
+  explore_ = make_explore_page(session_);
+  pages_->addTab(explore_.widget, "Explore");
   auto* tune = new TunePage(session_);
   pages_->addTab(tune, "Tune");
   pages_->addTab(make_paper_page(session_), "Paper");
@@ -56,10 +57,10 @@ void MainWindow::add_pages() {
   pages_->addTab(learn_, "Learn");
   pages_->addTab(make_numerics_page(session_), "Numerics");
   connect(&documents_, &Documents::results_chosen, this, [this](const Path& path) {
-    session_.attempt([&] {
+    session_.messages.attempt([&] {
       QWidget* page = make_results_page(session_, read_printed_results(path));
-      session_.note_opened(Session::Document::results, path);
-      delete findChild<QWidget*>("results_page");
+      session_.files.note_opened(SavedWork::Document::results, path);
+      delete std::exchange(results_, page);
       pages_->setCurrentIndex(pages_->addTab(page, "Results"));
     });
   });
@@ -74,18 +75,18 @@ void MainWindow::add_pages() {
   connect(learn_, &LearnPage::network_wanted, this, [this] {
     present(false);
     pages_->setCurrentIndex(0);
-    findChild<QTabWidget*>("views")->setCurrentIndex(0);
-    findChild<QWidget*>("ber_slider")->setFocus();
+    explore_.views->setCurrentIndex(0);
+    explore_.ber->setFocus();
   });
   connect(learn_, &LearnPage::presentation_wanted, this, [this] { present(!presenting_); });
-  connect(&session_, &Session::study_restored, this, [this] { pages_->setCurrentIndex(0); });
+  connect(&session_.files, &SavedWork::study_restored, this, [this] { pages_->setCurrentIndex(0); });
 }
 
 void MainWindow::add_file_menu() {
   QMenu* file = menuBar()->addMenu("&File");
   Documents* documents = &documents_;
   QAction* open = file->addAction("&Open model and data…", QKeySequence::Open, this,
-                                  [this] { documents_.ask_what_to_open(session_.setup()); });
+                                  [this] { documents_.ask_what_to_open(session_.sources.setup()); });
   file->addMenu(make_recent_menu(session_, this));
   file->addSeparator();
   file->addAction("Open s&tudy…", QKeySequence("Ctrl+Shift+O"), documents, &Documents::ask_for_study);
@@ -110,33 +111,35 @@ void MainWindow::add_file_menu() {
 
 void MainWindow::add_edit_menu() {
   QMenu* edit = menuBar()->addMenu("&Edit");
-  QAction* undo = session_.history().createUndoAction(this);
-  QAction* redo = session_.history().createRedoAction(this);
+  QAction* undo = session_.editor.history().createUndoAction(this);
+  QAction* redo = session_.editor.history().createRedoAction(this);
   undo->setShortcuts(QKeySequence::Undo);
   redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
   undo->setIconText("Undo");
   redo->setIconText("Redo");
   edit->addActions({undo, redo});
   edit->addSeparator();
-  QAction* pin = edit->addAction("&Pin run", QKeySequence("Ctrl+P"), &session_, &Session::pin);
+  QAction* pin = edit->addAction("&Pin run", QKeySequence("Ctrl+P"), &session_.pins, &Pins::pin);
   pin->setToolTip("Keep this run as a baseline for the curves and the Pinned view");
   edit->addAction("Copy as &command line", QKeySequence("Ctrl+Shift+C"), this, [this] {
-    if (!session_.study()) return;
-    Run run = session_.current_run();
-    if (run.results.current.images > 0) run.from.selection.images = run.results.current.images;
+    if (!session_.sources.evaluator()) return;
+    Run run = session_.measurements.current_run();
+    if (run.results.current.samples > 0) run.from.selection.samples = run.results.current.samples;
     QApplication::clipboard()->setText(qt(command_line_for(run.results.current.config, run.from)));
     const Shipped shipped = run.results.current.config.shipped.for_weights(run.from.model_sha256);
-    Q_EMIT session_.informed(shipped.numbers && shipped.file.empty()
-                                 ? "Copied the command. It lacks this study's exported thresholds: export "
-                                   "the config, and add --thresholds FILE."
-                                 : "Copied the command that repeats these figures.");
+    Q_EMIT session_.messages.informed(
+        shipped.numbers && shipped.file.empty()
+            ? "Copied the command. It lacks this study's exported thresholds: export "
+              "the config, and add --thresholds FILE."
+            : "Copied the command that repeats these figures.");
   });
   edit->addAction("&Filter layers", QKeySequence::Find, this, [this] {
     pages_->setCurrentIndex(0);
-    findChild<QWidget*>("filter")->setFocus();
+    explore_.filter->setFocus();
   });
-  QAction* stop = edit->addAction("Stop", QKeySequence("Ctrl+."), this,
-                                  [this] { session_.is_busy() ? session_.stop() : session_.resume(); });
+  QAction* stop = edit->addAction("Stop", QKeySequence("Ctrl+."), this, [this] {
+    session_.is_busy() ? session_.stop() : session_.measurements.resume();
+  });
   stop->setObjectName("stop");
   tools_->addActions({undo, redo, pin});
   tools_->addWidget(make_run_settings(session_));
@@ -145,10 +148,10 @@ void MainWindow::add_edit_menu() {
 
 void MainWindow::add_view_menu() {
   QMenu* view = menuBar()->addMenu("&View");
-  for (const auto& [name, keys] : {std::pair{"pages", "Ctrl+%1"}, std::pair{"views", "Alt+%1"}}) {
-    auto* tabs = findChild<QTabWidget*>(name);
+  for (const auto& entry : {std::pair{pages_, "Ctrl+%1"}, std::pair{explore_.views, "Alt+%1"}}) {
+    QTabWidget* tabs = entry.first;
     for (int index = 0; index < tabs->count(); ++index) {
-      view->addAction(tabs->tabText(index), QKeySequence(QString(keys).arg(index + 1)), this,
+      view->addAction(tabs->tabText(index), QKeySequence(QString(entry.second).arg(index + 1)), this,
                       [this, tabs, index] {
                         if (tabs != pages_) pages_->setCurrentIndex(0);
                         tabs->setCurrentIndex(index);
@@ -187,32 +190,40 @@ void MainWindow::add_status_bar(QAction& stop) {
     task->setText(name);
     progress->setMaximum(share < 0 ? 0 : kSteps);
     progress->setValue(static_cast<int>(share * kSteps));
-    stop.setText(session_.is_busy() || session_.is_complete() ? "Stop" : "Resume");
-    stop.setEnabled(session_.is_busy() || (session_.study() && !session_.is_complete()));
+    stop.setText(session_.is_busy() || session_.measurements.is_complete() ? "Stop" : "Resume");
+    stop.setEnabled(session_.is_busy() ||
+                    (session_.sources.evaluator() && !session_.measurements.is_complete()));
   };
-  connect(&session_, &Session::activity_changed, this, show_activity);
-  connect(&session_, &Session::results_changed, this, [this, show_activity] {
-    if (!session_.is_opening())
-      show_activity(session_.is_busy()       ? "Measuring the curves"
-                    : session_.is_complete() ? "Curves done"
-                                             : "Curves stopped",
-                    session_.progress());
-  });
+  const auto show_progress = [this, show_activity] {
+    if (!session_.sources.is_opening())
+      show_activity(session_.is_busy()                    ? "Measuring the curves"
+                    : session_.measurements.is_complete() ? "Curves done"
+                                                          : "Curves stopped",
+                    session_.measurements.progress());
+  };
+  connect(&session_.sources, &Sources::activity_changed, this, show_activity);
+  connect(&session_.measurements, &Measurements::activity_changed, this,
+          [this, show_activity](const QString& name, double share) {
+            if (!session_.sources.is_opening()) show_activity(name, share);
+          });
+  connect(&session_.sources, &Sources::opening_ended, this, show_progress);
+  connect(&session_.measurements, &Measurements::changed, this, show_progress);
 }
 
 void MainWindow::connect_messages() {
-  connect(&session_, &Session::failed, this,
+  connect(&session_.messages, &Messages::failed, this,
           [this](const QString& message) { banner_->show_message(message); });
-  connect(&session_, &Session::informed, this,
+  connect(&session_.messages, &Messages::informed, this,
           [this](const QString& message) { statusBar()->showMessage(message, 10'000); });
-  connect(&session_.history(), &QUndoStack::indexChanged, banner_, &QWidget::hide);
-  connect(&session_, &Session::modified_changed, this, [this] { setWindowModified(session_.is_modified()); });
-  connect(&session_, &Session::opened, this, [this] {
+  connect(&session_.editor.history(), &QUndoStack::indexChanged, banner_, &QWidget::hide);
+  connect(&session_.files, &SavedWork::modified_changed, this,
+          [this] { setWindowModified(session_.files.is_modified()); });
+  connect(&session_.sources, &Sources::opened, this, [this] {
     const auto brief = [](const std::string& name) {
       return QFileInfo(qt(portable_name(name))).fileName().replace("[*]", "[*][*]");
     };
-    setWindowTitle(brief(session_.setup().model.name) + " on " + brief(session_.setup().data) +
-                   "[*] – ABFT Explorer");
+    setWindowTitle(brief(session_.sources.setup().model.name) + " on " +
+                   brief(session_.sources.setup().data) + "[*] – ABFT Explorer");
   });
 }
 

@@ -3,8 +3,10 @@
 #include <QMainWindow>
 #include <QTabWidget>
 
+#include "ui/explore/explore_page.h"
 #include "ui/window/documents.h"
 
+// Puts the pages, the menus and the status bar together.
 namespace abft {
 
 class Banner;
@@ -35,6 +37,8 @@ class MainWindow : public QMainWindow {
   Banner* banner_;
   QTabWidget* pages_;
   Documents documents_;
+  ExplorePage explore_;
+  QWidget* results_ = nullptr;
   LearnPage* learn_ = nullptr;
   QToolBar* tools_ = nullptr;
   QAction* leave_ = nullptr;

@@ -4,7 +4,7 @@
 #include <QDialog>
 #include <QFormLayout>
 
-#include "engine/study/setup.h"
+#include "engine/run/setup.h"
 
 namespace abft {
 

@@ -32,7 +32,8 @@ Setup recalled(Setup setup, const QVariantMap& entry) {
 QMenu* make_recent_menu(Session& session, QWidget* parent) {
   auto* menu = new QMenu("Open &recent", parent);
   menu->setObjectName("recent");
-  QObject::connect(&session, &Session::opened, menu, [&session] { remember(session.setup()); });
+  QObject::connect(&session.sources, &Sources::opened, menu,
+                   [&session] { remember(session.sources.setup()); });
   QObject::connect(menu, &QMenu::aboutToShow, menu, [menu, &session] {
     menu->clear();
     for (const QVariant& stored : QSettings().value(kKey).toList()) {
@@ -41,7 +42,7 @@ QMenu* make_recent_menu(Session& session, QWidget* parent) {
         return menu->fontMetrics().elidedText(entry[key].toString(), Qt::ElideLeft, 300).replace("&", "&&");
       };
       menu->addAction(brief("model") + "  on  " + brief("data"), menu,
-                      [entry, &session] { session.open(recalled(session.setup(), entry)); });
+                      [entry, &session] { session.sources.open(recalled(session.sources.setup(), entry)); });
     }
   });
   return menu;

@@ -4,6 +4,7 @@
 
 #include "ui/session/session.h"
 
+// Remembers what was opened.
 namespace abft {
 
 // The pairs of model and data that were opened last, kept between runs.

@@ -2,6 +2,7 @@
 
 #include "engine/model/program.h"
 
+// Reads the arguments with which a model's config varies its architecture.
 namespace abft {
 
 using Step = std::function<at::Tensor(const at::Tensor&)>;

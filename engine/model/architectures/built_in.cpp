@@ -6,9 +6,9 @@
 namespace abft {
 namespace {
 
-class Checkpoint final : public Weights {
+class ResumableRun final : public Weights {
  public:
-  Checkpoint(const NamedTensors& tensors, const std::string& architecture)
+  ResumableRun(const NamedTensors& tensors, const std::string& architecture)
       : tensors_(tensors), architecture_(architecture) {}
 
   bool has(const std::string& name) const override { return tensors_.contains(name); }
@@ -88,7 +88,7 @@ Program import_safetensors(const Path& path) {
     Card card = self.card;
     if (!card.head.empty()) throw InputError("has only one output. Leave --head out.");
     if (card.classes.count == 0) card.classes.count = classes_in(self.weights);
-    Checkpoint checkpoint(self.weights, card.architecture);
+    ResumableRun checkpoint(self.weights, card.architecture);
     at::Tensor logits = architecture_for(card)(Scope(checkpoint), images);
     checkpoint.check_all_used();
     return logits;

@@ -4,6 +4,7 @@
 
 #include "engine/model/program.h"
 
+// Lets a built-in architecture ask for its weights by their names in a state dict.
 namespace abft {
 
 // How a weight starts out in training. The last two are statistics, which gradients do not change.

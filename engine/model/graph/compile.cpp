@@ -33,7 +33,7 @@ bool agree(const at::Tensor& found, const at::Tensor& expected) {
       "1.");
 }
 
-// The rows that changed when only the last image did show how a site's rows are dealt out to the images.
+// The rows that changed when only the last image did show how a GEMM node's rows are dealt out to the images.
 std::int64_t run_length(const at::Tensor& changed_rows, std::int64_t rows, int batch) {
   if (rows % batch != 0) refuse_mixing();
   for (std::int64_t run = rows / batch; run > 0; --run) {
@@ -47,11 +47,11 @@ std::int64_t run_length(const at::Tensor& changed_rows, std::int64_t rows, int b
 void assign_rows(Trace& first, const Trace& second) {
   std::size_t index = 0;
   for (Node& node : first.graph.nodes) {
-    auto* site = std::get_if<Site>(&node.work);
-    if (!site || index >= second.row_sums.size()) continue;
+    auto* gemm = std::get_if<GemmNode>(&node.work);
+    if (!gemm || index >= second.row_sums.size()) continue;
     const at::Tensor changed =
         first.row_sums[index].isclose(second.row_sums[index], 1e-9, 0, true).logical_not().nonzero();
-    site->run = run_length(changed, site->rows(), first.graph.batch);
+    gemm->run = run_length(changed, gemm->rows(), first.graph.batch);
     ++index;
   }
 }
@@ -91,7 +91,7 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   // On a GPU, this pass also shows whether a batch fits into memory.
   Pass pass;
   pass.from = compiled.runner.input(images);
-  pass.images = {0, batch};
+  pass.samples = {0, batch};
   if (!agree(at::tensor(compiled.runner.run(pass).logits), expected)) {
     throw InputError(
         "computes something that its graph of operators does not capture, such as a step that depends on "

@@ -3,6 +3,7 @@
 #include "engine/model/graph/runner.h"
 #include "engine/model/program.h"
 
+// Turns an imported program into a runner, and proves that both give the same logits.
 namespace abft {
 
 struct Compiled {

@@ -14,8 +14,8 @@ bool is_one_of(const Call& call, std::initializer_list<std::string_view> names) 
   return std::ranges::find(names, call.name()) != names.end();
 }
 
-bool fuse_batch_norm(Site& site, const Call& call, const Graph& graph) {
-  const bool in_channels = site.kind == SiteKind::convolution || site.y_sizes.size() == 2;
+bool fuse_batch_norm(GemmNode& gemm, const Call& call, const Graph& graph) {
+  const bool in_channels = gemm.kind == GemmKind::convolution || gemm.y_sizes.size() == 2;
   if (!in_channels || !is_one_of(call, {"aten::batch_norm", "aten::_native_batch_norm_legit_no_training"}))
     return false;
   std::array<at::Tensor, 4> tensors;
@@ -32,9 +32,9 @@ bool fuse_batch_norm(Site& site, const Call& call, const Graph& graph) {
       call.arguments[call.op.schema().argumentIndexWithName("eps").value_or(0)].value.toDouble();
   const at::Tensor scale =
       weight.defined() ? weight * at::rsqrt(variance + epsilon) : at::rsqrt(variance + epsilon);
-  const at::Tensor shift = (site.shift - mean) * scale;
-  site.scale = scale.to(at::kFloat);
-  site.shift = (bias.defined() ? shift + bias : shift).to(at::kFloat);
+  const at::Tensor shift = (gemm.shift - mean) * scale;
+  gemm.scale = scale.to(at::kFloat);
+  gemm.shift = (bias.defined() ? shift + bias : shift).to(at::kFloat);
   return true;
 }
 
@@ -50,20 +50,20 @@ class Fusion {
 
   void extend(int index) {
     Node& node = graph_.nodes[index];
-    auto* site = std::get_if<Site>(&node.work);
-    if (!site || site->kind == SiteKind::product) return;
+    auto* gemm = std::get_if<GemmNode>(&node.work);
+    if (!gemm || gemm->kind == GemmKind::product) return;
     for (Step next = Step::norm; next != Step::none;) {
       const Slot y = node.outputs.front();
       if (y == graph_.output || readers_[y].size() != 1) return;
       Node& reader = graph_.nodes[readers_[y].front()];
       const auto* call = std::get_if<Call>(&reader.work);
       if (!call || reader.outputs.empty()) return;
-      if (next == Step::norm && fuse_batch_norm(*site, *call, graph_)) {
+      if (next == Step::norm && fuse_batch_norm(*gemm, *call, graph_)) {
         next = Step::residual;
-      } else if (next <= Step::residual && fuse_residual(*site, *call, y, index)) {
+      } else if (next <= Step::residual && fuse_residual(*gemm, *call, y, index)) {
         next = Step::relu;
       } else if (is_one_of(*call, {"aten::relu", "aten::relu_"})) {
-        site->relu = true;
+        gemm->relu = true;
         next = Step::none;
       } else {
         return;
@@ -75,15 +75,15 @@ class Fusion {
   }
 
  private:
-  bool fuse_residual(Site& site, const Call& call, Slot y, int index) const {
+  bool fuse_residual(GemmNode& gemm, const Call& call, Slot y, int index) const {
     const bool adds_tensors =
         is_one_of(call, {"aten::add", "aten::add_"}) && call.op.operator_name().overload_name == "Tensor";
-    if (!adds_tensors || !call.arguments[2].value.toScalar().equal(1) || site.run != 0) return false;
+    if (!adds_tensors || !call.arguments[2].value.toScalar().equal(1) || gemm.run != 0) return false;
     const Slot first = call.arguments[0].slots.front();
     const Slot other = first == y ? call.arguments[1].slots.front() : first;
     const Value& value = graph_.values[other];
-    if (made_at_[other] >= index || value.sizes != site.y_sizes || value.type != at::kFloat) return false;
-    site.residual = other;
+    if (made_at_[other] >= index || value.sizes != gemm.y_sizes || value.type != at::kFloat) return false;
+    gemm.residual = other;
     return true;
   }
 
@@ -107,8 +107,8 @@ struct Origin {
 
 std::vector<Slot> Node::inputs() const {
   std::vector<Slot> slots;
-  if (const auto* site = std::get_if<Site>(&work)) {
-    slots = {site->x, site->w, site->residual};
+  if (const auto* gemm = std::get_if<GemmNode>(&work)) {
+    slots = {gemm->x, gemm->w, gemm->residual};
   } else {
     for (const Argument& argument : std::get<Call>(work).arguments) {
       slots.insert(slots.end(), argument.slots.begin(), argument.slots.end());
@@ -140,35 +140,35 @@ void fuse_into_sites(Graph& graph) {
 void name_sites(Graph& graph) {
   std::vector<Origin> origins(graph.values.size());
   const auto name_at = [&](int index) -> std::string& {
-    return std::get<Site>(graph.nodes[index].work).name;
+    return std::get<GemmNode>(graph.nodes[index].work).name;
   };
   std::string last_weight;
   for (int index = 0; index < std::ssize(graph.nodes); ++index) {
     Node& node = graph.nodes[index];
     Origin origin;
     for (const Slot slot : node.inputs()) origin = std::max(origin, origins[slot]);
-    auto* site = std::get_if<Site>(&node.work);
-    if (!site) {
+    auto* gemm = std::get_if<GemmNode>(&node.work);
+    if (!gemm) {
       const bool softmax =
           is_one_of(std::get<Call>(node.work), {"aten::softmax", "aten::_softmax", "aten::_safe_softmax"});
       if (softmax && origin.product >= 0 && name_at(origin.product).ends_with("matmul")) {
         name_at(origin.product) = sibling_of(name_at(origin.product), "qk");
         origin.softmax = true;
       }
-    } else if (site->kind == SiteKind::product) {
-      site->name =
+    } else if (gemm->kind == GemmKind::product) {
+      gemm->name =
           origin.softmax ? sibling_of(name_at(origin.product), "av") : sibling_of(last_weight, "matmul");
       origin = {index, false};
     } else {
-      if (site->name.empty()) site->name = site->kind == SiteKind::linear ? "linear" : "conv";
-      last_weight = site->name;
+      if (gemm->name.empty()) gemm->name = gemm->kind == GemmKind::linear ? "linear" : "conv";
+      last_weight = gemm->name;
     }
     for (const Slot slot : node.outputs) origins[slot] = origin;
   }
   std::map<std::string, int> uses;
   for (Node& node : graph.nodes) {
-    auto* site = std::get_if<Site>(&node.work);
-    if (site && ++uses[site->name] > 1) site->name += c10::str('#', uses[site->name]);
+    auto* gemm = std::get_if<GemmNode>(&node.work);
+    if (gemm && ++uses[gemm->name] > 1) gemm->name += c10::str('#', uses[gemm->name]);
   }
 }
 

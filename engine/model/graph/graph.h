@@ -2,9 +2,10 @@
 
 #include <variant>
 
-#include "engine/model/graph/site.h"
+#include "engine/model/graph/gemm_node.h"
 #include "engine/model/model_info.h"
 
+// Describes a traced model as a list of GEMM nodes and other ATen calls.
 namespace abft {
 
 // A value, or tensors from slots. In a list, kNoSlot stands for None.
@@ -26,7 +27,7 @@ struct Call {
 
 // No node changes its inputs, so a pass can resume from the slots that are alive at any point.
 struct Node {
-  std::variant<Call, Site> work;
+  std::variant<Call, GemmNode> work;
   std::vector<Slot> outputs;
 
   std::vector<Slot> inputs() const;
@@ -35,7 +36,7 @@ struct Node {
 struct Value {
   std::vector<std::int64_t> sizes;
   at::ScalarType type = at::kFloat;
-  at::Tensor constant;  // Undefined where it depends on the images.
+  at::Tensor constant;  // Undefined where it depends on the samples.
 };
 
 struct Graph {
@@ -60,7 +61,7 @@ void for_each_tensor(const c10::IValue& value, Visit&& visit) {
 
 void remove_unused_nodes(Graph& graph);
 
-// Moves batch norm, residual addition and ReLU into the site whose output only they read.
+// Moves batch norm, residual addition and ReLU into the GEMM node whose output only they read.
 void fuse_into_sites(Graph& graph);
 
 // Names attention's two products after their module, and numbers repeated names.

@@ -30,21 +30,21 @@ class Lowering {
       const std::vector<std::int64_t> given = value(name).toIntVector();
       return std::vector{flat ? neutral : given.front(), given.back()};
     };
-    Site site;
-    site.kind = SiteKind::convolution;
-    site.stride = both_axes("stride", 1);
-    site.padding = both_axes("padding", 0);
-    site.dilation = both_axes("dilation", 1);
-    site.groups = groups;
-    if (flat) return {tracer_.add_site(site, w.unsqueeze(2), x.unsqueeze(2), tensor("bias")).squeeze(2)};
-    return {tracer_.add_site(site, w, x, tensor("bias"))};
+    GemmNode gemm;
+    gemm.kind = GemmKind::convolution;
+    gemm.stride = both_axes("stride", 1);
+    gemm.padding = both_axes("padding", 0);
+    gemm.dilation = both_axes("dilation", 1);
+    gemm.groups = groups;
+    if (flat) return {tracer_.add_gemm(gemm, w.unsqueeze(2), x.unsqueeze(2), tensor("bias")).squeeze(2)};
+    return {tracer_.add_gemm(gemm, w, x, tensor("bias"))};
   }
 
   Stack linear() const {
     const at::Tensor w = tensor("weight");
     const at::Tensor bias = tensor("bias");
     if (w.dim() == 2 && !tracer_.varies(w) && !tracer_.varies(bias) && (!bias.defined() || bias.dim() == 1)) {
-      return {tracer_.add_site({}, w, tensor("input"), bias)};
+      return {tracer_.add_gemm({}, w, tensor("input"), bias)};
     }
     const at::Tensor y = multiply(tensor("input"), w.t());
     return {bias.defined() ? y + bias : y};
@@ -146,10 +146,10 @@ class Lowering {
       return operand.sizes() == sizes ? operand : operand.expand(sizes);
     };
     if (const at::Tensor w = weight_in(right); w.defined())
-      return tracer_.add_site({}, w.t(), broadcast(left));
+      return tracer_.add_gemm({}, w.t(), broadcast(left));
     if (const at::Tensor w = weight_in(left); w.defined())
-      return tracer_.add_site({}, w, broadcast(right).mT()).mT();
-    return tracer_.add_site({.kind = SiteKind::product}, broadcast(left), broadcast(right));
+      return tracer_.add_gemm({}, w, broadcast(right).mT()).mT();
+    return tracer_.add_gemm({.kind = GemmKind::product}, broadcast(left), broadcast(right));
   }
 
   // A boolean mask is true where attention is allowed. Returns the output and the attention weights.

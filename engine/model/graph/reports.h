@@ -2,6 +2,7 @@
 
 #include "engine/model/torch.h"
 
+// Holds counts on the device for the length of a pass.
 namespace abft {
 
 // Zeroed reports in the device's memory, which the host reads only when the pass is over.

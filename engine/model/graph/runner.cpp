@@ -6,7 +6,7 @@
 namespace abft {
 namespace {
 
-bool surveys(const LayerTask& task) { return task.surveying != Surveying::none; }
+bool surveys(const LayerAction& action) { return action.surveying != Surveying::none; }
 
 bool is_exclusive(const at::Tensor& tensor) {
   return tensor.use_count() == 1 && tensor.storage().use_count() == 1 &&
@@ -23,14 +23,15 @@ class Runner::Execution {
         backend_(backend),
         idle_{0, runner.batch_},
         slots_(runner.constants_.size()),
-        tallies_(pass.tasks.size(), tensors_on(runner.device_)),
-        surveys_(std::ranges::any_of(pass.tasks, surveys) ? pass.tasks.size() : 0,
+        tallies_(pass.actions.size(), tensors_on(runner.device_)),
+        surveys_(std::ranges::any_of(pass.actions, surveys) ? pass.actions.size() : 0,
                  tensors_on(runner.device_)),
-        moments_(pass.tasks.size(), tensors_on(runner.device_)) {
+        moments_(pass.actions.size(), tensors_on(runner.device_)) {
     for (const auto& [slot, tensor] : pass.from.tensors->alive) slots_[slot] = tensor;
     const bool may_idle = runner.batch_ <= Idle::kMostSlots;
     for (int slot = 0; slot < runner.batch_; ++slot) {
-      if (slot < pass.images.begin || slot >= pass.images.end || (may_idle && (pass.idle >> slot & 1) != 0)) {
+      if (slot < pass.samples.begin || slot >= pass.samples.end ||
+          (may_idle && (pass.idle >> slot & 1) != 0)) {
         idle_.bits |= may_idle ? Count{1} << slot : 0;
       } else if (!busy_.empty() && busy_.back().end == slot) {
         ++busy_.back().end;
@@ -52,12 +53,11 @@ class Runner::Execution {
         pass_.monitor.check();
         if (step.layer > start && std::ranges::count(pass_.keep, step.layer) > 0)
           result.kept.push_back(snapshot(step.layer));
-        run_site(*std::get<std::unique_ptr<SiteKernel>>(step.work), step);
+        run_gemm(*std::get<std::unique_ptr<GemmKernel>>(step.work), step);
       }
       for (const Slot slot : step.released) slots_[slot].reset();
     }
-    const at::Tensor logits = of_images(read(runner_.output_)).to(at::kCPU, at::kFloat).contiguous();
-    result.logits.assign(logits.const_data_ptr<float>(), logits.const_data_ptr<float>() + logits.numel());
+    read_logits(result);
     result.tallies = tallies_.to_host();
     result.surveys = surveys_.to_host();
     result.moments = moments_.to_host();
@@ -66,12 +66,26 @@ class Runner::Execution {
   }
 
  private:
+  void read_logits(PassResult& result) const {
+    const at::Tensor on_host = of_samples(read(runner_.output_)).to(at::kCPU, at::kFloat).contiguous();
+    const std::span logits(on_host.const_data_ptr<float>(), on_host.numel());
+    if (pass_.keep_logits) result.logits.assign(logits.begin(), logits.end());
+    if (!pass_.reader) return;
+    const Index samples = pass_.samples.size();
+    const Index each = std::ssize(logits) / samples;
+    const Index size = pass_.reader->answer_size();
+    result.answers.resize(samples * size);
+    for (Index row = 0; row < samples; ++row)
+      pass_.reader->read(pass_.first_sample + pass_.samples.begin + row, logits.subspan(row * each, each),
+                         std::span(result.answers).subspan(row * size, size));
+  }
+
   // Weights are rounded and summed once, before the first batch that needs them.
   void prepare_weights() const {
-    for (const LayerTask& task : pass_.tasks) {
-      const SiteKernel& kernel = runner_.kernel_of(task.layer);
-      kernel.packed_for(task, backend_);
-      if (task.protection.checksums || surveys(task)) kernel.weight_sums(task, backend_);
+    for (const LayerAction& action : pass_.actions) {
+      const GemmKernel& kernel = runner_.kernel_of(action.layer);
+      kernel.packed_for(action, backend_);
+      if (action.protection.checksums || surveys(action)) kernel.weight_sums(action, backend_);
     }
   }
 
@@ -80,8 +94,8 @@ class Runner::Execution {
     return slots_[slot].defined() ? slots_[slot] : runner_.constants_[slot];
   }
 
-  at::Tensor of_images(const at::Tensor& batch) const {
-    return batch.unflatten(0, {runner_.batch_, -1}).slice(0, pass_.images.begin, pass_.images.end);
+  at::Tensor of_samples(const at::Tensor& batch) const {
+    return batch.unflatten(0, {runner_.batch_, -1}).slice(0, pass_.samples.begin, pass_.samples.end);
   }
 
   Activations snapshot(int layer) const {
@@ -132,79 +146,89 @@ class Runner::Execution {
     stack_.clear();
   }
 
-  void run_site(const SiteKernel& kernel, const Step& step) {
-    const Site& site = kernel.site();
-    const auto tasks = std::ranges::equal_range(pass_.tasks, step.layer, {}, &LayerTask::layer);
+  void run_gemm(const GemmKernel& kernel, const Step& step) {
+    const GemmNode& gemm = kernel.node();
+    const auto actions = std::ranges::equal_range(pass_.actions, step.layer, {}, &LayerAction::layer);
     const Count earlier_launches = backend_.launches();
     Product product =
-        kernel.operands(read(site.x), read(site.w), tasks.empty() ? no_task_ : tasks.front(), backend_);
-    for (const LayerTask& task : tasks)
-      run_task(kernel, product, &task - pass_.tasks.data(), tasks.size() == 1);
+        kernel.operands(read(gemm.x), read(gemm.w), actions.empty() ? no_action_ : actions.front(), backend_);
+    for (const LayerAction& action : actions)
+      run_action(kernel, product, &action - pass_.actions.data(), actions.size() == 1);
     if (!product.y.defined()) kernel.multiply(product, backend_, idle_);
-    slots_[step.outputs.front()] = kernel.finish(product, read(site.residual), busy_, backend_);
+    slots_[step.outputs.front()] = kernel.finish(product, read(gemm.residual), busy_, backend_);
     most_launches_ =
         std::max(most_launches_, static_cast<int>(backend_.launches() - earlier_launches) + product.copies);
   }
 
-  GemmBatch batch_of(const Gemm& gemm, Span images) const {
-    return {GemmBatch{gemm}[Index{images.begin} * gemm.shape.gemms], images.size(),
-            pass_.first_image + images.begin};
+  GemmBatch batch_of(const Gemm& gemm, Span samples) const {
+    return {GemmBatch{gemm}[Index{samples.begin} * gemm.shape.gemms], samples.size(),
+            pass_.first_sample + samples.begin};
   }
 
-  void run_task(const SiteKernel& kernel, Product& product, std::size_t index, bool is_only_task) {
-    const LayerTask& task = pass_.tasks[index];
-    LayerJob job{.faults = task.faults,
-                 .protection = task.protection,
+  void run_action(const GemmKernel& kernel, Product& product, std::size_t index, bool is_only_action) {
+    const LayerAction& action = pass_.actions[index];
+    LayerJob job{.faults = action.faults,
+                 .protection = action.protection,
                  .tally = tallies_[index],
-                 .survey = surveys(task) ? surveys_[index] : nullptr,
-                 .surveying = task.surveying};
+                 .survey = surveys(action) ? surveys_[index] : nullptr,
+                 .surveying = action.surveying};
     job.faults.trial = pass_.trial;
     Product seen = product;
     if (job.corrupts_inputs()) {
       // Other readers of these activations, such as a shortcut, keep the clean ones.
       seen.y.reset();
-      if (!is_only_task || !seen.owns_x) seen.x = seen.counted(seen.x, seen.x.clone());
-      if (!seen.packed && (!is_only_task || !seen.owns_w)) seen.w = seen.counted(seen.w, seen.w.clone());
-      job.batch = batch_of(kernel.view(seen), pass_.images);
+      if (!is_only_action || !seen.owns_x) seen.x = seen.counted(seen.x, seen.x.clone());
+      if (!seen.packed && (!is_only_action || !seen.owns_w)) seen.w = seen.counted(seen.w, seen.w.clone());
+      job.batch = batch_of(kernel.view(seen), pass_.samples);
       backend_.corrupt_inputs(job);
     }
     if (!seen.y.defined())
-      kernel.multiply(seen, backend_, idle_, pass_.memory, task.layer < pass_.remembered_layers);
+      kernel.multiply(seen, backend_, idle_, pass_.memory, action.layer < pass_.remembered_layers);
     product.y = seen.y;
     product.copies = seen.copies;
-    if (task.moments) note_moments(seen, index);
+    if (action.moments) note_moments(seen, index);
 
     const Gemm gemm = kernel.view(seen);
-    const HeldWeightSums sums = job.needs_checksums() ? kernel.weight_sums(task, backend_) : HeldWeightSums();
+    const HeldWeightSums sums =
+        job.needs_checksums() ? kernel.weight_sums(action, backend_) : HeldWeightSums();
     job.weight_sums = sums.pointers();
-    for (const Span images : busy_) {
-      job.batch = batch_of(gemm, images);
+    std::optional<Buffer<Verdict>> verdicts;
+    if (action.records_verdicts) {
+      job.verdicts = verdicts
+                         .emplace(backend_, gemm.shape.gemms *
+                                                VerdictLayout(gemm.shape, job.protection.block, 0).per_gemm())
+                         .data();
+    }
+    for (const Span samples : busy_) {
+      job.batch = batch_of(gemm, samples);
       backend_.run(job);
     }
-    if (!task.touch) return;
-    const at::Tensor y = outputs_of_images(seen);
+    if (!action.output_hook) return;
+    const at::Tensor y = outputs_of_samples(seen);
     const at::Tensor on_host = y.cpu();
-    task.touch({{on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())}, gemm.y});
+    action.output_hook({{on_host.data_ptr<float>(), static_cast<std::size_t>(on_host.numel())},
+                        gemm.y,
+                        verdicts ? verdicts->to_host() : std::vector<Verdict>()});
     y.copy_(on_host);
   }
 
   // As they lie in memory.
-  at::Tensor outputs_of_images(const Product& product) const {
+  at::Tensor outputs_of_samples(const Product& product) const {
     const Index each = product.y.numel() / runner_.batch_;
-    return product.y.as_strided({each * pass_.images.size()}, {1},
-                                each * pass_.images.begin + product.y.storage_offset());
+    return product.y.as_strided({each * pass_.samples.size()}, {1},
+                                each * pass_.samples.begin + product.y.storage_offset());
   }
 
   void note_moments(const Product& product, std::size_t index) {
-    const at::Tensor y = outputs_of_images(product);
-    const at::Tensor x = of_images(product.x);
-    const at::Tensor w = product.packed ? at::zeros({1}, y.options()) : of_images(product.w);
+    const at::Tensor y = outputs_of_samples(product);
+    const at::Tensor x = of_samples(product.x);
+    const at::Tensor w = product.packed ? at::zeros({1}, y.options()) : of_samples(product.w);
     moments_.doubles(index).copy_(
         at::stack({at::full({}, y.numel(), y.options().dtype(at::kDouble)), y.sum(), y.square().sum(),
                    y.amin(), y.amax(), w.amin(), w.amax(), x.amin(), x.amax()}));
   }
 
-  const LayerTask no_task_;
+  const LayerAction no_action_;
   const Runner& runner_;
   const Pass& pass_;
   Backend& backend_;
@@ -233,7 +257,7 @@ Runner::Runner(Graph graph, Device device)
       steps_.push_back({std::move(*call), node.outputs, {}});
       continue;
     }
-    steps_.push_back({std::make_unique<SiteKernel>(std::get<Site>(std::move(node.work)), batch_, device),
+    steps_.push_back({std::make_unique<GemmKernel>(std::get<GemmNode>(std::move(node.work)), batch_, device),
                       node.outputs,
                       {},
                       static_cast<int>(step_of_layer_.size())});
@@ -253,21 +277,21 @@ Runner::Runner(Graph graph, Device device)
 std::vector<Layer> Runner::layers() const {
   std::vector<Layer> layers;
   for (int layer = 0; layer < std::ssize(step_of_layer_); ++layer) {
-    const Site& site = site_of(layer);
-    const char* product = site.name.find("matmul") == std::string::npos ? "attention" : "matmul";
-    const char* kind = site.kind == SiteKind::product  ? product
-                       : site.kind == SiteKind::linear ? "linear"
+    const GemmNode& gemm = node_of(layer);
+    const char* product = gemm.name.find("matmul") == std::string::npos ? "attention" : "matmul";
+    const char* kind = gemm.kind == GemmKind::product  ? product
+                       : gemm.kind == GemmKind::linear ? "linear"
                                                        : "convolution";
-    layers.push_back({site.name, kind, site.shape(batch_)});
+    layers.push_back({gemm.name, kind, gemm.shape(batch_)});
   }
   return layers;
 }
 
-Activations Runner::input(const at::Tensor& images) const {
+Activations Runner::input(const at::Tensor& samples) const {
   return {Activations::kInput,
           std::make_shared<Slots>(
-              Slots{{{Graph::kInput, images.to(tensors_on(device_), images.scalar_type(), true)}}}),
-          images.nbytes()};
+              Slots{{{Graph::kInput, samples.to(tensors_on(device_), samples.scalar_type(), true)}}}),
+          samples.nbytes()};
 }
 
 PassResult Runner::run(const Pass& pass) const {

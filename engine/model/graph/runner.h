@@ -3,6 +3,7 @@
 #include "engine/model/graph/graph.h"
 #include "engine/model/pass.h"
 
+// Runs a traced model, with faults and protection at each GEMM.
 namespace abft {
 
 struct Slots {
@@ -15,22 +16,22 @@ class Runner {
   Runner(Graph graph, Device device);
 
   std::vector<Layer> layers() const;
-  const Site& site_of(int layer) const { return kernel_of(layer).site(); }
-  Activations input(const at::Tensor& images) const;
+  const GemmNode& node_of(int layer) const { return kernel_of(layer).node(); }
+  Activations input(const at::Tensor& samples) const;
   PassResult run(const Pass& pass) const;
 
  private:
   class Execution;
 
   struct Step {
-    std::variant<Call, std::unique_ptr<SiteKernel>> work;
+    std::variant<Call, std::unique_ptr<GemmKernel>> work;
     std::vector<Slot> outputs;
     std::vector<Slot> released;  // Read here for the last time, or never read.
     int layer = -1;
   };
 
-  const SiteKernel& kernel_of(int layer) const {
-    return *std::get<std::unique_ptr<SiteKernel>>(steps_[step_of_layer_[layer]].work);
+  const GemmKernel& kernel_of(int layer) const {
+    return *std::get<std::unique_ptr<GemmKernel>>(steps_[step_of_layer_[layer]].work);
   }
 
   int batch_;

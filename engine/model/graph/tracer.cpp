@@ -182,7 +182,7 @@ void Tracer::record(const c10::OperatorHandle& op, Stack& stack) {
     return fold(op, stack);
   }
 
-  // A site may lay its output out otherwise than the model did, so a view may need a copy.
+  // A GEMM node may lay its output out otherwise than the model did, so a view may need a copy.
   const bool is_view =
       (name == "aten::view" || name == "aten::_unsafe_view") && op.operator_name().overload_name.empty();
   Call call{is_view ? aten("aten::reshape") : op, {}};
@@ -216,35 +216,35 @@ void Tracer::record(const c10::OperatorHandle& op, Stack& stack) {
   trace_.graph.nodes.push_back(std::move(node));
 }
 
-at::Tensor Tracer::add_site(Site site, const at::Tensor& w, const at::Tensor& x, const at::Tensor& bias) {
+at::Tensor Tracer::add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor& x, const at::Tensor& bias) {
   const Untraced untraced;
   at::Tensor y;
-  switch (site.kind) {
-    case SiteKind::convolution:
-      y = at::conv2d(x, w, bias, site.stride, site.padding, site.dilation, site.groups);
+  switch (gemm.kind) {
+    case GemmKind::convolution:
+      y = at::conv2d(x, w, bias, gemm.stride, gemm.padding, gemm.dilation, gemm.groups);
       break;
-    case SiteKind::linear:
+    case GemmKind::linear:
       y = at::linear(x, w, bias);
       break;
-    case SiteKind::product:
+    case GemmKind::product:
       y = at::matmul(w, x);
   }
-  site.x = read(x);
-  site.x_sizes = x.sizes().vec();
-  site.y_sizes = y.sizes().vec();
-  if (site.kind == SiteKind::product) {
-    site.w = read(w);
+  gemm.x = read(x);
+  gemm.x_sizes = x.sizes().vec();
+  gemm.y_sizes = y.sizes().vec();
+  if (gemm.kind == GemmKind::product) {
+    gemm.w = read(w);
   } else {
-    site.name = known(w).name;
-    site.weight = w;
-    site.scale = at::ones({w.size(0)});
-    site.shift = bias.defined() ? bias.expand({w.size(0)}) : at::zeros({w.size(0)});
+    gemm.name = known(w).name;
+    gemm.weight = w;
+    gemm.scale = at::ones({w.size(0)});
+    gemm.shift = bias.defined() ? bias.expand({w.size(0)}) : at::zeros({w.size(0)});
   }
   if (fingerprints_) {
-    trace_.row_sums.push_back(row_sums(x, site.rows()));
-    if (site.kind == SiteKind::product) trace_.row_sums.back() += row_sums(w, site.rows());
+    trace_.row_sums.push_back(row_sums(x, gemm.rows()));
+    if (gemm.kind == GemmKind::product) trace_.row_sums.back() += row_sums(w, gemm.rows());
   }
-  trace_.graph.nodes.push_back({std::move(site), {define(y)}});
+  trace_.graph.nodes.push_back({std::move(gemm), {define(y)}});
   return y;
 }
 

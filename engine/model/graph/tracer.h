@@ -5,12 +5,13 @@
 #include "engine/model/graph/graph.h"
 #include "engine/model/program.h"
 
+// Records the operators that a program calls, as a graph.
 namespace abft {
 
 struct Trace {
   Graph graph;
   at::Tensor logits;
-  std::vector<at::Tensor> row_sums;  // For each site, a fingerprint of each row of its operands.
+  std::vector<at::Tensor> row_sums;  // For each GEMM node, a fingerprint of each row of its operands.
 };
 
 // Runs the program once, and records the operators that reach LibTorch's dispatcher.
@@ -27,7 +28,7 @@ class Tracer {
   void record(const c10::OperatorHandle& op, std::vector<c10::IValue>& stack);
 
   // `w` is the left operand of a product, or else the weight. Only a constant bias is allowed.
-  at::Tensor add_site(Site site, const at::Tensor& w, const at::Tensor& x, const at::Tensor& bias = {});
+  at::Tensor add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor& x, const at::Tensor& bias = {});
   void note_uncovered(const std::string& operation, const std::string& reason);
   bool varies(const c10::IValue& value) const;
   int batch() const { return trace_.graph.batch; }
@@ -74,7 +75,7 @@ class Tracer {
 
 inline constexpr c10::DispatchKey kTracingKey = c10::DispatchKey::DeferredInit;
 
-// Replaces an operator that holds a GEMM by sites and traced calls. False for any other operator.
+// Replaces an operator that holds a GEMM by GEMM nodes and traced calls. False for any other operator.
 bool lower(Tracer& tracer, const c10::OperatorHandle& op, std::vector<c10::IValue>& stack);
 
 // Throws for an operator that must not or cannot run, and notes one that multiplies unprotected.

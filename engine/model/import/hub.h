@@ -3,6 +3,7 @@
 #include "engine/common/files.h"
 #include "engine/common/progress.h"
 
+// Downloads models from the Hugging Face hub.
 namespace abft {
 
 // The folder of "OWNER/NAME[@REVISION]" in the Hugging Face cache, downloaded first unless it is there.

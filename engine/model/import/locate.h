@@ -3,6 +3,7 @@
 #include "engine/common/progress.h"
 #include "engine/model/card.h"
 
+// Finds the file and the format behind a model's name.
 namespace abft {
 
 enum class ModelFormat : std::uint8_t { safetensors, exported_program, torchscript };

@@ -2,6 +2,7 @@
 
 #include "engine/model/program.h"
 
+// Finds the logits among a model's several outputs.
 namespace abft {
 
 // The keys and places that lead to a tensor in what a model returns.

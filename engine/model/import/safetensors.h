@@ -2,6 +2,7 @@
 
 #include "engine/model/program.h"
 
+// Reads and writes weights as safetensors.
 namespace abft {
 
 NamedTensors read_safetensors(const Path& path);

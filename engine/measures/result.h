@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/config/config.h"
+#include "engine/measures/measures.h"
+#include "engine/model/model_info.h"
+#include "engine/protection/overhead.h"
+
+// What was measured for one config.
+namespace abft {
+
+struct LayerResult {
+  Tally tally;
+  Cost cost;
+  std::optional<Calibration> calibration;  // Where the layer is checked, surveyed or quantised.
+};
+
+// A sample that got a wrong answer with faults on. Each answer is given by its first number.
+struct Mistake {
+  static constexpr std::size_t kMostKept = 200;  // Of those that the faults caused, and of the others.
+
+  Index sample = 0;  // In the data set.
+  int trial = 0;
+  int truth = 0;
+  int clean = 0;
+  int faulty = 0;
+
+  bool is_caused_by_faults() const { return clean == truth; }
+  bool operator==(const Mistake&) const = default;
+};
+
+// It is of the first `samples` of the selection.
+struct Result {
+  Config config;
+  Index samples = 0;
+  int trials = 1;
+  bool met_margin = false;  // And so stopped, whatever samples remain.
+  Measures measures;
+  Estimate overhead;
+  Cost cost;
+  Tally tally;
+  double seconds = 0;
+  int launches_per_layer = 0;  // As in a PassResult.
+  std::vector<LayerResult> layers;
+  std::vector<Survey> surveys;    // By layer, for a point that is shown in detail.
+  std::vector<Mistake> mistakes;  // The first ones, likewise.
+};
+
+}  // namespace abft

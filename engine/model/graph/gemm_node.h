@@ -1,0 +1,143 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <mutex>
+#include <span>
+
+#include "engine/model/device.h"
+#include "engine/model/pass.h"
+#include "engine/model/product_memory.h"
+#include "engine/model/torch.h"
+#include "kernels/backend.h"
+
+// Runs one GEMM of a model: it lays the operands out, rounds them to the number format, multiplies, and
+// applies what follows the check.
+namespace abft {
+
+using Slot = int;  // Numbers a tensor of the graph.
+inline constexpr Slot kNoSlot = -1;
+
+enum class GemmKind : std::uint8_t { convolution, linear, product };
+
+// A GEMM of the graph, with the element-wise steps that follow its check.
+//   convolution: X is N×C×H×W.   linear: X is …×K.   product: W is …×M×K and X is …×K×N.
+// The leading axes count rows, and each row belongs to one sample.
+struct GemmNode {
+  GemmKind kind = GemmKind::linear;
+  std::string name;
+  Slot x = kNoSlot;
+  Slot w = kNoSlot;   // Of a product.
+  at::Tensor weight;  // Of the other kinds.
+  std::vector<std::int64_t> stride;
+  std::vector<std::int64_t> padding;
+  std::vector<std::int64_t> dilation;
+  std::int64_t groups = 1;
+  std::vector<std::int64_t> x_sizes;
+  std::vector<std::int64_t> y_sizes;
+  std::int64_t run = 0;  // Row r is sample (r / run) mod batch's. 0: all of a sample's rows lie together.
+
+  // y = relu(y × scale + shift + residual), by output channel.
+  at::Tensor scale;
+  at::Tensor shift;
+  Slot residual = kNoSlot;
+  bool relu = false;
+
+  int row_rank() const { return kind == GemmKind::convolution ? 3 : kind == GemmKind::linear ? 1 : 2; }
+  std::int64_t rows() const { return c10::multiply_integers(x_sizes.begin(), x_sizes.end() - row_rank()); }
+  GemmShape shape(int batch) const;
+};
+
+// A fixed weight in one number format, packed for the library.
+class PackedWeight {
+ public:
+  PackedWeight(at::Tensor weight, at::Tensor output_scale, std::unique_ptr<Convolution> planned)
+      : values(std::move(weight)), scale(std::move(output_scale)), convolution(std::move(planned)) {}
+
+  // αW, for each block of rows.
+  at::Tensor sums(const Gemm& gemm, int block, Backend& backend) const;
+
+  const at::Tensor values;
+  const at::Tensor scale;  // The GEMM node's. In int8 it also takes each channel back to the model's units.
+  const std::unique_ptr<Convolution> convolution;  // Null where LibTorch multiplies.
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::deque<std::pair<int, at::Tensor>> sums_;
+};
+
+// Keeps αW alive while a job points to it. It is empty where W is an activation.
+struct HeldWeightSums {
+  at::Tensor whole;
+  at::Tensor by_block;
+
+  WeightSums pointers() const {
+    return whole.defined() ? WeightSums{whole.const_data_ptr<double>(), by_block.const_data_ptr<double>()}
+                           : WeightSums();
+  }
+};
+
+// A GEMM node's operands and its result before the check.
+struct Product {
+  const PackedWeight* packed = nullptr;  // Null where W is an activation.
+  at::Tensor w;
+  at::Tensor x;
+  at::Tensor y;                         // Undefined until they are multiplied.
+  std::optional<Encoding> accumulator;  // In int8, Y is a whole number of its steps.
+  Rounding after_check;  // What becomes of Y before the GEMM node's own steps. Only its encoding and factor
+                         // are set.
+  bool owns_w = false;   // It is a copy, which nothing else reads.
+  bool owns_x = false;
+  int copies = 0;  // That LibTorch made to lay the tensors out. On a GPU, each is a launch.
+
+  // Returns `after`, which is a view or a copy of `before`.
+  at::Tensor counted(const at::Tensor& before, at::Tensor after) {
+    copies += after.is_alias_of(before) ? 0 : 1;
+    return after;
+  }
+};
+
+// Runs a GEMM node on one device.
+class GemmKernel {
+ public:
+  GemmKernel(GemmNode node, int batch, Device device);
+
+  const GemmNode& node() const { return node_; }
+
+  // Lays the operands out, and rounds them to the format.
+  Product operands(const at::Tensor& x, const at::Tensor& w, const LayerAction& action,
+                   Backend& backend) const;
+  void multiply(Product& product, Backend& backend, Idle idle = {}, ProductMemory* memory = nullptr,
+                bool remember = false) const;
+  Gemm view(const Product& product) const;
+  at::Tensor finish(Product& product, const at::Tensor& residual, std::span<const Span> samples,
+                    Backend& backend) const;
+
+  // Both are made on first use. Where W is an activation, there are none.
+  const PackedWeight* packed_for(const LayerAction& action, Backend& backend) const;
+  HeldWeightSums weight_sums(const LayerAction& action, Backend& backend) const;
+
+ private:
+  struct PendingRounding {
+    at::Tensor source;  // It has to live until the work is queued.
+    Rounding rounding;
+  };
+
+  at::Tensor sample_by_sample(const at::Tensor& operand, Product& product) const;
+  PendingRounding start_rounding(at::Tensor& operand, Encoding encoding, float factor,
+                                 Product& product) const;
+  WeightView view_of_weight(const at::Tensor& fixed) const;
+  std::unique_ptr<PackedWeight> pack(at::Tensor weight, at::Tensor scale, std::optional<Scales> int8) const;
+
+  GemmNode node_;
+  int batch_;
+  const GemmLibrary* library_;  // Null where LibTorch multiplies.
+  GemmShape shape_;
+  mutable std::mutex mutex_;
+  // By format, fraction bits and quantisation.
+  mutable std::map<std::tuple<NumberFormat, int, int, Quantisation>, std::unique_ptr<PackedWeight>,
+                   std::less<>>
+      packed_;
+};
+
+}  // namespace abft

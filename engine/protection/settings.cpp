@@ -1,0 +1,57 @@
+#include "engine/protection/settings.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace abft {
+
+EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shape) {
+  const MethodInfo& method = info_of(settings.method);
+  const Stages on = has_two_stages(settings.method) ? settings.stages : Stages::both;
+  EffectiveSettings result{.ber = settings.ber,
+                           .checksums = method.stages.checksums && on != Stages::range,
+                           .range_test = method.stages.range_test && on != Stages::checksums,
+                           .runs = method.stages.runs,
+                           .format = settings.format,
+                           .faults = settings.faults};
+  result.faults.faulty_checks &= result.checksums;
+  if (!result.checksums && !result.range_test) return result;
+  result.uncorrectable = settings.uncorrectable.value_or(method.uncorrectable);
+  const UncorrectableInfo& action = info_of(result.uncorrectable);
+  if (result.range_test || action.needs_range)
+    result.range = settings.range.value_or(std::max(method.range, action.least_range));
+  if (!result.checksums) return result;
+  if (method.stages.thresholds) {
+    result.t1 = settings.t1;
+    result.t2 = settings.t2;
+  }
+  if (method.stages.tiles && Tiling(shape, settings.block).count() > 1) result.block = settings.block;
+  result.guided = method.stages.guided_search && result.uncorrectable == Uncorrectable::recompute;
+  return result;
+}
+
+Protection protection_for(const EffectiveSettings& settings, const Calibration& calibration) {
+  const double t1 = settings.t1.absolute(calibration.sigma);
+  const double t2 = settings.t2.absolute(calibration.sigma);
+  return {.checksums = settings.checksums,
+          .block = settings.block,
+          .uncorrectable = settings.uncorrectable,
+          .gemm_threshold = std::max(t1, calibration.gemm_floor()),
+          .tile_threshold = std::max(t1, calibration.tile_floor()),
+          .line_threshold = std::max(t2, calibration.line_floor()),
+          .x_sum_limit = Calibration::kPoisonFactor * calibration.peaks.x_sum,
+          .w_sum_limit = Calibration::kPoisonFactor * calibration.peaks.w_sum,
+          .range = {settings.range_test, static_cast<float>(settings.range * calibration.lowest),
+                    static_cast<float>(settings.range * calibration.highest)},
+          .guided = settings.guided,
+          .runs = settings.runs,
+          .round_off = calibration.line_floor()};
+}
+
+double expected_flips(const GemmShape& shape, const FaultSettings& faults) {
+  const Exposure exposure = exposure_of(shape, faults);
+  return faults.ber *
+         static_cast<double>(exposure.units * exposure.steps * std::popcount(exposure.chosen_in_step()));
+}
+
+}  // namespace abft

@@ -1,0 +1,130 @@
+#include "engine/results/subject_files.h"
+
+#include <algorithm>
+#include <regex>
+
+#include "engine/common/file_identity.h"
+#include "engine/data/csv.h"
+#include "engine/data/image_codec.h"
+#include "engine/model/import/locate.h"
+#include "engine/results/written_files.h"
+
+namespace abft {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kDepthOfModel = 2;  // A hub's cache has snapshots/COMMIT/FILE.
+constexpr int kDepthOfData = 8;
+
+bool is_file(const Path& path) {
+  std::error_code error;
+  return fs::is_regular_file(path, error);
+}
+
+bool is_foreign_file(const Path& path) { return is_file(path) && !is_earlier_output(path); }
+
+bool holds_image(const Path& path) { return is_file(path) && is_image(InputFile(path).head(8)); }
+
+Path folder_of(const Path& file) { return fs::absolute(file).parent_path(); }
+
+// Whether it is, or would become, an entry of the folder with a name that a reader looks for.
+bool is_looked_for(const Path& path, const Path& folder, const std::string& names) {
+  const std::regex wanted(names, std::regex::icase);
+  const auto has_name = [&](const Path& file) { return std::regex_match(file.filename().string(), wanted); };
+  for (const Path& place : {fs::absolute(path), resolved(path)}) {
+    if (has_name(place) && is_same_file(place.parent_path(), folder)) return true;
+  }
+  std::error_code unreadable;
+  return is_file(path) &&
+         std::ranges::any_of(fs::directory_iterator(folder, unreadable),
+                             [&](const Path& entry) { return has_name(entry) && is_same_file(path, entry); });
+}
+
+// A pattern for the names under which the labels of an array of images are looked for.
+std::string label_names_for(const Path& images) {
+  const std::string name = images.filename();
+  const std::string head = InputFile(images).head(6);
+  std::vector<std::pair<const char*, const char*>> renamings;
+  if (head == "\x93NUMPY") {
+    renamings = {{"images|data", "labels"},
+                 {"(^|_)x(?=[_.])", "$1y"},
+                 {R"(\.npy$)", "_labels.npy"},
+                 {"^.+$", "labels.npy"}};
+  } else if (head.starts_with(std::string(2, '\0')) || head.starts_with("\x1f\x8b")) {
+    renamings = {{R"(images(.*idx)\d(.*?)(\.gz)?$)", "labels$011$2"},
+                 {R"(images(.*idx)\d(.*?)(\.gz)?$)", "labels$011$2.gz"},
+                 {"images", "labels"}};
+  }
+  std::string pattern;
+  for (const auto& [from, to] : renamings) {
+    const std::string renamed = std::regex_replace(name, std::regex(from, std::regex::icase), to);
+    pattern += std::regex_replace(renamed, std::regex(R"([.^$|()\[\]{}*+?\\])"), R"(\$&)") + '|';
+  }
+  return pattern;
+}
+
+// A table's images may lie anywhere. Any cell counts, so its layout does not matter.
+bool is_named_in_table(const Path& image, const Path& table) {
+  if (!holds_image(image)) return false;
+  const std::string text = read_text(table, 512);
+  for (const char separator : {',', ';', '\t', '|', ' '}) {
+    CsvReader reader(text, separator);
+    for (CsvReader::Row row; reader.next(row);) {
+      for (std::string& cell : row.cells) {
+        if (is_same_file(image, table.parent_path() / cell)) return true;
+        std::ranges::replace(cell, '\\', '/');
+        if (is_same_file(image, table.parent_path() / cell)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool belongs_to_data_file(const Path& path, const Path& data) {
+  if (is_same_file(path, data)) return true;
+  const std::string ending = extension_of(data);
+  if (ending == ".csv" || ending == ".tsv" || ending == ".txt") return is_named_in_table(path, data);
+  return is_file(data) && is_looked_for(path, folder_of(data), label_names_for(data));
+}
+
+bool belongs_to_data_folder(const Path& path, const Path& folder, const Subject& subject) {
+  if (is_looked_for(path, folder, R"(labels\.csv|test_batch\.bin|test\.bin|.*(images|labels).*idx.*)"))
+    return true;
+  const bool has_table = is_file(folder / "labels.csv");
+  if (has_table && is_named_in_table(path, folder / "labels.csv")) return true;
+  // Every image in a class's folder is read, and so is every image in a folder without classes.
+  const bool beside_classes =
+      !subject.task->labels().empty() && is_same_file(folder_of(resolved(path)), folder);
+  const bool would_be_read =
+      !has_table && !subject.data->image_size && !beside_classes &&
+      (has_image_extension(path) || has_image_extension(resolved(path)) || holds_image(path));
+  return (would_be_read || is_foreign_file(path)) && is_in_folder(path, folder, kDepthOfData);
+}
+
+}  // namespace
+
+bool belongs_to_model(const Path& path, const ModelSource& model) {
+  // A model that was moved while the window had it open has no files left to lose.
+  if (std::error_code error; portable_name(model.name).starts_with('/') && !fs::exists(model.name, error))
+    return false;
+  const ModelFile file = locate_model(model.name, {});
+  if (is_same_file(path, file.path)) return true;
+  if (file.format != ModelFormat::safetensors) return false;
+  const Path folder = folder_of(file.path);
+  if (is_looked_for(path, folder, R"(((pre)?processor_|adapter_)?config\.json)")) return true;
+  if (file.path.filename() != "model.safetensors") return false;
+  const Path snapshots = resolved(folder).parent_path();
+  const Path root = snapshots.filename() == "snapshots" ? snapshots.parent_path() : folder;
+  return is_foreign_file(path) && is_in_folder(path, root, kDepthOfModel);
+}
+
+bool belongs_to_data(const Path& path, const Subject& subject) {
+  const std::string& name = subject.data->name;
+  const Path data = name == kDemoData ? resource_path("demo/data") : Path(name);
+  std::error_code error;
+  return fs::is_directory(data, error) ? belongs_to_data_folder(path, data, subject)
+                                       : belongs_to_data_file(path, data);
+}
+
+}  // namespace abft

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "engine/protection/settings.h"
+#include "engine/run/subject.h"
+
+namespace abft {
+
+// Measures σ and the round-off of each layer, at each block size and format when it is first needed.
+// Thread-safe.
+class Calibrator {
+ public:
+  static constexpr Index kSamples = 64;
+
+  struct Key {
+    int layer;
+    int block;
+    NumberFormat rounding;
+
+    Key(int its_layer, const EffectiveSettings& settings)
+        : layer(its_layer), block(settings.block), rounding(settings.format.rounding()) {}
+    auto operator<=>(const Key&) const = default;
+  };
+
+  void ensure(const Subject& subject, const std::set<Key>& keys, int threads, const Monitor& monitor);
+  Calibration at(Key key) const {
+    const std::scoped_lock lock(mutex_);
+    return known_.at(key);
+  }
+
+ private:
+  void measure(const Subject& subject, NumberFormat rounding, const std::set<Key>& keys, int threads,
+               const Monitor& monitor);
+  std::vector<PassResult> run(const Subject& subject, std::span<const LayerAction> actions, int threads,
+                              const Monitor& monitor);
+
+  mutable std::mutex mutex_;
+  std::map<Key, Calibration> known_;
+  std::vector<Moments> in_fp32_;  // By layer.
+  std::vector<Activations> inputs_;
+};
+
+}  // namespace abft

@@ -1,0 +1,278 @@
+#include "engine/run/evaluator.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/common/error.h"
+#include "engine/common/stopwatch.h"
+#include "engine/common/text.h"
+#include "engine/common/workers.h"
+#include "engine/model/product_memory.h"
+#include "engine/run/schedule.h"
+
+namespace abft {
+namespace {
+
+constexpr std::size_t kVulnerabilitiesKept = 64;
+constexpr std::size_t kFewestPointsToShare = 3;  // Besides the clean run.
+constexpr std::size_t kResultBytes = 256 << 20;
+
+Selection within_data(Selection selection, const Subject& subject) {
+  const Index all = subject.task->samples();
+  if (selection.skip >= all) {
+    throw InputError(fmt::format("--skip: {} leaves none of the {} {} in {}. Skip fewer.", selection.skip,
+                                 all, subject.task->info().samples, printable(subject.data->name)));
+  }
+  selection.samples = std::min(selection.samples.value_or(all), all - selection.skip);
+  return selection;
+}
+
+}  // namespace
+
+int EvaluatorOptions::threads_on_host() const { return threads > 0 ? threads : available_threads(); }
+
+Evaluator::Evaluator(Subject subject, const Selection& selection, const EvaluatorOptions& options)
+    : subject_(std::move(subject)),
+      selection_(within_data(selection, subject_)),
+      options_(options),
+      threads_(passes_at_once(subject_.info(), options.threads_on_host())),
+      runner_(subject_, selection_.skip, selection_.samples.value_or(0), options.memory,
+              subject_.info().device == Device::cuda ? options.threads_on_host() : 1) {}
+
+Evaluator::Point& Evaluator::point_for(PointKey key) {
+  auto found = points_.find(key);
+  if (found == points_.end()) {
+    Point point{
+        {std::make_shared<const PointKey>(key), {}},
+        key.is_clean ? Totals(subject_, 1, 0) : Totals(subject_, selection_.trials, selection_.margin),
+        {.first_sample = selection_.skip}};
+    point.plan.keep_logits = options_.keep_logits;
+    found = points_.emplace(std::move(key), std::move(point)).first;
+  }
+  found->second.last_used = calls_;
+  return found->second;
+}
+
+void Evaluator::forget_old_points() {
+  const std::size_t layers = subject_.info().layers.size();
+  std::size_t bytes = 0;
+  for (const auto& [key, point] : points_)
+    bytes +=
+        point.totals.logits().size_bytes() + layers * (2 * sizeof(EffectiveSettings) + sizeof(LayerAction) +
+                                                       sizeof(Tally) + (key.in_detail ? sizeof(Survey) : 0));
+  if (bytes <= kResultBytes) return;
+  const Count oldest = std::ranges::min_element(points_, {}, [](const auto& entry) {
+                         return entry.second.last_used;
+                       })->second.last_used;
+  std::erase_if(points_,
+                [&](const auto& entry) { return entry.second.last_used < oldest + (calls_ - oldest) / 2; });
+}
+
+void Evaluator::calibrate_for(std::span<const Request> requests, const Monitor& monitor) const {
+  std::set<Calibrator::Key> needed;
+  for (const Request& request : requests)
+    add_needs(needed, PointKey::of(request.config, subject_.info(), request.in_detail), subject_.info());
+  subject_.calibrator->ensure(subject_, needed, threads_, monitor);
+}
+
+void Evaluator::plan(std::span<Point*> points, const Monitor& monitor) {
+  for (Point* point : points) {
+    if (point->plan.actions.empty())
+      point->plan.actions = actions_for(*point->plan.key, subject_, threads_, monitor);
+  }
+  // Points that meet the same faults follow each other, and so find each other's products.
+  const ModelInfo& model = subject_.info();
+  const auto draws = [&](const Point* point) { return draws_per_sample(point->plan.actions, model); };
+  std::ranges::stable_sort(points.subspan(1), {}, draws);
+  for (std::size_t index = 0; index < points.size(); ++index) {
+    Plan& plan = points[index]->plan;
+    plan.remembered_layers = 0;
+    if (!options_.shortcuts || points.size() <= kFewestPointsToShare || index + 1 == points.size()) continue;
+    plan.remembered_layers = draws(points[index + 1]) == draws(points[index])
+                                 ? static_cast<int>(plan.actions.size())
+                                 : layers_before_many_faults(points[index + 1]->plan.actions, model);
+  }
+  points[0]->plan.clean = nullptr;
+  auto clean = std::make_shared<Plan>(points[0]->plan);
+  for (LayerAction& action : clean->actions) action.surveying = Surveying::gemms;
+  for (Point* point : points.subspan(1)) {
+    if (options_.shortcuts && leaves_samples_alone(point->plan.actions, model))
+      point->plan.clean = points[0]->plan.clean = clean;
+  }
+}
+
+// Batch by batch, so that each sample is decoded once for all points. The clean run is the first point.
+void Evaluator::run(std::span<Point* const> points, Index batches, const Monitor& monitor) {
+  const Index first = std::ranges::min(points, {}, [](const Point* point) {
+                        return std::pair(point->totals.met_margin(), point->totals.batches());
+                      })->totals.batches();
+  Reference& reference = points[0]->reference;
+  const auto met_margin = [](const Point* point) { return point->totals.met_margin(); };
+  const Schedule schedule{first, batches, selection_.trials, std::ssize(points), threads_};
+  const bool shares = points[0]->plan.remembered_layers > 0;
+  struct Underway {
+    ProductMemory memory;
+    Index passes_done = 0;
+    explicit Underway(std::size_t bytes) : memory(bytes) {}
+  };
+  std::mutex mutex;
+  std::map<Index, Underway> underway;
+  Index done = 0;
+  std::vector<double> busy(points.size());
+  const Stopwatch whole;
+  parallel_for(schedule.size(), threads_, [&](Index item) {
+    const auto [batch, trial, which] = schedule[item];
+    Point& point = *points[which];
+    std::unique_lock lock(mutex);
+    Underway& its =
+        underway.try_emplace(batch, options_.memory.products / schedule.side_by_side()).first->second;
+    if (!point.totals.has(batch, trial) && !std::ranges::all_of(points.subspan(1), met_margin)) {
+      lock.unlock();
+      const Stopwatch watch;
+      PassResult pass = runner_.run(point.plan, batch, trial, monitor, shares ? &its.memory : nullptr);
+      if (which == 0 && !point.plan.key->is_all_fp32())
+        pass.fp32_answers = subject_.model->run(runner_.start(batch, monitor)).answers;
+      if (which == 0) pass.logits = std::vector<float>();
+      lock.lock();
+      busy[which] += watch.seconds();
+      point.totals.add(batch, trial, std::move(pass));
+      for (Point* waiting : which == 0 ? points : points.subspan(which, 1))
+        waiting->totals.settle(reference, waiting == points[0]);
+    }
+    if (++its.passes_done == schedule.passes_per_batch()) {
+      products_shared_ += its.memory.recalled();
+      underway.erase(batch);  // A small node for each batch would pin the heap's large free blocks apart.
+      runner_.release(batch);
+    }
+    monitor.report("Evaluating", ++done, schedule.size());
+  });
+  // Passes of all points run side by side, so each point gets its share of the time on the clock.
+  const double all_busy = std::reduce(busy.begin(), busy.end());
+  const double elapsed = whole.seconds();
+  for (std::size_t which = 0; which < points.size() && all_busy > 0; ++which)
+    points[which]->totals.sums.seconds += elapsed * busy[which] / all_busy;
+}
+
+Result Evaluator::result_of(const Point& point, const Config& config) const {
+  Result result = point.totals.result(config);
+  const PointKey& key = *point.plan.key;
+  for (int layer = 0; layer < std::ssize(result.layers); ++layer) {
+    if (needs_calibration(key, layer))
+      result.layers[layer].calibration = calibration_of(key, layer, subject_);
+  }
+  return result;
+}
+
+std::vector<Result> Evaluator::advance(std::span<const Request> requests, Index samples,
+                                       const Monitor& monitor) {
+  ++calls_;
+  std::map<PointKey, std::vector<Point*>> groups;  // Each starts with the clean run that the others share.
+  std::vector<Point*> asked;
+  for (const Request& request : requests) {
+    Point& point = point_for(PointKey::of(request.config, subject_.info(), request.in_detail));
+    const PointKey clean = point.plan.key->clean();
+    std::vector<Point*>& group = groups[clean];
+    if (group.empty()) group.push_back(&point_for(clean));
+    if (std::ranges::count(group, &point) == 0) group.push_back(&point);
+    asked.push_back(&point);
+    point.totals.settle(group.front()->reference, false);
+  }
+  forget_old_points();
+  if (samples > 0) calibrate_for(requests, monitor);  // In one pass for all.
+  for (auto& [clean, group] : groups) {
+    if (samples == 0) break;
+    plan(group, monitor);
+    run(group, runner_.batches_for(samples), monitor);
+  }
+  std::vector<Result> results;
+  results.reserve(requests.size());
+  for (std::size_t index = 0; index < requests.size(); ++index)
+    results.push_back(result_of(*asked[index], requests[index].config));
+  return results;
+}
+
+Result Evaluator::evaluate(const Config& config, const Monitor& monitor) {
+  return advance(std::vector<Request>{{config}}, selection_.samples.value_or(0), monitor).front();
+}
+
+std::vector<Vulnerability::Cell> Evaluator::vulnerability(const Config& config, Index samples,
+                                                          const Monitor& monitor) {
+  const PointKey key = PointKey::of(config.with_all(Field::ber, "0"), subject_.info(), false);
+  if (vulnerabilities_.size() >= kVulnerabilitiesKept && !vulnerabilities_.contains(key))
+    vulnerabilities_.clear();
+  Vulnerability& map = vulnerabilities_.try_emplace(key, key, subject_.info(), selection_).first->second;
+  if (samples > 0) {
+    map.advance({subject_, runner_, actions_for(key, subject_, threads_, monitor),
+                 actions_for(key.clean(), subject_, threads_, monitor), threads_,
+                 options_.shortcuts ? options_.memory.products : 0},
+                runner_.batches_for(samples), monitor);
+  }
+  return map.cells();
+}
+
+std::vector<Calibration> Evaluator::calibrations(const Config& config, const Monitor& monitor) const {
+  const PointKey key = PointKey::of(config, subject_.info(), false);
+  std::set<Calibrator::Key> needed;
+  add_needs(needed, key, subject_.info(), true);
+  subject_.calibrator->ensure(subject_, needed, threads_, monitor);
+  std::vector<Calibration> found;
+  found.reserve(key.layers.size());
+  for (int layer = 0; layer < std::ssize(key.layers); ++layer)
+    found.push_back(calibration_of(key, layer, subject_));
+  return found;
+}
+
+std::span<const float> Evaluator::logits_so_far(const Config& config) const {
+  return points_.at(PointKey::of(config, subject_.info(), false)).totals.logits();
+}
+
+std::vector<float> Evaluator::logits(const Config& config) const {
+  const std::span<const float> rows = logits_so_far(config);
+  const int classes = subject_.info().classes.count;
+  std::vector<Index> order(rows.size() / classes);
+  std::iota(order.begin(), order.end(), 0);
+  const std::vector<Index>& listed = subject_.data->listed_order;
+  if (!listed.empty())
+    std::ranges::sort(order, {}, [&](Index sample) { return listed[selection_.skip + sample]; });
+  std::vector<float> sorted;
+  for (const Index sample : order)
+    std::ranges::copy(rows.subspan(sample * classes, classes), std::back_inserter(sorted));
+  return sorted;
+}
+
+RunInfo Evaluator::run_info() const {
+  return {subject_.info(), subject_.data->name, !subject_.task->labels().empty(),
+          selection_,      subject_.notes,      &subject_.task->info()};
+}
+
+const Sums& Evaluator::sums(const Config& config) const {
+  return points_.at(PointKey::of(config, subject_.info(), false)).totals.sums;
+}
+
+void Evaluator::resume(const Config& config, const Sums& sums) {
+  const PointKey key = PointKey::of(config, subject_.info(), false);
+  const Index batches = runner_.batches_for(sums.samples());
+  point_for(key).totals.resume(sums, batches);
+  // Only the number of the clean run's samples matters from here on.
+  Point& clean = point_for(key.clean());
+  if (batches <= clean.totals.batches()) return;
+  clean.totals.resume({.scores = {{sums.samples()}}}, batches);
+  clean.reference.clean.resize(sums.samples() * subject_.task->answer_size());
+  clean.reference.in_fp32.resize(clean.reference.clean.size());
+}
+
+std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,
+                                    std::span<const double> bers,
+                                    std::span<const std::optional<Method>> methods) {
+  const std::vector<std::string> names = model.layer_names();
+  std::vector<Request> requests;
+  for (const std::optional<Method>& method : methods) {
+    const Config series = method ? config.for_curve_of(*method, names) : config;
+    for (const double ber : bers) requests.push_back({series.with_highest_ber(ber, names)});
+  }
+  return requests;
+}
+
+}  // namespace abft

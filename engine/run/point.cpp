@@ -1,0 +1,81 @@
+#include "engine/run/point.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "engine/common/error.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+
+namespace abft {
+namespace {
+
+constexpr double kMostDrawsPerGemm = 1 << 25;
+
+// Faulty checks take less arithmetic than the GEMM's operations, so those bound them.
+double draws_per_ber(const EffectiveSettings& settings, const GemmShape& shape) {
+  const double own = expected_draws(shape, {.ber = 1, .format = settings.format, .model = settings.faults});
+  return std::max(own, settings.faults.faulty_checks ? expected_draws(shape, {1, settings.format}) : 0);
+}
+
+void check_layer(const EffectiveSettings& settings, const Layer& layer) {
+  const double draws = settings.ber * draws_per_ber(settings, layer.shape);
+  if (draws > kMostDrawsPerGemm) {
+    throw InputError(fmt::format(
+        "A BER of {} flips {} bits in each GEMM of {}, and the limit is {}. Keep its BER under {}.",
+        exact_text(settings.ber), rounded_text(draws), in_quotes(layer.name), rounded_text(kMostDrawsPerGemm),
+        rounded_text(0.99 * settings.ber * kMostDrawsPerGemm / draws)));
+  }
+  if (draws > 0 &&
+      exposure_of(layer.shape, {.format = settings.format, .model = settings.faults}).chosen_in_step() == 0) {
+    throw InputError(fmt::format("In {}, the {} of {} have no bits {}. Choose other bits.",
+                                 text_of(settings.format), text_of(settings.faults.site),
+                                 in_quotes(layer.name), in_quotes(text_of(settings.faults.bits))));
+  }
+}
+
+}  // namespace
+
+PointKey PointKey::of(const Config& config, const ModelInfo& model, bool in_detail) {
+  PointKey key{
+      .seed = config.seed, .in_detail = in_detail, .shipped = config.shipped.for_weights(model.sha256)};
+  for (const Layer& layer : model.layers) {
+    key.layers.push_back(effective(config.settings_of(layer.name), layer.shape));
+    check_layer(key.layers.back(), layer);
+  }
+  return key;
+}
+
+PointKey PointKey::clean() const {
+  PointKey key{.is_clean = true};
+  for (const EffectiveSettings& layer : layers) {
+    key.layers.push_back({.format = layer.format});
+    if (layer.format.is_quantised()) key.shipped = shipped;  // For its scales.
+  }
+  return key;
+}
+
+bool PointKey::is_all_fp32() const {
+  return std::ranges::all_of(layers,
+                             [](const EffectiveSettings& layer) { return layer.format == NumberFormat(); });
+}
+
+void check_faults(const Config& config, const ModelInfo& model) { PointKey::of(config, model, false); }
+
+double highest_possible_ber(const Config& config, const ModelInfo& model) {
+  double highest = kHighestBer;
+  for (const Layer& layer : model.layers) {
+    highest = std::min(
+        highest, kMostDrawsPerGemm /
+                     draws_per_ber(effective(config.settings_of(layer.name), layer.shape), layer.shape));
+  }
+  return highest;
+}
+
+int PointKey::shared_layers(const PointKey& earlier) const {
+  if (seed != earlier.seed || shipped != earlier.shipped || (in_detail && !earlier.in_detail)) return 0;
+  return static_cast<int>(std::ranges::mismatch(layers, earlier.layers).in1 - layers.begin());
+}
+
+}  // namespace abft

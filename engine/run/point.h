@@ -1,0 +1,36 @@
+#pragma once
+
+#include "engine/measures/result.h"
+
+// Identifies a point: one config, reduced to all that decides its result.
+namespace abft {
+
+// All that decides a result. Configs with equal keys share one.
+struct PointKey {
+  std::uint64_t seed = 0;
+  bool in_detail =
+      false;  // The window shows it in detail, so its deviations are surveyed and its activations kept.
+  bool is_clean = false;
+  std::vector<EffectiveSettings> layers;
+  Shipped shipped;
+
+  static PointKey of(const Config& config, const ModelInfo& model, bool in_detail);
+
+  // What it is compared with: the same number formats, without faults or checks.
+  PointKey clean() const;
+
+  bool is_all_fp32() const;
+
+  // How many layers from the first on give, and report, what they did for `earlier`.
+  int shared_layers(const PointKey& earlier) const;
+
+  auto operator<=>(const PointKey&) const = default;
+};
+
+// Throws where a layer has more faults than can be drawn, or a BER and no bit to hit.
+void check_faults(const Config& config, const ModelInfo& model);
+
+// The highest BER that all layers may have at once.
+double highest_possible_ber(const Config& config, const ModelInfo& model);
+
+}  // namespace abft

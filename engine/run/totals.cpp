@@ -1,0 +1,95 @@
+#include "engine/run/totals.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace abft {
+
+void Totals::add(Index batch, int trial, PassResult pass) {
+  if (sums.met_margin) return;
+  sums.launches_per_layer = std::max(sums.launches_per_layer, pass.launches_per_layer);
+  Pending& pending = pending_[batch];
+  pending.answers[trial] = std::move(pass.answers);
+  pending.in_fp32 = std::move(pass.fp32_answers);
+  add_each(pending.tallies, pass.tallies);
+  add_each(pending.surveys, pass.surveys);
+  if (trial == 0) pending.logits = std::move(pass.logits);
+}
+
+bool Totals::has(Index batch, int trial) const {
+  return sums.met_margin || batch < batches_ || trial >= trials_ ||
+         (pending_.contains(batch) && pending_.at(batch).answers.contains(trial));
+}
+
+void Totals::settle(Reference& reference, bool is_clean) {
+  while (pending_.contains(batches_) && std::ssize(pending_[batches_].answers) == trials_) {
+    const std::vector<int>& first = pending_[batches_].answers[0];
+    if (is_clean) {
+      const std::vector<int>& in_fp32 =
+          pending_[batches_].in_fp32.empty() ? first : pending_[batches_].in_fp32;
+      reference.clean.insert(reference.clean.end(), first.begin(), first.end());
+      reference.in_fp32.insert(reference.in_fp32.end(), in_fp32.begin(), in_fp32.end());
+    }
+    if (sums.samples() * task_.answer_size() >= std::ssize(reference.clean)) return;
+    take_in(pending_[batches_], reference);
+    pending_.erase(batches_++);
+    const auto reach = [&](Role role) {
+      return estimate_of(task_.info()[role], sums.scores[static_cast<std::size_t>(role)], trials_).reach();
+    };
+    sums.met_margin = std::max(reach(Role::quality), reach(Role::sdc_rate)) <= margin_;
+    if (sums.met_margin) pending_.clear();
+  }
+}
+
+void Totals::resume(const Sums& earlier, Index batches) {
+  sums = earlier;
+  batches_ = batches;
+}
+
+void Totals::note(const Mistake& mistake) {
+  if (mistakes_by_cause_[mistake.is_caused_by_faults()]++ < Mistake::kMostKept) mistakes_.push_back(mistake);
+}
+
+// The trials of a sample count as one cluster, so their scores are summed before they are added.
+void Totals::score(const Pending& batch, Index slot, const Reference& reference) {
+  const auto row = [size = task_.answer_size()](std::span<const int> answers, Index index) {
+    return answers.subspan(index * size, size);
+  };
+  const std::span<const Measure> measures = task_.info().measures;
+  const Index place = sums.samples();
+  const Index sample = reference.first_sample + place;
+  std::vector<Index> totals(measures.size());
+  std::vector<Index> scores(measures.size());
+  for (const auto& [trial, faulty] : batch.answers) {
+    const Answers answers{row(faulty, slot), row(reference.clean, place), row(reference.in_fp32, place)};
+    task_.score(sample, answers, scores);
+    for (std::size_t index = 0; index < measures.size(); ++index)
+      totals[index] += measures[index].depends_on_faults || trial == 0 ? scores[index] : 0;
+    if (!batch.surveys.empty() && scores[static_cast<std::size_t>(Role::quality)] == 0)
+      note({sample, trial, task_.truth(sample, answers), answers.clean[0], answers.faulty[0]});
+  }
+  sums.scores.resize(measures.size());
+  for (std::size_t index = 0; index < measures.size(); ++index) sums.scores[index].add(totals[index]);
+}
+
+void Totals::take_in(const Pending& batch, const Reference& reference) {
+  const Index samples = std::ssize(batch.answers.at(0)) / task_.answer_size();
+  for (Index slot = 0; slot < samples; ++slot) score(batch, slot, reference);
+  Cost cost;
+  for (std::size_t layer = 0; layer < batch.tallies.size(); ++layer)
+    cost += cost_of(batch.tallies[layer], model_.layers[layer].shape, samples * trials_);
+  sums.overhead.add(static_cast<Ratio::Wide>(cost.extra().total()),
+                    static_cast<Ratio::Wide>(cost.gemm_operations));
+  add_each(sums.tallies, batch.tallies);
+  add_each(surveys_, batch.surveys);
+  logits_.insert(logits_.end(), batch.logits.begin(), batch.logits.end());
+}
+
+Result Totals::result(const Config& config) const {
+  Result result = sums.result(config, model_, task_.info(), trials_);
+  result.surveys = surveys_;
+  result.mistakes = mistakes_;
+  return result;
+}
+
+}  // namespace abft

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "engine/data/dataset.h"
+#include "engine/model/model.h"
+#include "engine/tasks/task_info.h"
+
+// A task joins a model to a data set. It says what a sample is, how the model's outputs are scored, and which
+// measures result. Everything above it speaks only of samples and measures.
+namespace abft {
+
+// One sample's answers, as the task's reader left them.
+struct Answers {
+  std::span<const int> faulty;
+  std::span<const int> clean;  // In the same number formats.
+  std::span<const int> in_fp32;
+};
+
+class Task : public LogitReader {
+ public:
+  virtual const TaskInfo& info() const = 0;
+  virtual Index samples() const = 0;
+
+  // A label for each sample, among which calibration takes turns. Empty where the data have none.
+  virtual std::span<const int> labels() const = 0;
+
+  // Describes how the data become inputs, for the fingerprint of a run.
+  virtual std::string preparation() const = 0;
+
+  // Loads these samples into one batch, from a slot on.
+  virtual Activations prepare(std::span<const Index> samples, int first_slot, int threads) const = 0;
+
+  // Writes a score for each measure, for one trial. They are whole numbers, so that they add up exactly.
+  virtual void score(Index sample, const Answers& answers, std::span<Index> scores) const = 0;
+
+  // The first number of the right answer, for lists of mistakes.
+  virtual int truth(Index sample, const Answers& answers) const = 0;
+};
+
+// The task that fits the two. It may run the model on a few samples to check that they belong together, and
+// adds what the user should know to `notes`. 0 threads means all.
+std::shared_ptr<const Task> open_task(std::shared_ptr<const Model> model, std::shared_ptr<const Dataset> data,
+                                      std::vector<std::string>& notes, int threads, const Monitor& monitor);
+
+}  // namespace abft

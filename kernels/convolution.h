@@ -1,0 +1,24 @@
+#pragma once
+
+#include "kernels/common/gemm_view.h"
+
+// The clean GEMMs of a layer with a fixed weight, as a back end plans and packs them once.
+namespace abft {
+
+// A linear layer is a 1×1 convolution. X and Y have their channels last, and W is outputs × taps × channels.
+class Convolution {
+ public:
+  // `shape.gemms` is the number of groups.
+  struct Form {
+    GemmShape shape;
+    int samples = 1;
+  };
+
+  virtual ~Convolution() = default;
+
+  // On the calling thread alone, which any number may do at once. Idle samples' outputs may be left
+  // unwritten.
+  virtual void run(const float* x, float* y, Idle idle) const = 0;
+};
+
+}  // namespace abft

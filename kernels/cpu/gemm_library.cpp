@@ -1,0 +1,30 @@
+#include "kernels/backend.h"
+#include "kernels/cpu/convolution.h"
+
+namespace abft {
+namespace {
+
+constexpr Count kSmallestProductForOneDnn = 1 << 15;  // Below it, the call costs more than it saves.
+
+class CpuGemms final : public GemmLibrary {
+ public:
+  std::unique_ptr<Convolution> pack(const Convolution::Form& form, const float* w,
+                                    std::optional<Scales> int8) const override {
+    if (int8) return make_int8_convolution(form, w, *int8);
+    return winograd_is_faster(form) ? make_winograd_convolution(form, w) : make_direct_convolution(form, w);
+  }
+
+  bool is_faster_for(const GemmShape& shape) const override {
+    return shape.multiply_adds() >= kSmallestProductForOneDnn;
+  }
+  void multiply(const GemmBatch& batch) const override { multiply_activations(batch); }
+};
+
+}  // namespace
+
+const GemmLibrary& cpu_gemm_library() {
+  static const CpuGemms library;
+  return library;
+}
+
+}  // namespace abft

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QObject>
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+// The layers that the user has selected. All views share this one selection.
+namespace abft {
+
+using LayerIndices = std::vector<int>;  // None stands for the defaults.
+
+class LayerSelection : public QObject {
+  Q_OBJECT
+
+ public:
+  const LayerIndices& layers() const { return layers_; }  // In rising order.
+
+  void select(LayerIndices layers) {
+    std::ranges::sort(layers);
+    if (std::exchange(layers_, layers) != layers) Q_EMIT changed();
+  }
+
+ Q_SIGNALS:
+  void changed();
+
+ private:
+  LayerIndices layers_;
+};
+
+}  // namespace abft
