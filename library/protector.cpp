@@ -113,7 +113,7 @@ void Protector::protect(Matrix<const float> w, Matrix<const float> x, Matrix<flo
 
 Protector::Counts Protector::counts() const {
   const Tally tally = state_->tally.to_host().front();
-  return {tally.alarms, tally.poisoned, tally.corrected, tally.zeroed, tally.ignored, tally.recomputed};
+  return {tally.alarms, tally.poisoned, tally.corrected, replaced_in(tally), tally.ignored, tally.recomputed};
 }
 
 }  // namespace abft

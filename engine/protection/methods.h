@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -109,6 +110,16 @@ constexpr const MethodInfo& info_of(Method method) {
 constexpr const MethodStages& stages_of(Method method) { return info_of(method).stages; }
 constexpr const UncorrectableInfo& info_of(Uncorrectable action) {
   return kUncorrectableTable.at(static_cast<std::size_t>(action));
+}
+
+// The values that any of those actions has replaced.
+constexpr Count replaced_in(const Tally& tally) {
+  Count total = 0;
+  for (const Counter& counter : kCounters) {
+    if (std::ranges::count(kUncorrectableTable, counter.name, &UncorrectableInfo::replaced) > 0)
+      total += tally.*counter.member;
+  }
+  return total;
 }
 
 // Whether the setting `stages` can switch one of the two off.

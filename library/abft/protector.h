@@ -29,7 +29,7 @@ class __attribute__((visibility("default"))) Protector {
     std::uint64_t alarms = 0;  // GEMMs, and those of them whose operands were too large to judge.
     std::uint64_t poisoned = 0;
     std::uint64_t corrected = 0;  // The rest are elements of Y.
-    std::uint64_t zeroed = 0;
+    std::uint64_t zeroed = 0;     // Or clamped, where the config says so.
     std::uint64_t ignored = 0;
     std::uint64_t recomputed = 0;
   };

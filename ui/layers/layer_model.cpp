@@ -19,7 +19,7 @@ double count_in(const LayerResult& counts, int column) {
   if (column == LayerModel::overhead) return counts.cost.overhead();
   const Tally& tally = counts.tally;
   return static_cast<double>(
-      std::array{tally.flips, tally.alarms, tally.corrected, tally.zeroed, tally.recomputed}.at(
+      std::array{tally.flips, tally.alarms, tally.corrected, replaced_in(tally), tally.recomputed}.at(
           column - LayerModel::flips));
 }
 
@@ -248,7 +248,7 @@ QVariant LayerModel::headerData(int section, Qt::Orientation orientation, int ro
       {flips, {"Flips", "Bits flipped, over the images so far."}},
       {alarms, {"Alarms", "GEMMs whose MSD, the deviation of the sum of Y from its checksum, exceeded T1."}},
       {corrected, {"Corrected", "Outputs rebuilt from a checksum."}},
-      {zeroed, {"Zeroed", "Suspect outputs that could not be corrected, and were set to 0."}},
+      {replaced, {"Replaced", "Suspect outputs that could not be corrected, and were zeroed or clamped."}},
       {recomputed, {"Redone", "Outputs that were computed again."}},
       {overhead, {"Overhead", "The checks' arithmetic, as a share of this layer's own."}}};
   return role == Qt::DisplayRole ? kHeaders.at(section).first : kHeaders.at(section).second;

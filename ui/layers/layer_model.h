@@ -24,7 +24,7 @@ class LayerModel : public QAbstractItemModel {
     flips,
     alarms,
     corrected,
-    zeroed,
+    replaced,
     recomputed,
     overhead,
     columns

@@ -20,9 +20,9 @@ namespace {
 
 int layer_of(const QModelIndex& row) { return row.data(LayerModel::kLayerRole).toInt(); }
 
-// Zeroed and recomputed outputs. Most methods have only one of them, and the table has little room.
+// Replaced and recomputed outputs. Most methods have only one of them, and the table has little room.
 std::pair<bool, bool> counts_to_show(const Tally& tally) {
-  return {tally.zeroed > 0 || tally.recomputed == 0, tally.recomputed > 0};
+  return {replaced_in(tally) > 0 || tally.recomputed == 0, tally.recomputed > 0};
 }
 
 std::vector<std::string> names_of(const Session& session, const LayerIndices& targets) {
@@ -173,7 +173,7 @@ void LayerTree::fit_columns() {
   for (const Layer& layer : session_.sources.layers())
     samples[LayerModel::sizes] =
         std::ranges::max(samples[LayerModel::sizes], qt(size_text(layer.sizes())), {}, &QString::size);
-  setColumnHidden(LayerModel::zeroed, !counts_shown_.first);
+  setColumnHidden(LayerModel::replaced, !counts_shown_.first);
   setColumnHidden(LayerModel::recomputed, !counts_shown_.second);
   int spare = viewport()->width();
   for (int column = LayerModel::columns - 1; column >= 0; --column) {
