@@ -30,6 +30,7 @@ std::vector<Case> cases() {
   return {{"a convolution with tiles", convolution, 4, 20, {}, tiled},
           {"the guided search", convolution, 2, 30, {}, guarded},
           {"a vote", convolution, 5, 120, {}, {.runs = 3}},
+          {"two runs", convolution, 2, 120, {}, {.runs = 2}},
           {"a depthwise convolution", depthwise, 3, 2, {}, untiled},
           {"a long linear layer", GemmShape::plain(5, 1100, 2), 12, 1, {}, untiled},
           {"faults in stored weights", convolution, 2, 3, {.site = site_named("weights")}, tiled},

@@ -31,7 +31,8 @@ enum class Method : std::uint8_t {
   block_approx,
   tmr,
   range,
-  guarded
+  guarded,
+  dmr
 };
 
 struct MethodInfo {
@@ -87,6 +88,10 @@ inline constexpr auto kMethodTable = std::to_array<MethodInfo>({
      .uncorrectable = Uncorrectable::recompute,
      .range = 0.6,
      .is_plotted = true},
+    {.name = "dmr",
+     .help = "runs twice, and a third time where the two differ",
+     .stages = {.runs = 2},
+     .colour = 0x999933},
 });
 
 // What can become of a value that cannot be repaired, in the order of `Uncorrectable`.

@@ -53,21 +53,27 @@ ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, El
                                : clean + error);
 }
 
+// One more computation of an element whose clean value is known, with faults of its own.
+template <class Team>
+ABFT_HD float computed_anew(const GemmJob& job, ElementTerms<Team> element, float clean,
+                            std::uint32_t attempt) {
+  const LayerJob& layer = job.layer;
+  FreshPlaces places(layer.stream(job.index, attempt), FaultStream::Purpose::recomputation,
+                     Count{1} * element.row * job.gemm.shape.n() + element.column);
+  Count flips = 0;
+  const float value = computed(layer.faults, layer.exposure(), element, clean, places, flips);
+  Team::count(job.tally->extra_flips, flips);
+  return value;
+}
+
 // Computes an element again, with new faults. A stored fault gives what it gave before.
 template <class Team>
 ABFT_HD float recompute(const GemmJob& job, int row, int column, std::uint32_t attempt) {
-  const LayerJob& layer = job.layer;
   Team::count(job.tally->recomputed, 1);
-  if (!layer.faults.model.site.is_transient) return job.gemm.output(row, column);
+  if (!job.layer.faults.model.site.is_transient) return job.gemm.output(row, column);
   const ElementTerms<Team> element{job.gemm, row, column};
-  FreshPlaces places(layer.stream(job.index, attempt), FaultStream::Purpose::recomputation,
-                     Count{1} * row * job.gemm.shape.n() + column);
-  Count flips = 0;
-  const float value =
-      computed(layer.faults, layer.exposure(), element,
-               static_cast<float>(element.sum_through(job.gemm.shape.k() - 1)), places, flips);
-  Team::count(job.tally->extra_flips, flips);
-  return value;
+  return computed_anew(job, element, static_cast<float>(element.sum_through(job.gemm.shape.k() - 1)),
+                       attempt);
 }
 
 // NaN counts as the largest.
@@ -165,7 +171,13 @@ ABFT_HD void patch_unit(const GemmJob& job, const PlaceOrder& order, SortedPlace
   if (order.runs > 1) {
     const float first = value;
     const float second = run(tally.extra_flips);
-    value = median(first, second, run(tally.extra_flips));
+    if (order.runs > 2) {
+      value = median(first, second, run(tally.extra_flips));
+    } else if (bits_as<std::uint32_t>(first) != bits_as<std::uint32_t>(second)) {
+      // Two runs cannot vote, so a third is made for this element alone.
+      Team::count(tally.recomputed, 1);
+      value = median(first, second, computed_anew(job, element, output, 0));
+    }
     Team::count(tally.corrected, bits_as<std::uint32_t>(value) != bits_as<std::uint32_t>(first) ? 1 : 0);
   }
   Team::store(output, value);

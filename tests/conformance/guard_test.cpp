@@ -53,6 +53,32 @@ TEST_P(Conformance, VotesForTheMedianOfThreeRuns) {
   EXPECT_EQ(all, Tally{.corrected = all.corrected});
 }
 
+TEST_P(Conformance, RunsAThirdTimeOnlyWhereTwoRunsDiffer) {
+  Count all_thirds = 0;
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    const Problem problem = make(kForm, seed);
+    const FaultSettings faults = with_flips_per_gemm(0.5 * 17 * 33, kForm.shape, random_faults(6 * seed + 5));
+    Matrix expected = inject_operation_by_operation(problem, 0, faults).y;
+    const Matrix second = inject_operation_by_operation(problem, 0, faults, 1).y;
+    Count thirds = 0;
+    for (int element = 0; element < 17 * 33; ++element) {
+      const auto [row, column] = std::div(element, 33);
+      if (expected[row][column] == second[row][column]) continue;
+      std::array values{expected[row][column], second[row][column],
+                        recompute_operation_by_operation(problem, 0, row, column, faults, 0)};
+      std::ranges::sort(values);
+      expected[row][column] = values[1];
+      ++thirds;
+    }
+    const Tally tally = run(problem, faults, {.runs = 2}).tally;
+    EXPECT_EQ(tally.recomputed, thirds);
+    EXPECT_EQ(tally.reruns, 1);
+    EXPECT_EQ(outputs_of(problem, 0), expected) << "seed " << seed;
+    all_thirds += thirds;
+  }
+  EXPECT_GT(all_thirds, 1000);
+}
+
 TEST_P(Conformance, ZeroesExactlyWhatIsOutOfRange) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     std::mt19937 random(seed);

@@ -86,10 +86,10 @@ void take_from(const Row& row, LayerAction& action) {
 class Exports : public testing::Test {
  protected:
   Exports() {
-    constexpr std::array kSettings{std::pair{"accurate", "fp32"},    std::pair{"guarded", "fp32"},
-                                   std::pair{"guarded", "int8"},     std::pair{"none", "bf16"},
-                                   std::pair{"range", "int8"},       std::pair{"tmr", "q8.8"},
-                                   std::pair{"block-approx", "int8"}};
+    constexpr std::array kSettings{std::pair{"accurate", "fp32"},     std::pair{"guarded", "fp32"},
+                                   std::pair{"guarded", "int8"},      std::pair{"none", "bf16"},
+                                   std::pair{"range", "int8"},        std::pair{"tmr", "q8.8"},
+                                   std::pair{"block-approx", "int8"}, std::pair{"dmr", "fp16"}};
     for (std::size_t index = 0; const Layer& layer : subject.info().layers) {
       const auto [method, format] = kSettings.at(index++ % kSettings.size());
       config.override_with(layer.name, Field::method, method);
