@@ -71,7 +71,7 @@ const std::array<Entry, kFields.size()> kEntries{{
     {{"range",
       "Range",
       "An output passes within this share of the layer's calibrated range. The default is 2 where outliers "
-      "are zeroed. Otherwise it is 1 for range, and 0.6 for guarded.",
+      "are zeroed, and 1 where they are clamped. Otherwise it is 1 for range, and 0.6 for guarded.",
       {"0.4", "0.6", "0.8", "1", "1.5", "2"},
       true},
      [](In in) { return in.range ? exact_text(*in.range) : ""; },

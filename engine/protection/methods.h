@@ -107,6 +107,11 @@ inline constexpr auto kUncorrectableTable = std::to_array<UncorrectableInfo>({
     {.name = "ignore", .help = "leaves them"},
     {.name = "zero", .help = "clears them", .least_range = 2},
     {.name = "recompute", .help = "computes them again"},
+    {.name = "clamp",
+     .help = "moves them into the calibrated range",
+     .replaced = "clamped",
+     .least_range = 1,
+     .needs_range = true},
 });
 
 constexpr const MethodInfo& info_of(Method method) {

@@ -9,7 +9,7 @@
 // Describes the faults and the protection that a back end is to apply to one layer.
 namespace abft {
 
-enum class Uncorrectable : std::uint8_t { ignore, zero, recompute };
+enum class Uncorrectable : std::uint8_t { ignore, zero, recompute, clamp };
 
 struct RangeTest {
   bool enabled = false;  // The bounds may also be set for what replaces uncorrectable values.

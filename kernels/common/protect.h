@@ -31,12 +31,18 @@ ABFT_HD void charge_full_search(Tally& tally, const GemmShape& shape, const Tili
 }
 
 // What takes the place of a value that cannot be repaired.
-ABFT_HD inline float replacement_for(const Protection& /*protection*/, float /*value*/) { return 0; }
+ABFT_HD inline float replacement_for(const Protection& protection, float value) {
+  if (protection.uncorrectable != Uncorrectable::clamp || std::isnan(value)) return 0;
+  return smaller(larger(value, protection.range.lowest), protection.range.highest);
+}
 
 template <class Team>
 ABFT_HD void replace(const GemmJob& job, float& output) {
-  Team::store(output, replacement_for(job.layer.protection, output));
-  Team::count(job.tally->zeroed, 1);
+  const Protection& protection = job.layer.protection;
+  const bool clamps = protection.uncorrectable == Uncorrectable::clamp;
+  if (clamps && protection.range.passes(output)) return Team::count(job.tally->ignored, 1);
+  Team::store(output, replacement_for(protection, output));
+  Team::count(clamps ? job.tally->clamped : job.tally->zeroed, 1);
 }
 
 struct Detection {

@@ -19,6 +19,7 @@ namespace abft {
   COUNTER(poisoned, true)            /* Those whose operands were too large for checksums. */        \
   COUNTER(corrected, true)           /* From here to `recomputed`, elements of Y are counted. */     \
   COUNTER(zeroed, true)                                                                              \
+  COUNTER(clamped, true)                                                                             \
   COUNTER(ignored, true)                                                                             \
   COUNTER(out_of_range, true)                                                                        \
   COUNTER(recomputed, true)          /* Once for each attempt. */                                    \

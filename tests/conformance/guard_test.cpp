@@ -95,6 +95,35 @@ TEST_P(Conformance, ZeroesExactlyWhatIsOutOfRange) {
   }
 }
 
+TEST_P(Conformance, ClampsWhatIsOutOfRange) {
+  const Problem problem = make(kForm);
+  problem.outputs[1] = -INFINITY;
+  problem.outputs[2] = 1e30F;
+  std::vector<float> expected = problem.outputs;
+  const auto outside = std::ranges::count_if(expected, [](float value) { return std::fabs(value) > 9; });
+  for (float& value : expected) value = std::clamp(value, -9.0F, 9.0F);
+  const auto inside = std::ranges::find_if(expected, [](float value) { return std::fabs(value) < 9; });
+  problem.outputs[inside - expected.begin()] = NAN;
+  *inside = 0;
+  EXPECT_EQ(run(problem, {}, range_test(9, Uncorrectable::clamp)).tally.clamped, outside + 1);
+  EXPECT_EQ(problem.outputs, expected);
+}
+
+TEST_P(Conformance, ClampsOnlyThoseSuspectsOfATileThatAreOutOfRange) {
+  const Problem problem = make(kForm);
+  std::vector<float> expected = problem.outputs;
+  for (const auto& [line, error] : {std::pair{2, 1e30F}, std::pair{5, -1e20F}}) {
+    problem.y(0, line, line) = error;
+    expected[&problem.y(0, line, line) - problem.outputs.data()] = std::copysign(500.0F, error);
+  }
+  const Protection clamping{
+      .checksums = true, .uncorrectable = Uncorrectable::clamp, .range = {false, -500, 500}};
+  const Tally tally = run(problem, {}, clamping).tally;
+  EXPECT_EQ(tally.clamped, 2);
+  EXPECT_EQ(tally.ignored, 2);
+  EXPECT_EQ(problem.outputs, expected);
+}
+
 TEST_P(Conformance, AFalseAlarmOfTheRangeTestCostsOneRecomputationAndNoAccuracy) {
   const Problem problem = make({.shape = kForm.shape, .values = Problem::Values::normal});
   const std::vector<float> clean = problem.outputs;

@@ -27,11 +27,13 @@ TEST_P(Defaults, NoMethodHarmsANetworkWithoutFaults) {
       EXPECT_LE(evaluator.evaluate(clean(format).with_method(method)).measures[Role::drop].value, 0.001)
           << text_of(method) << " in " << format;
   }
-  EXPECT_LE(
-      evaluator.evaluate(clean("fp32").with_method(Method::guarded).with_all(Field::uncorrectable, "zero"))
-          .measures[Role::drop]
-          .value,
-      0.001);
+  for (const Method method : {Method::range, Method::guarded}) {
+    for (const UncorrectableInfo& action : kUncorrectableTable) {
+      const Config config = clean("fp32").with_method(method).with_all(Field::uncorrectable, action.name);
+      EXPECT_LE(evaluator.evaluate(config).measures[Role::drop].value, 0.001)
+          << text_of(method) << ", " << action.name;
+    }
+  }
 }
 
 TEST_P(Defaults, AFixedPointFormatThatCannotHoldTheModelLosesItsAccuracy) {

@@ -95,6 +95,7 @@ class Exports : public testing::Test {
       config.override_with(layer.name, Field::method, method);
       config.override_with(layer.name, Field::format, format);
     }
+    config.override_with(subject.info().layers.at(4).name, Field::uncorrectable, "clamp");
     result = evaluator.evaluate(config);
     exported = export_json(subject, evaluator.selection(), result);
   }
@@ -110,7 +111,9 @@ class Exports : public testing::Test {
 };
 
 TEST_F(Exports, TheCsvAndTheHeaderEachReproduceARun) {
-  ASSERT_GT(std::min({result.tally.poisoned, result.tally.recomputed, result.tally.corrected}), 0);
+  ASSERT_GT(std::min({result.tally.poisoned, result.tally.recomputed, result.tally.corrected,
+                      result.tally.clamped}),
+            0);
   const std::vector<Row> of_csv = rows_in(export_text(exported, "tuned.csv"));
   const Span slots{0, subject.info().batch};
   std::vector<Index> samples(slots.size());
