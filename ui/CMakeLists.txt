@@ -2,7 +2,8 @@ find_package(Qt6 REQUIRED GLOBAL COMPONENTS Widgets PrintSupport)
 find_package(QCustomPlotQt6 REQUIRED GLOBAL)
 
 sources_in(sources ${CMAKE_CURRENT_SOURCE_DIR})
-add_library(abft_ui STATIC ${sources})
+# moc finds a header by itself only where a source file has the same name.
+add_library(abft_ui STATIC ${sources} session/layer_selection.h session/messages.h)
 set_target_properties(abft_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(abft_ui PUBLIC abft_paper abft_numerics QCustomPlotQt6::QCustomPlotQt6)
 target_compile_definitions(abft_ui PRIVATE ABFT_VERSION="${PROJECT_VERSION}")

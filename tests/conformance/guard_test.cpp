@@ -96,7 +96,7 @@ TEST_P(Conformance, ZeroesExactlyWhatIsOutOfRange) {
 }
 
 TEST_P(Conformance, ClampsWhatIsOutOfRange) {
-  const Problem problem = make(kForm);
+  Problem problem = make(kForm);
   problem.outputs[1] = -INFINITY;
   problem.outputs[2] = 1e30F;
   std::vector<float> expected = problem.outputs;
