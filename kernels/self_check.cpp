@@ -21,21 +21,22 @@ std::vector<Case> cases() {
   const Axis side = Axis::of(6, 3, 1, 1);
   const GemmShape convolution{12, 8, side, side};
   const GemmShape depthwise{1, 1, Axis::of(7, 3, 2, 1), Axis::of(7, 3, 2, 1), 6};
-  const GemmShape reason = GemmShape::plain(11, 7, 13, 2, false);
+  const GemmShape attention = GemmShape::plain(11, 7, 13, 2, false);
   const Protection untiled{true, 0, Uncorrectable::zero, 0.5, 0.5, 0.5};
   const Protection tiled{true, 4, Uncorrectable::recompute, 0.5, 0.5, 0.5};
   Protection guarded = tiled;
   guarded.guided = true;
   guarded.range = {true, -30, 30};
-  return {{"a convolution with tiles", convolution, 4, 20, {}, tiled},
-          {"the guided search", convolution, 2, 30, {}, guarded},
-          {"a vote", convolution, 5, 120, {}, {.runs = 3}},
-          {"two runs", convolution, 2, 120, {}, {.runs = 2}},
-          {"a depthwise convolution", depthwise, 3, 2, {}, untiled},
-          {"a long linear layer", GemmShape::plain(5, 1100, 2), 12, 1, {}, untiled},
-          {"faults in stored weights", convolution, 2, 3, {.site = site_named("weights")}, tiled},
-          {"false alarms", reason, 12, 0.3, {.site = site_named("outputs"), .faulty_checks = true}, untiled},
-          {"attention with faulty checks", reason, 4, 40, {.faulty_checks = true}, tiled}};
+  return {
+      {"a convolution with tiles", convolution, 4, 20, {}, tiled},
+      {"the guided search", convolution, 2, 30, {}, guarded},
+      {"a vote", convolution, 5, 120, {}, {.runs = 3}},
+      {"two runs", convolution, 2, 120, {}, {.runs = 2}},
+      {"a depthwise convolution", depthwise, 3, 2, {}, untiled},
+      {"a long linear layer", GemmShape::plain(5, 1100, 2), 12, 1, {}, untiled},
+      {"faults in stored weights", convolution, 2, 3, {.site = site_named("weights")}, tiled},
+      {"false alarms", attention, 11, 0.3, {.site = site_named("outputs"), .faulty_checks = true}, untiled},
+      {"attention with faulty checks", attention, 4, 40, {.faulty_checks = true}, tiled}};
 }
 
 struct Outcome {

@@ -127,7 +127,7 @@ class Bench {
     const Index for_all_threads = Index{model_.batch} * evaluator_.threads();
     const Index some =
         std::min(std::max<Index>(samples_ / 4 / for_all_threads, 2) * for_all_threads, samples_);
-    // A new study each time, so that its clean run and its preprocessing count.
+    // A new evaluator each time, so that its clean run and its preprocessing count.
     const auto sweep = [&] {
       Evaluator(subject_, {.samples = some}, {evaluator_.threads()})
           .advance(sweep_requests(config_, model_, bers, methods), some);
@@ -220,7 +220,7 @@ class Bench {
     return [this, pass] { return peer_ ? peer_->seconds_of(pass) : 0; };
   }
 
-  // With a new seed each time, or the study would answer from memory.
+  // With a new seed each time, or the evaluator would answer from memory.
   Timed faulty_pass(Evaluator& evaluator, Config config) {
     return timed([this, &evaluator, config]() mutable {
       config.seed = ++seed_;

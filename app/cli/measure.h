@@ -6,7 +6,7 @@
 // What `eval`, `sweep` and `merge` share.
 namespace abft {
 
-// Measures the configs on the whole selection or on its --shard, and calls `report` while the study is open.
+// Measures the configs on the whole selection or on its --shard, and calls `report` while the model is open.
 // `outputs` has the files that `report` will write.
 void measure(const Options& options, const Setup& setup, Outputs& outputs, const std::string& command,
              const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,

@@ -11,7 +11,7 @@ class ResumableRun {
   // Without a path, the file is in the user's cache, under a name that tells runs apart.
   ResumableRun(Campaign& campaign, const std::optional<Path>& path, bool may_resume);
 
-  // The study is of the campaign's shard.
+  // The evaluator is of the campaign's shard.
   void run(Evaluator& evaluator, const Monitor& monitor);
 
   // Once the results are safely out.

@@ -45,7 +45,7 @@ bool is_earlier_output(const Path& path) {
 }
 
 bool is_journal(const Path& path) {
-  return starts_with_pattern(head_of(path).value_or(""), R"~(\{\s*"evaluator":\s*"(tune|paper)")~");
+  return starts_with_pattern(head_of(path).value_or(""), R"~(\{\s*"study":\s*"(tune|paper)")~");
 }
 
 }  // namespace abft

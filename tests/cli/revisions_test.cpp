@@ -16,12 +16,15 @@ TEST(Revisions, ShardsOfEveryVersionMergeIntoTheirOwnFigures) {
     EXPECT_EQ(merged[kRevisionKey], version);
     EXPECT_EQ(std::ranges::count(merged["notes"], Json(revision_note(version))),
               version == kEngineRevision ? 0 : 1);
-    const Json printed = read_json(shard);
+    // Later releases may print more keys, and work intervals out anew from the sums.
+    const Json printed = read_json(shard).flatten();
+    const Json now = merged.flatten();
     for (const auto& item : printed.items()) {
-      // Intervals are worked out anew from the sums.
       const std::string& key = item.key();
-      if (key == "shard" || key == "notes" || key.ends_with("_low") || key.ends_with("_high")) continue;
-      EXPECT_EQ(merged[key], item.value()) << key;
+      if (key.starts_with("/shard") || key.starts_with("/notes") || key.ends_with("_low") ||
+          key.ends_with("_high"))
+        continue;
+      EXPECT_EQ(now.at(key), item.value()) << key;
     }
   }
 }

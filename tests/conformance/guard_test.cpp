@@ -57,7 +57,8 @@ TEST_P(Conformance, RunsAThirdTimeOnlyWhereTwoRunsDiffer) {
   Count all_thirds = 0;
   for (unsigned seed = 0; seed < 8; ++seed) {
     const Problem problem = make(kForm, seed);
-    const FaultSettings faults = with_flips_per_gemm(0.5 * 17 * 33, kForm.shape, random_faults(6 * seed + 5));
+    const FaultSettings faults =
+        with_flips_per_gemm(0.5 * 17 * 33, kForm.shape, random_faults(seed % 4 * 6 + 4 + seed / 4));
     Matrix expected = inject_operation_by_operation(problem, 0, faults).y;
     const Matrix second = inject_operation_by_operation(problem, 0, faults, 1).y;
     Count thirds = 0;

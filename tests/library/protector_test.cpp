@@ -85,7 +85,8 @@ TEST_F(Library, NamesWhatDoesNotFit) {
   EXPECT_THAT([&] { protector.protect(x, w, y); }, refuses("W of"));
   EXPECT_THAT([&] { Protector(config, "other"); }, refuses("conv1"));
   EXPECT_THAT([&] { Protector(scratch.write("plain.json", "{}"), "conv1"); }, refuses("--export"));
-  EXPECT_THAT([&] { protector_for("tmr"); }, refuses("three runs"));
+  EXPECT_THAT([&] { protector_for("tmr"); }, refuses("several runs"));
+  EXPECT_THAT([&] { protector_for("dmr"); }, refuses("several runs"));
 }
 
 }  // namespace

@@ -26,18 +26,30 @@ QCheckBox* legend_entry(std::optional<Method> method) {
   return entry;
 }
 
+// Starts a new row where one more entry would not fit a small screen. Each row ends in a stretch.
+void add_to_legend(QVBoxLayout& legend, QWidget* entry) {
+  constexpr int kEntriesInRow = 9;
+  auto* row = legend.count() > 0 ? static_cast<QHBoxLayout*>(legend.itemAt(legend.count() - 1)) : nullptr;
+  if (!row || row->count() > kEntriesInRow) {
+    legend.addLayout(row = new QHBoxLayout);
+    row->setSpacing(6);
+    row->addStretch();
+  }
+  row->insertWidget(row->count() - 1, entry);
+}
+
 }  // namespace
 
 QWidget* make_curves_view(Session& session, QBoxLayout& choices) {
   auto* view = new QWidget;
   auto* accuracy = new CurvePlot(session, CurvePlot::Quantity::quality);
   auto* overhead = new CurvePlot(session, CurvePlot::Quantity::overhead);
-  auto* legend = new QHBoxLayout;
-  legend->setSpacing(6);
+  auto* legend = new QVBoxLayout;
+  legend->setSpacing(0);
 
   const auto add_series = [&](std::optional<Method> method) {
     QCheckBox* entry = legend_entry(method);
-    legend->addWidget(entry);
+    add_to_legend(*legend, entry);
     for (CurvePlot* plot : {accuracy, overhead}) {
       QObject::connect(entry, &QCheckBox::toggled, plot,
                        [plot, method](bool shown) { plot->set_series_visible(method, shown); });
@@ -87,7 +99,6 @@ QWidget* make_curves_view(Session& session, QBoxLayout& choices) {
   };
   QObject::connect(parts, &QComboBox::currentIndexChanged, overhead, choose);
   QObject::connect(relative, &QCheckBox::toggled, overhead, choose);
-  legend->addStretch();
 
   auto* grid = new QGridLayout(view);
   grid->setContentsMargins(0, 3, 0, 0);
