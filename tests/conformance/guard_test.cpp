@@ -64,9 +64,11 @@ TEST_P(Conformance, RunsAThirdTimeOnlyWhereTwoRunsDiffer) {
     Count thirds = 0;
     for (int element = 0; element < 17 * 33; ++element) {
       const auto [row, column] = std::div(element, 33);
-      if (expected[row][column] == second[row][column]) continue;
-      std::array values{expected[row][column], second[row][column],
-                        recompute_operation_by_operation(problem, 0, row, column, faults, 0)};
+      std::array values{static_cast<float>(expected[row][column]), static_cast<float>(second[row][column]),
+                        0.0F};
+      expected[row][column] = values[0];
+      if (values[0] == values[1]) continue;
+      values[2] = static_cast<float>(recompute_operation_by_operation(problem, 0, row, column, faults, 0));
       std::ranges::sort(values);
       expected[row][column] = values[1];
       ++thirds;
