@@ -23,6 +23,7 @@ struct Invocation {
 void run_layers(const Invocation& invocation);
 void run_eval(const Invocation& invocation);
 void run_sweep(const Invocation& invocation);
+void run_tolerance(const Invocation& invocation);
 void run_vulnerability(const Invocation& invocation);
 void run_merge(const Invocation& invocation);
 void run_export(const Invocation& invocation);

@@ -58,6 +58,14 @@ struct Program {
     options.add(bench, "peer", "COMMAND",
                 "Also time another tool, such as `python3 tests/bench/peer.py` for MRFI");
 
+    CLI::App& tolerance =
+        command("tolerance", "Find the highest BER that each method tolerates", run_tolerance);
+    options.add_protection_options(tolerance);
+    options.add(tolerance, "max-drop", "D", "The accuracy that may be lost, such as 0.01 (default) or 1%");
+    options.add(tolerance, "methods", "NAME,...",
+                "As for sweep. Default: all, or `config` where --config is given");
+    options.add(tolerance, "csv", "FILE", "Write a row for each method");
+
     CLI::App& merge = command("merge", "Join the shards of a run into the figures of the whole", run_merge);
     merge.add_option("FILE", invocation.files, "What the shards printed")->required();
     options.add(merge, "csv", "FILE", "Write a row for each point of a sweep");

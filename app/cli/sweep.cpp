@@ -1,28 +1,12 @@
 #include <fmt/format.h>
 
 #include "app/cli/measure.h"
+#include "app/cli/series.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 
 namespace abft {
 namespace {
-
-std::optional<Method> parse_series(std::string_view text) {
-  return lower_case(trim(text)) == "config" ? std::nullopt : std::optional(parse_method(text));
-}
-
-// A config file's protection of each layer stays with its own method, but --layer was typed for this very
-// sweep.
-Config with_typed_protection(Config config, Options options) {
-  options.forget("config");
-  const Config typed = options.setup().config;
-  for (const auto& [layer, own] : typed.layers) {
-    for (const auto& [field, text] : own) {
-      if (field != Field::method && field != Field::ber) config.override_with(layer, field, text);
-    }
-  }
-  return config;
-}
 
 void print_points(const RunInfo& of, const std::vector<Result>& results) {
   const ModelInfo& model = of.model;
@@ -35,14 +19,15 @@ void print_points(const RunInfo& of, const std::vector<Result>& results) {
                  ? " (" + percent_text(first.measures[Role::fp32_quality].value) + " in fp32)"
                  : "",
              first.config.seed);
-  std::vector<Row> rows{
-      {"Method", "BER", title_of(Role::quality), "95% interval", title_of(Role::sdc_rate), "Overhead"}};
+  std::vector<Row> rows{{"Method", "BER", title_of(Role::quality), "95% interval", title_of(Role::drop),
+                         title_of(Role::sdc_rate), "Overhead"}};
   for (const Result& result : results) {
     rows.push_back(
         {method_text(result.config, model), exact_text(result.config.highest_ber(model.layer_names())),
          percent_text(result.measures[Role::quality].value),
          interval_text(result.measures[Role::quality].low, result.measures[Role::quality].high),
-         percent_text(result.measures[Role::sdc_rate].value), percent_text(result.overhead.value)});
+         percent_text(result.measures[Role::drop].value), percent_text(result.measures[Role::sdc_rate].value),
+         percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
     if (of.selection.margin > 0) {
       if (rows.size() == 2) rows.front().push_back(capitalised(of.task->samples));
@@ -84,10 +69,7 @@ void run_sweep(const Invocation& invocation) {
   Options options = invocation.options;
   const auto bers = options.list("ber", "1e-11,1e-10,1e-9,1e-8,1e-7,1e-6", parse_ber);
   std::vector<std::optional<Method>> methods(kPaperMethods.begin(), kPaperMethods.end());
-  if (const auto given = options.given("methods")) {
-    methods = lower_case(trim(*given)) == "all" ? decltype(methods)(kMethods.begin(), kMethods.end())
-                                                : options.list("methods", "", parse_series);
-  }
+  if (options.given("methods")) methods = methods_in(options, "");
   options.forget("ber");
   const Setup setup = options.setup();
   Outputs outputs = outputs_of(invocation);

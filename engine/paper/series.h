@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/measures/tolerance.h"
 #include "engine/paper/point_store.h"
-#include "engine/paper/tolerance.h"
 
 // Measures the lines of the paper's figures, tuned or untuned.
 namespace abft {

@@ -41,6 +41,14 @@ OrderedJson uncovered_json(const ModelInfo& model) {
   return list;
 }
 
+// With the method's own default, where the layer leaves the setting open.
+std::string text_in_force(LayerSettings settings, Field field) {
+  const EffectiveSettings in_force = effective(settings, {});
+  settings.uncorrectable = in_force.uncorrectable;
+  settings.range = in_force.range;
+  return get(settings, field);
+}
+
 // tmr and a narrow format need no calibration, and are listed all the same.
 bool has_row_in_export(const LayerSettings& settings) {
   return settings.method != Method::none || settings.format != NumberFormat();
@@ -128,6 +136,26 @@ OrderedJson model_json(const ModelInfo& model) {
   return json;
 }
 
+OrderedJson settings_json(const Config& config, const ModelInfo& model) {
+  OrderedJson json{{"model", model.source.name}};
+  for (const Field field : {Field::format, Field::site, Field::fault, Field::bits, Field::checks})
+    json[name_of(field)] = common_text(config, model, field);
+  for (const Field field :
+       {Field::t1, Field::t2, Field::block, Field::uncorrectable, Field::range, Field::stages}) {
+    std::set<std::string> texts;
+    for (const Layer& layer : model.layers) {
+      const LayerSettings settings = config.settings_of(layer.name);
+      if (applies(field, settings)) texts.insert(text_in_force(settings, field));
+    }
+    OrderedJson& value = json[name_of(field)];
+    if (texts.empty()) continue;
+    const std::string text = texts.size() == 1 ? *texts.begin() : "mixed";
+    value = to_number(text) ? OrderedJson::parse(text) : OrderedJson(text);
+  }
+  json["per_layer"] = config.has_layer_protection();
+  return json;
+}
+
 OrderedJson summary_json(const Result& result, const ModelInfo& model, const Result* accurate) {
   OrderedJson json{{"method", common_text(result.config, model, Field::method)},
                    {"ber", result.config.highest_ber(model.layer_names())},
@@ -147,7 +175,7 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   }
   add_counts(json, result.tally);
   json["seconds"] = result.seconds;
-  json["per_layer"] = result.config.has_layer_protection();
+  json.update(settings_json(result.config, model));
   add_measures(json, result.measures, false);
   json[kRevisionKey] = kEngineRevision;
   return json;

@@ -39,6 +39,11 @@ void add_estimate(OrderedJson& json, const std::string& name, const Estimate& es
 Estimate estimate_in(const Json& json, const std::string& name);
 
 OrderedJson model_json(const ModelInfo& model);
+
+// The model, and each setting in force but the method and the BER. One that no layer uses is null, and one in
+// which those that use it differ is "mixed".
+OrderedJson settings_json(const Config& config, const ModelInfo& model);
+
 OrderedJson summary_json(const Result& result, const ModelInfo& model, const Result* accurate = nullptr);
 OrderedJson result_json(const RunInfo& of, const Result& result, const Result* accurate = nullptr);
 std::string sweep_csv(std::span<const Result> results, const ModelInfo& model, int engine_revision);

@@ -1,4 +1,4 @@
-#include "engine/paper/tolerance.h"
+#include "engine/measures/tolerance.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,27 +7,22 @@
 #include "engine/common/text.h"
 
 namespace abft {
-namespace {
 
-// Between these drops, the curve is close to a line on log scales. A drop below may be zero or negative, and
-// one above is levelling off towards chance.
-constexpr double kLeastTellingDrop = kTolerableDrop / 10;
-constexpr double kMostTellingDrop = 0.25;
-
-}  // namespace
-
-Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber) {
+Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber, double allowed) {
+  // Between these drops, the curve is close to a line on log scales. A drop below may be zero or negative,
+  // and one above is levelling off towards chance.
+  const double least_telling = allowed / 10;
+  const double most_telling = std::max(0.25, 1.5 * allowed);
   const auto crossing = [&](double Estimate::* part) {
-    const auto under =
-        std::ranges::find_if(drops_by_ber.rbegin(), drops_by_ber.rend(),
-                             [&](const auto& point) { return point.second.*part <= kTolerableDrop; });
+    const auto under = std::ranges::find_if(drops_by_ber.rbegin(), drops_by_ber.rend(),
+                                            [&](const auto& point) { return point.second.*part <= allowed; });
     if (under == drops_by_ber.rend()) return 0.0;
     if (under == drops_by_ber.rbegin()) return std::numeric_limits<double>::infinity();
     const auto over = std::prev(under);
-    if (part == &Estimate::low && under->second.low < kLeastTellingDrop) return over->first;
-    if (part == &Estimate::high && over->second.high > kMostTellingDrop) return under->first;
-    const double from = std::max(under->second.*part, kLeastTellingDrop);
-    const double way = std::log(kTolerableDrop / from) / std::log(over->second.*part / from);
+    if (part == &Estimate::low && under->second.low < least_telling) return over->first;
+    if (part == &Estimate::high && over->second.high > most_telling) return under->first;
+    const double from = std::max(under->second.*part, least_telling);
+    const double way = std::log(allowed / from) / std::log(over->second.*part / from);
     return under->first * std::pow(over->first / under->first, way);
   };
   const double value = crossing(&Estimate::value);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/options.h"
+
+// Reads which methods a command is to compare, and gives each its settings.
+namespace abft {
+
+// Those of --methods. An empty one stands for the config as it is.
+std::vector<std::optional<Method>> methods_in(const Options& options, const std::string& otherwise);
+
+// A config file's protection of each layer stays with its own method, but --layer was typed for this very
+// sweep.
+Config with_typed_protection(Config config, Options options);
+
+}  // namespace abft

@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include "app/cli/commands.h"
+#include "app/cli/series.h"
+#include "engine/common/error.h"
+#include "engine/common/revision.h"
+#include "engine/common/stopwatch.h"
+#include "engine/common/text.h"
+#include "engine/config/values.h"
+#include "engine/run/tolerance_search.h"
+
+namespace abft {
+namespace {
+
+struct Finding {
+  Config config;
+  Tolerated found;
+};
+
+double allowed_drop_in(const Options& options) {
+  double allowed = kTolerableDrop;
+  options.read("max-drop", [&](const std::string& text) {
+    allowed = parse_share(text);
+    if (allowed < 1e-9) throw InputError("any BER above 0 loses something. Give a drop such as 0.1%.");
+  });
+  return allowed;
+}
+
+OrderedJson row_of(const Finding& finding, const ModelInfo& model, double allowed) {
+  const auto known = [](double ber) { return std::isnormal(ber) ? OrderedJson(ber) : OrderedJson(); };
+  const Tolerance& tolerance = finding.found.tolerance;
+  OrderedJson row{{"method", common_text(finding.config, model, Field::method)},
+                  {"ber", known(tolerance.ber.value)},
+                  {"ber_low", known(tolerance.ber.low)},
+                  {"ber_high", known(tolerance.ber.high)},
+                  {"ber_text", tolerance.text()}};
+  add_estimate(row, "overhead", finding.found.overhead);
+  row.update({{"max_drop", allowed}, {"images", finding.found.samples}, {"seed", finding.config.seed}});
+  row.update(settings_json(finding.config, model));
+  row[kRevisionKey] = kEngineRevision;
+  return row;
+}
+
+std::vector<std::string> notes_on(std::span<const Finding> findings, const RunInfo& of, double allowed) {
+  std::vector<std::string> notes = of.known;
+  if (std::ranges::any_of(
+          findings, [](const Finding& one) { return !one.found.tolerance.is_within(kTolerancePrecision); })) {
+    notes.push_back(
+        fmt::format("The {} ran out before every interval was within a factor of {}. For a drop of {}, about "
+                    "{} are usually enough.",
+                    of.task->samples, kTolerancePrecision, percent_text(allowed),
+                    grouped_text(std::llround(100 / allowed))));
+  }
+  return notes;
+}
+
+void print_findings(std::span<const Finding> findings, const RunInfo& of, double allowed) {
+  const ModelInfo& model = of.model;
+  const Config& first = findings.front().config;
+  fmt::print("{}\nThe highest BER with a drop of at most {}, in {}{}, seed {}\n\n", heading_of(of),
+             percent_text(allowed), common_text(first, model, Field::format), faults_text(first, model),
+             first.seed);
+  std::vector<Row> rows{
+      {"Method", "Tolerable BER (95% interval)", "Overhead there", capitalised(of.task->samples)}};
+  for (const auto& [config, found] : findings) {
+    rows.push_back({method_text(config, model), found.tolerance.text(), percent_text(found.overhead.value),
+                    grouped_text(found.samples)});
+  }
+  print_table(rows, 2);
+  print_coverage(model);
+  print_notes(notes_on(findings, of, allowed));
+}
+
+}  // namespace
+
+void run_tolerance(const Invocation& invocation) {
+  const Options& options = invocation.options;
+  if (options.given("margin"))
+    throw InputError("--margin: does not apply, as the search chooses its own numbers of samples.");
+  const double allowed = allowed_drop_in(options);
+  const auto methods = methods_in(options, options.given("config") ? "config" : "all");
+  Setup setup = options.setup();
+  setup.selection.margin = 0;
+  Outputs outputs = outputs_of(invocation);
+  const std::optional<Path> csv = output_path(options, "csv", outputs);
+  ProgressBar progress;
+  Evaluator evaluator(open_subject(setup, progress.monitor()), setup.selection, {.threads = setup.threads});
+  outputs.protect(evaluator.subject());
+  const RunInfo of = evaluator.run_info();
+
+  const Stopwatch watch;
+  std::vector<Finding> findings;
+  for (const std::optional<Method>& method : methods) {
+    const Config config = with_typed_protection(
+        method ? setup.config.for_curve_of(*method, of.model.layer_names()) : setup.config, options);
+    findings.push_back(
+        {config, search_tolerance(evaluator, config, allowed,
+                                  progress.monitor().as("Searching for " + method_text(config, of.model)))});
+  }
+  progress.clear();
+  std::ranges::stable_sort(findings, std::greater(),
+                           [](const Finding& one) { return one.found.tolerance.ber.value; });
+
+  std::vector<OrderedJson> rows;
+  rows.reserve(findings.size());
+  for (const Finding& finding : findings) rows.push_back(row_of(finding, of.model, allowed));
+  if (invocation.json) {
+    fmt::print("{}", json_text({{"seconds", watch.seconds()},
+                                {"model", of.model.source.name},
+                                {"data", of.data},
+                                {"methods", rows},
+                                {"notes", notes_on(findings, of, allowed)},
+                                {kRevisionKey, kEngineRevision}}));
+  } else {
+    print_findings(findings, of, allowed);
+  }
+  if (csv) write_file(*csv, csv_text(rows));
+}
+
+}  // namespace abft
