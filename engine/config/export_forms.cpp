@@ -43,6 +43,8 @@ OrderedJson row_of(const ShippedLayer& layer) {
           {"w_sum_limit", protection.w_sum_limit},
           {"guided", protection.guided ? 1 : 0},
           {"runs", protection.runs},
+          {"plausible_lowest", protection.plausible.lowest},
+          {"plausible_highest", protection.plausible.highest},
           {"weight_zero_point", int8.weight_zero_point},
           {"input_zero_point", int8.input_zero_point},
           {"weight_step", power_of_two(-held.weight)},

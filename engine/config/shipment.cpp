@@ -45,6 +45,8 @@ ShippedLayer layer_in(const std::string& name, const Json& entry) {
                           .runs = in_force.runs,
                           .round_off = number("t2_floor")};
   if (in_force.range > 0) protection.range = {in_force.range_test, entry.at("lowest"), entry.at("highest")};
+  protection.plausible.lowest = entry.value("plausible_lowest", protection.plausible.lowest);
+  protection.plausible.highest = entry.value("plausible_highest", protection.plausible.highest);
 
   Calibration& calibration = layer.calibration = {
       entry.contains("sigma") ? number("sigma") : 0,
@@ -164,6 +166,11 @@ OrderedJson shipped_entry(const std::string& layer, const LayerSettings& setting
   if (!shape.fixed_weight) json["w_sum_limit"] = protection.w_sum_limit;
   if (in_force.range > 0)
     json.update({{"lowest", protection.range.lowest}, {"highest", protection.range.highest}});
+  // An earlier entry without these keeps its behaviour.
+  if (protection.plausible.highest < Protection().plausible.highest &&
+      !unchanged_layer(layer, in_force, shape, earlier))
+    json.update({{"plausible_lowest", protection.plausible.lowest},
+                 {"plausible_highest", protection.plausible.highest}});
   if (calibration.lowest < calibration.highest)
     json.update({{"calibrated_lowest", calibration.lowest}, {"calibrated_highest", calibration.highest}});
   if (unchanged_layer(layer, in_force, shape, earlier))

@@ -94,6 +94,9 @@ inline constexpr auto kMethodTable = std::to_array<MethodInfo>({
      .colour = 0x999933},
 });
 
+// Clean values lie outside this share of the calibrated range so seldom that zeroing them costs no accuracy.
+inline constexpr double kHarmlessRange = 2;
+
 // What can become of a value that cannot be repaired, in the order of `Uncorrectable`.
 struct UncorrectableInfo {
   std::string_view name;
@@ -105,7 +108,7 @@ struct UncorrectableInfo {
 
 inline constexpr auto kUncorrectableTable = std::to_array<UncorrectableInfo>({
     {.name = "ignore", .help = "leaves them"},
-    {.name = "zero", .help = "clears them", .least_range = 2},
+    {.name = "zero", .help = "clears them", .least_range = kHarmlessRange},
     {.name = "recompute", .help = "computes them again"},
     {.name = "clamp",
      .help = "moves them into the calibrated range",

@@ -33,6 +33,11 @@ EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shap
 Protection protection_for(const EffectiveSettings& settings, const Calibration& calibration) {
   const double t1 = settings.t1.absolute(calibration.sigma);
   const double t2 = settings.t2.absolute(calibration.sigma);
+  const auto range_at = [&](bool enabled, double share) {
+    return RangeTest{enabled, static_cast<float>(share * calibration.lowest),
+                     static_cast<float>(share * calibration.highest)};
+  };
+  const bool repeats_outliers = settings.range_test && settings.uncorrectable == Uncorrectable::recompute;
   return {.checksums = settings.checksums,
           .block = settings.block,
           .uncorrectable = settings.uncorrectable,
@@ -41,11 +46,12 @@ Protection protection_for(const EffectiveSettings& settings, const Calibration& 
           .line_threshold = std::max(t2, calibration.line_floor()),
           .x_sum_limit = Calibration::kPoisonFactor * calibration.peaks.x_sum,
           .w_sum_limit = Calibration::kPoisonFactor * calibration.peaks.w_sum,
-          .range = {settings.range_test, static_cast<float>(settings.range * calibration.lowest),
-                    static_cast<float>(settings.range * calibration.highest)},
+          .range = range_at(settings.range_test, settings.range),
           .guided = settings.guided,
           .runs = settings.runs,
-          .round_off = calibration.line_floor()};
+          .round_off = calibration.line_floor(),
+          .plausible = repeats_outliers ? range_at(true, std::max(settings.range, kHarmlessRange))
+                                        : Protection().plausible};
 }
 
 double expected_flips(const GemmShape& shape, const FaultSettings& faults) {

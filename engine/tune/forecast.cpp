@@ -69,6 +69,7 @@ class PageForecast {
   double sigma() const { return std::max(probe_.calibration.sigma, 1e-30); }
   bool recomputes() const { return repair_.protection.uncorrectable == Uncorrectable::recompute; }
   bool replaces() const { return !recomputes() && repair_.protection.uncorrectable != Uncorrectable::ignore; }
+  bool repeats_errors() const { return recomputes() && !repair_.faults_are_transient; }
   double errors_wanted() const {
     return stages_of(settings_.method).range_test ? kErrorsWanted / 4 : kErrorsWanted;
   }
@@ -85,11 +86,12 @@ class PageForecast {
         expected_flips(shape_,
                        {.ber = settings_.ber, .format = settings_.format, .model = settings_.faults}) /
         std::max(static_cast<double>(probe_.flips), 1.0);
-    const bool range_acts = page_ > 0 && (replaces() || (recomputes() && repair_.faults_are_transient));
+    const bool range_acts = page_ > 0 && (replaces() || recomputes());
+    const double edge = std::max(menu::kRanges.at(page_), repeats_errors() ? kHarmlessRange : 0);
     double harm = 0;
     for (const auto& [error, reach] : probe_.errors) {
       const double size = std::isfinite(error) ? std::abs(error) / sigma() : 1e40;
-      if (range_acts && reach > menu::kRanges.at(page_)) {
+      if (range_acts && reach > edge) {
         caught_ += per_error;
       } else if (size > repair_.t2.front() / 4) {
         pool_.push_back((error < 0 ? -1 : 1) * (size > kHuge ? kHuge * (1 + std::log(size / kHuge)) : size));
@@ -112,6 +114,7 @@ class PageForecast {
     if (recomputes())
       outlook.recovery =
           gemms * (clean.count + caught_) * repair_.attempts * cost_of_recomputing_ / all_operations_;
+    if (repeats_errors()) outlook.zeroed = distortion_of(gemms * caught_ * probe_.change_per_zero);
     if (replaces()) {
       outlook.zeroed = distortion_of(
           gemms * (caught_ * probe_.change_per_zero +

@@ -29,7 +29,8 @@ ABFT_HD inline bool same_but_for_round_off(const Protection& protection, float a
          std::isfinite(a);
 }
 
-// Recomputes until a value is in range or has come out twice. One that does neither is replaced.
+// Recomputes until a value is in range or has come out twice. One that does neither is replaced, and so is
+// one that repeats but is not plausible.
 template <class Team>
 ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
   const Protection& protection = job.layer.protection;
@@ -42,11 +43,12 @@ ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
   for (int attempt = 1; protection.uncorrectable == Uncorrectable::recompute && attempt <= kMostRangeAttempts;
        ++attempt) {
     const float value = seen[attempt] = recompute<Team>(job, row, column, attempt);
+    bool repeats = false;
+    for (int earlier = 0; earlier < attempt; ++earlier)
+      repeats = repeats || same_but_for_round_off(protection, value, seen[earlier]);
+    if (!repeats && !protection.range.passes(value)) continue;
+    if (!protection.plausible.passes(value)) break;
     if (same_but_for_round_off(protection, value, output)) return;
-    bool stands = protection.range.passes(value);
-    for (int earlier = 1; earlier < attempt; ++earlier)
-      stands = stands || same_but_for_round_off(protection, value, seen[earlier]);
-    if (!stands) continue;
     Team::store(output, value);
     return Team::count(tally.corrected, 1);
   }
@@ -120,9 +122,10 @@ class GuidedSearch {
         line_of(protection, {down.checksum, column_sum<Team>(job_.gemm, tile_.rows, column)});
     const bool closer =
         fabs(new_across.deviation) + fabs(new_down.deviation) < fabs(across.deviation) + fabs(down.deviation);
-    const bool plausible = !protection.range.enabled || protection.range.passes(value);
-    if (!(closer && plausible) &&
-        !same_but_for_round_off(protection, recompute<Team>(job_, row, column, attempt_++), value)) {
+    const bool is_in_range = !protection.range.enabled || protection.range.passes(value);
+    if (!(closer && is_in_range) &&
+        !(protection.plausible.passes(value) &&
+          same_but_for_round_off(protection, recompute<Team>(job_, row, column, attempt_++), value))) {
       return Team::store(output, before);
     }
     Team::store(across, new_across);

@@ -33,6 +33,10 @@ struct Protection {
   bool guided = false;   // A failing tile's suspects are recomputed, the likeliest first.
   int runs = 1;          // Of the whole GEMM. Several vote on each element.
   double round_off = 0;  // Two computations of one element may differ by this much.
+
+  // Outside this, a recomputed value does not stand even if it comes out twice. A fault in a stored weight or
+  // in an input repeats, and so does a wild value that it causes.
+  RangeTest plausible{true, std::numeric_limits<float>::lowest(), std::numeric_limits<float>::max()};
 };
 
 // αW of a fixed weight, as Backend::sum_weights leaves it. Null where W is an activation.

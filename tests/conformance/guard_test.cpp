@@ -138,6 +138,19 @@ TEST_P(Conformance, AFalseAlarmOfTheRangeTestCostsOneRecomputationAndNoAccuracy)
   EXPECT_EQ(problem.outputs, clean);
 }
 
+TEST_P(Conformance, AValueThatRepeatsStandsOnlyIfItIsPlausible) {
+  const Problem problem = make(kForm);
+  std::vector<float> expected = problem.outputs;
+  const auto wild = [](float value) { return std::fabs(value) > 10; };
+  const auto count = std::ranges::count_if(expected, wild);
+  ASSERT_GT(count, 10);
+  std::ranges::replace_if(expected, wild, 0);
+  Protection protection = range_test(5, Uncorrectable::recompute);
+  protection.plausible = {true, -10, 10};
+  EXPECT_EQ(run(problem, {}, protection).tally.zeroed, count);
+  EXPECT_EQ(problem.outputs, expected);
+}
+
 TEST_P(Conformance, RecomputesUntilAValueIsInRangeOrComesOutTwice) {
   std::map<Count, int> by_attempts;
   for (unsigned seed = 0; seed < 16; ++seed) {

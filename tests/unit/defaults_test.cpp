@@ -36,6 +36,19 @@ TEST_P(Defaults, NoMethodHarmsANetworkWithoutFaults) {
   }
 }
 
+TEST_P(Defaults, GuardedIsAsAccurateAsTheRangeTestWhereFaultsRepeat) {
+  Evaluator evaluator(subject, {.samples = 500});
+  for (const char* site : {"weights", "inputs"}) {
+    const auto accuracy_of = [&](Method method) {
+      return evaluator.evaluate(Config{.defaults = {method, 1e-5}}.with_all(Field::site, site))
+          .measures[Role::quality]
+          .value;
+    };
+    EXPECT_LT(accuracy_of(Method::none), accuracy_of(Method::range) - 0.1) << site;
+    EXPECT_GE(accuracy_of(Method::guarded), accuracy_of(Method::range) - 0.01) << site;
+  }
+}
+
 TEST_P(Defaults, AFixedPointFormatThatCannotHoldTheModelLosesItsAccuracy) {
   Evaluator evaluator(subject, {.samples = 500});
   const double in_fp32 = evaluator.evaluate(clean("fp32")).measures[Role::quality].value;

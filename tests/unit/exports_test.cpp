@@ -74,7 +74,9 @@ void take_from(const Row& row, LayerAction& action) {
                                  static_cast<float>(number("highest"))},
                        .guided = whole("guided") == 1,
                        .runs = whole("runs"),
-                       .round_off = number("t2_floor")};
+                       .round_off = number("t2_floor"),
+                       .plausible = {true, static_cast<float>(number("plausible_lowest")),
+                                     static_cast<float>(number("plausible_highest"))}};
   action.quantisation = {{}, number("input_scale"), whole("weight_zero_point"), whole("input_zero_point")};
   std::istringstream scales(row.at("weight_scales"));
   for (double scale = 0; scales >> scale;) action.quantisation.weight_scales.push_back(scale);
