@@ -57,13 +57,14 @@ class CpuBackend final : public Backend {
   // Sample by sample, which keeps X and Y in the cache, unless W is far larger than they are.
   int plan(const LayerJob& job) override {
     const GemmShape& shape = job.shape();
+    windows_.reset();
     if (job.needs_checksums()) windows_.emplace(shape);
     return shape.fixed_weight && shape.k() > kWeightsPerOutput * shape.n() ? job.batch.samples : 1;
   }
 
   // X is summed first because that reads it in order, which brings it into the cache for the faults.
   void begin(const LayerJob& job) override {
-    if (job.needs_checksums()) sum_inputs(job.batch, *windows_);
+    if (windows_) sum_inputs(job.batch, *windows_);
   }
 
   SortedPlaces inject(const LayerJob& job) override { return injector_.inject(job); }

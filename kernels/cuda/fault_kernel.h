@@ -74,7 +74,7 @@ struct FaultKernel {
     const auto stream = [&](int index) { return job.stream(first_gemm + index / runs, index % runs); };
     const Count draws = thread < gemms * runs ? stream(thread).count(order.exposure, job.shape().gemms) : 0;
     const Prefix prefix = block_prefix_sum(static_cast<unsigned>(draws), shared.prefix);
-    const Index length = smaller<Index>(prefix.total, faults.room);
+    const auto length = smaller<Index>(prefix.total, faults.room);
     if (thread == 0) faults.lengths[list] = static_cast<unsigned>(length);
     if (length == 0) return;
 
@@ -82,7 +82,7 @@ struct FaultKernel {
     unsigned* ends = faults.buckets + list * FaultLists::buckets_for(faults.room);
     const Index buckets = FaultLists::buckets_for(length);
     const Count origin = order.of(first_gemm, 0, 0);
-    const Count width = divide_up<Count>(gemms * order.per_gemm(), buckets);
+    const auto width = divide_up<Count>(gemms * order.per_gemm(), buckets);
     const auto for_each_place = [&](auto use) {
       for (Index slot = thread; slot < length; slot += kBlockSize) {
         const Count* firsts = shared.first_draws;
@@ -130,11 +130,12 @@ struct FaultKernel {
   ABFT_DEVICE void patch(Index slot, Tally& tally) const {
     const Index list = slot % faults.lists;
     const Index position = slot / faults.lists;
-    if (position >= faults.lengths[list]) return;
+    const Index length = faults.lengths[list];
+    if (position >= length) return;
     const Count* begin = faults.places + list * faults.room;
     const Count place = begin[position];
     if (position > 0 && place - begin[position - 1] <= place % order.per_unit()) return;
-    SortedPlaces rest{begin + position, begin + faults.lengths[list]};
+    SortedPlaces rest{begin + position, begin + length};
     patch_unit<Warp>(counting_into(tally, job, static_cast<Index>(place / order.per_gemm())), order, rest);
   }
 };

@@ -42,8 +42,8 @@ struct LaneOfPatch {
   ABFT_DEVICE const float* at(int pixel) const {
     const int row = rows.count > 1 ? pixel / columns.count : 0;
     const int column = pixel - row * columns.count;
-    return origin + Index{row * rows.step} * operand.view.vertical +
-           Index{column * columns.step} * operand.view.horizontal;
+    return origin + Index{row} * rows.step * operand.view.vertical +
+           Index{column} * columns.step * operand.view.horizontal;
   }
 };
 

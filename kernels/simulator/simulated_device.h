@@ -19,7 +19,7 @@ class SimulatedDevice {
 
   template <class Kernel>
   void launch(const Kernel& kernel, Index blocks) {
-    using Shared = typename Kernel::Shared;
+    using Shared = Kernel::Shared;
     scheduler_.run({static_cast<int>(smaller<Index>(blocks, options_.blocks)), Kernel::kCooperative,
                     sizeof(Shared), [&](void* shared) { kernel(*static_cast<Shared*>(shared)); }});
   }

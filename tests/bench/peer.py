@@ -34,17 +34,15 @@ def main() -> None:
     first = images[: len(expected)]
 
     clean = load_model(job["model"], device)
-    models = {}
+    models: dict[str, torch.nn.Module] = {}
     if isinstance(clean, torch.fx.GraphModule):
         titles = {"exported": "PyTorch, clean"}
         models["exported"] = clean
     else:
         titles = {"frozen": "PyTorch, clean and frozen", "mrfi": "MRFI"}
-        script = (
-            clean
-            if isinstance(clean, torch.jit.ScriptModule)
-            else torch.jit.trace(clean, first, check_trace=False)
-        )  # type: ignore[no-untyped-call]
+        script = clean
+        if not isinstance(clean, torch.jit.ScriptModule):
+            script = torch.jit.trace(clean, first, check_trace=False)  # type: ignore[no-untyped-call]
         models["frozen"] = torch.jit.optimize_for_inference(script)
     for model in (clean, *models.values()):
         np.testing.assert_allclose(model(first).cpu(), expected, atol=1e-3 * np.ptp(expected))
