@@ -83,12 +83,13 @@ void Options::add_protection_options(CLI::App& app) {
     add_setting(app, field);
 }
 
-void Options::add_setting(CLI::App& app, Field field) {
+void Options::add_setting(CLI::App& app, Field field, bool is_tuned) {
   const FieldInfo& info = info_of(field);
   std::string help = info.help;
   if (!info.choices.empty())
     help += fmt::format(" {} {}.", info.takes_others ? "Such as" : "One of", fmt::join(info.choices, ", "));
-  if (!get({}, field).empty()) help += " Default: " + get({}, field);
+  const std::string usual = is_tuned ? "the tuner's choice" : get({}, field);
+  if (!usual.empty()) help += " Default: " + usual;
   add(app, info.name, info.choices.empty() ? "X" : "NAME", help);
 }
 
@@ -108,6 +109,12 @@ void Options::read_each(const std::string& name, const std::string& otherwise,
       throw InputError("has more than 1,000 entries. Give fewer.");
     for (const auto word : std::views::split(text, ',')) use({word.begin(), word.end()});
   });
+}
+
+Config Options::layer_settings() const {
+  Config config;
+  for (const std::string& layer : layers_) within("--layer", [&] { apply_layer_option(config, layer); });
+  return config;
 }
 
 Setup Options::setup(Setup start) const {

@@ -19,7 +19,7 @@ class Options {
   void add_model_options(CLI::App& app);       // With those.
   void add_fault_options(CLI::App& app);       // With both of those.
   void add_protection_options(CLI::App& app);  // With all of those, and the protection's.
-  void add_setting(CLI::App& app, Field field);
+  void add_setting(CLI::App& app, Field field, bool is_tuned = false);
   void add(CLI::App& app, const std::string& name, const std::string& form, const std::string& help);
 
   std::optional<std::string> given(const std::string& name) const;
@@ -36,6 +36,7 @@ class Options {
     return values;
   }
 
+  Config layer_settings() const;  // Those of --layer alone.
   Setup setup(Setup start = {}) const;
 
  private:

@@ -27,7 +27,10 @@ std::vector<Case> cases() {
   Protection guarded = tiled;
   guarded.guided = true;
   guarded.range = {true, -30, 30};
+  Protection weighted = tiled;
+  weighted.weighted = true;
   return {
+      {"weighted checksums", convolution, 2, 30, {}, weighted},
       {"a convolution with tiles", convolution, 4, 20, {}, tiled},
       {"the guided search", convolution, 2, 30, {}, guarded},
       {"a vote", convolution, 5, 120, {}, {.runs = 3}},

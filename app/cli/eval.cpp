@@ -36,19 +36,66 @@ void print_layers(const ModelInfo& model, const Result& result) {
   print_table(rows);
 }
 
-void print_summary(const Result& result, const Result* accurate) {
+std::optional<double> inferences_per_second_in(const Options& options) {
+  std::optional<double> rate;
+  options.read("inferences-per-second", [&](const std::string& text) {
+    rate = to_number(text);
+    if (!(rate > 0 && rate <= 1e15))
+      throw InputError(in_quotes(text) + " is not a rate. Give a number above 0, such as 30.");
+  });
+  return rate;
+}
+
+void add_sdc_verdicts(OrderedJson& json, const Estimate& rate, const Options& options) {
+  const Precision precision = precision_in(options);
+  if (const auto per_second = inferences_per_second_in(options))
+    add_estimate(json, "fit", fit_of(rate, *per_second));
+  if (precision.share) json["precision_met"] = precision.is_reached(rate);
+  if (precision.max_sdc) json["met"] = precision.is_under_limit(rate).value_or(false);
+}
+
+void print_sdc_verdicts(const Result& result, const Precision& precision) {
+  const Estimate& rate = result.measures[Role::sdc_rate];
+  if (result.chance_of_fault > 0) {
+    fmt::print(
+        "\nThe chance that an inference meets a fault is {}. The figures are weighted from {} that did, and "
+        "{} that did not.\n",
+        rate_text(result.chance_of_fault), grouped_text(result.samples * trials_with_faults(result.trials)),
+        grouped_text(result.samples));
+  }
+  if (precision.max_sdc) {
+    const std::optional<bool> is_under = precision.is_under_limit(rate);
+    fmt::print("The SDC rate {} {}.\n",
+               !is_under   ? "could not be told from"
+               : *is_under ? "is surely under"
+                           : "is surely over",
+               rate_text(*precision.max_sdc));
+  }
+  if (precision.share && !precision.is_reached(rate))
+    fmt::print("Too few predictions changed to know the SDC rate to {} of itself.\n",
+               percent_text(*precision.share, 0));
+}
+
+void print_summary(const Result& result, const Result* accurate,
+                   std::optional<double> inferences_per_second) {
   std::vector<Row> rows{{"", "Value", "95% interval"}};
   const auto add = [&](const std::string& name, const Estimate& estimate) {
-    rows.push_back({name, percent_text(estimate.value), interval_text(estimate.low, estimate.high)});
+    rows.push_back({name, rate_text(estimate.value), rate_interval_text(estimate.low, estimate.high)});
   };
   const Measures& measures = result.measures;
   for (std::size_t index = 0; const Measure& measure : measures.task->measures) {
     const Estimate& estimate = measures.estimates[index++];
-    if (measure.interval != Measure::Interval::none) add(std::string(measure.title), estimate);
+    if (measure.interval != Measure::Interval::none && !std::isnan(estimate.value))
+      add(std::string(measure.title), estimate);
     if (&estimate == &measures[Role::clean_quality] && measures.format_changes_quality())
       rows.push_back({"  in fp32", percent_text(measures[Role::fp32_quality].value), ""});
   }
-  add("Overhead", result.overhead);
+  if (inferences_per_second) {
+    const Estimate fit = fit_of(measures[Role::sdc_rate], *inferences_per_second);
+    rows.push_back({"FIT", rounded_text(fit.value), rounded_text(fit.low) + " to " + rounded_text(fit.high)});
+  }
+  rows.push_back({"Overhead", percent_text(result.overhead.value),
+                  interval_text(result.overhead.low, result.overhead.high)});
   for (const Part part : kParts) {
     if (part != Part::total)
       rows.push_back({"  " + name_of(part), percent_text(overhead_of(result.cost, part), 3), ""});
@@ -67,19 +114,26 @@ void report_eval(const Campaign& campaign, const Invocation& invocation) {
   const std::vector<Result> results = campaign.results();
   const Result& result = results.front();
   const Result* accurate = results.size() > 1 ? &results.back() : nullptr;
-  if (invocation.prints_json())
-    return print_json(campaign, invocation, [&] { return result_json(campaign.of, result, accurate); });
+  if (invocation.prints_json()) {
+    return print_json(campaign, invocation, [&] {
+      OrderedJson json = result_json(campaign.of, result, accurate);
+      add_sdc_verdicts(json, result.measures[Role::sdc_rate], invocation.options);
+      return json;
+    });
+  }
   fmt::print("{}\n{}, seed {}\n\n", heading_of(campaign.of), conditions_text(result.config, model),
              result.config.seed);
   print_layers(model, result);
   print_coverage(model);
   fmt::print("\n");
-  print_summary(result, accurate);
+  print_summary(result, accurate, inferences_per_second_in(invocation.options));
+  print_sdc_verdicts(result, precision_in(invocation.options));
   print_notes(campaign.of.notes_on(result));
 }
 
 void run_eval(const Invocation& invocation) {
   const Setup setup = invocation.options.setup();
+  inferences_per_second_in(invocation.options);  // A typo is refused before the run.
   Outputs outputs = outputs_of(invocation);
   const std::optional<Path> logits = output_path(invocation.options, "logits", outputs);
   const std::optional<Path> exported = output_path(invocation.options, "export", outputs);

@@ -5,6 +5,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/describe.h"
 #include "engine/config/schema.h"
+#include "engine/tune/goal.h"
 
 namespace abft {
 namespace {
@@ -38,6 +39,9 @@ struct Program {
     }
     eval.add_flag("--relative", invocation.relative,
                   "Also run `accurate`, and give each overhead relative to it");
+    options.add(eval, "precision", "P",
+                "Run until the SDC rate is known to this share of itself, such as 10%");
+    options.add(eval, "max-sdc", "R", "Or until it is surely under this rate, such as 1e-4");
     options.add(eval, "logits", "FILE.npy", "Write the first trial's logits, a row for each image");
     options.add(eval, "export", "FILE",
                 "Write the config with its result and absolute thresholds: .json, .csv or .h");
@@ -68,6 +72,9 @@ struct Program {
 
     CLI::App& merge = command("merge", "Join the shards of a run into the figures of the whole", run_merge);
     merge.add_option("FILE", invocation.files, "What the shards printed")->required();
+    for (CLI::App* of_one_point : {&eval, &merge})
+      options.add(*of_one_point, "inferences-per-second", "N",
+                  "Also give the SDC rate as FIT, the failures in 10^9 hours");
     options.add(merge, "csv", "FILE", "Write a row for each point of a sweep");
 
     CLI::App& vulnerability =
@@ -79,18 +86,20 @@ struct Program {
   }
 
   void add_other_commands() {
-    CLI::App& tune = command("tune", "Find each layer's cheapest settings that keep the accuracy", run_tune);
+    CLI::App& tune = command("tune", "Find each layer's cheapest protection that meets a target", run_tune);
     options.add_fault_options(tune);
-    options.add_setting(tune, Field::method);
+    for (const Field field : kTunedFields) {
+      if (field != Field::uncorrectable) options.add_setting(tune, field, true);
+    }
     options.add_setting(tune, Field::ber);
-    options.add(tune, "max-drop", "D", "The accuracy that may be lost, such as 0.01 (default) or 1%");
-    options.add(tune, "target-accuracy", "A", "Or the accuracy to keep");
+    for (const LimitInfo& limit : kLimits) options.add(tune, limit.option, "X", limit.help);
     options.add(tune, "budget", "N", "Trials of the search (default 60)");
     options.add(tune, "images", "N",
                 "In each trial (default 500). The later stages each run ten times as many");
     options.add(tune, "held-out", "N",
                 "How many images at the end of the data are kept for the final figure");
-    tune.add_flag("--may-leave-unchecked", invocation.may_leave_unchecked, "Let layers go without any check");
+    tune.add_flag("--may-leave-unchecked", invocation.may_leave_unchecked,
+                  "Let layers go without any check, even with --method");
     options.add(tune, "out", "FILE.json", "Where the tuned config goes");
     options.add(tune, "study", "FILE",
                 "Where trials are saved, or a study to resume (default: beside the config)");

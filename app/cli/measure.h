@@ -1,10 +1,14 @@
 #pragma once
 
 #include "app/cli/commands.h"
+#include "engine/measures/precision.h"
 #include "engine/results/campaign.h"
 
 // What `eval`, `sweep` and `merge` share.
 namespace abft {
+
+// What --precision and --max-sdc ask of the first config.
+Precision precision_in(const Options& options);
 
 // Measures the configs on the whole selection or on its --shard, and calls `report` while the model is open.
 // `outputs` has the files that `report` will write.

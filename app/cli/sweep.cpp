@@ -22,12 +22,12 @@ void print_points(const RunInfo& of, const std::vector<Result>& results) {
   std::vector<Row> rows{{"Method", "BER", title_of(Role::quality), "95% interval", title_of(Role::drop),
                          title_of(Role::sdc_rate), "Overhead"}};
   for (const Result& result : results) {
-    rows.push_back(
-        {method_text(result.config, model), exact_text(result.config.highest_ber(model.layer_names())),
-         percent_text(result.measures[Role::quality].value),
-         interval_text(result.measures[Role::quality].low, result.measures[Role::quality].high),
-         percent_text(result.measures[Role::drop].value), percent_text(result.measures[Role::sdc_rate].value),
-         percent_text(result.overhead.value)});
+    rows.push_back({method_text(result.config, model),
+                    exact_text(result.config.highest_ber(model.layer_names())),
+                    percent_text(result.measures[Role::quality].value),
+                    interval_text(result.measures[Role::quality].low, result.measures[Role::quality].high),
+                    rate_text(result.measures[Role::drop].value),
+                    rate_text(result.measures[Role::sdc_rate].value), percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
     if (of.selection.margin > 0) {
       if (rows.size() == 2) rows.front().push_back(capitalised(of.task->samples));

@@ -7,67 +7,101 @@
 #include "engine/common/text.h"
 #include "engine/config/export_forms.h"
 #include "engine/config/values.h"
+#include "engine/tune/account.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
 
 namespace abft {
 namespace {
 
+// What is typed is pinned, and so are the methods that a config names.
+PinnedSettings pins_of(const Invocation& invocation, PinnedSettings pins) {
+  const Options& options = invocation.options;
+  if (const auto path = options.given("config")) {
+    const ConfigFile file = read_config(*path);
+    if (file.names_method) pins.fields.emplace(PinnedSettings::kEveryLayer, Field::method);
+    for (const auto& [layer, own] : file.config.layers) {
+      if (own.contains(Field::method) && pins.frees_methods()) pins.fields.emplace(layer, Field::method);
+    }
+  }
+  for (const Field field : kTunedFields) {
+    if (options.given(name_of(field))) pins.fields.emplace(PinnedSettings::kEveryLayer, field);
+    for (const auto& [layer, own] : options.layer_settings().layers) {
+      if (own.contains(field)) pins.fields.emplace(layer, field);
+    }
+  }
+  pins.may_leave_unchecked |= invocation.may_leave_unchecked;
+  return pins;
+}
+
 Goal goal_of(const Invocation& invocation, Goal goal) {
   const Options& options = invocation.options;
-  if (options.given("max-drop") && options.given("target-accuracy"))
-    throw InputError("--max-drop and --target-accuracy: are both given. Give one.");
-  for (const bool accuracy : {false, true}) {
-    options.read(accuracy ? "target-accuracy" : "max-drop", [&](const std::string& text) {
-      goal.target = parse_share(text);
-      goal.target_is_accuracy = accuracy;
-    });
+  std::string earlier;
+  for (const LimitInfo& limit : kLimits) {
+    if (!options.given(limit.option)) continue;
+    if (!earlier.empty())
+      throw InputError(fmt::format("--{} and --{}: are both given. Give one.", earlier, limit.option));
+    earlier = limit.option;
+    goal.limit = static_cast<Limit>(&limit - kLimits.data());
+    options.read(limit.option,
+                 [&](const std::string& text) { goal.target = parse_target(text, goal.limit); });
   }
   options.read("held-out", [&](const std::string& text) {
     goal.held_out = parse_whole_number(text, 1, Selection::kMostSamples);
   });
   goal.budget = budget_in(options).value_or(goal.budget);
-  goal.may_leave_unchecked |= invocation.may_leave_unchecked;
+  goal.pins = pins_of(invocation, goal.pins);
   return goal;
 }
 
 void print_layers(const ModelInfo& model, const Tuned& tuned) {
-  std::vector<Row> rows{{"Layer", "T1", "in σ", "T2", "in σ", "Block", "Range", "Overhead"}};
-  for (std::size_t index = 0; index < model.layers.size(); ++index) {
-    const Layer& layer = model.layers[index];
-    const EffectiveSettings settings = effective(tuned.result.config.settings_of(layer.name), layer.shape);
-    const Choice& choice = tuned.trials.back().choices[index];
-    const auto in_sigma = [](Threshold absolute, double multiple) {
-      return absolute.value > 0 ? exact_text(multiple) : "";
+  const bool has_checksums = tuned.result.tally.checked > 0;
+  const bool has_ranges = tuned.result.tally.range_tested > 0;
+  std::vector<Row> rows;
+  const auto add = [&](Row row, const Row& of_checksums, const std::string& range,
+                       const std::string& overhead) {
+    if (has_checksums) row.insert(row.end(), of_checksums.begin(), of_checksums.end());
+    if (has_ranges) row.push_back(range);
+    row.push_back(overhead);
+    rows.push_back(std::move(row));
+  };
+  add({"Layer", "Protection"}, {"T1", "in σ", "T2", "in σ", "Block"}, "Range", "Overhead");
+  for (std::size_t index = 0; const Layer& layer : model.layers) {
+    const LayerSettings own = tuned.result.config.settings_of(layer.name);
+    const EffectiveSettings settings = effective(own, layer.shape);
+    const LayerResult& result = tuned.result.layers[index++];
+    const auto in_sigma = [&](Threshold absolute) {
+      return absolute.value > 0
+                 ? rounded_text(absolute.value / result.calibration.value_or(Calibration()).sigma)
+                 : "";
     };
-    Row& row = rows.emplace_back(
-        settings.checksums
-            ? Row{layer.name, text_of(settings.t1), in_sigma(settings.t1, choice.t1), text_of(settings.t2),
-                  in_sigma(settings.t2, choice.t2), std::to_string(settings.block)}
-            : Row{layer.name, settings.is_protected() ? "off" : "unchecked", "", "", "", ""});
-    row.push_back(settings.range > 0 ? exact_text(settings.range) : "off");
-    row.push_back(percent_text(tuned.result.layers[index].cost.overhead()));
+    add({layer.name, protection_text(own)},
+        settings.checksums ? Row{text_of(settings.t1), in_sigma(settings.t1), text_of(settings.t2),
+                                 in_sigma(settings.t2), std::to_string(settings.block)}
+                           : Row(5),
+        settings.range_test ? exact_text(settings.range) : "", percent_text(result.cost.overhead()));
   }
-  for (Row& row : tuned.result.tally.range_tested == 0 ? rows : std::span<Row>()) row.erase(row.end() - 2);
   print_table(rows);
 }
 
-void print_trials(const Tuned& tuned) {
-  std::vector<Row> rows{{"", "Images", "Accuracy", "Drop", "95% interval", "Overhead", "Recovery"}};
-  const auto add = [&](const std::string& name, const Trial& trial) {
-    const int trials = tuned.split.at(static_cast<std::size_t>(trial.stage)).trials;
-    rows.push_back(
-        {name,
-         grouped_text(std::lround(trial.seen.samples)) + (trials > 1 ? fmt::format(" × {}", trials) : ""),
-         percent_text(trial.accuracy.value), percent_text(trial.drop.value),
-         interval_text(trial.drop.low, trial.drop.high), percent_text(trial.overhead, 3),
-         percent_text(trial.seen.recovery, 3)});
+void print_trials(const Tuned& tuned, const Goal& goal) {
+  const bool of_sdc = goal.limit == Limit::sdc_rate;
+  std::vector<Row> rows{
+      {"", "Images", "Accuracy", of_sdc ? "SDC rate" : "Drop", "95% interval", "Overhead", "Recovery"}};
+  const auto add = [&](const std::string& name, const Trial* trial) {
+    if (!trial) return;
+    const Estimate& loss = of_sdc ? trial->sdc_rate : trial->drop;
+    rows.push_back({name,
+                    grouped_text(std::lround(trial->seen.samples)) +
+                        (trial->trials > 1 ? fmt::format(" × {}", trial->trials) : ""),
+                    percent_text(trial->accuracy.value), rate_text(loss.value),
+                    rate_interval_text(loss.low, loss.high), percent_text(trial->overhead.value, 3),
+                    percent_text(trial->seen.recovery, 3)});
   };
-  add("Uniform start", tuned.trials.front());
-  const Trial& winner = tuned.trials.back();
-  add("Winner, in the search", *find_trial(tuned.trials, Stage::search, winner.choices));
-  add("Winner, in its check", *find_trial(tuned.trials, Stage::check, winner.choices));
-  add("Winner, held out", winner);
+  add(text_of(kRival) + ", tuned", best_of(tuned.trials, Stage::rival_check, goal));
+  add("Best uniform setting", best_of(tuned.trials, Stage::uniform, goal));
+  add("Winner, in its check", check_of(tuned.trials, tuned.trials.back().choices));
+  add("Winner, held out", &tuned.trials.back());
   print_table(rows);
 }
 
@@ -88,7 +122,7 @@ void run_tune(const Invocation& invocation) {
   const SavedStudy saved = has_study ? read_study(study) : SavedStudy();
   const bool of_other_engine = has_study && saved.revision != kEngineRevision;
   const Setup setup = options.setup(saved.setup);
-  const Goal goal = goal_of(invocation, saved.goal);
+  const Goal goal = goal_of(invocation, has_study ? saved.goal : Goal{.pins = {{}}});
   Outputs outputs = outputs_of(invocation);
   if (has_study) outputs.protect(study, "the study");
   const std::optional<Path> out = output_path(options, "out", outputs);
@@ -116,9 +150,11 @@ void run_tune(const Invocation& invocation) {
                     "took only the settings.",
                     printable(study.string()), saved.revision));
   }
-  write_file(*out, json_text(export_json(subject, tuned.split.back(), tuned.result)));
+  write_file(*out, json_text(export_json(subject, tuned.split.held_out, tuned.result)));
 
   const ModelInfo& model = subject.info();
+  const std::vector<std::string> account =
+      account_of(tuned.trials, goal, untuned(setup.config, goal.pins), model.layer_names());
   if (invocation.json) {
     OrderedJson json{{"met", tuned.trials.back().meets_with_margin(goal)},
                      {"margin", tuned.has_margin},
@@ -129,20 +165,26 @@ void run_tune(const Invocation& invocation) {
                      {kRevisionKey, kEngineRevision},
                      {"notes", tuned.notes},
                      {"held_out", summary_json(tuned.result, model)}};
-    json["held_out"]["skip"] = tuned.split.back().skip;
+    json["held_out"]["skip"] = tuned.split.held_out.skip;
+    json["account"] = account;
+    for (const auto& [key, stage] :
+         {std::pair{"best_uniform", Stage::uniform}, std::pair{"paper_method", Stage::rival_check}}) {
+      const Trial* baseline = best_of(tuned.trials, stage, goal);
+      json[key] = baseline ? to_json(*baseline) : OrderedJson();
+    }
     for (const Trial& trial : tuned.trials) json["trials"].push_back(to_json(trial));
     return fmt::print("{}", json_text(json));
   }
   fmt::print("{} on {}\n{}, after {} trials\n\n", printable(model.source.name), printable(subject.data->name),
-             conditions_text(setup.config, model),
+             conditions_text(tuned.result.config, model),
              std::ranges::count(tuned.trials, Stage::search, &Trial::stage));
   print_layers(model, tuned);
   print_coverage(model);
   fmt::print("\n");
-  print_trials(tuned);
+  print_trials(tuned, goal);
   print_notes(tuned.notes);
-  fmt::print("\n{}\nThe config is in {}, and the trials are in {}.\n", verdict_of(tuned.trials, goal),
-             printable(out->string()), printable(tuned.study.string()));
+  fmt::print("\n{}\n\n{}\nThe config is in {}, and the trials are in {}.\n", fmt::join(account, "\n"),
+             verdict_of(tuned.trials, goal), printable(out->string()), printable(tuned.study.string()));
 }
 
 }  // namespace abft

@@ -18,6 +18,12 @@ std::string with_short_exponent(std::string text) {
   return text.substr(0, mark + 1) + std::to_string(std::stoi(text.substr(mark + 1)));
 }
 
+bool is_too_small_for_percent(double fraction) { return fraction != 0 && std::abs(fraction) < 1e-3; }
+
+std::string scientific_text(double value) {
+  return value == 0 ? "0" : with_short_exponent(fmt::format("{:.1e}", value));
+}
+
 }  // namespace
 
 std::string capitalised(std::string_view word) {
@@ -65,6 +71,15 @@ std::string percent_text(double fraction, int decimals) {
 
 std::string interval_text(double low, double high) {
   return std::isnan(low) ? "" : percent_text(low) + " to " + percent_text(high);
+}
+
+std::string rate_text(double fraction) {
+  return is_too_small_for_percent(fraction) ? scientific_text(fraction) : percent_text(fraction);
+}
+
+std::string rate_interval_text(double low, double high) {
+  if (!is_too_small_for_percent(std::max(-low, high))) return interval_text(low, high);
+  return scientific_text(low) + " to " + scientific_text(high);
 }
 
 std::string grouped_text(unsigned long long count) { return fmt::format("{}", fmt::group_digits(count)); }

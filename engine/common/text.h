@@ -19,7 +19,12 @@ std::optional<double> to_number(std::string_view text);
 std::string exact_text(double value);
 std::string rounded_text(double value, int digits = 3);
 std::string percent_text(double fraction, int decimals = 2);
-std::string interval_text(double low, double high);          // "90.12% to 92.34%", or "" for NaN
+std::string interval_text(double low, double high);  // "90.12% to 92.34%", or "" for NaN
+
+// A percentage, or "2.9e-4" where one would hide the value.
+std::string rate_text(double fraction);
+std::string rate_interval_text(double low, double high);  // Both ends in one notation.
+
 std::string grouped_text(unsigned long long count);          // "12,345"
 std::string size_text(std::span<const std::int64_t> sizes);  // "3×32×32"
 

@@ -141,6 +141,7 @@ ConfigFile config_in(const Json& json) {
   std::optional<NumberFormat> format;  // It may stand at the top, or among the defaults.
   const auto store_default = [&](Field field, const std::string& text) {
     set(config.defaults, field, text);
+    file.names_method |= field == Field::method;
     if (field == Field::format &&
         std::exchange(format, config.defaults.format).value_or(config.defaults.format) !=
             config.defaults.format)

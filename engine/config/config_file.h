@@ -12,6 +12,7 @@ namespace abft {
 struct ConfigFile {
   Config config;
   std::optional<Provenance> provenance;  // Only in an export.
+  bool names_method = false;             // Among its defaults.
 };
 
 ConfigFile config_in(const nlohmann::json& json);

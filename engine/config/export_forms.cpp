@@ -49,6 +49,7 @@ OrderedJson row_of(const ShippedLayer& layer) {
           {"input_zero_point", int8.input_zero_point},
           {"weight_step", power_of_two(-held.weight)},
           {"input_step", power_of_two(-held.input)},
+          {"weighted", protection.weighted ? 1 : 0},
           {"weight_scale_count", int8.weight_scales.size()},
           {"weight_scales", int8.weight_scales}};
 }

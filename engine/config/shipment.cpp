@@ -43,7 +43,8 @@ ShippedLayer layer_in(const std::string& name, const Json& entry) {
                           .line_threshold = std::max(number("t2"), number("t2_floor")),
                           .guided = in_force.guided,
                           .runs = in_force.runs,
-                          .round_off = number("t2_floor")};
+                          .round_off = number("t2_floor"),
+                          .weighted = in_force.weighted};
   if (in_force.range > 0) protection.range = {in_force.range_test, entry.at("lowest"), entry.at("highest")};
   protection.plausible.lowest = entry.value("plausible_lowest", protection.plausible.lowest);
   protection.plausible.highest = entry.value("plausible_highest", protection.plausible.highest);

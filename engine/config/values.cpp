@@ -186,6 +186,12 @@ double parse_share(std::string_view text) {
   return share;
 }
 
+double parse_overhead(std::string_view text) {
+  const double share = share_in(text, 10).value_or(-1);
+  if (share < 0) refuse(text, "an overhead", "a share from 0 to 10, such as 0.05 or 5%");
+  return share;
+}
+
 double parse_margin(std::string_view text) {
   const double margin = share_in(text, 0.5).value_or(0);
   if (margin == 0) refuse(text, "a margin", "a share over 0 and up to 0.5, such as 0.01 or 1%");

@@ -50,6 +50,7 @@ BitChoice parse_bits(std::string_view text);
 
 // A fraction such as "0.01", or a percentage such as "1%", from 0 to under 1.
 double parse_share(std::string_view text);
+double parse_overhead(std::string_view text);
 double parse_margin(std::string_view text);
 
 std::string text_of(Threshold threshold);

@@ -28,6 +28,7 @@ inline Estimate estimate_of(const Measure& measure, const Scores& scores, int tr
   if (scores.count == 0) return Estimate::without_interval(NAN);
   const int scored = measure.depends_on_faults ? trials : 1;
   if (measure.interval == Measure::Interval::paired_difference) return paired_difference(scores, scored);
+  if (measure.interval == Measure::Interval::failure_rate) return failure_rate(scores, scored);
   const Estimate estimate = proportion(scores, scored);
   return measure.interval == Measure::Interval::none ? Estimate::without_interval(estimate.value) : estimate;
 }

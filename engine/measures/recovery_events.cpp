@@ -20,7 +20,7 @@ Tally dearest_recovery(const EffectiveSettings& settings, const GemmShape& shape
   if (settings.checksums) {
     const Tiling tiling(shape, settings.block);
     tally.tiles_tested = tiling.count();
-    charge_full_search<OneThread>(tally, shape, tiling);
+    charge_full_search<OneThread>(tally, {.weighted = settings.weighted}, shape, tiling);
   }
   // A value that is out of range stands once it has come out the same twice.
   if (settings.uncorrectable == Uncorrectable::recompute)

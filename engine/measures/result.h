@@ -33,7 +33,8 @@ struct Result {
   Config config;
   Index samples = 0;
   int trials = 1;
-  bool met_margin = false;  // And so stopped, whatever samples remain.
+  bool met_margin = false;     // And so stopped, whatever samples remain.
+  double chance_of_fault = 0;  // In an inference, if those with and without one were sampled apart. Else 0.
   Measures measures;
   Estimate overhead;
   Cost cost;

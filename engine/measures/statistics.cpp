@@ -45,6 +45,10 @@ Estimate proportion(const Scores& scores, int trials) {
   return {p, lower_bound(p, n), std::max(p, 1 - lower_bound(1 - p, n))};
 }
 
+Estimate failure_rate(const Scores& scores, int trials) {
+  return scores.sum == 0 ? proportion({.count = scores.count * trials}, 1) : proportion(scores, trials);
+}
+
 Estimate paired_difference(const Scores& differences, int trials) {
   const auto [count, sum, squares] = moments_of(differences, trials);
   const double n = count + 2;

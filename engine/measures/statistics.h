@@ -36,6 +36,9 @@ struct Scores {
 // misses get a Poisson bound, as Brown, Cai and DasGupta advise, since Wilson's covers too little there.
 Estimate proportion(const Scores& scores, int trials);
 
+// The same, but where nothing failed, each trial counts as a chance to fail. That bound is for these samples.
+Estimate failure_rate(const Scores& scores, int trials);
+
 // Bonett and Price's interval for paired differences in [−1, 1].
 Estimate paired_difference(const Scores& differences, int trials);
 

@@ -98,6 +98,8 @@ struct PassResult {
   std::vector<int> answers;  // These two have a row for each sample, if the pass asked for them.
   std::vector<float> logits;
   std::vector<Tally> tallies;
+  std::vector<std::uint8_t>
+      unrepaired;               // [action][sample]: whether it met a value that could not be repaired.
   std::vector<Survey> surveys;  // Empty if no action asks for one.
   std::vector<Moments> moments;
   std::vector<Activations> kept;

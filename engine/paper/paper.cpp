@@ -13,6 +13,7 @@
 #include "engine/paper/folder.h"
 #include "engine/results/report.h"
 #include "engine/run/exploration.h"
+#include "engine/tune/account.h"
 #include "engine/tune/tuning.h"
 
 namespace abft {
@@ -183,7 +184,7 @@ class Reproduction {
         [&](const std::string& tag) { return job_.folder / "studies" / (name + '.' + tag + ".study"); }};
     const Tuned tuned = tune(evaluator_.subject(), job, monitor_.as("Tuning " + name));
     write("tuned-" + name + ".json",
-          json_text(export_json(evaluator_.subject(), tuned.split.back(), tuned.result)));
+          json_text(export_json(evaluator_.subject(), tuned.split.held_out, tuned.result)));
     Series& series = sweeper.tuned[method];
     series.name = text_of(method) + ", tuned";
     series.configs[ber] = tuned.result.config;

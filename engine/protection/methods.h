@@ -20,6 +20,7 @@ struct MethodStages {
   bool tiles = false;          // The checksums work on blocks of Y.
   bool thresholds = false;     // They pass what is within T1 and T2, and not just round-off.
   bool guided_search = false;  // Where suspects are recomputed, the deviations choose which come first.
+  bool weighted = false;       // A weighted checksum of each column takes the place of the rows' checksums.
 };
 
 // Numbers the rows of kMethodTable.
@@ -32,7 +33,8 @@ enum class Method : std::uint8_t {
   tmr,
   range,
   guarded,
-  dmr
+  dmr,
+  weighted
 };
 
 struct MethodInfo {
@@ -92,6 +94,10 @@ inline constexpr auto kMethodTable = std::to_array<MethodInfo>({
      .help = "runs twice, and a third time where the two differ",
      .stages = {.runs = 2},
      .colour = 0x999933},
+    {.name = "weighted",
+     .help = "locates an error in its column with a second, weighted checksum",
+     .stages = {.checksums = true, .tiles = true, .thresholds = true, .weighted = true},
+     .colour = 0x44AA99},
 });
 
 // Clean values lie outside this share of the calibrated range so seldom that zeroing them costs no accuracy.

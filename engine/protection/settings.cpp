@@ -26,6 +26,7 @@ EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shap
     result.t2 = settings.t2;
   }
   if (method.stages.tiles && Tiling(shape, settings.block).count() > 1) result.block = settings.block;
+  result.weighted = method.stages.weighted;
   result.guided = method.stages.guided_search && result.uncorrectable == Uncorrectable::recompute;
   return result;
 }
@@ -51,7 +52,8 @@ Protection protection_for(const EffectiveSettings& settings, const Calibration& 
           .runs = settings.runs,
           .round_off = calibration.line_floor(),
           .plausible = repeats_outliers ? range_at(true, std::max(settings.range, kHarmlessRange))
-                                        : Protection().plausible};
+                                        : Protection().plausible,
+          .weighted = settings.weighted};
 }
 
 double expected_flips(const GemmShape& shape, const FaultSettings& faults) {

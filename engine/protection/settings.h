@@ -49,6 +49,7 @@ struct EffectiveSettings {
   double range = 0;  // 0: nothing needs the calibrated range.
   bool range_test = false;
   bool guided = false;
+  bool weighted = false;
   int runs = 1;
   NumberFormat format;
   FaultModel faults;

@@ -23,7 +23,7 @@ constexpr int kVersion = 2;
   throw InputError("has figures that do not fit it. Run that shard again.");
 }
 
-Json json_of(const Sums& sums, const TaskInfo& task) {
+Json json_of_stratum(const Sums& sums, const TaskInfo& task) {
   Json json{{"tallies", sums.tallies}, {"met_margin", sums.met_margin}, {"seconds", sums.seconds}};
   if (sums.launches_per_layer > 0) json["launches_per_layer"] = sums.launches_per_layer;
   for (std::size_t index = 0; index < task.measures.size(); ++index)
@@ -33,7 +33,7 @@ Json json_of(const Sums& sums, const TaskInfo& task) {
   return json;
 }
 
-Sums sums_in(const Json& json, const RunInfo& of) {
+Sums stratum_in(const Json& json, const RunInfo& of) {
   Sums sums{.tallies = json.at("tallies"),
             .met_margin = json.at("met_margin"),
             .seconds = json.at("seconds"),
@@ -41,7 +41,7 @@ Sums sums_in(const Json& json, const RunInfo& of) {
   for (const Measure& measure : of.task->measures) {
     const std::string key(measure.sums_key);
     Scores& scores = sums.scores.emplace_back();
-    if (measure.interval == Measure::Interval::none && !json.contains(key)) continue;
+    if (!is_in_every_file(sums.scores.size() - 1) && !json.contains(key)) continue;
     scores = json.at(key);
     const Index most = std::clamp<Index>(scores.count, 0, Selection::kMostSamples) * of.selection.trials;
     if (scores.count != sums.samples() || scores.sum < -most || scores.sum > most || scores.squares < 0 ||
@@ -54,6 +54,22 @@ Sums sums_in(const Json& json, const RunInfo& of) {
   }
   if (sums.samples() < 0 || sums.samples() > of.selection.samples ||
       sums.tallies.size() != (sums.samples() > 0 ? of.model.layers.size() : 0))
+    refuse_as_damaged();
+  return sums;
+}
+
+Json json_of(const StratifiedSums& sums, const TaskInfo& task) {
+  Json json = json_of_stratum(sums.sampled, task);
+  if (sums.has_strata())
+    json.update(
+        {{"chance_of_fault", sums.chance_of_fault}, {"fault_free", json_of_stratum(sums.fault_free, task)}});
+  return json;
+}
+
+StratifiedSums sums_in(const Json& json, const RunInfo& of) {
+  if (!json.contains("fault_free")) return {stratum_in(json, of)};
+  StratifiedSums sums{stratum_in(json, of), stratum_in(json["fault_free"], of), json.at("chance_of_fault")};
+  if (!sums.has_strata() || sums.chance_of_fault > 1 || sums.fault_free.samples() != sums.samples())
     refuse_as_damaged();
   return sums;
 }
@@ -91,7 +107,8 @@ Campaign read_shard(const Path& path) {
       throw InputError("is not a shard's output. Run each shard with --shard I/N --json.");
     Campaign campaign = campaign_in(json["shard"]);
     const Selection part = campaign.shard.part_of(campaign.of.selection, campaign.of.model.batch);
-    if (std::ranges::any_of(campaign.sums, [&](const Sums& sums) { return sums.samples() != part.samples; }))
+    if (std::ranges::any_of(campaign.sums,
+                            [&](const StratifiedSums& sums) { return sums.samples() != part.samples; }))
       refuse_as_damaged();
     return campaign;
   });
@@ -120,7 +137,7 @@ Selection Shard::part_of(const Selection& whole, int batch) const {
 std::vector<Result> Campaign::results() const {
   std::vector<Result> all;
   all.reserve(sums.size());
-  for (const Sums& point : sums)
+  for (const StratifiedSums& point : sums)
     all.push_back(point.result(configs[all.size()], of.model, *of.task, of.selection.trials));
   return all;
 }
@@ -161,7 +178,7 @@ Json to_json(const Campaign& campaign) {
             {"run", campaign.identity()}, {"model", campaign.of.model.source.name},
             {"data", campaign.of.data},   {"notes", campaign.of.known},
             {"seconds", campaign.seconds}};
-  for (const Sums& sums : campaign.sums) json["sums"].push_back(json_of(sums, *campaign.of.task));
+  for (const StratifiedSums& sums : campaign.sums) json["sums"].push_back(json_of(sums, *campaign.of.task));
   return json;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/common/revision.h"
-#include "engine/measures/sums.h"
+#include "engine/measures/strata.h"
 #include "engine/run/run_info.h"
 
 // Saves a run as exact sums, so that it can be split into shards, resumed and merged.
@@ -27,7 +27,7 @@ struct Campaign {
   std::string fingerprint;
   Shard shard;
   std::vector<Config> configs;
-  std::vector<Sums> sums;
+  std::vector<StratifiedSums> sums;
   double seconds = 0;
   int revision = kEngineRevision;  // Of the engine that measured the sums.
 

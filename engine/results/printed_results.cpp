@@ -21,9 +21,9 @@ bool is_results(const Json& json) {
 Measures measures_in(const Json& point) {
   Measures measures{&task_named(point.at("task").get<std::string>())};
   for (std::size_t index = 0; const Measure& measure : measures.task->measures) {
-    measures.estimates[index++] = measure.interval == Measure::Interval::none
-                                      ? Estimate::without_interval(NAN)
-                                      : estimate_in(point, std::string(measure.name));
+    measures.estimates[index] = is_in_every_file(index) ? estimate_in(point, std::string(measure.name))
+                                                        : Estimate::without_interval(NAN);
+    ++index;
   }
   return measures;
 }

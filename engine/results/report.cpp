@@ -17,14 +17,15 @@ void add_counts(OrderedJson& json, const Tally& tally) {
   }
 }
 
-// Those with an interval, or those without.
-void add_measures(OrderedJson& json, const Measures& measures, bool with_interval) {
-  for (std::size_t index = 0; const Measure& measure : measures.task->measures) {
-    const Estimate& estimate = measures.estimates[index++];
-    if ((measure.interval != Measure::Interval::none) != with_interval) continue;
+// A task's further measures come last, so that the columns of a CSV keep their places.
+void add_measures(OrderedJson& json, const Measures& measures, bool further) {
+  for (std::size_t index = 0; index < measures.estimates.size(); ++index) {
+    if (is_in_every_file(index) == further) continue;
+    const Measure& measure = measures.task->measures[index];
+    const Estimate& estimate = measures.estimates[index];
     const std::string name(measure.name);
+    if (measure.interval != Measure::Interval::none) add_estimate(json, name, estimate);
     json[name] = std::isnan(estimate.value) ? OrderedJson() : OrderedJson(estimate.value);
-    if (with_interval) add_estimate(json, name, estimate);
   }
 }
 
@@ -165,7 +166,7 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
                    {"trials", result.trials}};
   for (const Field field : {Field::site, Field::fault, Field::bits, Field::checks})
     json[name_of(field)] = common_text(result.config, model, field);
-  add_measures(json, result.measures, true);
+  add_measures(json, result.measures, false);
   add_estimate(json, "overhead", result.overhead);
   for (const Part part : std::span(kParts).subspan(1))
     json["overhead_" + name_of(part)] = overhead_of(result.cost, part);
@@ -176,7 +177,8 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   add_counts(json, result.tally);
   json["seconds"] = result.seconds;
   json.update(settings_json(result.config, model));
-  add_measures(json, result.measures, false);
+  add_measures(json, result.measures, true);
+  json["sampling"] = result.chance_of_fault > 0 ? "stratified" : "plain";
   json[kRevisionKey] = kEngineRevision;
   return json;
 }
@@ -184,6 +186,7 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
 OrderedJson result_json(const RunInfo& of, const Result& result, const Result* accurate) {
   const ModelInfo& model = of.model;
   OrderedJson json = summary_json(result, model, accurate);
+  if (result.chance_of_fault > 0) json["chance_of_fault"] = result.chance_of_fault;
   json["task"] = of.task->name;
   json["device"] = name_of(model.device);
   if (model.device != Device::cpu) json["launches_per_layer"] = result.launches_per_layer;

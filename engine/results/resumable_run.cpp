@@ -61,8 +61,9 @@ void ResumableRun::resume(Evaluator& evaluator) {
       evaluator.resume(saved.configs[point], saved.sums[point]);
     campaign_.sums = saved.sums;
     campaign_.seconds = saved.seconds;
-    inform("Resuming after " + grouped_text(std::ranges::max(saved.sums, {}, &Sums::samples).samples()) +
-           ' ' + std::string(campaign_.of.task->samples) + ", from " + printable(path_.string()));
+    inform("Resuming after " +
+           grouped_text(std::ranges::max(saved.sums, {}, &StratifiedSums::samples).samples()) + ' ' +
+           std::string(campaign_.of.task->samples) + ", from " + printable(path_.string()));
   } catch (const InputError&) {
     // One in the cache is of data that have changed since, and is of no use.
     if (chosen_) throw;
@@ -91,7 +92,8 @@ void ResumableRun::run(Evaluator& evaluator, const Monitor& monitor) {
   const Index total = evaluator.selection().samples.value_or(0);
   const auto samples_done = [&] {
     Index least = campaign_.sums.empty() ? 0 : total;
-    for (const Sums& sums : campaign_.sums) least = std::min(least, sums.met_margin ? total : sums.samples());
+    for (const StratifiedSums& sums : campaign_.sums)
+      least = std::min(least, sums.sampled.met_margin ? total : sums.samples());
     return least;
   };
   const Index least_step = Index{evaluator.subject().info().batch} * evaluator.threads();

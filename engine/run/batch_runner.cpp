@@ -123,7 +123,7 @@ PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Moni
   pass.trial = static_cast<std::uint32_t>(trial);
   if (plan.key->in_detail) pass.keep = cached_layers_;
   const CleanBatch clean = plan.clean ? clean_result(*plan.clean, batch, monitor, memory) : CleanBatch();
-  if (plan.clean && plan.key->is_clean) return clean.as_result();
+  if (plan.clean && plan.key->is_clean) return clean.as_result(pass.samples);
   if (plan.clean) pass.idle = clean.samples_left_alone(pass, subject_.info());
 
   const std::shared_ptr<const CachedPass> cached = cached_at({batch, trial});
@@ -133,11 +133,14 @@ PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Moni
   pass.from = still_valid.empty() ? input(batch, pass) : still_valid.back();
 
   const bool all_idle = std::popcount(pass.idle) == pass.samples.size();
-  PassResult result = all_idle ? clean.as_result() : subject_.model->run(pass);
+  PassResult result = all_idle ? clean.as_result(pass.samples) : subject_.model->run(pass);
   if (pass.idle != 0) clean.fill_in(result, pass, subject_.info());
   const int skipped = std::max(pass.from.layer, 0);
   layers_run_ += all_idle ? 0 : subject_.info().layers.size() - skipped;
-  if (skipped > 0) std::copy_n(cached->pass.tallies.begin(), skipped, result.tallies.begin());
+  if (skipped > 0) {
+    std::copy_n(cached->pass.tallies.begin(), skipped, result.tallies.begin());
+    std::copy_n(cached->pass.unrepaired.begin(), skipped * pass.samples.size(), result.unrepaired.begin());
+  }
   if (!plan.key->in_detail) return result;
   if (skipped > 0) std::copy_n(cached->pass.surveys.begin(), skipped, result.surveys.begin());
   result.kept.insert(result.kept.begin(), still_valid.begin(), still_valid.end());

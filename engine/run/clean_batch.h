@@ -16,7 +16,10 @@ struct CleanBatch {
   explicit CleanBatch(const PassResult& surveyed);
 
   // With nothing counted.
-  PassResult as_result() const { return {answers, logits, std::vector<Tally>(peaks.size())}; }
+  PassResult as_result(Span samples) const {
+    return {answers, logits, std::vector<Tally>(peaks.size()),
+            std::vector<std::uint8_t>(peaks.size() * samples.size())};
+  }
 
   // As the bits of `Pass::idle`.
   std::uint64_t samples_left_alone(const Pass& pass, const ModelInfo& model) const;

@@ -41,13 +41,35 @@ Evaluator::Evaluator(Subject subject, const Selection& selection, const Evaluato
       runner_(subject_, selection_.skip, selection_.samples.value_or(0), options.memory,
               subject_.info().device == Device::cuda ? options.threads_on_host() : 1) {}
 
+PointKey Evaluator::Keys::of(Stratum stratum) const {
+  PointKey key = plain;
+  key.stratum = stratum;
+  key.in_detail = false;
+  key.trials = stratum == Stratum::faulty ? trials_with_faults(plain.trials) : 1;
+  return key;
+}
+
+// A margin is an absolute one, which plain sampling reaches at once where faults are rare.
+Evaluator::Keys Evaluator::keys_of(const Request& request) const {
+  Keys keys{PointKey::of(request.config, subject_.info(), request.in_detail)};
+  keys.plain.trials = request.trials.value_or(selection_.trials);
+  if (options_.strata && selection_.margin == 0)
+    keys.chance_of_fault = keys.plain.chance_of_rare_fault(subject_.info());
+  return keys;
+}
+
+StratifiedSums Evaluator::sums_of(const Keys& keys) const {
+  return {points_.at(keys.sampled()).totals.sums,
+          keys.chance_of_fault > 0 ? points_.at(keys.of(Stratum::fault_free)).totals.sums : Sums(),
+          keys.chance_of_fault};
+}
+
 Evaluator::Point& Evaluator::point_for(PointKey key) {
   auto found = points_.find(key);
   if (found == points_.end()) {
-    Point point{
-        {std::make_shared<const PointKey>(key), {}},
-        key.is_clean ? Totals(subject_, 1, 0) : Totals(subject_, selection_.trials, selection_.margin),
-        {.first_sample = selection_.skip}};
+    Point point{{std::make_shared<const PointKey>(key), {}},
+                Totals(subject_, key.trials, key.is_clean ? 0 : selection_.margin),
+                {.first_sample = selection_.skip}};
     point.plan.keep_logits = options_.keep_logits;
     found = points_.emplace(std::move(key), std::move(point)).first;
   }
@@ -88,7 +110,13 @@ void Evaluator::plan(std::span<Point*> points, const Monitor& monitor) {
   std::ranges::stable_sort(points.subspan(1), {}, draws);
   for (std::size_t index = 0; index < points.size(); ++index) {
     Plan& plan = points[index]->plan;
-    plan.remembered_layers = 0;
+    // An inference with one fault is the clean one up to that fault, and mostly after it too.
+    const bool serves_single_faults = index == 0 && std::ranges::any_of(points, [](const Point* point) {
+                                        return point->plan.key->stratum == Stratum::faulty;
+                                      });
+    plan.remembered_layers =
+        options_.shortcuts && serves_single_faults ? static_cast<int>(plan.actions.size()) : 0;
+    if (serves_single_faults) continue;
     if (!options_.shortcuts || points.size() <= kFewestPointsToShare || index + 1 == points.size()) continue;
     plan.remembered_layers = draws(points[index + 1]) == draws(points[index])
                                  ? static_cast<int>(plan.actions.size())
@@ -110,7 +138,9 @@ void Evaluator::run(std::span<Point* const> points, Index batches, const Monitor
                       })->totals.batches();
   Reference& reference = points[0]->reference;
   const auto met_margin = [](const Point* point) { return point->totals.met_margin(); };
-  const Schedule schedule{first, batches, selection_.trials, std::ssize(points), threads_};
+  const auto trials_of = [](const Point* point) { return point->plan.key->trials; };
+  const Schedule schedule{first, batches, trials_of(std::ranges::max(points, {}, trials_of)),
+                          std::ssize(points), threads_};
   const bool shares = points[0]->plan.remembered_layers > 0;
   struct Underway {
     ProductMemory memory;
@@ -155,9 +185,10 @@ void Evaluator::run(std::span<Point* const> points, Index batches, const Monitor
     points[which]->totals.sums.seconds += elapsed * busy[which] / all_busy;
 }
 
-Result Evaluator::result_of(const Point& point, const Config& config) const {
-  Result result = point.totals.result(config);
-  const PointKey& key = *point.plan.key;
+Result Evaluator::result_of(const Keys& keys, const Config& config) const {
+  const PointKey& key = keys.plain;
+  Result result = sums_of(keys).result(config, subject_.info(), subject_.task->info(), key.trials);
+  if (key.in_detail) points_.at(key).totals.add_details_to(result);
   for (int layer = 0; layer < std::ssize(result.layers); ++layer) {
     if (needs_calibration(key, layer))
       result.layers[layer].calibration = calibration_of(key, layer, subject_);
@@ -169,15 +200,21 @@ std::vector<Result> Evaluator::advance(std::span<const Request> requests, Index 
                                        const Monitor& monitor) {
   ++calls_;
   std::map<PointKey, std::vector<Point*>> groups;  // Each starts with the clean run that the others share.
-  std::vector<Point*> asked;
-  for (const Request& request : requests) {
-    Point& point = point_for(PointKey::of(request.config, subject_.info(), request.in_detail));
-    const PointKey clean = point.plan.key->clean();
+  const auto ask_for = [&](const PointKey& key) {
+    Point& point = point_for(key);
+    const PointKey clean = key.clean();
     std::vector<Point*>& group = groups[clean];
     if (group.empty()) group.push_back(&point_for(clean));
     if (std::ranges::count(group, &point) == 0) group.push_back(&point);
-    asked.push_back(&point);
     point.totals.settle(group.front()->reference, false);
+  };
+  std::vector<Keys> asked;
+  for (const Request& request : requests) {
+    const Keys& keys = asked.emplace_back(keys_of(request));
+    ask_for(keys.sampled());
+    if (keys.chance_of_fault == 0) continue;
+    ask_for(keys.of(Stratum::fault_free));
+    if (request.in_detail || options_.keep_logits) ask_for(keys.plain);
   }
   forget_old_points();
   if (samples > 0) calibrate_for(requests, monitor);  // In one pass for all.
@@ -189,7 +226,7 @@ std::vector<Result> Evaluator::advance(std::span<const Request> requests, Index 
   std::vector<Result> results;
   results.reserve(requests.size());
   for (std::size_t index = 0; index < requests.size(); ++index)
-    results.push_back(result_of(*asked[index], requests[index].config));
+    results.push_back(result_of(asked[index], requests[index].config));
   return results;
 }
 
@@ -225,11 +262,11 @@ std::vector<Calibration> Evaluator::calibrations(const Config& config, const Mon
 }
 
 std::span<const float> Evaluator::logits_so_far(const Config& config) const {
-  return points_.at(PointKey::of(config, subject_.info(), false)).totals.logits();
+  return points_.at(keys_of({config}).sampled()).totals.logits();
 }
 
 std::vector<float> Evaluator::logits(const Config& config) const {
-  const std::span<const float> rows = logits_so_far(config);
+  const std::span<const float> rows = points_.at(keys_of({config}).plain).totals.logits();
   const int classes = subject_.info().classes.count;
   std::vector<Index> order(rows.size() / classes);
   std::iota(order.begin(), order.end(), 0);
@@ -247,16 +284,15 @@ RunInfo Evaluator::run_info() const {
           selection_,      subject_.notes,      &subject_.task->info()};
 }
 
-const Sums& Evaluator::sums(const Config& config) const {
-  return points_.at(PointKey::of(config, subject_.info(), false)).totals.sums;
-}
-
-void Evaluator::resume(const Config& config, const Sums& sums) {
-  const PointKey key = PointKey::of(config, subject_.info(), false);
+void Evaluator::resume(const Config& config, const StratifiedSums& sums) {
+  const Keys keys = keys_of({config});
   const Index batches = runner_.batches_for(sums.samples());
-  point_for(key).totals.resume(sums, batches);
+  point_for(keys.sampled()).totals.resume(sums.sampled, batches);
+  if (keys.chance_of_fault > 0)
+    point_for(keys.of(Stratum::fault_free))
+        .totals.resume(sums.fault_free, runner_.batches_for(sums.fault_free.samples()));
   // Only the number of the clean run's samples matters from here on.
-  Point& clean = point_for(key.clean());
+  Point& clean = point_for(keys.plain.clean());
   if (batches <= clean.totals.batches()) return;
   clean.totals.resume({.scores = {{sums.samples()}}}, batches);
   clean.reference.clean.resize(sums.samples() * subject_.task->answer_size());

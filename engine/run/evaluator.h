@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/measures/strata.h"
 #include "engine/run/batch_runner.h"
 #include "engine/run/calibrator.h"
 #include "engine/run/layer_actions.h"
@@ -15,6 +16,7 @@ struct EvaluatorOptions {
   bool keep_logits = false;
   MemoryBudget memory;
   bool shortcuts = true;  // Skip samples that meet no fault, and share GEMMs. Only the time changes.
+  bool strata = true;  // Where faults are rare, sample inferences with and without them apart. See strata.h.
 
   int threads_on_host() const;
 };
@@ -23,6 +25,7 @@ struct Request {
   Config config;
   bool in_detail =
       false;  // Collects its histograms and mistakes, and keeps its activations for the next edit.
+  std::optional<int> trials;  // Unset: the selection's.
 };
 
 // Measures configs on one selection of samples, and remembers what it has measured. One thread calls it at a
@@ -54,9 +57,11 @@ class Evaluator {
   // Each layer's, at its block size in the config.
   std::vector<Calibration> calibrations(const Config& config, const Monitor& monitor = {}) const;
 
-  // The first trial's logits so far: in the selection's order, valid until the next `advance`,
+  // The first trial's logits so far, in the selection's order, and valid until the next `advance`. With
+  // strata, they are of the inferences that meet a fault.
   std::span<const float> logits_so_far(const Config& config) const;
-  // and in the order in which the data list their samples.
+
+  // Those of plain sampling, in the order in which the data list their samples.
   std::vector<float> logits(const Config& config) const;
 
   RunInfo run_info() const;
@@ -64,8 +69,8 @@ class Evaluator {
 
   // Of a config that was just advanced. A new evaluator resumes from them, if all of its configs do so from
   // one time.
-  const Sums& sums(const Config& config) const;
-  void resume(const Config& config, const Sums& sums);
+  StratifiedSums sums(const Config& config) const { return sums_of(keys_of({config})); }
+  void resume(const Config& config, const StratifiedSums& sums);
 
  private:
   struct Point {
@@ -75,11 +80,22 @@ class Evaluator {
     Count last_used = 0;
   };
 
+  // The points that a request takes. With strata, the plain one only supplies details and logits.
+  struct Keys {
+    PointKey plain;
+    double chance_of_fault = 0;  // As in StratifiedSums.
+
+    PointKey of(Stratum stratum) const;
+    PointKey sampled() const { return chance_of_fault > 0 ? of(Stratum::faulty) : plain; }
+  };
+
+  Keys keys_of(const Request& request) const;
+  StratifiedSums sums_of(const Keys& keys) const;
   Point& point_for(PointKey key);
   void forget_old_points();
   void plan(std::span<Point*> points, const Monitor& monitor);  // And puts them in the order in which to run.
   void run(std::span<Point* const> points, Index batches, const Monitor& monitor);
-  Result result_of(const Point& point, const Config& config) const;
+  Result result_of(const Keys& keys, const Config& config) const;
 
   Subject subject_;
   Selection selection_;

@@ -45,6 +45,7 @@ std::vector<LayerAction> actions_for(const PointKey& key, const Subject& subject
   std::set<Calibrator::Key> needed;
   add_needs(needed, key, subject.info());
   subject.calibrator->ensure(subject, needed, threads, monitor);
+  const std::vector<Conditioning> conditioning = key.conditioning(subject.info());
   std::vector<LayerAction> actions;
   for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
     const EffectiveSettings& settings = key.layers[layer];
@@ -58,7 +59,8 @@ std::vector<LayerAction> actions_for(const PointKey& key, const Subject& subject
                     .seed = key.seed,
                     .layer_key = key_of(info.name),
                     .model = settings.faults,
-                    .scales = calibration.quantisation.held_as()},
+                    .scales = calibration.quantisation.held_as(),
+                    .conditioning = conditioning[layer]},
          .protection = protection_in_force(info.name, settings, info.shape, calibration, key.shipped),
          .surveying = key.in_detail ? Surveying::histograms : Surveying::none,
          .quantisation = calibration.quantisation});

@@ -7,6 +7,7 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
+#include "engine/measures/strata.h"
 
 namespace abft {
 namespace {
@@ -61,6 +62,29 @@ bool PointKey::is_all_fp32() const {
                              [](const EffectiveSettings& layer) { return layer.format == NumberFormat(); });
 }
 
+std::vector<Conditioning> PointKey::conditioning(const ModelInfo& model) const {
+  std::vector<Conditioning> all;
+  double draws = 0;
+  for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+    const EffectiveSettings& settings = layers[layer];
+    const GemmShape& shape = model.layers[layer].shape;
+    const LayerJob job{.faults = {.ber = settings.ber, .format = settings.format, .model = settings.faults},
+                       .protection = {.runs = settings.runs}};
+    all.push_back({stratum, shape.gemms, draws, expected_draws(shape, job.faults)});
+    draws += all.back().gemm_length * shape.gemms * job.runs();
+  }
+  for (Conditioning& layer : all) layer.chance_of_fault = -std::expm1(-draws);
+  return all;
+}
+
+double PointKey::chance_of_rare_fault(const ModelInfo& model) const {
+  // Faults in the checks are drawn as the checks run, so they cannot be forced.
+  if (std::ranges::any_of(layers, [](const EffectiveSettings& layer) { return layer.faults.faulty_checks; }))
+    return 0;
+  const double chance = conditioning(model).front().chance_of_fault;
+  return chance * kInferencesPerRareFault < 1 ? chance : 0;
+}
+
 void check_faults(const Config& config, const ModelInfo& model) { PointKey::of(config, model, false); }
 
 double highest_possible_ber(const Config& config, const ModelInfo& model) {
@@ -74,7 +98,9 @@ double highest_possible_ber(const Config& config, const ModelInfo& model) {
 }
 
 int PointKey::shared_layers(const PointKey& earlier) const {
-  if (seed != earlier.seed || shipped != earlier.shipped || (in_detail && !earlier.in_detail)) return 0;
+  if (seed != earlier.seed || stratum != earlier.stratum || shipped != earlier.shipped ||
+      (in_detail && !earlier.in_detail))
+    return 0;
   return static_cast<int>(std::ranges::mismatch(layers, earlier.layers).in1 - layers.begin());
 }
 

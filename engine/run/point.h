@@ -11,6 +11,8 @@ struct PointKey {
   bool in_detail =
       false;  // The window shows it in detail, so its deviations are surveyed and its activations kept.
   bool is_clean = false;
+  Stratum stratum = Stratum::all;
+  int trials = 1;
   std::vector<EffectiveSettings> layers;
   Shipped shipped;
 
@@ -20,6 +22,12 @@ struct PointKey {
   PointKey clean() const;
 
   bool is_all_fp32() const;
+
+  // Each layer's place among the draws of one inference, for this key's stratum.
+  std::vector<Conditioning> conditioning(const ModelInfo& model) const;
+
+  // That an inference meets a fault, where that is rare enough to sample it apart. Else 0.
+  double chance_of_rare_fault(const ModelInfo& model) const;
 
   // How many layers from the first on give, and report, what they did for `earlier`.
   int shared_layers(const PointKey& earlier) const;

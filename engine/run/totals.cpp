@@ -9,6 +9,11 @@ void Totals::add(Index batch, int trial, PassResult pass) {
   if (sums.met_margin) return;
   sums.launches_per_layer = std::max(sums.launches_per_layer, pass.launches_per_layer);
   Pending& pending = pending_[batch];
+  std::vector<bool>& flagged = pending.flagged[trial] =
+      std::vector<bool>(pass.answers.size() / task_.answer_size());
+  for (std::size_t place = 0; place < pass.unrepaired.size(); ++place) {
+    if (pass.unrepaired[place] != 0) flagged[place % flagged.size()] = true;
+  }
   pending.answers[trial] = std::move(pass.answers);
   pending.in_fp32 = std::move(pass.fp32_answers);
   add_each(pending.tallies, pass.tallies);
@@ -61,7 +66,8 @@ void Totals::score(const Pending& batch, Index slot, const Reference& reference)
   std::vector<Index> totals(measures.size());
   std::vector<Index> scores(measures.size());
   for (const auto& [trial, faulty] : batch.answers) {
-    const Answers answers{row(faulty, slot), row(reference.clean, place), row(reference.in_fp32, place)};
+    const Answers answers{row(faulty, slot), row(reference.clean, place), row(reference.in_fp32, place),
+                          batch.flagged.at(trial)[slot]};
     task_.score(sample, answers, scores);
     for (std::size_t index = 0; index < measures.size(); ++index)
       totals[index] += measures[index].depends_on_faults || trial == 0 ? scores[index] : 0;
@@ -85,11 +91,9 @@ void Totals::take_in(const Pending& batch, const Reference& reference) {
   logits_.insert(logits_.end(), batch.logits.begin(), batch.logits.end());
 }
 
-Result Totals::result(const Config& config) const {
-  Result result = sums.result(config, model_, task_.info(), trials_);
+void Totals::add_details_to(Result& result) const {
   result.surveys = surveys_;
   result.mistakes = mistakes_;
-  return result;
 }
 
 }  // namespace abft

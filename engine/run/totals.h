@@ -30,7 +30,7 @@ class Totals {
 
   // Takes in each next batch that has all its trials and its clean answers. The clean run supplies those.
   void settle(Reference& reference, bool is_clean);
-  Result result(const Config& config) const;
+  void add_details_to(Result& result) const;  // Its surveys and mistakes.
 
   // Goes on from the sums of the first batches.
   void resume(const Sums& earlier, Index batches);
@@ -39,8 +39,9 @@ class Totals {
 
  private:
   struct Pending {
-    std::map<int, std::vector<int>> answers;  // By trial.
-    std::vector<int> in_fp32;                 // Only for the clean run of another format.
+    std::map<int, std::vector<int>> answers;   // By trial.
+    std::map<int, std::vector<bool>> flagged;  // Likewise.
+    std::vector<int> in_fp32;                  // Only for the clean run of another format.
     std::vector<Tally> tallies;
     std::vector<Survey> surveys;
     std::vector<float> logits;

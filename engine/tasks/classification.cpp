@@ -20,9 +20,16 @@ constexpr auto kMeasures = std::to_array<Measure>({
     {"drop", "lost", "Drop", "Accuracy lost against the clean run on the same images.",
      Measure::Interval::paired_difference},
     {"sdc_rate", "changed", "SDC rate",
-     "Silent data corruption: the share of predictions that differ from the clean run's."},
+     "Silent data corruption: the share of predictions that differ from the clean run's.",
+     Measure::Interval::failure_rate},
     {"fp32_clean_accuracy", "fp32_right", "Clean accuracy in fp32",
      "What the number format is to be held against.", Measure::Interval::none, false},
+    {"silent_rate", "changed_silently", "SDC with no warning",
+     "Predictions that differ, though the protection saw nothing that it could not repair.",
+     Measure::Interval::failure_rate},
+    {"flagged_rate", "changed_flagged", "SDC after an unrepaired alarm",
+     "Predictions that differ where the protection knew of a value that it could not repair.",
+     Measure::Interval::failure_rate},
 });
 
 std::vector<std::string> notes_on(const ModelInfo& model, bool labelled, Index images, double accuracy) {
@@ -100,9 +107,11 @@ class Classification final : public Task {
     const auto right = [&](std::span<const int> answer) {
       return answer[0] != kNoPrediction && answer[0] == truth(sample, answers) ? 1 : 0;
     };
+    const int changed = answers.faulty[0] != answers.clean[0] ? 1 : 0;
     std::ranges::copy(
         std::array{right(answers.faulty), right(answers.clean), right(answers.clean) - right(answers.faulty),
-                   answers.faulty[0] != answers.clean[0] ? 1 : 0, right(answers.in_fp32)},
+                   changed, right(answers.in_fp32), answers.is_flagged ? 0 : changed,
+                   answers.is_flagged ? changed : 0},
         scores.begin());
   }
 

@@ -13,6 +13,7 @@ struct Answers {
   std::span<const int> faulty;
   std::span<const int> clean;  // In the same number formats.
   std::span<const int> in_fp32;
+  bool is_flagged = false;  // The protection met a value that it could not repair.
 };
 
 class Task : public LogitReader {

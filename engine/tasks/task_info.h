@@ -14,8 +14,9 @@ struct ModelInfo;
 
 // A figure that is the mean of a score over samples.
 struct Measure {
-  // For scores of 0 or 1, for differences of two such scores, or for a figure that is only given as context.
-  enum class Interval : std::uint8_t { proportion, paired_difference, none };
+  // For scores of 0 or 1, for such scores that count failures, for differences of two such scores, or for a
+  // figure that is only given as context.
+  enum class Interval : std::uint8_t { proportion, failure_rate, paired_difference, none };
 
   std::string_view name;      // Its key in JSON and CSV.
   std::string_view sums_key;  // That of its sums in shards and checkpoints.
@@ -33,6 +34,11 @@ enum class Role : std::uint8_t {
   sdc_rate,       // How often the answer differs from the clean one.
   fp32_quality,   // Without faults, in fp32.
 };
+
+// A task's other measures may be missing from an older file.
+constexpr bool is_in_every_file(std::size_t measure) {
+  return measure <= static_cast<std::size_t>(Role::sdc_rate);
+}
 
 struct TaskInfo {
   std::string_view name;     // In saved files.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/tune/distortion.h"
+#include "engine/tune/open_choices.h"
 #include "engine/tune/probe.h"
 #include "engine/tune/tile_outcomes.h"
 #include "kernels/common/guard.h"
@@ -18,13 +19,13 @@ constexpr double kHuge = 1e6;  // In σ. Beyond it, size only has to keep errors
 // One page of the menu: a range, and every choice of checksums behind it.
 class PageForecast {
  public:
-  PageForecast(const Layer& layer, const LayerProbe& probe, const LayerSettings& settings, int page,
+  PageForecast(const Layer& layer, const LayerProbe& probe, const LayerSettings& settings, int range_step,
                double all_multiply_adds)
       : layer_(layer),
         probe_(probe),
         settings_(settings),
         shape_(layer.shape),
-        page_(page),
+        range_step_(range_step),
         all_operations_(2 * all_multiply_adds) {
     settings_.stages = Stages::both;
     const auto in_force = [&](double threshold) {
@@ -71,7 +72,9 @@ class PageForecast {
   bool replaces() const { return !recomputes() && repair_.protection.uncorrectable != Uncorrectable::ignore; }
   bool repeats_errors() const { return recomputes() && !repair_.faults_are_transient; }
   double errors_wanted() const {
-    return stages_of(settings_.method).range_test ? kErrorsWanted / 4 : kErrorsWanted;
+    // A range test leaves only errors of similar size, and weighted checksums part them by column.
+    const MethodStages& stages = stages_of(settings_.method);
+    return stages.range_test || stages.weighted ? kErrorsWanted / 6 : kErrorsWanted;
   }
 
   double detection_of(const Protection& protection) const {
@@ -86,8 +89,8 @@ class PageForecast {
         expected_flips(shape_,
                        {.ber = settings_.ber, .format = settings_.format, .model = settings_.faults}) /
         std::max(static_cast<double>(probe_.flips), 1.0);
-    const bool range_acts = page_ > 0 && (replaces() || recomputes());
-    const double edge = std::max(menu::kRanges.at(page_), repeats_errors() ? kHarmlessRange : 0);
+    const bool range_acts = range_step_ > 0 && (replaces() || recomputes());
+    const double edge = std::max(menu::kRanges.at(range_step_), repeats_errors() ? kHarmlessRange : 0);
     double harm = 0;
     for (const auto& [error, reach] : probe_.errors) {
       const double size = std::isfinite(error) ? std::abs(error) / sigma() : 1e40;
@@ -107,15 +110,23 @@ class PageForecast {
 
   // The test acts on the errors that it catches, and on the clean values that lie outside its range.
   Outlook outlook_of_range_test() const {
-    if (page_ == 0) return {};
-    const LayerProbe::Outliers& clean = probe_.outliers.at(page_);
+    if (range_step_ == 0) return {};
+    const LayerProbe::Outliers& clean = probe_.outliers.at(range_step_);
     const double gemms = layer_.shape.gemms;
     Outlook outlook{.detection = detection_of({.range = {.enabled = true}})};
     if (recomputes())
       outlook.recovery =
           gemms * (clean.count + caught_) * repair_.attempts * cost_of_recomputing_ / all_operations_;
     if (repeats_errors()) outlook.zeroed = distortion_of(gemms * caught_ * probe_.change_per_zero);
-    if (replaces()) {
+    if (repair_.protection.uncorrectable == Uncorrectable::clamp) {
+      // A caught value ends up at an edge of the range, and a clean outlier moves only a little.
+      constexpr double kOvershoot = 0.15;
+      const double edge =
+          menu::kRanges.at(range_step_) * (probe_.calibration.highest - probe_.calibration.lowest) / 2;
+      outlook.zeroed = distortion_of(gemms * probe_.change_per_error *
+                                     (caught_ * edge * edge + kOvershoot * kOvershoot * clean.squares) /
+                                     std::pow(sigma(), 2));
+    } else if (replaces()) {
       outlook.zeroed = distortion_of(
           gemms * (caught_ * probe_.change_per_zero +
                    probe_.change_per_error * clean.squares / std::pow(probe_.calibration.sigma, 2)));
@@ -208,7 +219,7 @@ class PageForecast {
   const LayerProbe& probe_;
   LayerSettings settings_;
   GemmShape shape_;  // Of what is drawn, which may be one of `strips_` strips.
-  int page_;
+  int range_step_;
   double all_operations_;
   double cost_of_recomputing_ = cost_of({.recomputed = 1}, shape_, 1).recovery.total();
   RepairModel repair_;
@@ -217,32 +228,42 @@ class PageForecast {
   double caught_ = 0;               // How many the range test catches in a GEMM.
   double harm_of_recomputing_ = 0;  // The distortion from one recomputation.
   double strips_ = 1;
-  FaultyGemm gemm_;                                      // The one in hand.
-  LayerForecast forecast_ = LayerForecast(menu::kPage);  // Its last entry is the choice without checksums.
+  FaultyGemm gemm_;  // The one in hand.
+  LayerForecast forecast_ =
+      LayerForecast(menu::kUnchecked + 1);  // Its last entry is the choice without checksums.
 };
+
+// The pages that some layer has use for.
+std::span<const menu::Page> pages_for(const Config& config, const PinnedSettings& pins) {
+  const auto has_range = [&](const auto& own) {
+    return stages_of(config.settings_of(own.first).method).range_test;
+  };
+  if (pins.frees_methods()) return menu::pages();
+  const bool any_range =
+      stages_of(config.defaults.method).range_test || std::ranges::any_of(config.layers, has_range);
+  return menu::pages().first(any_range ? menu::kRanges.size() : 1);
+}
 
 }  // namespace
 
 LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const Config& config,
-                             double all_multiply_adds) {
-  const LayerSettings settings = config.settings_of(layer.name);
-  const auto has_range = [&](const auto& own) {
-    return stages_of(config.settings_of(own.first).method).range_test;
-  };
-  const bool any_range =
-      stages_of(config.defaults.method).range_test || std::ranges::any_of(config.layers, has_range);
-  LayerForecast pages;
-  LayerForecast page;
-  for (int number = 0; number < (any_range ? menu::kSteps[3] : 1); ++number) {
-    if (number == 0 || stages_of(settings.method).range_test)
-      page = PageForecast(layer, probe, settings, number, all_multiply_adds).run();
-    if (number == 0 && stages_of(settings.method).range_test && !has_two_stages(settings.method)) {
-      for (Outlook& outlook : std::span(page).first(menu::kUnchecked)) outlook.open = false;
-    }
-    page.back().open = number == 0 || stages_of(settings.method).range_test;
-    pages.insert(pages.end(), page.begin(), page.end());
+                             double all_multiply_adds, const PinnedSettings& pins) {
+  const LayerSettings own = config.settings_of(layer.name);
+  const OpenChoices open(layer.name, own, probe.calibration.sigma, pins);
+  LayerForecast all;
+  for (const menu::Page& page : pages_for(config, pins)) {
+    LayerSettings settings = own;
+    settings.method = page.method.value_or(own.method);
+    if (page.uncorrectable) settings.uncorrectable = page.uncorrectable;
+    const LayerForecast outlooks =
+        open.has_any_on(page) ? PageForecast(layer, probe, settings, page.range_step, all_multiply_adds).run()
+                              : LayerForecast(page.size);
+    // Further runs are forecast in the place of checksums.
+    all.insert(all.end(), outlooks.begin(), outlooks.begin() + page.size);
+    if (stages_of(settings.method).runs == 1 || page.size > 1) all.back() = outlooks.back();
+    for (int number = page.first; number <= page.unchecked(); ++number) all[number].open = open.has(number);
   }
-  return pages;
+  return all;
 }
 
 }  // namespace abft

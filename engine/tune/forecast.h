@@ -4,7 +4,7 @@
 
 #include "engine/tune/space.h"
 
-// Predicts the cost and the harm of each of a layer's 60,000 choices, without running the network. It only
+// Predicts the cost and the harm of each of a layer's 70,000 choices, without running the network. It only
 // guides the search: no reported figure comes from here.
 //
 // The probe has measured which errors single flips cause in the layer, and how far an error moves the logits.
@@ -26,13 +26,16 @@ struct Outlook {
   double recovery = 0;
   double escaped = 0;  // The distortion from errors that stay.
   double zeroed = 0;   // That from elements which are replaced.
-  bool open = true;    // Whether the layer's method offers the choice.
+  bool open = true;    // Whether the layer's method and pins allow the choice.
+
+  double overhead() const { return detection + recovery; }
+  double distortion() const { return escaped + zeroed; }
 };
 
-// By number in the menu. It has one page where no layer has a range test.
+// By number in the menu. It ends after the last page that any layer has use for.
 using LayerForecast = std::vector<Outlook>;
 
 LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const Config& config,
-                             double all_multiply_adds);
+                             double all_multiply_adds, const PinnedSettings& pins = {});
 
 }  // namespace abft

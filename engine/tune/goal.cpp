@@ -6,24 +6,15 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/values.h"
 
 namespace abft {
 
-std::string Goal::text() const {
-  return (target_is_accuracy ? "an accuracy of at least " : "a drop of at most ") + percent_text(target);
+double parse_target(std::string_view text, Limit limit) {
+  return limit == Limit::overhead ? parse_overhead(text) : parse_share(text);
 }
 
-std::uint64_t seed_for(std::uint64_t seed, Stage stage, std::size_t trial) {
-  constexpr std::uint64_t kStride = 1'000'003;  // Clear of the seeds that people try next.
-  return seed +
-         kStride * (stage == Stage::search ? kStageNames.size() + trial : static_cast<std::size_t>(stage));
-}
-
-const Trial* find_trial(std::span<const Trial> trials, Stage stage, const Choices& choices) {
-  const auto found = std::ranges::find_if(
-      trials, [&](const Trial& trial) { return trial.stage == stage && trial.choices == choices; });
-  return found == trials.end() ? nullptr : &*found;
-}
+std::string Goal::text() const { return fmt::format("{} {}", info_of(limit).phrase, rate_text(target)); }
 
 Split split_samples(Index data_size, const Selection& search, const Goal& goal) {
   constexpr Index kLaterStages = 10;

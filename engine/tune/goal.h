@@ -1,61 +1,62 @@
 #pragma once
 
 #include "engine/config/sources.h"
-#include "engine/measures/statistics.h"
-#include "engine/tune/optimiser.h"
+#include "engine/tune/pinned_settings.h"
 
-// Describes what the tuner is asked for, which samples each stage gets, and what a trial found.
+// Describes what the tuner is asked for, and which samples it may use for what.
 namespace abft {
 
-// What is asked of the tuner. Only the budget may change when a study resumes.
+// With the first three the tuner minimises the overhead, and with the last the drop.
+enum class Limit : std::uint8_t { drop, accuracy, sdc_rate, overhead };
+
+struct LimitInfo {
+  const char* option;
+  const char* key;  // In a study.
+  const char* title;
+  const char* phrase;  // It goes before the number.
+  const char* help;
+};
+
+inline constexpr auto kLimits = std::to_array<LimitInfo>({
+    {"max-drop", "max_drop", "Drop at most", "a drop of at most",
+     "The accuracy that may be lost, such as 0.01 (default) or 1%"},
+    {"target-accuracy", "target_accuracy", "Accuracy at least", "an accuracy of at least",
+     "Or the accuracy to keep"},
+    {"max-sdc", "max_sdc", "SDC rate at most", "an SDC rate of at most",
+     "Or the share of predictions that may change, such as 1e-4"},
+    {"max-overhead", "max_overhead", "Overhead at most", "an overhead of at most",
+     "Or the overhead within which to get the best accuracy"},
+});
+
+constexpr const LimitInfo& info_of(Limit limit) { return kLimits.at(static_cast<std::size_t>(limit)); }
+
+// A fraction or a percentage. Only an overhead may be 100% or more.
+double parse_target(std::string_view text, Limit limit);
+
+// Only the budget may change when a study resumes.
 struct Goal {
   static constexpr int kMostBudget = 2000;
   static constexpr Index kUsualSamples = 500;
 
   double target = 0.01;
-  bool target_is_accuracy = false;  // Else it is the largest drop.
-  bool may_leave_unchecked = false;
+  Limit limit = Limit::drop;
+  PinnedSettings pins;
   std::optional<Index> held_out;  // Samples. Unset: as `split_samples` has it.
   int budget = 60;
 
-  // How far the figures are on the right side of the target.
-  double slack(double accuracy, double drop) const {
-    return target_is_accuracy ? accuracy - target : target - drop;
-  }
+  // How far a figure of the limited kind is on the right side of the target.
+  double slack(double figure) const { return limit == Limit::accuracy ? figure - target : target - figure; }
   std::string text() const;  // "a drop of at most 1.00%"
 };
 
-enum class Stage : std::uint8_t { search, check, held_out };
-
-inline constexpr std::array kStageNames{"search", "check", "held-out"};
-
-// Each trial of the search meets new faults, so that no setting wins by dodging one seed's. The checks share
-// another seed, and the held-out samples get a third.
-std::uint64_t seed_for(std::uint64_t seed, Stage stage, std::size_t trial = 0);
-
-// The samples of each stage. The checks' include the search's, and the held-out ones are the last of the
-// data.
-using Split = std::array<Selection, kStageNames.size()>;
+// The checks' samples include the search's, and the held-out ones are the last of the data.
+struct Split {
+  Selection search;
+  Selection check;
+  Selection held_out;
+};
 
 // `search` names the samples of one trial. The later stages each run about ten times as many.
 Split split_samples(Index data_size, const Selection& search, const Goal& goal);
-
-struct Trial {
-  Stage stage = Stage::search;
-  Choices choices;
-  bool cut_short = false;  // It was hopeless before all its samples had run.
-  double clean_accuracy = 0;
-  Estimate accuracy;
-  Estimate drop;
-  double overhead = 0;
-  Observation seen;
-
-  // The first goes by the measured value, and only guides the search. The second needs the whole interval to
-  // be on target, and so is the one that may be claimed.
-  bool meets(const Goal& goal) const { return goal.slack(accuracy.value, drop.value) >= -1e-12; }
-  bool meets_with_margin(const Goal& goal) const { return goal.slack(accuracy.low, drop.high) >= 0; }
-};
-
-const Trial* find_trial(std::span<const Trial> trials, Stage stage, const Choices& choices);
 
 }  // namespace abft

@@ -11,12 +11,15 @@
 namespace abft {
 namespace {
 
-// The overhead that is worth paying for one unit less of distortion, as natural logarithms.
+// The overhead that is worth paying for one unit less of distortion, as natural logarithms. A
+// stricter target than the usual one raises the highest.
 constexpr double kLowestRate = -12;
 constexpr double kHighestRate = 6;
-// Trials aim at drops between these shares of the allowed one.
+// Trials aim at losses between these shares of the allowed one.
 constexpr double kSafestAim = 0.15;
 constexpr double kBoldestAim = 1.6;
+constexpr double kLeastShareOfBudget = 0.7;
+constexpr double kMostShareOfBudget = 1.05;
 constexpr int kPricedCandidates = 64;
 constexpr int kNeighbours = 192;
 
@@ -42,35 +45,26 @@ double expected_improvement(double gain, double deviation) {
   return gain * normal_below(z) + deviation * std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
 }
 
-std::vector<std::size_t> front_of(const std::vector<Surrogate::Belief>& beliefs) {
-  std::vector<std::size_t> order(beliefs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t trial) { return beliefs[trial].log_distortion; });
-  std::vector<std::size_t> front;
-  for (const std::size_t trial : order) {
-    if (front.empty() || beliefs[trial].overhead < beliefs[front.back()].overhead) front.push_back(trial);
-  }
-  return front;
-}
-
-Choices choices_of(const Optimiser::Numbers& numbers) {
-  Choices choices;
-  std::ranges::transform(numbers, std::back_inserter(choices), menu::choice_of);
-  return choices;
+std::vector<Rung> rungs_of(std::span<const Numbers> points, std::span<const Surrogate::Belief> beliefs) {
+  std::vector<Rung> rungs;
+  for (const Surrogate::Belief& belief : beliefs)
+    rungs.push_back({choices_of(points[rungs.size()]), belief.overhead, std::exp(belief.log_distortion)});
+  return rungs;
 }
 
 }  // namespace
 
 Optimiser::Optimiser(std::vector<LayerForecast> forecasts, const Settings& settings)
-    : forecasts_(std::move(forecasts)), settings_(settings) {
-  for (LayerForecast& forecast : forecasts_) {
-    forecast[menu::kUnchecked].open = settings.may_leave_unchecked;
+    : forecasts_(std::move(forecasts)),
+      settings_(settings),
+      highest_rate_(kHighestRate + std::max(0.0, std::log(Settings().allowed_loss / settings.allowed_loss))) {
+  for (const LayerForecast& forecast : forecasts_) {
     Numbers open;
     for (int number = 0; number < std::ssize(forecast); ++number) {
       if (forecast[number].open) open.push_back(number);
     }
     std::set<int> shortlist;
-    for (int step = 0; step <= 4 * (kHighestRate - kLowestRate); ++step) {
+    for (int step = 0; step <= 4 * (highest_rate_ - kLowestRate); ++step) {
       const double rate = std::exp(kLowestRate + step / 4.0);
       for (const double tilt : {0.2, 0.5, 1.0, 2.0, 5.0})
         shortlist.insert(best_of(open, forecast, rate, rate * tilt));
@@ -85,34 +79,48 @@ void Optimiser::tell(const Choices& choices, const Observation& observation) {
 }
 
 double Optimiser::distortion_to_aim_at() const {
-  // How much drop a distortion brings: the usual ratio at first, and then what the trials show.
-  double drops = 0.8 * 3 * settings_.allowed_drop;
-  double distortions = 3 * settings_.allowed_drop;
-  for (const Observation& seen : observations_) {
-    drops += seen.drop;
-    distortions += seen.distortion;
-  }
   // Steps of the golden ratio cover the range evenly, however many trials there will be.
   const double place = std::fmod(0.6 + static_cast<double>(tried_.size()) * std::numbers::phi, 1);
-  return settings_.allowed_drop * kSafestAim * std::pow(kBoldestAim / kSafestAim, place) /
-         std::clamp(drops / distortions, 0.25, 1.2);
+  // How much loss a distortion brings: the usual ratio at first, and then what the trials show.
+  double losses = 0.8 * 3 * settings_.allowed_loss;
+  double distortions = 3 * settings_.allowed_loss;
+  double foretold = distortions;
+  for (std::size_t trial = 0; trial < tried_.size(); ++trial) {
+    losses += observations_[trial].loss;
+    distortions += observations_[trial].distortion;
+    foretold += total_outlook(forecasts_, tried_[trial]).distortion();
+  }
+  if (settings_.most_overhead) {
+    return distortions / foretold *
+           distortion_within(*settings_.most_overhead *
+                             std::lerp(kLeastShareOfBudget, kMostShareOfBudget, place));
+  }
+  return settings_.allowed_loss * kSafestAim * std::pow(kBoldestAim / kSafestAim, place) /
+         std::clamp(losses / distortions, 0.25, settings_.most_loss_per_distortion);
 }
 
-Optimiser::Numbers Optimiser::best_uniform(double distortion) const {
-  Numbers all(forecasts_.front().size());
-  std::iota(all.begin(), all.end(), 0);
-  std::erase(all, menu::kUnchecked);
-  const int best = std::ranges::min(all, {}, [&](int number) {
-    const Outlook total = total_outlook(forecasts_, Numbers(forecasts_.size(), number));
-    return std::tuple(!total.open, std::max(total.escaped + total.zeroed, distortion),
-                      total.detection + total.recovery);
-  });
-  Numbers uniform(forecasts_.size(), best);
-  return uniform;
+// The lowest forecast distortion that so much overhead buys, allowing for how the trials' costs have
+// differed.
+double Optimiser::distortion_within(double overhead) const {
+  double seen = 1e-9;
+  double foretold = 1e-9;
+  for (std::size_t trial = 0; trial < tried_.size(); ++trial) {
+    seen += observations_[trial].recovery;
+    foretold += total_outlook(forecasts_, tried_[trial]).recovery;
+  }
+  const std::vector<double> prices(2 * forecasts_.size(), 1);
+  double low = 1e-6;
+  double high = 10;
+  while (high > 1.05 * low) {
+    const double middle = std::sqrt(low * high);
+    const Outlook total = total_outlook(forecasts_, cheapest_within(middle, prices));
+    (total.detection + total.recovery * seen / foretold <= overhead ? high : low) = middle;
+  }
+  return high;
 }
 
 // At a given rate of exchange each layer can choose by itself, so this bisects the rate.
-Optimiser::Numbers Optimiser::cheapest_within(double distortion, std::span<const double> prices) const {
+Numbers Optimiser::cheapest_within(double distortion, std::span<const double> prices) const {
   Numbers numbers(forecasts_.size());
   const auto choose_at = [&](double log_rate) {
     const double rate = std::exp(log_rate);
@@ -126,15 +134,30 @@ Optimiser::Numbers Optimiser::cheapest_within(double distortion, std::span<const
     return total;
   };
   double low = kLowestRate;
-  double high = kHighestRate;
+  double high = highest_rate_;
   while (high - low > 0.01) (choose_at((low + high) / 2) <= distortion ? high : low) = (low + high) / 2;
   choose_at(high);
   return numbers;
 }
 
+// Each move takes one setting of one layer a step further.
+Numbers Optimiser::neighbour_of(Numbers numbers, int moves, std::mt19937_64& random) const {
+  const int pages = menu::steps_of(static_cast<int>(forecasts_.front().size()) - 1)[3] + 1;
+  for (; moves > 0; --moves) {
+    int& number = numbers[random() % numbers.size()];
+    menu::Steps steps = menu::steps_of(number);
+    const std::size_t axis = random() % axes_of(forecasts_);
+    const int last = (axis == 3 ? pages : menu::kSteps.at(axis)) - 1;
+    steps.at(axis) = std::clamp(steps.at(axis) + (random() % 2 == 0 ? 1 : -1), 0, last);
+    const bool stays_unchecked = axis == 3 && number == menu::page_of(number).unchecked();
+    number = stays_unchecked ? menu::pages()[steps[3]].unchecked() : menu::number_of(steps);
+  }
+  return numbers;
+}
+
 // The best points under shaken prices, and neighbours of those and of the incumbent.
-std::vector<Optimiser::Numbers> Optimiser::candidates(const Numbers& incumbent, double distortion,
-                                                      std::span<const double> prices) const {
+std::vector<Numbers> Optimiser::candidates(const Numbers& incumbent, double distortion,
+                                           std::span<const double> prices) const {
   std::seed_seq seed{settings_.seed, std::uint64_t{tried_.size()}};
   std::mt19937_64 random(seed);
   std::normal_distribution normal;
@@ -146,17 +169,8 @@ std::vector<Optimiser::Numbers> Optimiser::candidates(const Numbers& incumbent, 
     found.push_back(cheapest_within(distortion * std::exp(-shake * std::abs(normal(random))), shaken));
   }
   for (int index = 0; index < kNeighbours; ++index) {
-    Numbers neighbour = index % 2 == 0 ? incumbent : found[random() % kPricedCandidates];
-    for (int moves = 1 + index % 3; moves > 0; --moves) {
-      int& number = neighbour[random() % neighbour.size()];
-      menu::Steps steps = menu::steps_of(number);
-      const std::size_t axis = random() % axes_of(forecasts_);
-      steps.at(axis) =
-          std::clamp(steps.at(axis) + (random() % 2 == 0 ? 1 : -1), 0, menu::kSteps.at(axis) - 1);
-      const bool stays_unchecked = axis == 3 && number % menu::kPage == menu::kUnchecked;
-      number = menu::number_of(steps) + (stays_unchecked ? 1 : 0);
-    }
-    found.push_back(std::move(neighbour));
+    found.push_back(neighbour_of(index % 2 == 0 ? incumbent : found[random() % kPricedCandidates],
+                                 1 + index % 3, random));
   }
   // Many choices come to the same, such as any two blocks that cover the layer. Their forecasts give them
   // away.
@@ -175,11 +189,11 @@ std::vector<Optimiser::Numbers> Optimiser::candidates(const Numbers& incumbent, 
 
 Choices Optimiser::ask() const {
   const double aim = distortion_to_aim_at();
-  if (tried_.empty()) return choices_of(best_uniform(aim));
+  if (tried_.empty()) return choices_of(cheapest_within(aim, std::vector<double>(2 * forecasts_.size(), 1)));
   const Surrogate surrogate(forecasts_, tried_, observations_);
   const std::vector<Surrogate::Belief> known = surrogate.predict(tried_);
   const double limit = std::log(surrogate.padded(aim));
-  const std::vector<std::size_t> best = front_of(known);
+  const std::vector<std::size_t> best = front_of(rungs_of(tried_, known));
   std::size_t incumbent = best.front();
   for (const std::size_t trial : best) {
     if (known[trial].log_distortion <= limit) incumbent = trial;
@@ -200,8 +214,18 @@ Choices Optimiser::ask() const {
   return choices_of(points[std::ranges::max_element(scores) - scores.begin()]);
 }
 
-std::vector<std::size_t> Optimiser::front() const {
-  return front_of(Surrogate(forecasts_, tried_, observations_).predict(tried_));
+Ladder Optimiser::front() const {
+  const std::vector<Rung> rungs =
+      rungs_of(tried_, Surrogate(forecasts_, tried_, observations_).predict(tried_));
+  Ladder ladder;
+  for (const std::size_t trial : front_of(rungs)) ladder.push_back(rungs[trial]);
+  return ladder;
+}
+
+double Optimiser::distortion_believed_of(const Choices& choices) const {
+  Numbers numbers;
+  std::ranges::transform(choices, std::back_inserter(numbers), menu::nearest_to);
+  return std::exp(Surrogate(forecasts_, tried_, observations_).predict({&numbers, 1}).front().log_distortion);
 }
 
 }  // namespace abft

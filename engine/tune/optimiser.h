@@ -1,6 +1,8 @@
 #pragma once
 
-#include "engine/tune/forecast.h"
+#include <random>
+
+#include "engine/tune/ladder.h"
 
 // Chooses the next settings to try, from the forecasts and the trials so far.
 namespace abft {
@@ -9,9 +11,12 @@ namespace abft {
 struct Observation {
   double samples = 0;
   double recovery = 0;
-  double drop = 0;
+  double loss = 0;                // The drop, or the SDC rate where that is the target.
   double distortion = 0;          // The mean over the samples,
   double distortion_squares = 0;  // and that of its square.
+  double share_sampled = 1;       // Of all inferences: less than 1 where only those with a fault were run.
+
+  double inferences() const { return samples / share_sampled; }  // That the samples stand for.
 };
 
 // Constrained Bayesian optimisation over all layers' choices. The forecast is the prior mean, and two
@@ -20,32 +25,35 @@ struct Observation {
 class Optimiser {
  public:
   struct Settings {
-    double allowed_drop = 0.01;
-    bool may_leave_unchecked = false;
+    double allowed_loss = 0.01;
     std::uint64_t seed = 1;
+    double most_loss_per_distortion = 1.2;  // More is put down to chance.
+    std::optional<double> most_overhead;    // Where set, trials aim at this, and not at the loss.
   };
-  using Numbers = std::vector<int>;  // Each layer's choice, by its number in the menu.
 
   Optimiser(std::vector<LayerForecast> forecasts, const Settings& settings);
 
-  // First the uniform setting with the best forecast. Then the highest expected improvement in overhead,
+  // The highest expected improvement in overhead,
   // times the chance of staying under a distortion that varies around the target, so that trials trace a
   // front.
   Choices ask() const;
   void tell(const Choices& choices, const Observation& observation);
 
-  // The trials that no other beats in both overhead and believed distortion, from the safest to the cheapest.
-  std::vector<std::size_t> front() const;
+  // The trials that no other beats in both overhead and believed distortion, with what is believed.
+  Ladder front() const;
+  double distortion_believed_of(const Choices& choices) const;
 
  private:
   double distortion_to_aim_at() const;
-  Numbers best_uniform(double distortion) const;
+  double distortion_within(double overhead) const;
+  Numbers neighbour_of(Numbers numbers, int moves, std::mt19937_64& random) const;
   Numbers cheapest_within(double distortion, std::span<const double> prices) const;
   std::vector<Numbers> candidates(const Numbers& incumbent, double distortion,
                                   std::span<const double> prices) const;
 
   std::vector<LayerForecast> forecasts_;
   Settings settings_;
+  double highest_rate_;
   std::vector<Numbers> shortlists_;  // Each layer's choices that are the best at some price of distortion.
   std::vector<Numbers> tried_;
   std::vector<Observation> observations_;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/config/config.h"
+#include "engine/tune/pinned_settings.h"
 
 // Lists the settings among which the tuner chooses.
 namespace abft {
@@ -12,19 +12,19 @@ struct Choice {
   double t1 = 0;
   double t2 = 0;
   int block = 0;
-  bool checked = true;  // By checksums.
-  double range = 0;     // 0: no range test.
+  bool checked = true;           // By checksums.
+  double range = 0;              // 0: no range test.
+  std::optional<Method> method;  // These two are unset for the layer's own.
+  std::optional<Uncorrectable> uncorrectable;
 
-  bool is_unprotected() const { return !checked && range == 0; }
+  bool is_unprotected() const { return !checked && range == 0 && !method; }
 
   auto operator<=>(const Choice&) const = default;
 };
 
 using Choices = std::vector<Choice>;  // By layer.
 
-inline constexpr std::array kTunedFields{Field::t1, Field::t2, Field::block, Field::range, Field::stages};
-
-// The choices that are open to every layer, numbered from 0.
+// The choices that are open to a layer, numbered from 0.
 namespace menu {
 
 inline constexpr std::array kT1{0.016, 0.03, 0.06, 0.125, 0.18,  0.25,  0.35,  0.5,    0.7,   1.0,
@@ -34,30 +34,39 @@ inline constexpr std::array kT2{0.016, 0.06, 0.125, 0.25, 0.5,  1.0,   2.0,
                                 4.0,   8.0,  16.0,  32.0, 64.0, 128.0, 256.0};
 inline constexpr std::array kBlocks{2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 128, 0};
 inline constexpr std::array kRanges{0.0, 0.3, 0.4, 0.5, 0.6, 0.8, 1.0, 1.25, 1.6, 2.5};
-inline constexpr std::array<int, 4> kSteps{kT1.size(), kT2.size(), kBlocks.size(), kRanges.size()};
+inline constexpr std::array<int, 3> kSteps{kT1.size(), kT2.size(), kBlocks.size()};
 
-// There is a page of choices for each range, and the last on each has no checksums.
-inline constexpr int kUnchecked = kSteps[0] * kSteps[1] * kSteps[2];
-inline constexpr int kPage = kUnchecked + 1;
+// A page has every T1, T2 and block for one method and range, and then the choice without checksums. That is
+// its only choice where the method has no thresholds.
+struct Page {
+  std::optional<Method> method;  // These two are as in a Choice.
+  std::optional<Uncorrectable> uncorrectable;
+  int range_step = 0;
+  int first = 0;  // The number of its first choice.
+  int size = 0;
 
-// Places in the four lists. A layer without checksums counts as the last of the first three.
+  int unchecked() const { return first + size - 1; }
+};
+
+inline constexpr int kUnchecked = kSteps[0] * kSteps[1] * kSteps[2];  // On the first page.
+
+// First the layer's own method at each range, and then the methods that its stages do not cover.
+std::span<const Page> pages();
+const Page& page_of(int number);
+
+// Places in kT1, kT2, kBlocks and the pages. A choice without checksums counts as the last of the first
+// three.
 using Steps = std::array<int, 4>;
 
-constexpr int number_of(Steps steps) {
-  return steps[3] * kPage + (steps[2] * kSteps[1] + steps[1]) * kSteps[0] + steps[0];
-}
+int number_of(Steps steps);
 Steps steps_of(int number);
 Choice choice_of(int number);
 int nearest_to(const Choice& choice);
 
 }  // namespace menu
 
-// Each layer keeps its BER and its method, and takes those parts of its choice which that method uses.
-Config with_choices(Config config, std::span<const std::string> layer_names, const Choices& choices);
-
-// Takes the tuned fields' defaults from `defaults`, and leaves each layer running as it did. Other methods'
-// curves follow the defaults, and so stay where they were when a trial is applied.
-Config with_defaults_of(const LayerSettings& defaults, const Config& tuned,
-                        std::span<const std::string> layer_names);
+// Each layer keeps its BER and what is pinned, and takes those parts of its choice which its method uses.
+Config with_choices(Config config, std::span<const std::string> layer_names, const Choices& choices,
+                    const PinnedSettings& pins = {});
 
 }  // namespace abft

@@ -3,7 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "engine/run/setup.h"
-#include "engine/tune/goal.h"
+#include "engine/tune/trial.h"
 
 // The records of a tuning study's journal.
 namespace abft {

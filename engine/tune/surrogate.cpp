@@ -24,20 +24,10 @@ Eigen::VectorXd expected_scales(std::span<const LayerForecast> forecasts, double
 
 }  // namespace
 
-Outlook total_outlook(std::span<const LayerForecast> forecasts, const Optimiser::Numbers& numbers) {
-  Outlook total;
-  for (std::size_t layer = 0; layer < forecasts.size(); ++layer) {
-    for (const auto part : {&Outlook::detection, &Outlook::recovery, &Outlook::escaped, &Outlook::zeroed})
-      total.*part += forecasts[layer][numbers[layer]].*part;
-    total.open &= forecasts[layer][numbers[layer]].open;
-  }
-  return total;
-}
-
 Surrogate::Surrogate(std::span<const LayerForecast> forecasts, std::span<const Numbers> tried,
                      std::span<const Observation> observations)
     : forecasts_(forecasts),
-      padding_(0.5 / std::ranges::max(observations, {}, &Observation::samples).samples),
+      padding_(0.5 / std::ranges::max(observations, {}, &Observation::inferences).inferences()),
       recovery_(fit(tried, observations, true)),
       distortion_(fit(tried, observations, false)) {}
 
@@ -53,8 +43,11 @@ Eigen::MatrixXd Surrogate::features_of(std::span<const Numbers> points) const {
       features(row, 2 * layer) = forecasts_[layer][number].escaped / whole;
       features(row, 2 * layer + 1) = forecasts_[layer][number].zeroed / whole;
       const menu::Steps steps = menu::steps_of(number);
-      for (int axis = 0; axis < axes; ++axis)
-        features(row, 2 * layers + axes * layer + axis) = steps.at(axis) / (menu::kSteps.at(axis) - 1.0);
+      const Eigen::Index first = 2 * layers + axes * layer;
+      for (int axis = 0; axis < 3; ++axis)
+        features(row, first + axis) = steps.at(axis) / (menu::kSteps.at(axis) - 1.0);
+      if (axes > 3)
+        features(row, first + 3) = menu::page_of(number).range_step / (menu::kRanges.size() - 1.0);
     }
     features(row, features.cols() - 2) = total.zeroed / whole;
     features(row, features.cols() - 1) = std::log(whole);
@@ -84,7 +77,7 @@ GaussianProcess Surrogate::fit(std::span<const Numbers> tried, std::span<const O
     const double distortion = padded(seen.distortion);
     const double foretold = padded(forecast.escaped + forecast.zeroed);
     data.values[row] = std::log(distortion / foretold);
-    data.variances[row] = squares / distortions / seen.samples / std::midpoint(distortion, foretold);
+    data.variances[row] = squares / distortions / seen.inferences() / std::midpoint(distortion, foretold);
   }
   return GaussianProcess::fit(data, expected_scales(forecasts_, recovery ? 0.05 : 0.5));
 }

@@ -7,18 +7,14 @@
 // trials.
 namespace abft {
 
-Outlook total_outlook(std::span<const LayerForecast> forecasts, const Optimiser::Numbers& numbers);
-
 // The settings that each layer has: the range is one only where some layer tests it.
 inline int axes_of(std::span<const LayerForecast> forecasts) {
-  return forecasts.front().size() > menu::kPage ? 4 : 3;
+  return forecasts.front().size() > menu::kUnchecked + 1 ? 4 : 3;
 }
 
 // The forecast, corrected by the trials so far.
 class Surrogate {
  public:
-  using Numbers = Optimiser::Numbers;
-
   struct Belief {
     double overhead = 0;
     double overhead_deviation = 0;

@@ -48,7 +48,7 @@ void TileOutcomes::add_tile(std::span<const PlacedError> errors, const Tile& til
       std::ranges::lower_bound(model_.t1, std::min(std::abs(sum), std::abs(gemm_sum))) - model_.t1.begin();
   Bucket& bucket = buckets_[t1s_failed];
   bucket.untouched_squares += squares;
-  charge_location<OneThread>(bucket.work, tile);
+  charge_location<OneThread>(bucket.work, model_.protection, tile);
   of_errors_.clear();
   for (const PlacedError& error : errors)
     of_errors_.push_back({std::abs(row_sums_[error.row]), std::abs(column_sums_[error.column])});
@@ -58,9 +58,16 @@ void TileOutcomes::add_tile(std::span<const PlacedError> errors, const Tile& til
     of_lines_.push_back({std::abs(std::exchange(row_sums_[error.row], 0)),
                          std::abs(std::exchange(column_sums_[error.column], 0))});
   }
-  for (std::size_t step = 0; step < model_.t2.size() && t1s_failed > 0; ++step)
-    model_.protection.guided ? add_guided_search(errors, tile, model_.t2[step], bucket.repaired.at(step))
-                             : add_repair(errors, model_.t2[step], bucket.repaired.at(step));
+  for (std::size_t step = 0; step < model_.t2.size() && t1s_failed > 0; ++step) {
+    Residue& residue = bucket.repaired.at(step);
+    if (model_.protection.guided) {
+      add_guided_search(errors, tile, model_.t2[step], residue);
+    } else if (model_.protection.weighted) {
+      add_weighted_repair(errors, tile, model_.t2[step], residue);
+    } else {
+      add_repair(errors, model_.t2[step], residue);
+    }
+  }
 }
 
 // The kernels' own rules say which suspects are rebuilt, and from which line.
@@ -85,6 +92,27 @@ void TileOutcomes::add_repair(std::span<const PlacedError> errors, double t2, Re
         (suspects.are_rebuilt_from_columns() ? in_column : suspects.are_rebuilt_from_rows() && in_row);
     residue.squares += (is_copied ? 2 : 1) * errors[index].size * errors[index].size;
   }
+}
+
+// An error is rebuilt where the others in its column stay within T2. Otherwise the whole column is lost.
+void TileOutcomes::add_weighted_repair(std::span<const PlacedError> errors, const Tile& tile, double t2,
+                                       Residue& residue) const {
+  const Uncorrectable action = model_.protection.uncorrectable;
+  double faulty = 0;
+  double rebuilt = 0;
+  for (std::size_t index = 0; index < errors.size(); ++index) {
+    const double size = std::abs(errors[index].size);
+    const double column = of_errors_[index].column;
+    const bool is_rebuilt = exceeds(column, t2) && size > column / 2 && std::abs(column - size) <= t2;
+    faulty += exceeds(of_lines_[index].column, t2) ? 1 : 0;
+    rebuilt += is_rebuilt ? 1 : 0;
+    if (!is_rebuilt && (size <= t2 || column <= t2 || action == Uncorrectable::ignore))
+      residue.squares += size * size;
+  }
+  residue.recomputed += faulty * (1 + static_cast<double>(tile.rows.size()) / k_);  // The weighted sums.
+  if (action != Uncorrectable::ignore)
+    (action == Uncorrectable::recompute ? residue.recomputed : residue.zeroed) +=
+        std::max(faulty - rebuilt, 0.0) * tile.rows.size();
 }
 
 // The search is too long to follow for each T2, so its steps are estimated. With f errors to find in a tile,

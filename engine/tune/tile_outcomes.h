@@ -51,6 +51,8 @@ class TileOutcomes {
 
   void add_tile(std::span<const PlacedError> errors, const Tile& tile, double gemm_sum);
   void add_repair(std::span<const PlacedError> errors, double t2, Residue& residue) const;
+  void add_weighted_repair(std::span<const PlacedError> errors, const Tile& tile, double t2,
+                           Residue& residue) const;
   void add_guided_search(std::span<const PlacedError> errors, const Tile& tile, double t2,
                          Residue& residue) const;
 

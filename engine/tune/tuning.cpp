@@ -3,218 +3,240 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "engine/common/error.h"
-#include "engine/common/journal.h"
-#include "engine/common/text.h"
 #include "engine/common/workers.h"
-#include "engine/results/report.h"
-#include "engine/tune/distortion.h"
+#include "engine/tune/account.h"
 #include "engine/tune/probe.h"
-#include "engine/tune/study_file.h"
+#include "engine/tune/trial_runner.h"
 
 namespace abft {
 namespace {
 
-constexpr Index kFirstLook = 128;       // Samples.
-constexpr double kLeastAllowed = 1e-3;  // The search needs some drop to aim at.
-constexpr int kMostChecks = 5;
-
-// Forgets all that the tuner is about to set, so that applying a trial does not make a new study of it.
-Config untuned(Config config, const Goal& goal) {
-  for (const Field field : kTunedFields) config = config.with_all(field, get({}, field));
-  for (const auto& [layer, own] : std::map(config.layers)) {
-    if (goal.may_leave_unchecked && config.settings_of(layer).method == Method::none)
-      config.inherit(layer, Field::method);
-  }
-  return config;
-}
+constexpr int kMostChecks = 6;              // Of one ladder.
+constexpr double kLikelyToPass = 0.7;       // Distortion, as a share of the allowed loss.
+constexpr double kNegligibleSaving = 0.02;  // Of the overhead. No safety is given up for less.
+constexpr double kSmallestStep = 0.04;      // Of the overhead. No check is made for less.
+constexpr int kMostStepsBack = 3;
+constexpr double kNoticeablySafer = 0.8;  // These two are shares of the distortion.
+constexpr double kClearlySafer = 0.6;
+constexpr int kTrialsPerRivalTrial = 4;
+constexpr double kMostSdcsPerDistortion = 4;
 
 class Tuning {
  public:
   Tuning(const Subject& subject, const TuningJob& job, const Monitor& monitor)
-      : subject_(subject),
-        job_(job),
-        monitor_(monitor),
-        names_(subject.info().layer_names()),
-        split_(split_samples(subject.data->size, job.selection, job.goal)),
-        header_(study_header(subject, job.config, split_, job.goal)),
-        path_(job.study_path(Journal::tag_of(header_))),
-        journal_(path_, header_),
-        trials_(read_study(path_).trials),
-        search_(subject, split_[0], options_for(Stage::search)),
-        check_(subject, split_[1], options_for(Stage::check)) {}
+      : subject_(subject), job_(job), goal_(job.goal), monitor_(monitor), runner_(subject, job, monitor) {}
 
   Tuned run() {
-    // A larger budget makes the last run's checks and winner a thing of the past, but they stay in the file.
-    journal_.append({{"budget", job_.goal.budget}});
-    if (job_.on_trials) job_.on_trials(job_.config, trials_);
-    const Goal& goal = job_.goal;
-    allowed_ = goal.target_is_accuracy
-                   ? check_.evaluate(without_faults(), monitor_).measures[Role::quality].value - goal.target
-                   : goal.target;
-    allowed_ = std::max(allowed_, kLeastAllowed);
-    const Choices winner = choose_among(search());
-    const bool has_margin = check(winner).meets_with_margin(goal);
+    const std::vector<LayerForecast> forecasts = forecast();
+    const std::optional<Choices> uniform = best_uniform(forecasts);
+    if (goal_.pins.frees_methods()) tune_rival(forecasts);
+    const Optimiser optimiser = search(Stage::search, forecasts, goal_.budget, uniform);
+    const Ladder ladder = ladder_with(uniform, optimiser);
+    std::size_t winner =
+        is_within_budget() ? safest_within_budget(ladder, uniform) : cheapest_on_target(ladder, uniform);
 
-    Evaluator held_out(subject_, split_[2], options_for(Stage::held_out));
-    const Result result = held_out.evaluate(with_absolute_thresholds(config_for(Stage::held_out, winner)),
-                                            monitor_.as("Measuring on held-out images"));
-    record(trial_of(Stage::held_out, winner, result));
-    return {path_, split_, trials_, result, has_margin, held_out.notes(result)};
+    monitor_.report("Measuring on held-out images");
+    Result result = runner_.hold_out(ladder[winner].choices);
+    // The two measurements may each be wrong once in 40, so the claim still holds at 95%.
+    if (has_margin(ladder[winner]) && !runner_.trials().back().meets_with_margin(goal_)) {
+      if (const std::optional<std::size_t> reserve = reserve_for(ladder, winner, uniform)) {
+        winner = *reserve;
+        result = runner_.hold_out(ladder[winner].choices);
+      }
+    }
+    Split split = runner_.split();
+    split.held_out.trials = result.trials;
+    return {runner_.study(),
+            split,
+            runner_.trials(),
+            result,
+            has_margin(ladder[winner]),
+            Evaluator(subject_, split.held_out).notes(result)};
   }
 
  private:
-  Config without_faults() const { return job_.config.with_method(Method::none).with_all(Field::ber, "0"); }
+  bool is_within_budget() const { return goal_.limit == Limit::overhead; }
+  bool has_margin(const Rung& rung) { return runner_.passes(Stage::check, rung.choices); }
 
-  EvaluatorOptions options_for(Stage stage) const {
-    EvaluatorOptions options = job_.options;
-    options.keep_logits = stage == Stage::search;
-    return options;
-  }
-
-  Config config_for(Stage stage, const Choices& choices) const {
-    Config config = with_choices(job_.config, names_, choices);
-    config.seed = seed_for(config.seed, stage, std::ranges::count(trials_, Stage::search, &Trial::stage));
-    return config;
-  }
-
-  Config with_absolute_thresholds(Config config) {
-    const std::vector<Calibration> calibrations = search_.calibrations(config, monitor_);
-    for (std::size_t layer = 0; layer < names_.size(); ++layer) {
-      const LayerSettings settings = config.settings_of(names_[layer]);
-      if (!applies(Field::t1, settings)) continue;
-      const double sigma = calibrations[layer].sigma;
-      config.override_with(names_[layer], Field::t1, rounded_text(settings.t1.absolute(sigma), 4));
-      config.override_with(names_[layer], Field::t2, rounded_text(settings.t2.absolute(sigma), 4));
-    }
-    return config;
-  }
-
-  static Trial trial_of(Stage stage, const Choices& choices, const Result& result) {
-    return {.stage = stage,
-            .choices = choices,
-            .clean_accuracy = result.measures[Role::clean_quality].value,
-            .accuracy = result.measures[Role::quality],
-            .drop = result.measures[Role::drop],
-            .overhead = result.overhead.value,
-            .seen = {static_cast<double>(result.samples), overhead_of(result.cost, Part::recovery),
-                     result.measures[Role::drop].value}};
-  }
-
-  // In rounds of doubling size, until the drop is surely over `hopeless`.
-  Trial measure(Evaluator& evaluator, Stage stage, const Choices& choices, double hopeless,
-                const Monitor& monitor) const {
-    const Index all = evaluator.selection().samples.value_or(0);
-    const std::vector<Request> request{{config_for(stage, choices)}};
-    for (Index samples = kFirstLook;; samples *= 2) {
-      const Result result = evaluator.advance(request, samples, monitor).front();
-      Trial trial = trial_of(stage, choices, result);
-      trial.cut_short = result.samples < all && !result.met_margin;
-      if (!trial.cut_short || trial.drop.low > hopeless) return trial;
-    }
-  }
-
-  void record(const Trial& trial) {
-    journal_.append(to_json(trial));
-    trials_.push_back(trial);
-    if (job_.on_trials) job_.on_trials(job_.config, trials_);
-  }
-
-  Optimiser make_optimiser() {
+  std::vector<LayerForecast> forecast() {
     const ModelInfo& model = subject_.info();
-    const std::vector<LayerProbe> probes = probe_layers(search_, job_.config, monitor_);
+    const std::vector<LayerProbe> probes = probe_layers(runner_.search_evaluator(), job_.config, monitor_);
     std::vector<LayerForecast> forecasts(probes.size());
     std::atomic<Index> done = 0;
     parallel_for(std::ssize(probes), job_.options.threads_on_host(), [&](Index layer) {
       forecasts[layer] =
-          forecast_layer(model.layers[layer], probes[layer], job_.config, model.multiply_adds());
+          forecast_layer(model.layers[layer], probes[layer], job_.config, model.multiply_adds(), goal_.pins);
       monitor_.report("Forecasting", ++done, probes.size());
     });
-    return {std::move(forecasts), {allowed_, job_.goal.may_leave_unchecked, job_.config.seed}};
+    return forecasts;
   }
 
-  void add_distortion(Trial& trial, std::span<const float> clean) const {
-    const std::span<const float> faulty = search_.logits_so_far(config_for(Stage::search, trial.choices));
-    const std::size_t classes = subject_.info().classes.count;
-    for (std::size_t start = 0; start < faulty.size(); start += classes) {
-      const double distortion =
-          distortion_of(logit_change(clean.subspan(start, classes), faulty.subspan(start, classes)));
-      trial.seen.distortion += distortion / trial.seen.samples;
-      trial.seen.distortion_squares += distortion * distortion / trial.seen.samples;
+  // The rungs that are expected to meet the target come first.
+  bool seems_on_target(const Rung& rung) const {
+    return is_within_budget() ? rung.overhead <= goal_.target
+                              : rung.distortion <= kLikelyToPass * runner_.allowed_loss();
+  }
+  Ladder in_order_of_risk(Ladder ladder) const {
+    if (is_within_budget()) std::ranges::reverse(ladder);
+    return ladder;
+  }
+
+  // The last rung that passes, or `safe` if none after that does. It starts where the forecast expects the
+  // end, and takes longer steps until it has passed it.
+  Index climb(const Ladder& ladder, Stage stage, Index safe = -1) {
+    Index unsafe = std::ssize(ladder);
+    Index next = std::ranges::count_if(ladder, [&](const Rung& rung) { return seems_on_target(rung); }) - 1;
+    for (int check = 0; check < kMostChecks && unsafe - safe > 1; ++check) {
+      Index least = safe + 1;
+      while (safe >= 0 && least < unsafe &&
+             std::abs(ladder[least].overhead / ladder[safe].overhead - 1) < kSmallestStep)
+        ++least;
+      if (least == unsafe) break;
+      next = std::clamp(next, least, unsafe - 1);
+      monitor_.check();
+      const bool passes = runner_.passes(stage, ladder[next].choices);
+      (passes ? safe : unsafe) = next;
+      const Index step = std::min(Index{1} << check, (unsafe - safe) / 2);
+      next += passes ? step : -step;
     }
+    return safe;
   }
 
-  // Returns the front, from the safest trial to the cheapest.
-  std::vector<Choices> search() {
-    Optimiser optimiser = make_optimiser();
-    std::vector<Choices> tried;
-    const auto tell = [&](const Trial& trial) {
+  // Methods go in the order of their promise, so that most can be ruled out by their forecast overhead alone.
+  std::optional<Choices> best_uniform(std::span<const LayerForecast> forecasts) {
+    std::vector<Ladder> ladders = uniform_ladders(forecasts);
+    std::ranges::stable_sort(ladders, {}, [&](const Ladder& ladder) {
+      const auto promise = [&](const Rung& rung) {
+        return seems_on_target(rung) ? rung.overhead : 1e3 + rung.distortion;
+      };
+      return promise(std::ranges::min(ladder, {}, promise));
+    });
+    std::optional<Trial> best;
+    for (Ladder& ladder : ladders) {
+      monitor_.report("Trying uniform settings", &ladder - ladders.data(), ladders.size());
+      std::erase_if(ladder, [&](const Rung& rung) {
+        return is_within_budget() ? rung.overhead > (1 + 5 * kNegligibleSaving) * goal_.target
+                                  : best && rung.overhead >= (1 - kNegligibleSaving) * best->overhead.value;
+      });
+      ladder = in_order_of_risk(std::move(ladder));
+      const Index found = climb(ladder, Stage::uniform);
+      const Trial* trial = found < 0 ? nullptr : check_of(runner_.trials(), ladder[found].choices);
+      if (trial && (!best || trial->beats(*best, goal_))) best = *trial;
+    }
+    return best ? std::optional(best->choices) : std::nullopt;
+  }
+
+  Optimiser search(Stage stage, std::vector<LayerForecast> forecasts, int budget,
+                   const std::optional<Choices>& start) {
+    Optimiser::Settings settings{runner_.allowed_loss(), job_.config.seed};
+    if (goal_.limit == Limit::sdc_rate) settings.most_loss_per_distortion = kMostSdcsPerDistortion;
+    if (is_within_budget()) settings.most_overhead = goal_.target;
+    Optimiser optimiser(std::move(forecasts), settings);
+    int resumed = 0;
+    for (const Trial& trial : runner_.trials()) {
+      if (trial.stage != stage) continue;
       optimiser.tell(trial.choices, trial.seen);
-      tried.push_back(trial.choices);
-    };
-    for (const Trial& trial : trials_) {
-      if (trial.stage == Stage::search) tell(trial);
+      ++resumed;
     }
-    const Monitor quiet{monitor_.stop};
-    Evaluator fault_free(subject_, {split_[0].skip, split_[0].samples}, options_for(Stage::search));
-    fault_free.evaluate(without_faults(), quiet);
-    const std::span<const float> kept = fault_free.logits_so_far(without_faults());
-    const std::vector<float> clean(kept.begin(), kept.end());
-    const auto resumed = std::ssize(tried);
-    while (std::ssize(tried) < job_.goal.budget) {
-      monitor_.report("Searching", tried.size() - resumed, job_.goal.budget - resumed);
-      Trial trial = measure(search_, Stage::search, optimiser.ask(), 3 * allowed_, quiet);
-      add_distortion(trial, clean);
-      record(trial);
-      tell(trial);
+    for (int done = resumed; done < budget; ++done) {
+      monitor_.report(stage == Stage::search ? "Searching" : "Tuning the paper's method", done - resumed,
+                      budget - resumed);
+      const Trial trial = runner_.search(stage, done == 0 && start ? *start : optimiser.ask());
+      optimiser.tell(trial.choices, trial.seen);
     }
-    std::vector<Choices> front;
-    for (const std::size_t trial : optimiser.front()) front.push_back(tried[trial]);
-    return front;
+    return optimiser;
   }
 
-  Trial check(const Choices& choices) {
-    if (const Trial* known = find_trial(trials_, Stage::check, choices)) return *known;
-    record(measure(check_, Stage::check, choices, allowed_, {monitor_.stop}));
-    return trials_.back();
+  void tune_rival(std::vector<LayerForecast> forecasts) {
+    const auto page = std::ranges::find(menu::pages(), kRival, &menu::Page::method);
+    for (LayerForecast& forecast : forecasts) {
+      const auto on_page = std::span(forecast).subspan(page->first, page->size);
+      if (std::ranges::none_of(on_page, &Outlook::open)) continue;  // Its method is pinned.
+      for (Outlook& outlook : forecast)
+        outlook.open &= &outlook >= on_page.data() && &outlook <= &on_page.back();
+    }
+    const Optimiser optimiser =
+        search(Stage::rival_search, std::move(forecasts), divide_up(goal_.budget, kTrialsPerRivalTrial), {});
+    climb(in_order_of_risk(optimiser.front()), Stage::rival_check);
   }
 
-  // Bisects the front for the last trial that keeps a margin.
-  Choices choose_among(const std::vector<Choices>& front) {
-    Index safe = -1;
-    Index unsafe = std::ssize(front);
-    for (int step = 0; step < kMostChecks && unsafe - safe > 1; ++step) {
-      monitor_.report("Checking the best trials", step, kMostChecks);
-      const Index middle = (safe + unsafe) / 2;
-      (check(front[middle]).meets_with_margin(job_.goal) ? safe : unsafe) = middle;
+  // The front, with the uniform setting in the place of its overhead.
+  Ladder ladder_with(const std::optional<Choices>& uniform, const Optimiser& optimiser) const {
+    Ladder ladder = optimiser.front();
+    if (uniform) {
+      std::erase_if(ladder, [&](const Rung& rung) { return rung.choices == *uniform; });
+      ladder.push_back({*uniform, check_of(runner_.trials(), *uniform)->overhead.value,
+                        optimiser.distortion_believed_of(*uniform)});
+      std::ranges::stable_sort(ladder, std::greater(), &Rung::overhead);
     }
-    return front[std::max<Index>(safe, 0)];
+    return in_order_of_risk(std::move(ladder));
+  }
+
+  // The last rung that passes. It is the uniform setting, unless a later one proves better than that.
+  Index climb_from(const std::optional<Choices>& uniform, const Ladder& ladder) {
+    monitor_.report("Checking the best trials");
+    const Index start = uniform ? std::ranges::find(ladder, *uniform, &Rung::choices) - ladder.begin() : -1;
+    const Index found = climb(ladder, Stage::check, start);
+    const std::vector<Trial>& trials = runner_.trials();
+    return uniform && check_of(trials, *uniform)->beats(*check_of(trials, ladder[found].choices), goal_)
+               ? start
+               : found;
+  }
+
+  std::size_t safest_within_budget(const Ladder& ladder, const std::optional<Choices>& uniform) {
+    return std::max<Index>(climb_from(uniform, ladder), 0);
+  }
+
+  std::size_t cheapest_on_target(const Ladder& ladder, const std::optional<Choices>& uniform) {
+    const Index found = climb_from(uniform, ladder);
+    if (found < 0) return std::ranges::min_element(ladder, {}, &Rung::distortion) - ladder.begin();
+    const auto as_cheap = std::span(ladder).first(found + 1);
+    Index winner = std::ranges::min_element(
+                       as_cheap, {},
+                       [&](const Rung& rung) {
+                         return std::pair(rung.overhead > (1 + kNegligibleSaving) * ladder[found].overhead,
+                                          rung.distortion);
+                       }) -
+                   as_cheap.begin();
+    if (ladder[winner].distortion > kNoticeablySafer * ladder[found].distortion ||
+        !has_margin(ladder[winner]))
+      winner = found;
+    for (Index rung = winner; rung >= std::max<Index>(winner - kMostStepsBack, 0); --rung) {
+      if (has_margin(ladder[rung]) && runner_.holds_at_other_bers(ladder[rung].choices)) return rung;
+    }
+    return winner;
+  }
+
+  // What takes the place of a winner that the held-out samples do not confirm.
+  std::optional<std::size_t> reserve_for(const Ladder& ladder, std::size_t winner,
+                                         const std::optional<Choices>& uniform) {
+    for (std::size_t rung = winner; rung-- > 0;) {
+      const bool is_safer = is_within_budget() ||
+                            ladder[rung].distortion <= (ladder[rung].choices == uniform ? 1 : kClearlySafer) *
+                                                           ladder[winner].distortion;
+      if (!is_safer || !has_margin(ladder[rung])) continue;
+      if (is_within_budget() || runner_.holds_at_other_bers(ladder[rung].choices)) return rung;
+    }
+    return std::nullopt;
   }
 
   const Subject& subject_;
   const TuningJob& job_;
+  const Goal& goal_;
   const Monitor& monitor_;
-  std::vector<std::string> names_;
-  Split split_;
-  OrderedJson header_;
-  Path path_;
-  Journal journal_;
-  std::vector<Trial> trials_;
-  Evaluator search_;
-  Evaluator check_;
-  double allowed_ = 0;  // Drop.
+  TrialRunner runner_;
 };
 
 }  // namespace
 
 Tuned tune(const Subject& subject, TuningJob job, const Monitor& monitor) {
-  job.config = untuned(job.config, job.goal);
+  job.config = untuned(job.config, job.goal.pins);
   const std::vector<std::string> names = subject.info().layer_names();
   const auto has_settings = [&](const std::string& name) {
     const Method method = job.config.settings_of(name).method;
-    return is_tunable(method) || (job.goal.may_leave_unchecked && method != Method::none);
+    return is_tunable(method) || (job.goal.pins.may_leave_unchecked && method != Method::none);
   };
   if (std::ranges::none_of(names, has_settings)) {
     std::vector<std::string_view> tunable;
@@ -222,39 +244,11 @@ Tuned tune(const Subject& subject, TuningJob job, const Monitor& monitor) {
       if (is_tunable(method)) tunable.push_back(info_of(method).name);
     }
     throw InputError(
-        fmt::format("The method has nothing to tune. Choose one of {}.", fmt::join(tunable, ", ")));
+        fmt::format("The method has nothing to tune. Leave it to the tuner, or choose one of {}.",
+                    fmt::join(tunable, ", ")));
   }
   check_faults(job.config, subject.info());
   return Tuning(subject, job, monitor).run();
-}
-
-std::string verdict_of(std::span<const Trial> trials, const Goal& goal) {
-  const Trial& last = trials.back();
-  const Trial* checked = find_trial(trials, Stage::check, last.choices);
-  const bool has_margin = checked && checked->meets_with_margin(goal);
-  const std::string fallback =
-      has_margin ? "" : " No setting had a margin in tuning, so this is the most accurate one.";
-  if (last.meets_with_margin(goal))
-    return fmt::format("The target, {}, is met on the held-out images.{}", goal.text(), fallback);
-  if (last.meets(goal)) {
-    const bool accuracy = goal.target_is_accuracy;
-    return fmt::format(
-        "The target, {}, is not confirmed: the held-out figure is {}, but its 95% interval reaches {}.{} "
-        "More "
-        "images would narrow the interval.",
-        goal.text(), percent_text(accuracy ? last.accuracy.value : last.drop.value),
-        percent_text(accuracy ? last.accuracy.low : last.drop.high), fallback);
-  }
-  if (has_margin) {
-    return fmt::format(
-        "The target, {}, was met with a margin in tuning, but is missed on the held-out images. "
-        "Tune again on more images, or for a stricter target.",
-        goal.text());
-  }
-  return fmt::format("No setting meets the target, {}{}. This is the closest.", goal.text(),
-                     goal.slack(last.clean_accuracy, 0) < 0
-                         ? ", as even without faults the model gets " + percent_text(last.clean_accuracy)
-                         : "");
 }
 
 }  // namespace abft

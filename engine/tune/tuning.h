@@ -2,13 +2,13 @@
 
 #include "engine/common/files.h"
 #include "engine/run/evaluator.h"
-#include "engine/tune/goal.h"
+#include "engine/tune/trial.h"
 
 // Finds each layer's cheapest settings that meet a goal.
 namespace abft {
 
 struct TuningJob {
-  Config config;        // Gives the format, the seed, and each layer's BER and method.
+  Config config;        // Gives the format, the seed, and each layer's BER and pinned settings.
   Selection selection;  // Of one trial.
   Goal goal;
   EvaluatorOptions options;
@@ -22,18 +22,16 @@ struct TuningJob {
 
 struct Tuned {
   Path study;
-  Split split;
+  Split split;                // The held-out selection has the trials that the winner got.
   std::vector<Trial> trials;  // The last is the winner's on the held-out samples.
   Result result;              // Of that one. Its config has absolute thresholds.
   bool has_margin = false;    // The winner's whole interval met the target in its check.
   std::vector<std::string> notes;
 };
 
-// Searches on a few samples, checks the best trials on more samples with other faults, and measures the
-// cheapest that keeps a margin on held-out samples. Without such a trial, the most accurate one wins.
+// Finds the best uniform setting, searches from there on a few samples, checks the best trials on more
+// samples with other faults, and measures the winner on held-out samples. Where none keeps a margin, the
+// safest wins.
 Tuned tune(const Subject& subject, TuningJob job, const Monitor& monitor = {});
-
-// What a held-out trial means for the goal, in a sentence or two.
-std::string verdict_of(std::span<const Trial> trials, const Goal& goal);
 
 }  // namespace abft

@@ -42,6 +42,19 @@ struct FaultModel {
   auto operator<=>(const FaultModel&) const = default;
 };
 
+// Where most inferences meet no fault, those that meet none and those that meet some are sampled apart.
+enum class Stratum : std::uint8_t { all, fault_free, faulty };
+
+// An inference's draws are a Poisson process along all of its GEMMs, laid end to end in the order of layers,
+// runs and GEMMs. Lengths along it are in expected draws.
+struct Conditioning {
+  Stratum stratum = Stratum::all;
+  int gemms = 1;  // In each run of this layer.
+  double layer_start = 0;
+  double gemm_length = 0;
+  double chance_of_fault = 0;  // In the whole inference.
+};
+
 struct FaultSettings {
   double ber = 0;
   NumberFormat format;
@@ -51,6 +64,7 @@ struct FaultSettings {
   FaultModel model;
   Scales scales;
   bool one_per_sample = false;  // With a BER of 0.
+  Conditioning conditioning;
 
   ABFT_HD bool any() const { return ber > 0 || one_per_sample; }
 };

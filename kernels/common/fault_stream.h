@@ -42,7 +42,7 @@ ABFT_HD inline double expected_draws(const GemmShape& shape, const FaultSettings
 // The faults of one GEMM of one sample. Attempt 0 is its first computation.
 class FaultStream {
  public:
-  enum class Purpose : std::uint8_t { count, place, gemm, recomputation, check };
+  enum class Purpose : std::uint8_t { count, place, gemm, recomputation, check, first_fault, first_bit };
 
   ABFT_HD FaultStream(const FaultSettings& faults, Index sample, int gemm, std::uint32_t attempt = 0)
       : key_{{faults.seed, faults.layer_key}},
@@ -51,13 +51,20 @@ class FaultStream {
         gemm_(static_cast<std::uint32_t>(gemm)),
         attempt_(attempt),
         ber_(faults.ber),
-        one_per_sample_(faults.one_per_sample) {}
+        one_per_sample_(faults.one_per_sample),
+        conditioning_(faults.conditioning) {}
 
   // BER decides only how many places are taken from the stream.
   ABFT_HD Count count(const Exposure& exposure, int gemms = 1) const {
-    if (!one_per_sample_)
-      return poisson_quantile(ber_ * static_cast<double>(exposure.places()),
-                              uniform(counter(Purpose::count, 0), key_));
+    if (conditioning_.stratum == Stratum::fault_free) return 0;
+    if (!one_per_sample_) {
+      // No draw comes before the first fault, and those after it are as ever.
+      const double first = first_fault();
+      const double length = ber_ * static_cast<double>(exposure.places());
+      if (first >= length) return 0;
+      return (first >= 0 ? 1 : 0) +
+             poisson_quantile(length - larger(first, 0.0), uniform(counter(Purpose::count, 0), key_));
+    }
     FaultStream first = *this;
     first.gemm_ = 0;
     const bool exposed = exposure.units > 0 && exposure.chosen_in_step() != 0;
@@ -68,6 +75,11 @@ class FaultStream {
     Count drawn = below(exposure.places(), Purpose::place, index);
     while (one_per_sample_ && !exposure.is_chosen(drawn))
       drawn = below(exposure.places(), Purpose::place, ++index);
+    if (index == 0 && first_fault() >= 0) {
+      const double share = spread(Purpose::first_bit, kBitStride, key_.v[0], trial_, sample_);
+      drawn +=
+          static_cast<Count>(share * static_cast<double>(exposure.per_step())) - drawn % exposure.per_step();
+    }
     return drawn;
   }
 
@@ -77,6 +89,26 @@ class FaultStream {
   }
 
  private:
+  // Roberts's R2 sequence, in units of 2^−64.
+  static constexpr std::uint64_t kPlaceStride = 0xC13FA9A902A6328F;
+  static constexpr std::uint64_t kBitStride = 0x91E10DA5C79E7B1C;
+
+  // Uniform for any one sample, but even over consecutive ones, so that each layer and bit gets its share.
+  ABFT_OUT_OF_LINE static double spread(Purpose purpose, std::uint64_t stride, std::uint64_t seed,
+                                        std::uint32_t trial, std::uint64_t sample) {
+    const std::uint64_t shift = draw({{0, 0, trial, static_cast<std::uint64_t>(purpose)}}, {{seed, 0}});
+    return static_cast<double>((shift + stride * sample) >> 11) * 0x1p-53;
+  }
+
+  // How far the inference's first fault lies from the start of this GEMM. Negative where nothing is forced.
+  ABFT_HD double first_fault() const {
+    if (conditioning_.stratum != Stratum::faulty) return -1;
+    const double share = spread(Purpose::first_fault, kPlaceStride, key_.v[0], trial_, sample_);
+    const double earlier_gemms = static_cast<double>(attempt_) * conditioning_.gemms + gemm_;
+    return -log1p(-share * conditioning_.chance_of_fault) - conditioning_.layer_start -
+           earlier_gemms * conditioning_.gemm_length;
+  }
+
   ABFT_HD philox4x64_ctr_t counter(Purpose purpose, Count index) const {
     return {{index, sample_, std::uint64_t{trial_} << 32 | gemm_,
              std::uint64_t{attempt_} << 32 | static_cast<std::uint64_t>(purpose)}};
@@ -103,6 +135,7 @@ class FaultStream {
   std::uint32_t attempt_;
   double ber_;
   bool one_per_sample_;
+  Conditioning conditioning_;
 };
 
 // Places that were drawn and sorted beforehand.

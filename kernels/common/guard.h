@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/common/protect.h"
+#include "kernels/common/weighted.h"
 
 // The two stages of `guarded`: the range test, and a search that the deviations guide.
 namespace abft {
@@ -36,7 +36,7 @@ ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
   const Protection& protection = job.layer.protection;
   Tally& tally = *job.tally;
   Team::count(tally.out_of_range, 1);
-  if (protection.uncorrectable == Uncorrectable::ignore) return Team::count(tally.ignored, 1);
+  if (protection.uncorrectable == Uncorrectable::ignore) return leave_unrepaired<Team>(job, 1);
   float& output = job.gemm.output(row, column);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array is host-only.
   float seen[kMostRangeAttempts + 1] = {output};
@@ -77,10 +77,12 @@ class GuidedSearch {
       const int crossing = likeliest(by_row, by_row ? row : column);
       if (crossing < 0) {
         Team::store((by_row ? lines_.rows[row] : lines_.columns[column]).faulty, false);
+        flag_as_unrepaired<Team>(job_);
       } else {
         examine(by_row ? row : crossing, by_row ? crossing : column);
       }
     }
+    flag_as_unrepaired<Team>(job_);
   }
 
  private:
@@ -141,7 +143,7 @@ class GuidedSearch {
 };
 
 // Repairs a failing tile whose lines have been tested. Teams may split its columns among them, unless the
-// search is guided.
+// search is guided or weighted.
 template <class Team>
 ABFT_HD void repair_tile(const GemmJob& job, TileLines tile, Span own_columns, std::uint8_t* tries) {
   const Suspects suspects = locate<Team>(tile);
@@ -150,6 +152,7 @@ ABFT_HD void repair_tile(const GemmJob& job, TileLines tile, Span own_columns, s
     if (job.layer.verdicts) record_verdicts<Team>(job, tile);
   }
   if (job.layer.protection.guided) return GuidedSearch<Team>(job, tile, tries).run();
+  if (job.layer.protection.weighted) return repair_by_weights<Team>(job, tile);
   if (suspects.rows == 0) return;
   Team::for_each_where(
       own_columns, [&](int column) { return tile.columns[column].faulty; },

@@ -37,6 +37,15 @@ struct Protection {
   // Outside this, a recomputed value does not stand even if it comes out twice. A fault in a stored weight or
   // in an input repeats, and so does a wild value that it causes.
   RangeTest plausible{true, std::numeric_limits<float>::lowest(), std::numeric_limits<float>::max()};
+
+  bool weighted =
+      false;  // A second checksum of each faulty column locates its error, and rows are not tested.
+};
+
+// Marks the samples in which the protection met a value that it could not repair.
+struct Unrepaired {
+  std::uint8_t* flags = nullptr;  // Optional.
+  Index first_sample = 0;
 };
 
 // αW of a fixed weight, as Backend::sum_weights leaves it. Null where W is an activation.
@@ -60,6 +69,7 @@ struct LayerJob {
   Surveying surveying = Surveying::none;
   Verdict* verdicts = nullptr;  // Optional, and only for a batch of one sample. They start as `passed`.
   SortedPlaces stored;          // The back end's note of the batch's faults in stored weights.
+  Unrepaired unrepaired;
 
   ABFT_HD const GemmShape& shape() const { return batch.first.shape; }
   ABFT_HD Exposure exposure() const { return exposure_of(shape(), faults); }

@@ -16,18 +16,40 @@ ABFT_HD inline bool is_poisoned(const Protection& protection, double largest_x_s
   return exceeds(largest_x_sum, protection.x_sum_limit) || exceeds(largest_w_sum, protection.w_sum_limit);
 }
 
+// A cell stands for two additions, one along each side. Weighted checksums test one side only.
 template <class Team>
-ABFT_HD void charge_location(Tally& tally, const Tile& tile) {
-  Team::count(tally.lines_located, Count{0} + tile.rows.size() + tile.columns.size());
-  Team::count(tally.cells_located, Count{1} * tile.rows.size() * tile.columns.size());
+ABFT_HD void charge_lines(Tally& tally, const Protection& protection, Count rows, Count columns,
+                          Count cells) {
+  Team::count(tally.lines_located, columns + (protection.weighted ? 0 : rows));
+  Team::count(tally.cells_located, protection.weighted ? (cells + 1) / 2 : cells);
+}
+
+template <class Team>
+ABFT_HD void charge_location(Tally& tally, const Protection& protection, const Tile& tile) {
+  charge_lines<Team>(tally, protection, tile.rows.size(), tile.columns.size(),
+                     Count{1} * tile.rows.size() * tile.columns.size());
 }
 
 // A search of every tile.
 template <class Team>
-ABFT_HD void charge_full_search(Tally& tally, const GemmShape& shape, const Tiling& tiling) {
-  Team::count(tally.lines_located,
-              Count{1} * shape.m * tiling.columns.count + Count{1} * shape.n() * tiling.rows.count);
-  Team::count(tally.cells_located, Count{1} * shape.m * shape.n());
+ABFT_HD void charge_full_search(Tally& tally, const Protection& protection, const GemmShape& shape,
+                                const Tiling& tiling) {
+  charge_lines<Team>(tally, protection, Count{1} * shape.m * tiling.columns.count,
+                     Count{1} * shape.n() * tiling.rows.count, Count{1} * shape.m * shape.n());
+}
+
+// The protection knows that this sample may come out wrong, so such an error is not a silent one.
+template <class Team>
+ABFT_HD void flag_as_unrepaired(const GemmJob& job) {
+  const Unrepaired& samples = job.layer.unrepaired;
+  if (samples.flags && Team::leads())
+    samples.flags[job.layer.batch.sample_of(job.index) - samples.first_sample] = 1;
+}
+
+template <class Team>
+ABFT_HD void leave_unrepaired(const GemmJob& job, Count values) {
+  flag_as_unrepaired<Team>(job);
+  Team::count(job.tally->ignored, values);
 }
 
 // What takes the place of a value that cannot be repaired.
@@ -40,7 +62,8 @@ template <class Team>
 ABFT_HD void replace(const GemmJob& job, float& output) {
   const Protection& protection = job.layer.protection;
   const bool clamps = protection.uncorrectable == Uncorrectable::clamp;
-  if (clamps && protection.range.passes(output)) return Team::count(job.tally->ignored, 1);
+  if (clamps && protection.range.passes(output)) return leave_unrepaired<Team>(job, 1);
+  flag_as_unrepaired<Team>(job);
   Team::store(output, replacement_for(protection, output));
   Team::count(clamps ? job.tally->clamped : job.tally->zeroed, 1);
 }
@@ -82,7 +105,8 @@ ABFT_HD bool detect(const GemmJob& one, const Detection& found) {
 
   // A checker without this test would search every tile, so that is what the GEMM is charged.
   Team::count(tally.poisoned, 1);
-  charge_full_search<Team>(tally, shape, tiling);
+  flag_as_unrepaired<Team>(one);
+  charge_full_search<Team>(tally, protection, shape, tiling);
   return false;
 }
 
@@ -103,7 +127,7 @@ ABFT_HD CheckReason test_tile(const GemmJob& job, CheckReason gemm, const Tiling
   if (gemm.survey && Team::leads()) layer.survey->add_tile(deviation);
   const bool fails =
       gemm.alarm && (tiling.count() == 1 || exceeds(deviation, layer.protection.tile_threshold));
-  if (fails) charge_location<Team>(*job.tally, tile.area);
+  if (fails) charge_location<Team>(*job.tally, layer.protection, tile.area);
   return {fails, gemm.survey};
 }
 
@@ -123,11 +147,12 @@ ABFT_HD inline Line line_of(const Protection& protection, SumPair compared) {
 // Tests one row or column of a tile against T2.
 template <class Team>
 ABFT_HD Line test_line(const GemmJob& job, CheckReason tile, const Check& line, SumPair compared) {
-  compared = with_faults<Team>(job, line, compared, tile.alarm);
+  const bool is_tested = line.level != Check::Level::row || !job.layer.protection.weighted;
+  compared = with_faults<Team>(job, line, compared, tile.alarm && is_tested);
   if (tile.survey && Team::leads())
     job.layer.survey->add_line(fabs(compared.checksum - compared.output_sum),
                                job.layer.surveying == Surveying::histograms);
-  return line_of(job.layer.protection, compared);
+  return is_tested ? line_of(job.layer.protection, compared) : Line();
 }
 
 ABFT_HD inline Check row_check(int row, Span columns, const double* x_sums) {
@@ -179,32 +204,40 @@ ABFT_HD void count_suspects(Tally& tally, Suspects suspects) {
   Team::count(tally.uncorrectable_lines, suspects.rows + suspects.columns);
 }
 
-// Repairs the suspects in one faulty column of a tile. A value is rebuilt as the checksum minus the other
-// elements, because adding back a deviation of 1e30 would destroy it.
+template <class Team>
+ABFT_HD void treat_as_uncorrectable(const GemmJob& job, int row, int column) {
+  const Uncorrectable action = job.layer.protection.uncorrectable;
+  float& output = job.gemm.output(row, column);
+  if (action == Uncorrectable::ignore) return leave_unrepaired<Team>(job, 1);
+  if (action != Uncorrectable::recompute) return replace<Team>(job, output);
+  Team::store(output, recompute<Team>(job, row, column, kFirstAttemptInTile));
+}
+
+// A value is rebuilt as the checksum minus the other elements, because adding back a deviation of 1e30 would
+// destroy it.
+template <class Team>
+ABFT_HD double rebuilt_from_column(const Gemm& gemm, Span rows, int row, int column, double checksum) {
+  return checksum - (column_sum<Team>(gemm, {rows.begin, row}, column) +
+                     column_sum<Team>(gemm, {row + 1, rows.end}, column));
+}
+
+// Repairs the suspects in one faulty column of a tile.
 template <class Team>
 ABFT_HD void repair_column(const GemmJob& job, TileLines tile, Suspects suspects, int column) {
   const Gemm& gemm = job.gemm;
   const Span rows = tile.rows.span;
   const Span columns = tile.columns.span;
-  const Uncorrectable action = job.layer.protection.uncorrectable;
-  if (suspects.are_uncorrectable() && action == Uncorrectable::ignore)
-    return Team::count(job.tally->ignored, suspects.rows);
+  if (suspects.are_uncorrectable() && job.layer.protection.uncorrectable == Uncorrectable::ignore)
+    return leave_unrepaired<Team>(job, suspects.rows);
 
   const auto repair = [&](int row) {
-    float& output = gemm.output(row, column);
-    double value = 0;
-    if (suspects.are_rebuilt_from_columns()) {
-      value = tile.columns[column].checksum - (column_sum<Team>(gemm, {rows.begin, row}, column) +
-                                               column_sum<Team>(gemm, {row + 1, rows.end}, column));
-    } else if (suspects.are_rebuilt_from_rows()) {
-      value = tile.rows[row].checksum - row_sum<Team>(gemm, row, {columns.begin, column}) -
-              row_sum<Team>(gemm, row, {column + 1, columns.end});
-    } else if (action == Uncorrectable::recompute) {
-      value = recompute<Team>(job, row, column, kFirstAttemptInTile);
-    } else {
-      return replace<Team>(job, output);
-    }
-    Team::store(output, static_cast<float>(value));
+    if (suspects.are_uncorrectable()) return treat_as_uncorrectable<Team>(job, row, column);
+    const double value =
+        suspects.are_rebuilt_from_columns()
+            ? rebuilt_from_column<Team>(gemm, rows, row, column, tile.columns[column].checksum)
+            : tile.rows[row].checksum - row_sum<Team>(gemm, row, {columns.begin, column}) -
+                  row_sum<Team>(gemm, row, {column + 1, columns.end});
+    Team::store(gemm.output(row, column), static_cast<float>(value));
   };
   Team::for_each_where(rows, [&](int row) { return tile.rows[row].faulty; }, repair);
   if (!suspects.are_uncorrectable()) Team::count(job.tally->corrected, suspects.rows);

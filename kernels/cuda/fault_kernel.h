@@ -29,6 +29,7 @@ struct FaultLists {
     gemms_each = static_cast<int>(larger(1.0, smaller(kWantedLength / larger(mean, 1.0), most)));
     lists = divide_up<Index>(job.batch.size(), gemms_each);
     room = job.faults.one_per_sample ? gemms_each : static_cast<Index>(poisson_ceiling(mean * gemms_each));
+    if (job.faults.conditioning.stratum == Stratum::faulty) room += gemms_each;
     lengths = arena.take<unsigned>(lists);
     places = arena.take<Count>(lists * room);
     buckets = arena.take<unsigned>(lists * buckets_for(room));

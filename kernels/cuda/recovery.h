@@ -212,7 +212,9 @@ class Recovering {
 
   // A wide tile's columns are split among warps. Each of them looks at all lines, so there are not many.
   ABFT_DEVICE int warps_per_repair() const {
-    return job_.protection.guided ? 1 : smaller(divide_up(columns().size, kWarpSize), kWarpSize);
+    return job_.protection.guided || job_.protection.weighted
+               ? 1
+               : smaller(divide_up(columns().size, kWarpSize), kWarpSize);
   }
 
   ABFT_DEVICE void repair(Index part_of_tile) const {

@@ -31,6 +31,7 @@ def excess(trial: Trial) -> float:
 def ours(ber: str, seed: int) -> list[Trial]:
     with tempfile.TemporaryDirectory() as folder:
         words = f"tune --json --ber {ber} --seed {seed} --max-drop {MAX_DROP} --budget {OUR_TRIALS}".split()
+        words += ["--method", "block-approx"]
         output = subprocess.check_output([PROGRAMS / "abft", *words, "--out", f"{folder}/tuned.json"])
     return [one for one in json.loads(output)["trials"] if one["stage"] == "search" and not one["cut_short"]]
 

@@ -1,94 +1,96 @@
-// Finds the highest BER that some uniform setting of a grid tolerates, going up from --ber, and tunes there.
+// Compares the tuner with the cheapest uniform setting of a grid, which owes nothing to the tuner's forecast.
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 
 #include "app/options.h"
-#include "engine/common/error.h"
+#include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "engine/results/report.h"
-#include "engine/run/exploration.h"
-#include "engine/tune/tuning.h"
+#include "engine/tune/account.h"
+#include "engine/tune/trial_runner.h"
 
 namespace abft {
 namespace {
 
-double recovery_of(const Result& result) { return overhead_of(result.cost, Part::recovery); }
+constexpr Index kSamplesForOverhead = 16;
+constexpr std::uint64_t kFreshSeed = 77;
 
-// The cheapest setting whose drop is within the goal, by its value or by the top of its interval.
-std::optional<Config> best_uniform(Evaluator& study, const Config& config, double Estimate::* drop) {
-  constexpr Index kFirstLook = 128;
-  std::vector<Request> grid;
-  for (const double threshold : {0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0}) {
-    for (const int block : {4, 8, 16, 32, 64}) {
-      grid.push_back({config});
-      LayerSettings& settings = grid.back().config.defaults;
-      settings.t1 = settings.t2 = {threshold, true};
-      settings.block = block;
+std::vector<Choice> grid() {
+  std::vector<Choice> all{{.checked = false},
+                          {.checked = false, .method = Method::dmr},
+                          {.checked = false, .method = Method::tmr}};
+  for (const double range : std::span(menu::kRanges).subspan(1)) {
+    for (const Uncorrectable action : {Uncorrectable::zero, Uncorrectable::clamp, Uncorrectable::recompute})
+      all.push_back({0, 0, 0, false, range, Method::range, action});
+  }
+  for (const double threshold : {0.5, 1.0, 2.0, 4.0, 8.0, 16.0}) {
+    for (const int block : {8, 16, 32}) {
+      for (const double range : {0.5, 0.6, 0.8}) all.push_back({threshold, threshold, block, true, range});
+      for (const Method method : {Method::block_approx, Method::weighted})
+        all.push_back({threshold, threshold, block, true, 0, method});
     }
   }
-  std::vector<Result> results = study.advance(grid, kFirstLook);
-  std::ranges::sort(results, {}, recovery_of);
-  for (Result& result : results) {
-    while (result.measures[Role::drop].low <= Goal().target && result.samples < study.selection().samples)
-      result = study.advance(std::vector<Request>{{result.config}}, 2 * result.samples).front();
-    if (result.samples == study.selection().samples && result.measures[Role::drop].*drop <= Goal().target)
-      return result.config;
-  }
-  return std::nullopt;
+  return all;
 }
 
-void print(const std::string& name, const Result& result, const Result& uniform) {
-  fmt::print("{}: drop {} ({}), recovery {} ({:+.1f}%)\n", name,
-             percent_text(result.measures[Role::drop].value),
-             interval_text(result.measures[Role::drop].low, result.measures[Role::drop].high),
-             percent_text(recovery_of(result), 3), 100 * (recovery_of(result) / recovery_of(uniform) - 1));
-  std::fflush(stdout);
+// It has to pass all that the tuner's winner does.
+std::optional<Config> best_uniform(const Subject& subject, TuningJob job) {
+  job.config = untuned(job.config, job.goal.pins);
+  const std::vector<std::string> names = subject.info().layer_names();
+  const Monitor monitor;
+  TrialRunner runner(subject, job, monitor);
+  Evaluator few(subject, {.samples = kSamplesForOverhead});
+  const std::vector<Choice> settings = grid();
+  std::vector<Request> requests;
+  requests.reserve(settings.size());
+  for (const Choice& choice : settings)
+    requests.push_back({with_choices(job.config, names, Choices(names.size(), choice), job.goal.pins)});
+  std::multimap<double, Choices> by_overhead;
+  for (std::size_t index = 0; const Result& result : few.advance(requests, kSamplesForOverhead))
+    by_overhead.emplace(result.overhead.value, Choices(names.size(), settings[index++]));
+  for (const auto& [overhead, choices] : by_overhead) {
+    if (!runner.passes(Stage::uniform, choices) || !runner.holds_at_other_bers(choices)) continue;
+    const Config config = runner.hold_out(choices).config;
+    if (runner.trials().back().meets_with_margin(job.goal)) return config;
+  }
+  return std::nullopt;
 }
 
 void compare(const Options& options) {
   const Setup setup = options.setup();
   const Subject subject = setup.open({});
-  const Split split = split_samples(subject.data->size, {}, {});
-  Evaluator check(subject, split[1]);
+  const ModelInfo& model = subject.info();
+  const Path study = std::filesystem::temp_directory_path() / fmt::format("abft-{}.study", getpid());
+  const TuningJob job{
+      setup.config, setup.selection, {.pins = {{}}}, {setup.threads}, [&](auto&&) -> const Path& {
+        return study;
+      }};
+  const Stopwatch watch;
+  const Tuned tuned = tune(subject, job);
+  const Config untuned_config = untuned(job.config, job.goal.pins);
+  fmt::print("{} Tuning took {:.0f} s.\n{}\n", verdict_of(tuned.trials, job.goal), watch.seconds(),
+             fmt::join(account_of(tuned.trials, job.goal, untuned_config, model.layer_names()), "\n"));
+  std::filesystem::remove(study);
 
-  Config config = setup.config;
-  std::optional<Config> uniform;
-  for (auto step = static_cast<int>(std::lround(2 * std::log10(config.defaults.ber)));; ++step) {
-    config.defaults.ber = half_decade(step);
-    const std::optional<Config> found = best_uniform(check, config, &Estimate::value);
-    if (!found) break;
-    uniform = found;
-  }
-  if (!uniform) throw InputError("--ber: is tolerated by no setting. Start lower.");
-  config.defaults.ber = uniform->defaults.ber;
-  fmt::print("{} in {} at BER {}, on the held-out images\n", setup.model.name,
-             text_of(config.defaults.format), exact_text(config.defaults.ber));
-
-  Evaluator held_out(subject, split[2]);
-  const auto name_of = [](const Config& setting) {
-    return fmt::format("T = {}, block {}", text_of(setting.defaults.t1), setting.defaults.block);
+  Evaluator held_out(subject, {tuned.split.held_out.skip, tuned.split.held_out.samples});
+  const auto print = [&](const std::string& name, Config config) {
+    config.seed = kFreshSeed;
+    const Result result = held_out.evaluate(config);
+    const Estimate& drop = result.measures[Role::drop];
+    fmt::print("{}, with fresh faults: overhead {}, drop {} ({})\n", name,
+               percent_text(result.overhead.value, 3), percent_text(drop.value),
+               interval_text(drop.low, drop.high));
+    std::fflush(stdout);
   };
-  const Result baseline = held_out.evaluate(*uniform);
-  print("Best uniform, " + name_of(*uniform), baseline, baseline);
-  if (const std::optional<Config> careful = best_uniform(check, config, &Estimate::high))
-    print("Best uniform with the tuner's margin, " + name_of(*careful), held_out.evaluate(*careful),
-          baseline);
-  Goal goal;
-  options.read("budget", [&](const std::string& text) {
-    goal.budget = static_cast<int>(parse_whole_number(text, 1, Goal::kMostBudget));
-  });
-  for (const std::uint64_t seed : options.list("seeds", "1", parse_seed)) {
-    config.seed = seed;
-    const Path study = std::filesystem::temp_directory_path() / fmt::format("abft-{}.study", getpid());
-    const Tuned tuned =
-        tune(subject,
-             {.config = config, .goal = goal, .study_path = [&](auto&&) -> const Path& { return study; }});
-    std::filesystem::remove(study);
-    print(fmt::format("Tuned with seed {}{}", seed, tuned.has_margin ? "" : ", no margin"), tuned.result,
-          baseline);
+  print("Tuned", tuned.result.config);
+  if (const std::optional<Config> uniform = best_uniform(subject, job)) {
+    print("The grid's best, " + protection_text(uniform->settings_of(model.layers.front().name)), *uniform);
+  } else {
+    fmt::print("No setting of the grid meets the target.\n");
   }
+  std::filesystem::remove(study);
 }
 
 }  // namespace
@@ -99,9 +101,7 @@ int main(int argc, char** argv) try {
   abft::Options options;
   options.add_fault_options(app);
   options.add_setting(app, abft::Field::ber);
-
-  options.add(app, "budget", "N", "Trials of each search (default 60)");
-  options.add(app, "seeds", "N,N,...", "Of the tuner's runs");
+  options.add(app, "images", "N", "In each trial of the search (default 500)");
   return abft::run_program(app, argc, argv, [&] {
     abft::compare(options);
     return 0;

@@ -27,7 +27,7 @@ int main(int argc, char** argv) try {
     if (trial % 50 == 0)
       fmt::print("{} dimensions, {} trials: at most {:.3f} s\n", 3 * choices.size(), trial, longest);
     // Only the time matters, so a scrambled forecast stands in for each evaluation.
-    Optimiser::Numbers numbers;
+    Numbers numbers;
     std::ranges::transform(choices, std::back_inserter(numbers), menu::nearest_to);
     const Outlook total = total_outlook(forecasts, numbers);
     const double distortion = (total.escaped + 2 * total.zeroed) * std::exp(0.2 * std::sin(trial));

@@ -6,7 +6,7 @@
 #include "engine/model/process.h"
 #include "engine/results/report.h"
 #include "engine/run/setup.h"
-#include "engine/tune/goal.h"
+#include "engine/tune/trial.h"
 
 int main(int argc, char** argv) try {
   using namespace abft;

@@ -7,7 +7,7 @@ TEST(CommandLine, TunesAConfigThatRepeatsItsHeldOutFigures) {
   const Scratch scratch;
   const std::string out = scratch.path("tuned.json");
   const Json tuned = run_abft({"tune", "--json", "--ber", "1e-6", "--max-drop", "2%", "--images", "48",
-                               "--budget", "3", "--out", out})
+                               "--budget", "3", "--method", "block-approx", "--out", out})
                          .json();
   const Json repeated = evaluate({"--config", out});
   for (const char* key : {"images", "accuracy", "drop_high", "overhead", "flips"})
@@ -24,9 +24,31 @@ TEST(CommandLine, TunesAConfigThatRepeatsItsHeldOutFigures) {
   expect_refusal({"tune", "--study", tuned["study"], "--out", tuned["study"]}, "is also the study");
 }
 
+TEST(CommandLine, TuningChoosesTheMethodsThatAreNotNamed) {
+  const Scratch scratch;
+  const std::string out = scratch.path("tuned.json");
+  const std::string config = scratch.write("own.json", R"({"layers": {"conv1": {"method": "approx"}}})");
+  const Words run{"tune",       "--config", config,     "--ber",   "1e-6",
+                  "--max-drop", "2%",       "--images", "48",      "--budget",
+                  "3",          "--block",  "20",       "--layer", "layer1.0.conv1:method=weighted,t1=3sigma",
+                  "--out",      out};
+  const Json tuned = run_abft(joined(run, {"--json"})).json();
+  EXPECT_LT(tuned["held_out"]["overhead"], tuned["paper_method"]["overhead"]);
+  const Json layers = read_json(out)["export"]["thresholds"];
+  EXPECT_EQ(layers["conv1"]["settings"]["method"], "approx");
+  EXPECT_EQ(layers["layer1.0.conv1"]["settings"]["method"], "weighted");
+  EXPECT_EQ(layers["layer1.0.conv1"]["block"], 20);
+  EXPECT_NEAR(layers["layer1.0.conv1"]["t1"].get<double>() / layers["layer1.0.conv1"]["sigma"].get<double>(),
+              3, 0.01);
+  EXPECT_EQ(layers["layer1.0.conv2"]["settings"]["method"], "range");
+  EXPECT_EQ(evaluate({"--config", out})["drop_high"], tuned["held_out"]["drop_high"]);
+  EXPECT_THAT(run_abft(run).out,
+              testing::AllOf(HasSubstr("The best uniform setting ("), HasSubstr("The paper's block-approx")));
+}
+
 TEST(CommandLine, ATargetIsNotMetWhereTooFewImagesAreHeldOutToShowIt) {
   const Scratch scratch;
-  const Json tuned = run_abft({"tune", "--json", "--ber", "1e-10", "--images", "16", "--held-out", "32",
+  const Json tuned = run_abft({"tune", "--json", "--ber", "1e-9", "--images", "16", "--held-out", "32",
                                "--budget", "1", "--out", scratch.path("t.json")})
                          .json();
   ASSERT_LE(tuned["held_out"]["drop"], 0.01);

@@ -15,10 +15,10 @@ Words write_shards(const Scratch& scratch, const Words& run, int count) {
 
 TEST(Shards, MergeIntoExactlyTheUnshardedSweep) {
   const Scratch scratch;
-  const Words run{"sweep", "--skip",    "5",         "--images",        "70", "--trials", "2",
-                  "--ber", "1e-8,1e-6", "--methods", "accurate,guarded"};
+  const Words run{"sweep", "--skip",          "5",         "--images",        "70", "--trials", "2",
+                  "--ber", "1e-13,1e-8,1e-6", "--methods", "accurate,guarded"};
   const Json whole = points_of(run_abft(joined(run, {"--json", "--csv", scratch.path("whole.csv")})));
-  ASSERT_EQ(whole.size(), 4);
+  ASSERT_EQ(whole.size(), 6);
   for (const int count : {1, 3, 8}) {  // The last has shards with no samples.
     Words files = write_shards(scratch, run, count);
     std::ranges::reverse(files);

@@ -248,6 +248,7 @@ TEST_P(Conformance, EveryMethodGivesWhatTheCpuGivesUnderEveryFault) {
     faults.model.bits = {0x3FF0};
     Protection protection = guarded(static_cast<int>(random() % 9), 0.5);
     protection.guided = random() % 2 == 0;
+    protection.weighted = !protection.guided && seed % 3 == 0;
     protection.range = {random() % 2 == 0, -20, 20};
     const Problem twin(problem.form, seed);
     const Tally expected = run_on(*make_cpu_backend(), twin, faults, protection, false).tally;

@@ -22,6 +22,7 @@ TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
   press_start(page);
   EXPECT_THAT(message(), HasSubstr("Target"));
   part<QLineEdit>("target").setText("2%");
+  part<QCheckBox>("free_methods").setChecked(false);
   part<QSpinBox>("budget").setValue(Goal::kMostBudget);
   part<QSpinBox>("trial_images").setValue(48);
   press_start(page);
@@ -41,14 +42,14 @@ TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
   EXPECT_EQ(series("trial_plot", "on target")->dataCount() + series("trial_plot", "off target")->dataCount(),
             std::ranges::count(evaluator.trials, Stage::search, &Trial::stage));
 
-  const Trial& trial = evaluator.trials[1];
+  const Trial& trial = *std::next(std::ranges::find(evaluator.trials, Stage::search, &Trial::stage));
   auto& plot = part<Plot>("trial_plot");
   QTest::mouseClick(&plot, Qt::LeftButton, {},
-                    pixel_of(plot, 100 * trial.overhead, 100 * trial.accuracy.value));
+                    pixel_of(plot, 100 * trial.overhead.value, 100 * trial.accuracy.value));
   settle();
   EXPECT_EQ(session.editor.config(),
             with_choices(evaluator.setup.config, evaluator.layer_names, trial.choices));
-  EXPECT_NEAR(session.measurements.results().current.overhead.value / trial.overhead, 1, 0.05);
+  EXPECT_NEAR(session.measurements.results().current.overhead.value / trial.overhead.value, 1, 0.05);
   EXPECT_EQ(series("choice_plot", "T1")->dataMainValue(3), trial.choices[3].t1);
 
   session.sources.open({{"demo:vit"}, {}, {.samples = 16}});

@@ -1,7 +1,9 @@
 #include <fstream>
 
 #include "engine/common/journal.h"
+#include "engine/common/text.h"
 #include "engine/results/report.h"
+#include "engine/tune/account.h"
 #include "engine/tune/probe.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
@@ -52,7 +54,7 @@ TEST(Optimiser, LearnsWhereTheForecastIsWrong) {
   LayerForecast forecast;
   for (int number = 0; number <= menu::kUnchecked; ++number) {
     const double t1 = menu::kT1.at(menu::steps_of(number)[0]);
-    forecast.push_back({.recovery = 0.01 / t1, .escaped = 1e-4 * t1});
+    forecast.push_back({.recovery = 0.01 / t1, .escaped = 1e-4 * t1, .open = number < menu::kUnchecked});
   }
   Optimiser optimiser(std::vector(4, forecast), {});
   double best = 1;
@@ -61,7 +63,7 @@ TEST(Optimiser, LearnsWhereTheForecastIsWrong) {
     Observation seen{.samples = 1e5};
     for (int layer = 0; layer < 4; ++layer) {
       seen.recovery += 0.01 / choices[layer].t1;
-      seen.drop = seen.distortion += (layer == 0 ? 16e-4 : 1e-4) * choices[layer].t1;
+      seen.loss = seen.distortion += (layer == 0 ? 16e-4 : 1e-4) * choices[layer].t1;
     }
     optimiser.tell(choices, seen);
     best = std::min(best, seen.recovery * seen.distortion);
@@ -75,12 +77,13 @@ TEST_F(Tuner, MeasuresTheWinnerOnOtherImagesWithOtherFaults) {
   const auto& [search, check, held_out] = tuned.split;
   EXPECT_EQ(search, (Selection{0, 48, 1}));
   EXPECT_EQ(check, (Selection{0, 480, 1}));
-  EXPECT_EQ(held_out, (Selection{1520, 480, 1}));
+  EXPECT_EQ(held_out, (Selection{1520, 480, tuned.result.trials}));
   EXPECT_NE(tuned.result.config.seed, 1);
   EXPECT_TRUE(tuned.has_margin);
   EXPECT_EQ(Evaluator(subject, held_out).evaluate(tuned.result.config).measures[Role::drop].value,
             tuned.trials.back().drop.value);
-  EXPECT_LT(tuned.result.overhead.value, tuned.trials.front().overhead);
+  EXPECT_LE(check_of(tuned.trials, tuned.trials.back().choices)->overhead.value,
+            best_of(tuned.trials, Stage::uniform, job("").goal)->overhead.value);
   for (const Layer& layer : model.layers)
     EXPECT_FALSE(tuned.result.config.settings_of(layer.name).t1.in_sigma);
 }
@@ -100,7 +103,7 @@ TEST_F(Tuner, ResumesAfterAStopAndATornLineAsIfNeverStopped) {
 }
 
 TEST_F(Tuner, SaysWhenNoSettingMeetsTheTarget) {
-  const TuningJob hopeless = job("c.study", {.target = 0.99, .target_is_accuracy = true, .budget = 3});
+  const TuningJob hopeless = job("c.study", {.target = 0.99, .limit = Limit::accuracy, .budget = 3});
   const Tuned tuned = tune(subject, hopeless);
   EXPECT_FALSE(tuned.has_margin);
   EXPECT_THAT(verdict_of(tuned.trials, hopeless.goal), HasSubstr("No setting meets"));
@@ -111,7 +114,8 @@ TEST_F(Tuner, CutsHopelessTrialsShort) {
   TuningJob hopeless = job("d.study", {.held_out = 16, .budget = 1});
   hopeless.config.defaults = {Method::block_accurate, 2e-5};
   hopeless.selection.samples = 200;
-  const Trial trial = tune(subject, hopeless).trials.front();
+  const std::vector<Trial> trials = tune(subject, hopeless).trials;
+  const Trial& trial = *std::ranges::find(trials, Stage::search, &Trial::stage);
   EXPECT_TRUE(trial.cut_short);
   EXPECT_LT(trial.seen.samples, 200);
 }
@@ -119,7 +123,7 @@ TEST_F(Tuner, CutsHopelessTrialsShort) {
 TEST_F(Tuner, LeavesLayersUncheckedOnlyWhenAllowed) {
   for (const bool allowed : {false, true}) {
     TuningJob calm =
-        job(std::to_string(allowed), {.target = 0.05, .may_leave_unchecked = allowed, .budget = 4});
+        job(std::to_string(allowed), {.target = 0.05, .pins = {.may_leave_unchecked = allowed}, .budget = 4});
     calm.config.defaults.ber = 1e-10;
     EXPECT_EQ(std::ranges::count(tune(subject, calm).trials.back().choices, false, &Choice::checked) > 0,
               allowed);
@@ -137,6 +141,63 @@ TEST_F(Tuner, PicksGuardedsRangesAndTurnsOffWhatItCanSpare) {
   EXPECT_LT(tuned.result.overhead.value,
             Evaluator(subject, {.samples = 48}).evaluate(guarded.config).overhead.value / 2);
   EXPECT_EQ(read_study(tuned.study).trials.back().choices, choices);
+}
+
+TEST_F(Tuner, WithFreeMethodsBeatsEveryUniformSettingThatPassesAndThePapersMethod) {
+  TuningJob free = job("f.study", {.target = 0.02, .pins = {{}}, .budget = 16});
+  free.config.defaults.format = NumberFormat::fixed(8, 8);
+  free.selection.samples = 100;
+  const Tuned tuned = tune(subject, free);
+  EXPECT_TRUE(tuned.trials.back().meets_with_margin(free.goal));
+  EXPECT_EQ(read_study(tuned.study).trials.back().choices, tuned.trials.back().choices);
+  EXPECT_LT(tuned.result.overhead.value,
+            best_of(tuned.trials, Stage::rival_check, free.goal)->overhead.value / 2);
+
+  // These settings are written by hand, and so owe nothing to the tuner's forecast.
+  Evaluator held_out(subject, tuned.split.held_out);
+  int passed = 0;
+  for (const char* action : {"zero", "clamp", "recompute"}) {
+    for (const char* range : {"0.4", "0.6", "1"}) {
+      const Result uniform = held_out.evaluate(free.config.with_method(Method::range)
+                                                   .with_all(Field::uncorrectable, action)
+                                                   .with_all(Field::range, range));
+      if (uniform.measures[Role::drop].high > free.goal.target) continue;
+      EXPECT_LT(tuned.result.overhead.value, 1.05 * uniform.overhead.value) << action << ' ' << range;
+      ++passed;
+    }
+  }
+  EXPECT_GT(passed, 0);
+  for (const double ber : {1e-9, 1e-8, 1e-7})
+    EXPECT_LE(held_out.evaluate(tuned.result.config.with_all(Field::ber, exact_text(ber)))
+                  .measures[Role::drop]
+                  .value,
+              free.goal.target);
+}
+
+TEST_F(Tuner, KeepsARareSdcRateUnderItsLimit) {
+  TuningJob rare = job("g.study", {.target = 1e-7, .limit = Limit::sdc_rate, .pins = {{}}, .budget = 6});
+  rare.config.defaults.ber = 1e-13;
+  rare.selection.samples = 100;
+  const Tuned tuned = tune(subject, rare);
+  EXPECT_LE(tuned.result.measures[Role::sdc_rate].high, 1e-7);
+  EXPECT_GT(Evaluator(subject, tuned.split.held_out)
+                .evaluate(rare.config.with_method(Method::none))
+                .measures[Role::sdc_rate]
+                .low,
+            1e-7);
+}
+
+TEST_F(Tuner, GetsMoreAccuracyFromALargerOverheadAndKeepsWithinIt) {
+  std::vector<double> drops;
+  for (const double budget : {0.005, 0.3}) {
+    TuningJob within =
+        job(exact_text(budget), {.target = budget, .limit = Limit::overhead, .pins = {{}}, .budget = 6});
+    within.config.defaults = {.ber = 2e-5, .format = NumberFormat::fixed(8, 8)};
+    const Result result = tune(subject, within).result;
+    EXPECT_LE(result.overhead.value, budget);
+    drops.push_back(result.measures[Role::drop].value);
+  }
+  EXPECT_LT(drops[1], drops[0] - 0.1);
 }
 
 TEST_F(Tuner, TakesEveryFormatSiteAndMethod) {
@@ -162,6 +223,11 @@ TEST(Choices, GoIntoAConfigWithoutMovingItsDefaults) {
   const Config applied = with_defaults_of(defaults, tuned, names);
   EXPECT_EQ(applied.defaults, defaults);
   EXPECT_EQ(applied.settings_of("a"), tuned.settings_of("a"));
+}
+
+TEST(Choices, AreFoundAgainInTheMenu) {
+  for (int number = 0; number <= menu::pages().back().unchecked(); ++number)
+    ASSERT_EQ(menu::nearest_to(menu::choice_of(number)), number);
 }
 
 TEST(Journal, NeverTouchesAnotherFileNorOneInUse) {

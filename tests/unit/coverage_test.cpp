@@ -123,7 +123,8 @@ TEST(Coverage, OfEveryFigureOfTheEngineOverSeeds) {
                                                    {Method::accurate, 1e-11, "operations", 256},
                                                    {Method::guarded, 1e-7, "inputs", 64},
                                                    {Method::block_accurate, 1e-7, "operations", 32},
-                                                   {Method::none, 1e-9, "operations", 64}}) {
+                                                   {Method::none, 1e-9, "operations", 64},
+                                                   {Method::none, 1e-15, "operations", 256}}) {
     const OverSeeds runs(Config{.defaults = {method, ber}}.with_all(Field::site, site), samples);
     // Of 240 runs at 95%, under 91% are covered about one time in two hundred.
     for (const auto figure :

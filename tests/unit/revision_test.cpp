@@ -28,6 +28,8 @@ constexpr std::array kRuns{
     std::pair{"demo:cnn", "method=guarded,ber=3e-7,format=bf16"},
     std::pair{"demo:cnn", "method=guarded,ber=1e-6,site=inputs"},
     std::pair{"demo:cnn", "method=tmr,ber=1e-7,fault=stuck-at-1,bits=30"},
+    std::pair{"demo:cnn", "method=weighted,ber=1e-6,t1=1sigma,t2=1sigma"},
+    std::pair{"demo:cnn", "method=accurate,ber=1e-10"},
     std::pair{"demo:vit", "method=block-approx,ber=1e-6,format=fp16,site=products"},
     std::pair{"demo:vit", "method=guarded,ber=1e-6,site=weights"},
     std::pair{"demo:vit", "method=range,ber=1e-6,format=int8"}};

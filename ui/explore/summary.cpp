@@ -47,8 +47,8 @@ QWidget* make_summary(Session& session) {
     const TaskInfo& task = *result.measures.task;
     const auto show = [&](QLabel& cell, const QString& title, const Estimate& estimate) {
       const QString value = result.samples == 0 ? large.arg("–")
-                                                : large.arg(qt(percent_text(estimate.value))) + "&nbsp; " +
-                                                      qt(interval_text(estimate.low, estimate.high));
+                                                : large.arg(qt(rate_text(estimate.value))) + "&nbsp; " +
+                                                      qt(rate_interval_text(estimate.low, estimate.high));
       cell.setText(title + "&nbsp; " + value);
       cell.setEnabled(!session.measurements.current_is_stale());
     };

@@ -40,8 +40,8 @@ QWidget* make_results_page(Session& session, const PrintedResults& results) {
   rows.back().emplace_back("Overhead");
   const auto add_cell = [&](const Estimate& estimate) {
     rows.back().push_back(
-        percent_text(estimate.value) +
-        (estimate.has_interval() ? " (" + interval_text(estimate.low, estimate.high) + ')' : ""));
+        rate_text(estimate.value) +
+        (estimate.has_interval() ? " (" + rate_interval_text(estimate.low, estimate.high) + ')' : ""));
   };
   for (const Curve& curve : results.curves) {
     for (const CurvePoint& point : curve.points) {

@@ -21,7 +21,7 @@ std::optional<std::size_t> TrialLog::best() const {
     const Trial& trial = trials[index];
     if (trial.stage != Stage::search) continue;
     if (is_finished() && trial.choices == trials.back().choices) return index;
-    if (trial.meets(contents_.goal) && (!best || trial.overhead < trials[*best].overhead)) best = index;
+    if (trial.meets(contents_.goal) && (!best || trial.beats(trials[*best], contents_.goal))) best = index;
   }
   return best;
 }
@@ -33,7 +33,8 @@ void TrialLog::pick(std::optional<std::size_t> trial) {
 }
 
 Config TrialLog::config_of(std::size_t trial) const {
-  return with_choices(contents_.config, contents_.layer_names, contents_.trials.at(trial).choices);
+  return with_choices(contents_.config, contents_.layer_names, contents_.trials.at(trial).choices,
+                      contents_.goal.pins);
 }
 
 }  // namespace abft

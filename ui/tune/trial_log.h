@@ -2,7 +2,7 @@
 
 #include <QObject>
 
-#include "engine/tune/goal.h"
+#include "engine/tune/trial.h"
 
 // Holds the state that the Tune page's views share.
 namespace abft {

@@ -31,13 +31,14 @@ void TrialPlot::rebuild() {
   front->setLineStyle(QCPGraph::lsStepLeft);
   places_.clear();
   // A trial that was cut short saw fewer samples, so all are placed by their drop from one clean accuracy.
-  const auto whole = std::ranges::find(trials, false, &Trial::cut_short);
+  const auto whole = std::ranges::find_if(
+      trials, [](const Trial& trial) { return trial.stage == Stage::search && !trial.cut_short; });
   const double clean = trials.empty() ? 1 : (whole == trials.end() ? trials.front() : *whole).clean_accuracy;
   std::map<double, double> best_by_overhead;
   for (std::size_t index = 0; index < trials.size(); ++index) {
     const Trial& trial = trials[index];
     if (trial.stage != Stage::search) continue;
-    const QPointF place = places_[index] = 100 * QPointF(trial.overhead, clean - trial.drop.value);
+    const QPointF place = places_[index] = 100 * QPointF(trial.overhead.value, clean - trial.drop.value);
     (trial.meets(goal) ? feasible : infeasible)->addData(place.x(), place.y());
     if (index == log_.on_show()) shown->addData(place.x(), place.y());
     best_by_overhead[place.x()] = std::max(best_by_overhead[place.x()], place.y());
@@ -45,19 +46,22 @@ void TrialPlot::rebuild() {
   if (places_.empty()) {
     xAxis->setRange(0, 10);
     yAxis->setRange(0, 100);
-    return add_notice("Trials appear here once you press Start. Click one to apply it.");
+    return add_notice(trials.empty() ? "Trials appear here once you press Start. Click one to apply it."
+                                     : "Uniform settings and the paper's method are measured first.");
   }
   for (double highest = -1; const auto& [overhead, accuracy] : best_by_overhead) {
     if (accuracy > highest) front->addData(overhead, highest = accuracy);
   }
-  const double target = 100 * (goal.target_is_accuracy ? goal.target : clean - goal.target);
+  const bool limits_accuracy = goal.limit == Limit::accuracy || goal.limit == Limit::drop;
+  const double target =
+      100 * (goal.limit == Limit::accuracy ? goal.target : clean - (limits_accuracy ? goal.target : 0));
   rescaleAxes();
   QCPRange heights(std::min(target, 100 * clean), std::max(target, 100 * clean));
   for (const auto& [trial, place] : places_) heights.expand(place.y());
   const double room = std::max(0.08 * heights.size(), 0.05);
   yAxis->setRange(heights.lower - room, heights.upper + room);
   xAxis->scaleRange(1.1);
-  add_level("target", target, Qt::DashLine, Qt::AlignRight);
+  if (limits_accuracy) add_level("target", target, Qt::DashLine, Qt::AlignRight);
   add_level("clean", 100 * clean, Qt::DotLine, Qt::AlignRight);
 }
 

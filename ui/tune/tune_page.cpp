@@ -5,6 +5,7 @@
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "engine/results/report.h"
+#include "engine/tune/account.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
 #include "ui/session/job_messages.h"
@@ -30,7 +31,7 @@ QString figures_of(const Trial& trial) {
   return qt("Accuracy " + percent_text(trial.accuracy.value) + " on " +
             grouped_text(std::lround(trial.seen.samples)) + " images\nDrop " +
             percent_text(trial.drop.value) + " (" + interval_text(trial.drop.low, trial.drop.high) +
-            ")\nOverhead " + percent_text(trial.overhead) + ", of which recovery " +
+            ")\nOverhead " + percent_text(trial.overhead.value) + ", of which recovery " +
             percent_text(trial.seen.recovery));
 }
 
@@ -49,6 +50,7 @@ TunePage::TunePage(Session& session)
                           "Trials of the search. Raise it to go on with a finished study.")),
       samples_(count_field("trial_images", Goal::kUsualSamples, Selection::kMostSamples,
                            "The checks and the held-out measurement each run ten times as many.")),
+      free_methods_(new QCheckBox("Choose each layer's method")),
       unchecked_(new QCheckBox("Layers may go unchecked")),
       account_(plain_label()),
       apply_(new QPushButton("Apply the best")),
@@ -82,19 +84,19 @@ QWidget* TunePage::make_form() {
     ber->show_settings({});
     if (!session_.sources.evaluator()) return;
     subject->setText(
-        qt("Finds each layer's cheapest thresholds, block and range, with the methods and faults of the "
-           "Explore page: " +
+        qt("Finds each layer's cheapest protection, from the settings of the Explore page: " +
            conditions_text(session_.editor.config(), session_.sources.evaluator()->subject().info()) + '.'));
   };
   connect(&session_.editor, &ConfigEditor::changed, fields, refresh);
   connect(&session_.sources, &Sources::samples_changed, fields, refresh);
   connect(&session_.sources, &Sources::opened, fields, refresh);
-  kind_->addItems({"Drop at most", "Accuracy at least"});
+  for (const LimitInfo& limit : kLimits) kind_->addItem(limit.title);
   connect(kind_, &QComboBox::activated, this, [this](int kind) {
     const Result& result = session_.measurements.results().current;
     target_->setText(
-        kind == 0 ? "1%"
-                  : qt(percent_text(std::max(result.measures[Role::clean_quality].value - 0.01, 0.0), 1)));
+        static_cast<Limit>(kind) != Limit::accuracy
+            ? "1%"
+            : qt(percent_text(std::max(result.measures[Role::clean_quality].value - 0.01, 0.0), 1)));
   });
   kind_->setAccessibleName("Kind of target");
   budget_->setAccessibleName("Budget");
@@ -107,7 +109,12 @@ QWidget* TunePage::make_form() {
   form->addRow(kind_, target_);
   form->addRow("Budget", budget_);
   form->addRow("Images in a trial", samples_);
+  free_methods_->setObjectName("free_methods");
+  free_methods_->setToolTip("Otherwise each layer keeps the method that it has on the Explore page");
+  connect(free_methods_, &QCheckBox::toggled, unchecked_, &QWidget::setHidden);
+  form->addRow(free_methods_);
   form->addRow(unchecked_);
+  free_methods_->setChecked(true);
   connect(control_, &JobControl::running_changed, fields, &QWidget::setDisabled);
   return fields;
 }
@@ -135,9 +142,13 @@ QWidget* TunePage::make_side() {
 JobControl::Job TunePage::make_job() {
   const Subject subject = session_.sources.evaluator()->subject();
   const Selection selection = session_.sources.evaluator()->selection();
-  const Goal goal{within("Target", [&] { return parse_share(target_->text().toStdString()); }),
-                  kind_->currentIndex() == 1, unchecked_->isChecked(),
-                  opened_ ? opened_->study.goal.held_out : std::nullopt, budget_->value()};
+  const auto limit = static_cast<Limit>(kind_->currentIndex());
+  PinnedSettings pins = opened_ ? opened_->study.goal.pins : PinnedSettings();
+  pins.fields.emplace(PinnedSettings::kEveryLayer, Field::method);
+  if (free_methods_->isChecked()) pins.fields.erase({PinnedSettings::kEveryLayer, Field::method});
+  pins.may_leave_unchecked = unchecked_->isChecked();
+  const Goal goal{within("Target", [&] { return parse_target(target_->text().toStdString(), limit); }), limit,
+                  pins, opened_ ? opened_->study.goal.held_out : std::nullopt, budget_->value()};
   const auto study_path = [name = Path(portable_name(subject.info().source.name)).filename().string(),
                            chosen = opened_ ? std::pair(opened_->study.tag, opened_->path)
                                             : std::pair<std::string, Path>()](const std::string& tag) {
@@ -179,11 +190,12 @@ void TunePage::show_study() {
     return log_.show({});
   }
   const SavedStudy& study = opened_->study;
-  kind_->setCurrentIndex(study.goal.target_is_accuracy ? 1 : 0);
+  kind_->setCurrentIndex(static_cast<int>(study.goal.limit));
   target_->setText(qt(exact_text(study.goal.target)));
   budget_->setValue(study.goal.budget);
   samples_->setValue(static_cast<int>(study.setup.selection.samples.value_or(0)));
-  unchecked_->setChecked(study.goal.may_leave_unchecked);
+  free_methods_->setChecked(study.goal.pins.frees_methods());
+  unchecked_->setChecked(study.goal.pins.may_leave_unchecked);
   log_.show({study.setup.config, study.goal, study.layer_names, study.trials, revision_note(study.revision)});
 }
 
@@ -200,6 +212,9 @@ void TunePage::describe() {
   if (log_.is_finished()) {
     parts << qt(verdict_of(trials, goal))
           << "The winner, on held-out images with new faults:\n" + figures_of(trials.back());
+    QStringList lines;
+    for (const std::string& line : account_of(trials, goal, config, names)) lines << qt(line);
+    parts << lines.join(' ');
   } else if (!trials.empty()) {
     parts << (best ? "Best so far, not yet checked on other images:\n" + figures_of(trials[*best])
                    : "None is on target yet.");

@@ -38,6 +38,7 @@ class TunePage : public QWidget {
   QLineEdit* target_;
   QSpinBox* budget_;
   QSpinBox* samples_;
+  QCheckBox* free_methods_;
   QCheckBox* unchecked_;
   QLabel* account_;
   QPushButton* apply_;

@@ -24,6 +24,7 @@ class Runner::Execution {
         idle_{0, runner.batch_},
         slots_(runner.constants_.size()),
         tallies_(pass.actions.size(), tensors_on(runner.device_)),
+        unrepaired_(pass.actions.size() * pass.samples.size(), tensors_on(runner.device_)),
         surveys_(std::ranges::any_of(pass.actions, surveys) ? pass.actions.size() : 0,
                  tensors_on(runner.device_)),
         moments_(pass.actions.size(), tensors_on(runner.device_)) {
@@ -59,6 +60,7 @@ class Runner::Execution {
     }
     read_logits(result);
     result.tallies = tallies_.to_host();
+    result.unrepaired = unrepaired_.to_host();
     result.surveys = surveys_.to_host();
     result.moments = moments_.to_host();
     result.launches_per_layer = runner_.device_ == Device::cpu ? 0 : most_launches_;
@@ -167,11 +169,13 @@ class Runner::Execution {
 
   void run_action(const GemmKernel& kernel, Product& product, std::size_t index, bool is_only_action) {
     const LayerAction& action = pass_.actions[index];
-    LayerJob job{.faults = action.faults,
-                 .protection = action.protection,
-                 .tally = tallies_[index],
-                 .survey = surveys(action) ? surveys_[index] : nullptr,
-                 .surveying = action.surveying};
+    LayerJob job{
+        .faults = action.faults,
+        .protection = action.protection,
+        .tally = tallies_[index],
+        .survey = surveys(action) ? surveys_[index] : nullptr,
+        .surveying = action.surveying,
+        .unrepaired = {unrepaired_[index * pass_.samples.size()], pass_.first_sample + pass_.samples.begin}};
     job.faults.trial = pass_.trial;
     Product seen = product;
     if (job.corrupts_inputs()) {
@@ -237,6 +241,7 @@ class Runner::Execution {
   std::vector<at::Tensor> slots_;
   std::vector<c10::IValue> stack_;
   Reports<Tally> tallies_;
+  Reports<std::uint8_t> unrepaired_;
   Reports<Survey> surveys_;
   Reports<Moments> moments_;
   int most_launches_ = 0;
