@@ -5,6 +5,7 @@
 #include "engine/common/text.h"
 #include "engine/config/export_forms.h"
 #include "engine/data/numpy.h"
+#include "engine/measures/figure_text.h"
 
 namespace abft {
 namespace {
@@ -79,14 +80,12 @@ void print_sdc_verdicts(const Result& result, const Precision& precision) {
 void print_summary(const Result& result, const Result* accurate,
                    std::optional<double> inferences_per_second) {
   std::vector<Row> rows{{"", "Value", "95% interval"}};
-  const auto add = [&](const std::string& name, const Estimate& estimate) {
-    rows.push_back({name, rate_text(estimate.value), rate_interval_text(estimate.low, estimate.high)});
-  };
   const Measures& measures = result.measures;
   for (std::size_t index = 0; const Measure& measure : measures.task->measures) {
     const Estimate& estimate = measures.estimates[index++];
     if (measure.interval != Measure::Interval::none && !std::isnan(estimate.value))
-      add(std::string(measure.title), estimate);
+      rows.push_back(
+          {std::string(measure.title), value_text(measure, estimate), interval_text(measure, estimate)});
     if (&estimate == &measures[Role::clean_quality] && measures.format_changes_quality())
       rows.push_back({"  in fp32", percent_text(measures[Role::fp32_quality].value), ""});
   }

@@ -4,6 +4,7 @@
 #include "app/cli/series.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
+#include "engine/measures/figure_text.h"
 
 namespace abft {
 namespace {
@@ -26,7 +27,7 @@ void print_points(const RunInfo& of, const std::vector<Result>& results) {
                     exact_text(result.config.highest_ber(model.layer_names())),
                     percent_text(result.measures[Role::quality].value),
                     interval_text(result.measures[Role::quality].low, result.measures[Role::quality].high),
-                    rate_text(result.measures[Role::drop].value),
+                    drop_text(result.measures[Role::drop].value),
                     rate_text(result.measures[Role::sdc_rate].value), percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
     if (of.selection.margin > 0) {

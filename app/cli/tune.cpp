@@ -7,6 +7,7 @@
 #include "engine/common/text.h"
 #include "engine/config/export_forms.h"
 #include "engine/config/values.h"
+#include "engine/measures/figure_text.h"
 #include "engine/tune/account.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
@@ -86,16 +87,17 @@ void print_layers(const ModelInfo& model, const Tuned& tuned) {
 
 void print_trials(const Tuned& tuned, const Goal& goal) {
   const bool of_sdc = goal.limit == Limit::sdc_rate;
+  const Measure& measure = (*tuned.result.measures.task)[of_sdc ? Role::sdc_rate : Role::drop];
   std::vector<Row> rows{
-      {"", "Images", "Accuracy", of_sdc ? "SDC rate" : "Drop", "95% interval", "Overhead", "Recovery"}};
+      {"", "Images", "Accuracy", std::string(measure.title), "95% interval", "Overhead", "Recovery"}};
   const auto add = [&](const std::string& name, const Trial* trial) {
     if (!trial) return;
     const Estimate& loss = of_sdc ? trial->sdc_rate : trial->drop;
     rows.push_back({name,
                     grouped_text(std::lround(trial->seen.samples)) +
                         (trial->trials > 1 ? fmt::format(" × {}", trial->trials) : ""),
-                    percent_text(trial->accuracy.value), rate_text(loss.value),
-                    rate_interval_text(loss.low, loss.high), percent_text(trial->overhead.value, 3),
+                    percent_text(trial->accuracy.value), value_text(measure, loss),
+                    interval_text(measure, loss), percent_text(trial->overhead.value, 3),
                     percent_text(trial->seen.recovery, 3)});
   };
   add(text_of(kRival) + ", tuned", best_of(tuned.trials, Stage::rival_check, goal));

@@ -6,6 +6,7 @@
 
 #include "engine/common/text.h"
 #include "engine/config/values.h"
+#include "engine/measures/figure_text.h"
 
 namespace abft {
 namespace {
@@ -32,7 +33,7 @@ std::string uniform_text(const LayerSettings& settings) {
 
 std::string cost_text(const Trial& trial) {
   return fmt::format("costs {}, at a drop of {}", percent_text(trial.overhead.value, 3),
-                     rate_text(trial.drop.value));
+                     drop_text(trial.drop.value));
 }
 
 }  // namespace

@@ -18,8 +18,9 @@ constexpr double kLikelyToPass = 0.7;       // Distortion, as a share of the all
 constexpr double kNegligibleSaving = 0.02;  // Of the overhead. No safety is given up for less.
 constexpr double kSmallestStep = 0.04;      // Of the overhead. No check is made for less.
 constexpr int kMostStepsBack = 3;
-constexpr double kNoticeablySafer = 0.8;  // These two are shares of the distortion.
-constexpr double kClearlySafer = 0.6;
+constexpr double kNoticeablySafer = 0.85;  // These two are shares of the distortion.
+constexpr double kFarSafer = 0.6;
+constexpr double kRoomOfReserve = 0.2;  // As a share of the allowed loss.
 constexpr int kTrialsPerRivalTrial = 4;
 constexpr double kMostSdcsPerDistortion = 4;
 
@@ -209,15 +210,18 @@ class Tuning {
     return winner;
   }
 
-  // What takes the place of a winner that the held-out samples do not confirm.
+  // What takes the place of a winner that the held-out samples do not confirm: the next rung that has room to
+  // spare in its check, is far safer, or is the uniform setting.
   std::optional<std::size_t> reserve_for(const Ladder& ladder, std::size_t winner,
                                          const std::optional<Choices>& uniform) {
-    for (std::size_t rung = winner; rung-- > 0;) {
-      const bool is_safer = is_within_budget() ||
-                            ladder[rung].distortion <= (ladder[rung].choices == uniform ? 1 : kClearlySafer) *
-                                                           ladder[winner].distortion;
-      if (!is_safer || !has_margin(ladder[rung])) continue;
-      if (is_within_budget() || runner_.holds_at_other_bers(ladder[rung].choices)) return rung;
+    for (std::size_t place = winner; place-- > 0;) {
+      const Rung& rung = ladder[place];
+      const double share = rung.distortion / ladder[winner].distortion;
+      const bool suffices = is_within_budget() || rung.choices == uniform || share <= kFarSafer;
+      if ((!suffices && share > kNoticeablySafer) || !has_margin(rung)) continue;
+      const double room = check_of(runner_.trials(), rung.choices)->slack(goal_).low;
+      if (!suffices && room < kRoomOfReserve * runner_.allowed_loss()) continue;
+      if (is_within_budget() || runner_.holds_at_other_bers(rung.choices)) return place;
     }
     return std::nullopt;
   }

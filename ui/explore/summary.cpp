@@ -5,6 +5,7 @@
 #include <QPushButton>
 
 #include "engine/common/text.h"
+#include "engine/measures/figure_text.h"
 #include "ui/text.h"
 
 namespace abft {
@@ -45,18 +46,19 @@ QWidget* make_summary(Session& session) {
     const Result& result = session.measurements.results().current;
     const QString large = "<span style='font-size: x-large; font-weight: 600'>%1</span>";
     const TaskInfo& task = *result.measures.task;
-    const auto show = [&](QLabel& cell, const QString& title, const Estimate& estimate) {
-      const QString value = result.samples == 0 ? large.arg("–")
-                                                : large.arg(qt(rate_text(estimate.value))) + "&nbsp; " +
-                                                      qt(rate_interval_text(estimate.low, estimate.high));
-      cell.setText(title + "&nbsp; " + value);
+    const auto show = [&](QLabel& cell, const QString& title, const std::string& value,
+                          const std::string& interval) {
+      cell.setText(title + "&nbsp; " +
+                   (result.samples == 0 ? large.arg("–") : large.arg(qt(value)) + "&nbsp; " + qt(interval)));
       cell.setEnabled(!session.measurements.current_is_stale());
     };
     for (std::size_t index = 0; const Role role : kRoles) {
       cells[index]->setToolTip(qt(task[role].help) + " Its 95% interval follows it.");
-      show(*cells[index++], qt(task[role].title), result.measures[role]);
+      show(*cells[index++], qt(task[role].title), value_text(task[role], result.measures[role]),
+           interval_text(task[role], result.measures[role]));
     }
-    show(*overhead, "Overhead", result.overhead);
+    show(*overhead, "Overhead", percent_text(result.overhead.value),
+         interval_text(result.overhead.low, result.overhead.high));
     samples->setText(large.arg(qt(grouped_text(result.samples))) + ' ' + qt(task.samples));
     samples->setEnabled(!session.measurements.current_is_stale());
     QStringList lines;

@@ -1,6 +1,7 @@
 #include "ui/results/results_page.h"
 
 #include "engine/common/text.h"
+#include "engine/measures/figure_text.h"
 #include "ui/plots/curve_plot.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
@@ -38,16 +39,16 @@ QWidget* make_results_page(Session& session, const PrintedResults& results) {
   std::vector<std::vector<std::string>> rows{{"Method", "BER", capitalised(task.samples)}};
   for (const Role role : kRoles) rows.back().emplace_back(task[role].title);
   rows.back().emplace_back("Overhead");
-  const auto add_cell = [&](const Estimate& estimate) {
-    rows.back().push_back(
-        rate_text(estimate.value) +
-        (estimate.has_interval() ? " (" + rate_interval_text(estimate.low, estimate.high) + ')' : ""));
+  const auto add_cell = [&](const std::string& value, const std::string& interval) {
+    rows.back().push_back(interval.empty() ? value : value + " (" + interval + ')');
   };
   for (const Curve& curve : results.curves) {
     for (const CurvePoint& point : curve.points) {
       rows.push_back({style_of(curve).name.toStdString(), exact_text(point.x), grouped_text(point.samples)});
-      for (const Role role : kRoles) add_cell(point.measures[role]);
-      add_cell(point.overhead);
+      for (const Role role : kRoles)
+        add_cell(value_text(task[role], point.measures[role]),
+                 interval_text(task[role], point.measures[role]));
+      add_cell(percent_text(point.overhead.value), interval_text(point.overhead.low, point.overhead.high));
     }
   }
   QTableWidget* table = plain_table("printed_points", "Points");
