@@ -20,6 +20,7 @@ constexpr double kSafestAim = 0.15;
 constexpr double kBoldestAim = 1.6;
 constexpr double kLeastShareOfBudget = 0.7;
 constexpr double kMostShareOfBudget = 1.05;
+constexpr std::array kSharesInReserve{0.6, 0.3, 0.1};  // Of the distortion of the safest trial.
 constexpr int kPricedCandidates = 64;
 constexpr int kNeighbours = 192;
 
@@ -215,10 +216,16 @@ Choices Optimiser::ask() const {
 }
 
 Ladder Optimiser::front() const {
+  std::vector<Numbers> points = tried_;
+  double safest = std::numeric_limits<double>::infinity();
+  for (const Numbers& point : tried_)
+    safest = std::min(safest, total_outlook(forecasts_, point).distortion());
+  for (const double share : kSharesInReserve)
+    points.push_back(cheapest_within(share * safest, std::vector<double>(2 * forecasts_.size(), 1)));
   const std::vector<Rung> rungs =
-      rungs_of(tried_, Surrogate(forecasts_, tried_, observations_).predict(tried_));
+      rungs_of(points, Surrogate(forecasts_, tried_, observations_).predict(points));
   Ladder ladder;
-  for (const std::size_t trial : front_of(rungs)) ladder.push_back(rungs[trial]);
+  for (const std::size_t place : front_of(rungs)) ladder.push_back(rungs[place]);
   return ladder;
 }
 

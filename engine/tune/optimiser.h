@@ -39,7 +39,8 @@ class Optimiser {
   Choices ask() const;
   void tell(const Choices& choices, const Observation& observation);
 
-  // The trials that no other beats in both overhead and believed distortion, with what is believed.
+  // The trials that no other beats in both overhead and believed distortion, with what is believed. A few
+  // untried settings come first, in case even the safest trial proves too bold.
   Ladder front() const;
   double distortion_believed_of(const Choices& choices) const;
 

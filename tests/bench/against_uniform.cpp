@@ -74,7 +74,7 @@ void compare(const Options& options) {
              fmt::join(account_of(tuned.trials, job.goal, untuned_config, model.layer_names()), "\n"));
   std::filesystem::remove(study);
 
-  Evaluator held_out(subject, {tuned.split.held_out.skip, tuned.split.held_out.samples});
+  Evaluator held_out(subject, split_samples(subject.data->size, job.selection, job.goal).held_out);
   const auto print = [&](const std::string& name, Config config) {
     config.seed = kFreshSeed;
     const Result result = held_out.evaluate(config);

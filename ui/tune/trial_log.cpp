@@ -23,7 +23,7 @@ std::optional<std::size_t> TrialLog::best() const {
     if (is_finished() && trial.choices == trials.back().choices) return index;
     if (trial.meets(contents_.goal) && (!best || trial.beats(trials[*best], contents_.goal))) best = index;
   }
-  return best;
+  return is_finished() ? trials.size() - 1 : best;
 }
 
 void TrialLog::pick(std::optional<std::size_t> trial) {

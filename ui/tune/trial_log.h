@@ -23,7 +23,7 @@ class TrialLog : public QObject {
   const Contents& contents() const { return contents_; }
   void show(Contents contents);
 
-  // Trials of the search, by their place among all. The best is the winner, or else the cheapest on target.
+  // Trials by their place among all. The best is the winner, or else the cheapest on target.
   std::optional<std::size_t> best() const;
   std::optional<std::size_t> on_show() const { return picked_ ? picked_ : best(); }
   void pick(std::optional<std::size_t> trial);
