@@ -18,8 +18,8 @@ constexpr double kLikelyToPass = 0.7;       // Distortion, as a share of the all
 constexpr double kNegligibleSaving = 0.02;  // Of the overhead. No safety is given up for less.
 constexpr double kSmallestStep = 0.04;      // Of the overhead. No check is made for less.
 constexpr int kMostStepsBack = 3;
-constexpr double kNoticeablySafer = 0.85;  // These two are shares of the distortion.
-constexpr double kFarSafer = 0.6;
+constexpr double kNoticeablySafer = 0.85;  // As a share of the distortion.
+constexpr int kMostReserves = 2;
 constexpr double kRoomOfReserve = 0.2;  // As a share of the allowed loss.
 constexpr int kTrialsPerRivalTrial = 4;
 constexpr double kMostSdcsPerDistortion = 4;
@@ -40,12 +40,13 @@ class Tuning {
 
     monitor_.report("Measuring on held-out images");
     Result result = runner_.hold_out(ladder[winner].choices);
-    // The two measurements may each be wrong once in 40, so the claim still holds at 95%.
-    if (has_margin(ladder[winner]) && !runner_.trials().back().meets_with_margin(goal_)) {
-      if (const std::optional<std::size_t> reserve = reserve_for(ladder, winner, uniform)) {
-        winner = *reserve;
-        result = runner_.hold_out(ladder[winner].choices);
-      }
+    for (int reserves = 0; reserves < kMostReserves && has_margin(ladder[winner]) &&
+                           !runner_.trials().back().meets_with_margin(goal_);
+         ++reserves) {
+      const std::optional<std::size_t> reserve = reserve_for(ladder, winner, uniform);
+      if (!reserve) break;
+      winner = *reserve;
+      result = runner_.hold_out(ladder[winner].choices);
     }
     Split split = runner_.split();
     split.held_out.trials = result.trials;
@@ -211,13 +212,13 @@ class Tuning {
   }
 
   // What takes the place of a winner that the held-out samples do not confirm: the next rung that has room to
-  // spare in its check, is far safer, or is the uniform setting.
+  // spare in its check, or is the uniform setting.
   std::optional<std::size_t> reserve_for(const Ladder& ladder, std::size_t winner,
                                          const std::optional<Choices>& uniform) {
     for (std::size_t place = winner; place-- > 0;) {
       const Rung& rung = ladder[place];
       const double share = rung.distortion / ladder[winner].distortion;
-      const bool suffices = is_within_budget() || rung.choices == uniform || share <= kFarSafer;
+      const bool suffices = is_within_budget() || rung.choices == uniform;
       if ((!suffices && share > kNoticeablySafer) || !has_margin(rung)) continue;
       const double room = check_of(runner_.trials(), rung.choices)->slack(goal_).low;
       if (!suffices && room < kRoomOfReserve * runner_.allowed_loss()) continue;
