@@ -36,6 +36,18 @@ std::string cost_text(const Trial& trial) {
                      drop_text(trial.drop.value));
 }
 
+// Why a setting that passed its check, and costs less than the winner, did not win.
+std::string objection_to(const Trial& passed, std::span<const Trial> trials) {
+  const auto reached = [&](Stage stage) {
+    return std::ranges::any_of(
+        trials, [&](const Trial& trial) { return trial.stage == stage && trial.choices == passed.choices; });
+  };
+  if (passed.overhead.value >= trials.back().overhead.value) return "";
+  return reached(Stage::held_out)    ? ", but the held-out images did not confirm it"
+         : reached(Stage::other_ber) ? ", but does not hold at other BERs"
+                                     : "";
+}
+
 }  // namespace
 
 std::string verdict_of(std::span<const Trial> trials, const Goal& goal) {
@@ -98,7 +110,9 @@ std::vector<std::string> account_of(std::span<const Trial> trials, const Goal& g
         with_choices(config, layer_names, uniform->choices, goal.pins)
             .settings_of(typical == layer_names.end() ? layer_names.front() : *typical);
     lines.push_back(fmt::format("The best uniform setting ({}) {}.", uniform_text(settings),
-                                uniform->choices == winner.choices ? "is the winner" : cost_text(*uniform)));
+                                uniform->choices == winner.choices
+                                    ? "is the winner"
+                                    : cost_text(*uniform) + objection_to(*uniform, trials)));
   } else if (count(Stage::uniform) > 0) {
     lines.emplace_back("No uniform setting meets the target.");
   }
