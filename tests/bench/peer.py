@@ -40,8 +40,9 @@ def main() -> None:
         models["exported"] = clean
     else:
         titles = {"frozen": "PyTorch, clean and frozen", "mrfi": "MRFI"}
-        script = clean
-        if not isinstance(clean, torch.jit.ScriptModule):
+        if isinstance(clean, torch.jit.ScriptModule):
+            script = clean
+        else:
             script = torch.jit.trace(clean, first, check_trace=False)  # type: ignore[no-untyped-call]
         models["frozen"] = torch.jit.optimize_for_inference(script)
     for model in (clean, *models.values()):
