@@ -45,7 +45,7 @@ ABFT_HD bool rebuild_by_weights(const GemmJob& job, Span rows, int column, const
   int row = Team::lowest(rows, [&](int at) { return std::isfinite(gemm.output(at, column)) ? INFINITY : 0; });
   if (row < 0) {
     const double place = rint(deviation_around(rows.begin - 1) / line.deviation);
-    if (!(place >= 1 && place <= rows.size())) return false;
+    if (std::isnan(place) || place < 1 || place > rows.size()) return false;
     row = rows.begin - 1 + static_cast<int>(place);
   }
   // Errors under T2 are tolerated, and have a weight of half the height at most, on average.

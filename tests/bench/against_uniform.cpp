@@ -52,7 +52,7 @@ std::optional<Config> best_uniform(const Subject& subject, TuningJob job) {
     by_overhead.emplace(result.overhead.value, Choices(names.size(), settings[index++]));
   for (const auto& [overhead, choices] : by_overhead) {
     if (!runner.passes(Stage::uniform, choices) || !runner.holds_at_other_bers(choices)) continue;
-    const Config config = runner.hold_out(choices).config;
+    Config config = runner.hold_out(choices).config;
     if (runner.trials().back().meets_with_margin(job.goal)) return config;
   }
   return std::nullopt;

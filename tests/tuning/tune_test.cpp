@@ -16,7 +16,7 @@ using testing::HasSubstr;
 
 class Tuner : public testing::Test {
  protected:
-  TuningJob job(const std::string& file, Goal goal = {.target = 0.02, .budget = 6}) const {
+  TuningJob job(const std::string& file, const Goal& goal = {.target = 0.02, .budget = 6}) const {
     return {{.defaults = {.ber = 1e-6}}, {.samples = 48}, goal, {}, [path = scratch.path(file)](auto&&) {
               return path;
             }};
