@@ -41,7 +41,8 @@ std::optional<double> inferences_per_second_in(const Options& options) {
   std::optional<double> rate;
   options.read("inferences-per-second", [&](const std::string& text) {
     rate = to_number(text);
-    if (!std::isfinite(rate.value_or(NAN)) || rate <= 0)
+    const double number = rate.value_or(0);
+    if (number <= 0 || !std::isfinite(number))
       throw InputError(in_quotes(text) + " is not a rate. Give a number above 0, such as 30.");
   });
   return rate;

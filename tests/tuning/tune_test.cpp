@@ -240,19 +240,36 @@ TEST(Journal, NeverTouchesAnotherFileNorOneInUse) {
   EXPECT_THAT([&] { Journal(scratch.path("a.study"), header); }, refuses("in use"));
 }
 
+SavedStudy read_whole(const char* name) {
+  const Path path = Path(ABFT_TESTS_DIR) / "unit" / name;
+  SavedStudy study = read_study(path);
+  std::vector<Json> saved = Journal::read(path);
+  std::erase_if(saved, [](const Json& line) { return !line.contains("stage"); });
+  std::vector<Json> written;
+  written.reserve(saved.size());
+  for (const Trial& trial : study.trials) written.emplace_back(to_json(trial));
+  EXPECT_EQ(written, saved);
+  return study;
+}
+
 TEST(StudyFile, OpensVersion1) {
-  const SavedStudy study = read_study(ABFT_TESTS_DIR "/unit/version-1.study");
+  const SavedStudy study = read_whole("version-1.study");
   EXPECT_EQ(study.setup.model.name, "demo:cnn");
   EXPECT_EQ(study.setup.config.defaults.ber, 1e-7);
   EXPECT_EQ(study.setup.selection.samples, 32);
   EXPECT_EQ(study.goal.target, 0.02);
   EXPECT_EQ(study.goal.budget, 2);
+  EXPECT_FALSE(study.goal.pins.frees_methods());
   EXPECT_EQ(study.revision, 1);
-  std::vector<Json> saved = Journal::read(ABFT_TESTS_DIR "/unit/version-1.study");
-  std::erase_if(saved, [](const Json& line) { return !line.contains("stage"); });
-  ASSERT_EQ(study.trials.size(), saved.size());
-  for (std::size_t index = 0; index < saved.size(); ++index)
-    EXPECT_EQ(Json(to_json(study.trials[index])), saved[index]);
+}
+
+TEST(StudyFile, OpensVersion2) {
+  const SavedStudy study = read_whole("version-2.study");
+  EXPECT_EQ(study.goal.limit, Limit::sdc_rate);
+  EXPECT_EQ(study.goal.target, 0.2);
+  EXPECT_TRUE(study.goal.pins.frees_methods());
+  EXPECT_TRUE(study.goal.pins.holds("conv1", Field::block));
+  EXPECT_EQ(study.setup.config.defaults.block, 32);
 }
 
 }  // namespace
