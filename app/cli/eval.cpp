@@ -18,7 +18,7 @@ void print_layers(const ModelInfo& model, const Result& result) {
     const bool is_usual = name == "flips" || name == "alarms" || name == "corrected" || name == "zeroed";
     const bool is_action = name == "recomputed" ||
                            std::ranges::count(kUncorrectableTable, name, &UncorrectableInfo::replaced) > 0;
-    return !is_usual && !(is_action && result.tally.*counter.member > 0);
+    return !is_usual && (!is_action || result.tally.*counter.member == 0);
   });
   std::vector<Row> rows{{"Layer", "M×K×N"}};
   for (const Counter& counter : counters) rows.back().push_back(capitalised(counter.name));

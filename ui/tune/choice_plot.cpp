@@ -33,7 +33,7 @@ void ChoicePlot::draw_layers() {
       top = std::max(top, value);
     }
   }
-  for (const QCPGraph* series : {range, unchecked}) {
+  for (const QCPGraph* series : {t1, t2, block, range, unchecked}) {
     if (series->dataCount() == 0) series->removeFromLegend();
   }
   yAxis->setRange(kBottom, 2 * top);

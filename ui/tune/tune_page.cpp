@@ -214,7 +214,7 @@ void TunePage::describe() {
           << "The winner, on held-out images with new faults:\n" + figures_of(trials.back());
     QStringList lines;
     for (const std::string& line : account_of(trials, goal, config, names)) lines << qt(line);
-    parts << lines.join(' ');
+    parts << lines.join('\n');
   } else if (!trials.empty()) {
     parts << (best ? "Best so far, not yet checked on other images:\n" + figures_of(trials[*best])
                    : "None is on target yet.");
