@@ -9,7 +9,7 @@ constexpr Index kFirstSamples = 2048;
 
 // Each run starts anew, so it aims a little past what seems needed. The estimate of that need is rough while
 // failures are few, which limits the step.
-constexpr double kReserve = 1.1;
+constexpr double kReserve = 1.15;
 constexpr double kLeastGrowth = 1.5;
 constexpr double kMostGrowth = 50;
 constexpr double kMostGrowthOnFewFailures = 8;
@@ -40,8 +40,10 @@ std::optional<Selection> Precision::run_after(const Result& result, const Select
 
   // An interval narrows with the root of the inferences, and a bound on no failure with their number.
   double growth = rate.reach() < rate.value ? kMostGrowth : kMostGrowthOnFewFailures;
+  // The upper end of an interval on few failures lies further out than it will on many.
+  const double reach_now = rate.value > 0 ? (rate.high - rate.low) / 2 : rate.high;
   const auto allow = [&](double reach) {
-    growth = std::min(growth, kReserve * std::pow(rate.reach() / reach, rate.value > 0 ? 2 : 1));
+    growth = std::min(growth, kReserve * std::pow(reach_now / reach, rate.value > 0 ? 2 : 1));
   };
   if (share) allow(*share * rate.value);
   if (max_sdc && (!share || rate.value < *max_sdc)) allow(std::abs(*max_sdc - rate.value));

@@ -18,9 +18,8 @@ constexpr double kLikelyToPass = 0.7;       // Distortion, as a share of the all
 constexpr double kNegligibleSaving = 0.02;  // Of the overhead. No safety is given up for less.
 constexpr double kSmallestStep = 0.04;      // Of the overhead. No check is made for less.
 constexpr int kMostStepsBack = 3;
-constexpr double kNoticeablySafer = 0.85;  // As a share of the distortion.
-constexpr int kMostReserves = 2;
-constexpr double kRoomOfReserve = 0.2;  // As a share of the allowed loss.
+constexpr double kNoticeablySafer = 0.85;              // As a share of the distortion.
+constexpr std::array kRoomOfReserves{0.2, 0.2, 0.45};  // In their checks, as shares of the allowed loss.
 constexpr int kTrialsPerRivalTrial = 4;
 constexpr double kMostSdcsPerDistortion = 4;
 
@@ -40,10 +39,11 @@ class Tuning {
 
     monitor_.report("Measuring on held-out images");
     Result result = runner_.hold_out(ladder[winner].choices);
-    for (int reserves = 0; reserves < kMostReserves && has_margin(ladder[winner]) &&
-                           !runner_.trials().back().meets_with_margin(goal_);
-         ++reserves) {
-      const std::optional<std::size_t> reserve = reserve_for(ladder, winner, uniform);
+    for (const double room : kRoomOfReserves) {
+      if (!has_margin(ladder[winner]) || runner_.trials().back().meets_with_margin(goal_)) break;
+      std::optional<std::size_t> reserve = reserve_for(ladder, winner, uniform, room, kNoticeablySafer);
+      // Distortions far below one lost sample in a trial all look alike.
+      if (!reserve) reserve = reserve_for(ladder, winner, uniform, room, 1);
       if (!reserve) break;
       winner = *reserve;
       result = runner_.hold_out(ladder[winner].choices);
@@ -214,14 +214,15 @@ class Tuning {
   // What takes the place of a winner that the held-out samples do not confirm: the next rung that has room to
   // spare in its check, or is the uniform setting.
   std::optional<std::size_t> reserve_for(const Ladder& ladder, std::size_t winner,
-                                         const std::optional<Choices>& uniform) {
+                                         const std::optional<Choices>& uniform, double least_room,
+                                         double most_share) {
     for (std::size_t place = winner; place-- > 0;) {
       const Rung& rung = ladder[place];
       const double share = rung.distortion / ladder[winner].distortion;
       const bool suffices = is_within_budget() || rung.choices == uniform;
-      if ((!suffices && share > kNoticeablySafer) || !has_margin(rung)) continue;
+      if ((!suffices && share > most_share) || !has_margin(rung)) continue;
       const double room = check_of(runner_.trials(), rung.choices)->slack(goal_).low;
-      if (!suffices && room < kRoomOfReserve * runner_.allowed_loss()) continue;
+      if (!suffices && room < least_room * runner_.allowed_loss()) continue;
       if (is_within_budget() || runner_.holds_at_other_bers(rung.choices)) return place;
     }
     return std::nullopt;
