@@ -60,6 +60,9 @@ class Tuning {
 
  private:
   bool is_within_budget() const { return goal_.limit == Limit::overhead; }
+  // Within one method, settings that cost nearly the same here may differ widely at lower BERs. The cheapest
+  // here is then the cheapest there too, so any saving counts.
+  double worth_saving(double share) const { return goal_.pins.frees_methods() ? share : 0; }
   bool has_margin(const Rung& rung) { return runner_.passes(Stage::check, rung.choices); }
 
   std::vector<LayerForecast> forecast() {
@@ -93,7 +96,7 @@ class Tuning {
     for (int check = 0; check < kMostChecks && unsafe - safe > 1; ++check) {
       Index least = safe + 1;
       while (safe >= 0 && least < unsafe &&
-             std::abs(ladder[least].overhead / ladder[safe].overhead - 1) < kSmallestStep)
+             std::abs(ladder[least].overhead / ladder[safe].overhead - 1) < worth_saving(kSmallestStep))
         ++least;
       if (least == unsafe) break;
       next = std::clamp(next, least, unsafe - 1);
@@ -195,13 +198,14 @@ class Tuning {
     const Index found = climb_from(uniform, ladder);
     if (found < 0) return std::ranges::min_element(ladder, {}, &Rung::distortion) - ladder.begin();
     const auto as_cheap = std::span(ladder).first(found + 1);
-    Index winner = std::ranges::min_element(
-                       as_cheap, {},
-                       [&](const Rung& rung) {
-                         return std::pair(rung.overhead > (1 + kNegligibleSaving) * ladder[found].overhead,
-                                          rung.distortion);
-                       }) -
-                   as_cheap.begin();
+    Index winner =
+        std::ranges::min_element(
+            as_cheap, {},
+            [&](const Rung& rung) {
+              return std::pair(rung.overhead > (1 + worth_saving(kNegligibleSaving)) * ladder[found].overhead,
+                               rung.distortion);
+            }) -
+        as_cheap.begin();
     if (ladder[winner].distortion > kNoticeablySafer * ladder[found].distortion ||
         !has_margin(ladder[winner]))
       winner = found;
