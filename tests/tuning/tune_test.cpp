@@ -132,7 +132,7 @@ TEST_F(Tuner, LeavesLayersUncheckedOnlyWhenAllowed) {
 
 TEST_F(Tuner, PicksGuardedsRangesAndTurnsOffWhatItCanSpare) {
   TuningJob guarded = job("e.study");
-  guarded.config.defaults = {.method = Method::guarded, .ber = 1e-6, .format = NumberFormat::fixed(8, 8)};
+  guarded.config.defaults = {.method = Method::guarded, .ber = 3e-7, .format = NumberFormat::fixed(8, 8)};
   const Tuned tuned = tune(subject, guarded);
   const Choices& choices = tuned.trials.back().choices;
   EXPECT_TRUE(std::ranges::none_of(choices, &Choice::is_unprotected));
