@@ -42,7 +42,7 @@ std::optional<double> inferences_per_second_in(const Options& options) {
   options.read("inferences-per-second", [&](const std::string& text) {
     rate = to_number(text);
     const double number = rate.value_or(0);
-    if (number <= 0 || !std::isfinite(number))
+    if (std::isnan(number) || number <= 0 || number > 1e15)
       throw InputError(in_quotes(text) + " is not a rate. Give a number above 0, such as 30.");
   });
   return rate;

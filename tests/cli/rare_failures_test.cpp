@@ -30,6 +30,7 @@ TEST(Precision, EndsWithoutFaultsAndRefusesWhatCannotWork) {
   expect_refusal({"eval", "--precision", "0"}, "--precision");
   expect_refusal({"eval", "--precision", "10%", "--shard", "0/2"}, "--shard");
   expect_refusal({"eval", "--inferences-per-second", "fast"}, "is not a rate");
+  expect_refusal({"eval", "--inferences-per-second", "1e300"}, "is not a rate");
 }
 
 }  // namespace
