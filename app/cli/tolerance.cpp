@@ -41,15 +41,13 @@ OrderedJson row_of(const Finding& finding, const ModelInfo& model, double allowe
   return row;
 }
 
-std::vector<std::string> notes_on(std::span<const Finding> findings, const RunInfo& of, double allowed) {
+std::vector<std::string> notes_on(std::span<const Finding> findings, const RunInfo& of) {
   std::vector<std::string> notes = of.known;
   if (std::ranges::any_of(
           findings, [](const Finding& one) { return !one.found.tolerance.is_within(kTolerancePrecision); })) {
     notes.push_back(
-        fmt::format("The {} ran out before every interval was within a factor of {}. For a drop of {}, about "
-                    "{} are usually enough.",
-                    of.task->samples, kTolerancePrecision, percent_text(allowed),
-                    grouped_text(std::llround(100 / allowed))));
+        fmt::format("The {} ran out before every interval was within a factor of {}. More of them, or more --trials, narrow it.",
+                    of.task->samples, kTolerancePrecision));
   }
   return notes;
 }
@@ -68,7 +66,7 @@ void print_findings(std::span<const Finding> findings, const RunInfo& of, double
   }
   print_table(rows, 2);
   print_coverage(model);
-  print_notes(notes_on(findings, of, allowed));
+  print_notes(notes_on(findings, of));
 }
 
 }  // namespace
@@ -84,9 +82,10 @@ void run_tolerance(const Invocation& invocation) {
   Outputs outputs = outputs_of(invocation);
   const std::optional<Path> csv = output_path(options, "csv", outputs);
   ProgressBar progress;
-  Evaluator evaluator(open_subject(setup, progress.monitor()), setup.selection, {.threads = setup.threads});
-  outputs.protect(evaluator.subject());
-  const RunInfo of = evaluator.run_info();
+  const Subject subject = open_subject(setup, progress.monitor());
+  outputs.protect(subject);
+  ToleranceFinder finder(subject, setup.selection, {.threads = setup.threads});
+  const RunInfo of = finder.run_info();
 
   const Stopwatch watch;
   std::vector<Finding> findings;
@@ -94,8 +93,8 @@ void run_tolerance(const Invocation& invocation) {
     const Config config = with_typed_protection(
         method ? setup.config.for_curve_of(*method, of.model.layer_names()) : setup.config, options);
     findings.push_back(
-        {config, search_tolerance(evaluator, config, allowed,
-                                  progress.monitor().as("Searching for " + method_text(config, of.model)))});
+        {config, finder.find(config, allowed,
+                             progress.monitor().as("Searching for " + method_text(config, of.model)))});
   }
   progress.clear();
   std::ranges::stable_sort(findings, std::greater(),
@@ -109,7 +108,7 @@ void run_tolerance(const Invocation& invocation) {
                                 {"model", of.model.source.name},
                                 {"data", of.data},
                                 {"methods", rows},
-                                {"notes", notes_on(findings, of, allowed)},
+                                {"notes", notes_on(findings, of)},
                                 {kRevisionKey, kEngineRevision}}));
   } else {
     print_findings(findings, of, allowed);

@@ -5,10 +5,10 @@
 
 // Searches for the highest BER that a config tolerates.
 //
-// BERs lie on a grid of six to a decade. The search finds the two neighbours between which the drop crosses
-// what is allowed, first on a few samples, and then again each time that it has doubled them. So nearly all
-// samples go to the few BERs around the crossing. The faults at a lower BER are among those at a higher one,
-// which keeps the measured curve from jumping about.
+// An interval needs one BER that is surely tolerated and one that is surely not, so all samples go to those
+// two. They go in blocks, and a curve that is fitted to all blocks so far says where the next one is needed.
+// That place moves as the fit improves, so blocks at neighbouring BERs are pooled into one point at their
+// mean. The fit only steers: the result is interpolated between the pooled points, and assumes no shape.
 namespace abft {
 
 // The search ends once the BER's interval is within this factor, or the samples run out.
@@ -17,18 +17,17 @@ inline constexpr double kTolerancePrecision = 1.5;
 struct Tolerated {
   Tolerance tolerance;
   Estimate overhead;  // At that BER, or at the nearest that was tried.
-  Index samples = 0;  // At the BERs beside it.
+  Index samples = 0;  // At the better known of the two BERs beside it.
 };
 
 // All that the search knows of a config.
 struct DropCurve {
-  struct Point {
-    Estimate drop;
+  struct Block {
+    DropOfPart drop;
     Estimate overhead;
-    Index samples = 0;
   };
 
-  std::function<Point(double ber, Index least_samples)> measure;
+  std::function<Block(double ber, Index first_sample, Index samples)> measure;
   Index samples = 0;  // That there are.
   double first_ber = 0;
   double lowest_ber = 0;
@@ -37,8 +36,23 @@ struct DropCurve {
 
 Tolerated search_tolerance(const DropCurve& curve, double allowed_drop);
 
-// The layers' BERs stay in proportion, and the result is the highest layer's.
-Tolerated search_tolerance(Evaluator& evaluator, const Config& config, double allowed_drop,
-                           const Monitor& monitor = {});
+// Searches for one config after another, which share the clean run.
+class ToleranceFinder {
+ public:
+  ToleranceFinder(const Subject& subject, const Selection& selection, const EvaluatorOptions& options = {})
+      : whole_(subject, selection, options), options_(options) {}
+
+  RunInfo run_info() const { return whole_.run_info(); }
+
+  // The layers' BERs stay in proportion, and the result is the highest layer's.
+  Tolerated find(const Config& config, double allowed_drop, const Monitor& monitor = {});
+
+ private:
+  Evaluator& evaluator_of(Index first_sample, Index samples);
+
+  Evaluator whole_;
+  EvaluatorOptions options_;
+  std::map<Index, Evaluator> blocks_;  // By their first sample.
+};
 
 }  // namespace abft

@@ -23,24 +23,21 @@ class KnownCurve {
   }
 
   DropCurve curve() {
-    const auto measure = [this](double ber, Index samples) {
+    const auto measure = [this](double ber, Index first, Index samples) {
       Scores lost;
-      for (const auto& [from, loss] : std::span(changes_).first(samples)) lost.add(from < ber ? loss : 0);
-      run_[ber] = samples;
-      return DropCurve::Point{paired_difference(lost, 1), {std::log(ber), 0, 0}, samples};
+      for (const auto& [from, loss] : std::span(changes_).subspan(first, samples))
+        lost.add(from < ber ? loss : 0);
+      samples_run_ += samples;
+      return DropCurve::Block{{paired_difference(lost, 1), samples}, {std::log(ber), 0, 0}};
     };
     return {measure, std::ssize(changes_), 1e-10, 1e-13, 1e-2};
   }
 
-  Index samples_run() const {
-    Index total = 0;
-    for (const auto& [ber, samples] : run_) total += samples;
-    return total;
-  }
+  Index samples_run() const { return samples_run_; }
 
  private:
   std::vector<std::pair<double, int>> changes_;
-  std::map<double, Index> run_;
+  Index samples_run_ = 0;
 };
 
 TEST(ToleranceSearch, ItsIntervalCoversTheTruthAndIsAsNarrowAsPromised) {
@@ -49,7 +46,9 @@ TEST(ToleranceSearch, ItsIntervalCoversTheTruthAndIsAsNarrowAsPromised) {
   for (const auto& [allowed, steepness, gains, samples] : {std::tuple{0.01, 1.0, 0.0, 10'000},
                                                            {0.01, 3.0, 2.0, 10'000},
                                                            {0.05, 2.0, 0.5, 10'000},
-                                                           {0.01, 1.0, 1.0, 500}}) {
+                                                           {0.01, 1.0, 1.0, 500},
+                                                           {0.01, 1.3, 3.0, 8000},
+                                                           {0.01, 5.0, 0.0, 10000}}) {
     SCOPED_TRACE(testing::PrintToString(std::tuple(allowed, steepness, gains, samples)));
     int covered = 0;
     int precise = 0;
@@ -64,17 +63,29 @@ TEST(ToleranceSearch, ItsIntervalCoversTheTruthAndIsAsNarrowAsPromised) {
       samples_run += known.samples_run();
       ASSERT_NEAR(found.overhead.value, std::log(ber.value), 1e-9);
     }
-    EXPECT_GE(covered, 0.91 * kRuns);
+        EXPECT_GE(covered, 0.91 * kRuns);
     if (samples < 10'000) continue;
     EXPECT_GE(precise, 0.95 * kRuns);
-    EXPECT_LT(samples_run / kRuns, 3 * samples);
+    EXPECT_LT(samples_run / kRuns, 1.2 * samples);
   }
+}
+
+TEST(ToleranceSearch, PoolsBlocksAsIfTheyWereOne) {
+  const std::array<Scores, 3> blocks{{{64, 0, 0}, {128, -1, 5}, {800, 12, 30}}};
+  std::vector<DropOfPart> parts;
+  Scores all;
+  for (const Scores& block : blocks) {
+    parts.push_back({paired_difference(block, 1), block.count});
+    all += block;
+  }
+  for (const auto end : {&Estimate::value, &Estimate::low, &Estimate::high})
+    EXPECT_NEAR(pooled_drop(parts).*end, paired_difference(all, 1).*end, 1e-4);
 }
 
 TEST(ToleranceSearch, SaysWhereTheCrossingIsBeyondAllBers) {
   for (const auto& [drop, text] : {std::pair{0, "> 0.01"}, {1, "< 1e-13"}}) {
-    const auto measure = [lost = drop](double /*ber*/, Index samples) {
-      return DropCurve::Point{paired_difference({samples, lost * samples, lost * samples}, 1), {}, samples};
+    const auto measure = [lost = drop](double /*ber*/, Index /*first*/, Index samples) {
+      return DropCurve::Block{{paired_difference({samples, lost * samples, lost * samples}, 1), samples}};
     };
     EXPECT_EQ(search_tolerance({measure, 10'000, 1e-10, 1e-13, 1e-2}, 0.01).tolerance.text(), text);
   }
@@ -83,7 +94,7 @@ TEST(ToleranceSearch, SaysWhereTheCrossingIsBeyondAllBers) {
 TEST(ToleranceSearch, HoldsWithOtherFaults) {
   Evaluator evaluator(abft::Setup{{"demo:cnn"}}.open({}), {});
   const Config config{.defaults = {Method::none}};
-  const Estimate ber = search_tolerance(evaluator, config, 0.05).tolerance.ber;
+  const Estimate ber = ToleranceFinder(evaluator.subject(), {}).find(config, 0.05).tolerance.ber;
   const auto drop_at = [&](double own) {
     return evaluator.evaluate({.seed = 2, .defaults = {Method::none, own}}).measures[Role::drop].value;
   };
