@@ -27,7 +27,7 @@ int main(int argc, char** argv) try {
   options.add_setting(app, Field::method);
   options.add_setting(app, Field::ber);
   return run_program(app, argc, argv, [&] {
-    const Setup setup = options.setup();
+    const Setup setup = options.setup(options.given("model") ? Setup() : opening_setup());
     int own_arguments = 1;
     qInstallMessageHandler(end_without_display);
     const QApplication application(own_arguments, argv);

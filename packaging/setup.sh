@@ -138,7 +138,7 @@ configure() {
 
 build() {
   install_packages g++ cmake ninja-build qt6-base-dev qt6-qpa-plugins libqt6svg6 libqcustomplot-dev libgl-dev \
-    fonts-dejavu-core "${libraries[@]}"
+    librsvg2-dev pkgconf fonts-dejavu-core "${libraries[@]}"
   configure
   # A run that builds nothing stays silent.
   ninja -C "$root/build" -j "$(nproc)" "$@" | sed -uE '/^ninja: (Entering directory|no work to do)|Re-checking globbed/d' >&2

@@ -27,7 +27,7 @@ target_compile_options(abft_conformance PRIVATE -O1)
 abft_test(conformance_tests LIBRARIES abft_conformance abft_simulator GTest::gmock_main)
 
 sources_in(sources unit)
-abft_test(unit_tests LIBRARIES abft_run abft_test_main SOURCES ${sources})
+abft_test(unit_tests LIBRARIES abft_figure abft_test_main SOURCES ${sources})
 sources_in(sources tuning)
 abft_test(tuning_tests LIBRARIES abft_paper abft_test_main SOURCES ${sources})
 abft_test(shared_data_tests LIBRARIES abft_run abft_test_main SOURCES conformance/shared_data_test.cpp)

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <QFileInfo>
 #include <QLabel>
 #include <QString>
 #include <QTextDocument>
 #include <string>
 
 #include "engine/config/config.h"
+#include "engine/config/sources.h"
 
 // Brings the engine's text into Qt, and keeps users' text from being taken for markup.
 namespace abft {
@@ -23,6 +25,9 @@ inline QLabel* plain_label(const QString& text = {}) {
   label->setTextFormat(Qt::PlainText);
   return label;
 }
+
+// Without its folders, or a hub's owner.
+inline QString brief_name(const std::string& name) { return QFileInfo(qt(portable_name(name))).fileName(); }
 
 inline QFont bold(QFont font) {
   font.setBold(true);

@@ -4,6 +4,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/measures/tolerance.h"
 
 namespace abft {
 
@@ -27,6 +28,12 @@ std::optional<Path> output_path(const Options& options, const std::string& name,
   const std::optional<std::string> path = options.given(name);
   if (path) outputs.claim(*path, "--" + name);
   return path;
+}
+
+double allowed_drop_in(const Options& options) {
+  double allowed = kTolerableDrop;
+  options.read("max-drop", [&](const std::string& text) { allowed = parse_allowed_drop(text); });
+  return allowed;
 }
 
 std::string heading_of(const RunInfo& of) {

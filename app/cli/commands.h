@@ -25,6 +25,7 @@ void run_eval(const Invocation& invocation);
 void run_sweep(const Invocation& invocation);
 void run_tolerance(const Invocation& invocation);
 void run_vulnerability(const Invocation& invocation);
+void run_plot(const Invocation& invocation);
 void run_merge(const Invocation& invocation);
 void run_export(const Invocation& invocation);
 void run_numerics(const Invocation& invocation);
@@ -42,6 +43,7 @@ Outputs outputs_of(const Invocation& invocation);
 std::optional<Path> output_path(const Options& options, const std::string& name, Outputs& outputs);
 
 std::optional<int> budget_in(const Options& options);
+double allowed_drop_in(const Options& options);
 std::string heading_of(const RunInfo& of);
 void flush_output();
 void print_coverage(const ModelInfo& model);

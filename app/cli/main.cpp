@@ -51,6 +51,24 @@ struct Program {
                 "Default: the paper's five. `all` is every method, and `config` keeps each layer's own. A "
                 "config's thresholds for single layers only go with its own method");
     options.add(sweep, "csv", "FILE", "Write a row for each point");
+    options.add(sweep, "against", "NAME",
+                "ber (default), or t1, t2 or block, at the window's values. --t1, --t2 and --block take "
+                "lists of your own");
+    options.add(sweep, "plot", "FILE", "Draw the curves, as `abft plot` does");
+
+    CLI::App& plot = command("plot", "Draw saved results as one figure", run_plot);
+    plot.add_option("FILE", invocation.files,
+                    "What `sweep`, `eval` or `merge` printed with --json, or a window's study")
+        ->required();
+    options.add(plot, "out", "FILE", "A name that ends in .pdf, .svg, .png or .csv");
+    options.add(plot, "names", "NAME,...", "Of the files in the legend. Default: their own");
+    for (CLI::App* drawing : {&sweep, &plot}) {
+      options.add(*drawing, "show", "NAME,...",
+                  "A panel for each of accuracy, drop, sdc-rate and overhead. Default: accuracy,overhead");
+      options.add(*drawing, "width", "W", "Of the figure: single, double (default), slide, or millimetres");
+      options.add(*drawing, "font-size", "PT", "Of the figure (default 8)");
+      options.add(*drawing, "max-drop", "D", "Where the figure's target line lies (default 1%)");
+    }
 
     for (CLI::App* long_run : {&eval, &sweep}) {
       options.add(*long_run, "shard", "I/N",

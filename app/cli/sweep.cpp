@@ -1,13 +1,84 @@
 #include <fmt/format.h>
 
 #include "app/cli/measure.h"
+#include "app/cli/plot.h"
 #include "app/cli/series.h"
+#include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "engine/measures/figure_text.h"
+#include "engine/results/printed_results.h"
 
 namespace abft {
 namespace {
+
+constexpr std::size_t kMostPoints = 10'000;
+
+// The settings that have several values, beside the BER.
+using Lists = std::map<Field, std::vector<std::string>>;
+
+// Takes them out of the options, which then hold what all points share.
+Lists take_lists(Options& options) {
+  Lists lists;
+  options.read("against", [&](const std::string& text) {
+    const std::size_t place = place_of_name(
+        text, std::to_array<std::string_view>({"ber", "t1", "t2", "block"}), "a setting to sweep");
+    if (place == 0) return;
+    const Field field = kSweptFields.at(place);
+    for (const CurvePoint& point : grid_for(static_cast<Over>(place), {}, {}))
+      lists[field].push_back(text_of(Threshold{point.x, field != Field::block}));
+  });
+  for (const Field field : std::span(kSweptFields).subspan(1)) {
+    const std::optional<std::string> typed = options.given(name_of(field));
+    if (!typed || (typed->find(',') == std::string::npos && !lists.contains(field))) continue;
+    lists[field] = options.list(name_of(field), "", +[](std::string_view word) { return std::string(word); });
+    within("--" + name_of(field), [&] {
+      LayerSettings unused;
+      for (const std::string& value : lists[field]) set(unused, field, value);
+    });
+    options.forget(name_of(field));
+  }
+  return lists;
+}
+
+// Each config at each combination of the values that it has a use for.
+std::vector<Config> at_all_values(std::vector<Config> configs, const Lists& lists, const ModelInfo& model) {
+  for (const auto& [field, values] : lists) {
+    if (configs.size() * values.size() > kMostPoints)
+      throw InputError("The sweep has more than 10,000 points. Give fewer values.");
+    for (const Config& config : std::exchange(configs, {})) {
+      const bool is_used = !settings_json(config, model)[name_of(field)].is_null();
+      for (const std::string& value : std::span(values).first(is_used ? values.size() : 1))
+        configs.push_back(config.with_all(field, value));
+    }
+  }
+  return configs;
+}
+
+// A column for each setting that one method has several values of.
+void add_varied_settings(std::vector<Row>& rows, const std::vector<Result>& results, const ModelInfo& model) {
+  for (const Field field : {Field::block, Field::t2, Field::t1}) {
+    std::vector<std::string> cells{info_of(field).title};
+    std::map<std::string, std::set<std::string>> by_method;
+    for (const Result& result : results) {
+      const bool is_used = !settings_json(result.config, model)[name_of(field)].is_null();
+      cells.push_back(is_used ? common_text(result.config, model, field) : "");
+      by_method[method_text(result.config, model)].insert(cells.back());
+    }
+    if (std::ranges::none_of(by_method, [](const auto& method) { return method.second.size() > 1; }))
+      continue;
+    for (std::size_t row = 0; row < rows.size(); ++row) rows[row].insert(rows[row].begin() + 2, cells[row]);
+  }
+}
+
+OrderedJson sweep_json(const Campaign& campaign) {
+  const std::vector<Result> results = campaign.results();
+  const ModelInfo& model = campaign.of.model;
+  OrderedJson json{{"seconds", campaign.seconds}, {"model", model.source.name}, {"data", campaign.of.data}};
+  for (const Result& result : results)
+    json["points"].push_back(result_json(campaign.of, result, accurate_twin(result, results, model)));
+  return json;
+}
 
 void print_points(const RunInfo& of, const std::vector<Result>& results) {
   const ModelInfo& model = of.model;
@@ -39,6 +110,7 @@ void print_points(const RunInfo& of, const std::vector<Result>& results) {
     rows.back().push_back(
         percent_text(relative_overhead(result.cost, accurate->cost, Part::total).value_or(0), 1));
   }
+  add_varied_settings(rows, results, model);
   print_table(rows);
   print_coverage(model);
   Result whole = first;
@@ -52,13 +124,7 @@ void report_sweep(const Campaign& campaign, const Invocation& invocation) {
   const std::vector<Result> results = campaign.results();
   const ModelInfo& model = campaign.of.model;
   if (invocation.prints_json()) {
-    print_json(campaign, invocation, [&] {
-      OrderedJson json{
-          {"seconds", campaign.seconds}, {"model", model.source.name}, {"data", campaign.of.data}};
-      for (const Result& result : results)
-        json["points"].push_back(result_json(campaign.of, result, accurate_twin(result, results, model)));
-      return json;
-    });
+    print_json(campaign, invocation, [&] { return sweep_json(campaign); });
   } else {
     print_points(campaign.of, results);
   }
@@ -68,21 +134,33 @@ void report_sweep(const Campaign& campaign, const Invocation& invocation) {
 
 void run_sweep(const Invocation& invocation) {
   Options options = invocation.options;
-  const auto bers = options.list("ber", "1e-11,1e-10,1e-9,1e-8,1e-7,1e-6", parse_ber);
+  const Lists lists = take_lists(options);
+  std::vector<double> bers;
+  if (lists.empty() || options.given("ber"))
+    bers = options.list("ber", "1e-11,1e-10,1e-9,1e-8,1e-7,1e-6", parse_ber);
   std::vector<std::optional<Method>> methods(kPaperMethods.begin(), kPaperMethods.end());
   if (options.given("methods")) methods = methods_in(options, "");
   options.forget("ber");
   const Setup setup = options.setup();
   Outputs outputs = outputs_of(invocation);
   output_path(options, "csv", outputs);
+  std::optional<FigureOrder> figure;
+  if (const std::optional<Path> path = output_path(options, "plot", outputs)) figure.emplace(options, *path);
+  if (figure && options.given("shard"))
+    throw InputError("--plot: needs the whole run. Merge the shards, and give that to `abft plot`.");
   const auto configs = [&](const ModelInfo& model) {
+    if (bers.empty()) bers = {setup.config.highest_ber(model.layer_names())};
     std::vector<Config> all;
     for (const Request& request : sweep_requests(setup.config, model, bers, methods))
-      all.push_back(with_typed_protection(request.config, options));
+      all.push_back(request.config);
+    all = at_all_values(std::move(all), lists, model);
+    for (Config& config : all) config = with_typed_protection(config, options);
     return all;
   };
-  measure(options, setup, outputs, "sweep", configs,
-          [&](const Campaign& campaign, Evaluator& /*evaluator*/) { report_sweep(campaign, invocation); });
+  measure(options, setup, outputs, "sweep", configs, [&](const Campaign& campaign, Evaluator& /*evaluator*/) {
+    report_sweep(campaign, invocation);
+    if (figure) figure->write(std::vector{printed_run(sweep_json(campaign), "sweep")});
+  });
 }
 
 }  // namespace abft

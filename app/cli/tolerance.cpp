@@ -17,15 +17,6 @@ struct Finding {
   Tolerated found;
 };
 
-double allowed_drop_in(const Options& options) {
-  double allowed = kTolerableDrop;
-  options.read("max-drop", [&](const std::string& text) {
-    allowed = parse_share(text);
-    if (allowed < 1e-9) throw InputError("any BER above 0 loses something. Give a drop such as 0.1%.");
-  });
-  return allowed;
-}
-
 OrderedJson row_of(const Finding& finding, const ModelInfo& model, double allowed) {
   const auto known = [](double ber) { return std::isnormal(ber) ? OrderedJson(ber) : OrderedJson(); };
   const Tolerance& tolerance = finding.found.tolerance;
@@ -46,7 +37,8 @@ std::vector<std::string> notes_on(std::span<const Finding> findings, const RunIn
   if (std::ranges::any_of(
           findings, [](const Finding& one) { return !one.found.tolerance.is_within(kTolerancePrecision); })) {
     notes.push_back(
-        fmt::format("The {} ran out before every interval was within a factor of {}. More of them, or more --trials, narrow it.",
+        fmt::format("The {} ran out before every interval was within a factor of {}. More of them, or more "
+                    "--trials, narrow it.",
                     of.task->samples, kTolerancePrecision));
   }
   return notes;

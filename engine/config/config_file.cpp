@@ -7,6 +7,7 @@
 #include "engine/common/error.h"
 #include "engine/common/json.h"
 #include "engine/common/text.h"
+#include "engine/config/json_object.h"
 #include "engine/config/shipment.h"
 #include "engine/config/values.h"
 
@@ -15,34 +16,8 @@ namespace {
 
 constexpr int kVersion = 1;
 
-using Readers = std::map<std::string, std::function<void(const Json&)>>;
-
-void require_object(const Json& json) {
-  if (!json.is_object())
-    throw InputError(fmt::format("is of type {}. Write it as {{\"key\": value, …}}.", json.type_name()));
-}
-
-// Hands each value to the reader for its key, in any case.
-void read_object(const Json& json, const Readers& readers) {
-  require_object(json);
-  Readers unused = readers;
-  for (const auto& item : json.items()) {
-    const std::string key = lower_case(trim(item.key()));
-    if (!readers.contains(key)) {
-      std::vector<std::string> known;
-      for (const auto& reader : readers) known.push_back(reader.first);
-      throw InputError(
-          fmt::format("{} is not a known key. Use {}.", in_quotes(item.key()), fmt::join(known, ", ")));
-    }
-    if (unused.erase(key) == 0) throw InputError("has the key " + in_quotes(key) + " twice. Keep one.");
-    within(key, [&] { readers.at(key)(item.value()); });
-  }
-}
-
-std::string as_text(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
-
 // Bits may come as a list.
-std::string as_text(const Json& value, Field field) {
+std::string field_text(const Json& value, Field field) {
   if (field != Field::bits || !value.is_array()) return as_text(value);
   std::vector<std::string> parts;
   for (const Json& part : value) parts.push_back(as_text(part));
@@ -52,7 +27,7 @@ std::string as_text(const Json& value, Field field) {
 void read_fields(const Json& json, const std::function<void(Field, const std::string&)>& store) {
   Readers readers;
   for (const Field field : kFields) {
-    readers[name_of(field)] = [&store, field](const Json& value) { store(field, as_text(value, field)); };
+    readers[name_of(field)] = [&store, field](const Json& value) { store(field, field_text(value, field)); };
   }
   read_object(json, readers);
 }

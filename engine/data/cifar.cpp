@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <sstream>
 #include <utility>
 
-#include <algorithm>
-
 #include "engine/common/error.h"
+#include "engine/common/text.h"
 #include "engine/data/formats.h"
 
 namespace abft {
@@ -27,6 +28,18 @@ std::vector<int> labels_of(const InputFile& file, std::uint64_t label_bytes, int
   return labels;
 }
 
+// The download has them in a file beside the batches. They are a nicety, so a damaged one stops nothing.
+std::vector<std::string> titles_in(const Path& file, std::size_t classes) try {
+  std::vector<std::string> titles;
+  std::istringstream lines(read_text(file, 1));
+  for (std::string line; std::getline(lines, line);) {
+    if (!trim(line).empty()) titles.emplace_back(trim(line));
+  }
+  return titles.size() == classes ? titles : std::vector<std::string>();
+} catch (const InputError&) {
+  return {};
+}
+
 }  // namespace
 
 Dataset open_cifar(const Path& path) {
@@ -42,6 +55,9 @@ Dataset open_cifar(const Path& path) {
   }
   data.size = std::ssize(data.labels.values);
   data.image_size = kSize;
+  data.label_titles = file->size() / data.size == kPixelBytes + 1
+                          ? titles_in(path.parent_path() / "batches.meta.txt", 10)
+                          : titles_in(path.parent_path() / "fine_label_names.txt", 100);
   data.load = [file, record = file->size() / data.size](std::int64_t index, int /*channels*/) {
     std::vector<std::uint8_t> pixels(kPixelBytes);
     file->read((index + 1) * record - kPixelBytes, pixels.data(), kPixelBytes);

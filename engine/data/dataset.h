@@ -21,6 +21,7 @@ struct Dataset {
   std::optional<ImageSize> image_size;     // Where all images share one, as in an array.
   std::vector<std::int64_t> listed_order;  // Each image's place in its table or folder. Empty: the same.
   std::vector<std::string> notes;
+  std::vector<std::string> label_titles;  // What an array's numbers stand for, only to be shown.
 
   // Where the images are: a file for each, in their order, or one for all, with the array's name in an
   // archive.

@@ -29,18 +29,31 @@ constexpr std::array<float, kStride * kStride> kX{
      2, .5, .5,  1,  3,  1,  1,  1};
 // clang-format on
 
+double sum_over(const ErrorMap& map, const std::vector<float>& y, const Tile& part) {
+  double sum = 0;
+  for (int row = part.rows.begin; row < part.rows.end; ++row) {
+    for (int column = part.columns.begin; column < part.columns.end; ++column) sum += y[map.at(row, column)];
+  }
+  return sum;
+}
+
 }  // namespace
 
-float Board::w(int row, int k) { return kW.at(row * kStride + k); }
-float Board::x(int k, int column) { return kX.at(k * kStride + column); }
+float Board::w(int row, int k) const {
+  return own_w.empty() ? kW.at(row * kStride + k) : own_w.at(Index{row} * size + k);
+}
 
-double Board::w_sum(Span rows, int k) {
+float Board::x(int k, int column) const {
+  return own_x.empty() ? kX.at(k * kStride + column) : own_x.at(Index{k} * size + column);
+}
+
+double Board::w_sum(Span rows, int k) const {
   double sum = 0;
   for (int row = rows.begin; row < rows.end; ++row) sum += w(row, k);
   return sum;
 }
 
-double Board::x_sum(int k, Span columns) {
+double Board::x_sum(int k, Span columns) const {
   double sum = 0;
   for (int column = columns.begin; column < columns.end; ++column) sum += x(k, column);
   return sum;
@@ -52,13 +65,10 @@ double Board::checksum(const Tile& part) const {
   return sum;
 }
 
+double actual_sum(const ErrorMap& map, const Tile& part) { return sum_over(map, map.faulty, part); }
+
 double deviation_of(const ErrorMap& map, const Tile& part) {
-  double sum = 0;
-  for (int row = part.rows.begin; row < part.rows.end; ++row) {
-    for (Index place = map.at(row, part.columns.begin); place < map.at(row, part.columns.end); ++place)
-      sum += static_cast<double>(map.faulty[place]) - map.clean[place];
-  }
-  return std::abs(sum);
+  return std::abs(actual_sum(map, part) - sum_over(map, map.clean, part));
 }
 
 WorkedBoard work_through(const Board& board, bool approximate) {
@@ -79,9 +89,11 @@ WorkedBoard work_through(const Board& board, bool approximate) {
     }
   }
   map.repaired = map.faulty;
+  const bool is_own = !board.own_w.empty();
+  const Index stride = is_own ? size : kStride;
   const Gemm gemm{shape,
-                  {.data = kW.data(), .row = kStride, .tap = size},
-                  {.data = kX.data(), .channel = kStride, .horizontal = 1},
+                  {.data = is_own ? board.own_w.data() : kW.data(), .row = stride, .tap = size},
+                  {.data = is_own ? board.own_x.data() : kX.data(), .channel = stride, .horizontal = 1},
                   {.data = map.repaired.data(), .row = size, .column = 1}};
   map.verdicts.resize(map.layout().per_gemm());
   make_cpu_backend()->run({.batch = {gemm},

@@ -9,22 +9,26 @@
 // Works through ABFT on a product that is small enough to follow by hand.
 namespace abft {
 
-// A small product for teaching. Its operands are small halves and integers, so every sum is exact.
+// A small product for teaching. Its operands are small multiples of 1/8, so every sum is exact.
 struct Board {
-  static constexpr int kSmallest = 4;
+  static constexpr int kSmallest = 2;
   static constexpr int kLargest = 8;
   using Cell = std::pair<int, int>;  // Row and column of Y.
 
-  int size = kSmallest;
+  int size = 4;
   std::map<Cell, std::uint32_t> flips;  // The bits that are flipped in each cell.
   double t1 = 1;
   double t2 = 1;
   int block = 0;
 
-  static float w(int row, int k);
-  static float x(int k, int column);
-  static double w_sum(Span rows, int k);
-  static double x_sum(int k, Span columns);
+  // A teacher's own operands, row by row. They fix the size. Empty: the built-in ones.
+  std::vector<float> own_w;
+  std::vector<float> own_x;
+
+  float w(int row, int k) const;
+  float x(int k, int column) const;
+  double w_sum(Span rows, int k) const;
+  double x_sum(int k, Span columns) const;
 
   // What the elements of a part of Y should add up to.
   double checksum(const Tile& part) const;
@@ -32,11 +36,17 @@ struct Board {
   bool operator==(const Board&) const = default;
 };
 
+inline Tile tile_of(Board::Cell cell) {
+  return {{cell.first, cell.first + 1}, {cell.second, cell.second + 1}};
+}
+
 struct WorkedBoard {
   ErrorMap map;
   Tally tally;
   Cost cost;
 };
+
+double actual_sum(const ErrorMap& map, const Tile& part);  // Of its faulty elements.
 
 // How far the sum of some faulty elements of a board is from their checksum.
 double deviation_of(const ErrorMap& map, const Tile& part);

@@ -1,41 +1,48 @@
 #include "engine/learn/lessons.h"
 
-#include "engine/common/error.h"
-#include "engine/common/json.h"
-#include "engine/common/text.h"
-#include "engine/config/values.h"
+#include "engine/learn/exercise.h"
 
 namespace abft {
 namespace {
 
-constexpr int kVersion = 1;
 constexpr std::uint32_t kSign = 1U << 31;
 constexpr std::uint32_t kTopOfExponent = 1U << 30;
 constexpr std::uint32_t kTimes16 = 1U << 25;  // For values from 2 to 32.
 constexpr std::uint32_t kQuarter = 1U << 19;  // For values from 4 to 8.
 
-LessonState state_in(const Json& json) {
-  if (json.at("version") != kVersion) throw InputError("is from a later release. Update ABFT Explorer.");
-  const auto number = [](const Json& value, int lowest, int highest) {
-    return static_cast<int>(parse_whole_number(value.dump(), lowest, highest));
-  };
-  const auto* step = std::ranges::find(kStepNames, lower_case(json.at("step").get<std::string>()));
-  if (step == kStepNames.end())
-    throw InputError("step: is not known. Give encode, multiply, detect, locate or correct.");
-  LessonState state{number(json.at("lesson"), 1, static_cast<int>(lessons().size())) - 1,
-                    static_cast<Step>(step - kStepNames.begin()),
-                    {number(json.at("size"), Board::kSmallest, Board::kLargest),
-                     {},
-                     parse_threshold(json.at("t1").dump()).value,
-                     parse_threshold(json.at("t2").dump()).value,
-                     number(json.at("block"), 0, Board::kLargest)}};
-  for (const Json& flip : json.at("flips")) {
-    state.board.flips[{number(flip.at("row"), 1, Board::kLargest) - 1,
-                       number(flip.at("column"), 1, Board::kLargest) - 1}] |=
-        1U << number(flip.at("bit"), 0, 31);
-  }
-  return state;
-}
+constexpr auto kExampleSteps = std::to_array<StepInfo>({
+    {"encode",
+     "α is a row of ones. So αW holds the sum of each column of W, and Xαᵀ the sum of each row of X. These "
+     "few numbers say what Y has to add up to."},
+    {"multiply",
+     "Each element of Y is a row of W times a column of X. A bit flips on the way. We mark it with !, but "
+     "the checker cannot see that."},
+    {"detect",
+     "Add up all of Y, and compare that with its checksum, αW · Xαᵀ. The difference is the MSD, the matrix "
+     "sum deviation. Accurate ABFT acts on any MSD, and approximate ABFT only on one above T1."},
+    {"locate",
+     "Each row and column has a checksum too. Its difference from the actual sum is the R/CSD, the row or "
+     "column sum deviation. Lines that deviate by more than T2 are faulty, and where they cross is a "
+     "suspect, marked ?."},
+    {"correct",
+     "A suspect that is alone on a line is that line's checksum minus its other elements, marked ✓. Where "
+     "none is alone, accurate ABFT gives up, and approximate ABFT writes zeros, marked ∅."},
+});
+constexpr auto kCostSteps = std::to_array<StepInfo>(
+    {{"costs", "A product of two n×n matrices takes 2n³ operations, but its checks take a few times n²."}});
+constexpr auto kExerciseSteps =
+    std::to_array<StepInfo>({{"exercise",
+                              "The shaded cells say what each row and column should add up to. Click the "
+                              "wrong element, and type what it should be."}});
+constexpr auto kPictureSteps = std::to_array<StepInfo>({
+    {"clean",
+     "A real network looks at a real picture. That takes products like ours, but thousands of times larger."},
+    {"flipped",
+     "One bit flips in one element of one product. Nothing checks it, and the error spreads through all "
+     "later layers."},
+    {"protected",
+     "The same bit flips again, but now the product has checksums. They find the element and rebuild it."},
+});
 
 }  // namespace
 
@@ -87,44 +94,25 @@ std::span<const Lesson> lessons() {
              "the checksum "
              "minus the other elements.",
              {.flips = {{{3, 3}, kTopOfExponent}}}},
-      Lesson{"The real network",
-             "A network runs such products, thousands of times larger, for every image, and the flips fall "
-             "at random. "
-             "Go on to the Explore page, raise the BER until accuracy falls, and win it back with T1, T2 and "
-             "the block size.",
-             {.size = 8,
-              .flips = {{{1, 2}, kTimes16}, {{2, 6}, kQuarter}, {{5, 4}, kTimes16}, {{6, 7}, kTimes16}},
-              .block = 4}}};
+      Lesson{"What checks cost",
+             "At 4×4, finding and repairing an error takes more operations than computing the product twice. "
+             "That is only because the product is tiny. The layers of real networks are hundreds to "
+             "thousands wide, and there the same checks cost about a hundredth.",
+             {},
+             Activity::costs},
+      Lesson{"Your turn", "One element of Y is wrong, and this time nothing marks it.",
+             board_with_hidden_flip(0), Activity::exercise, "Which element is wrong, and what should it be?"},
+      Lesson{"A real picture",
+             "One bit among millions can change what a network sees.\n\nOn the Overview page flips fall at "
+             "random. Raise the BER there until accuracy falls, and see which protection wins it back.",
+             {},
+             Activity::picture}};
   return kLessons;
 }
 
-void write_lesson(const Path& path, const LessonState& state) {
-  const Board& board = state.board;
-  OrderedJson json{{"version", kVersion},
-                   {"lesson", state.lesson + 1},
-                   {"step", kStepNames.at(static_cast<std::size_t>(state.step))},
-                   {"size", board.size},
-                   {"t1", board.t1},
-                   {"t2", board.t2},
-                   {"block", board.block},
-                   {"flips", OrderedJson::array()}};
-  for (const auto& [cell, mask] : board.flips) {
-    for (int bit = 0; bit < 32; ++bit) {
-      if ((mask >> bit & 1U) != 0)
-        json["flips"].push_back({{"row", cell.first + 1}, {"column", cell.second + 1}, {"bit", bit}});
-    }
-  }
-  write_file(path, json_text(json));
-}
-
-LessonState read_lesson(const Path& path) {
-  return within(path, [&] {
-    try {
-      return state_in(read_json(path));
-    } catch (const Json::exception& error) {
-      throw InputError("is not a lesson: " + cause_of(error) + ". Give one that the Learn page saved.");
-    }
-  });
+std::span<const StepInfo> steps_of(Activity activity) {
+  return std::array<std::span<const StepInfo>, 4>{kExampleSteps, kCostSteps, kExerciseSteps, kPictureSteps}
+      .at(static_cast<std::size_t>(activity));
 }
 
 }  // namespace abft

@@ -2,34 +2,34 @@
 
 #include <span>
 
-#include "engine/common/files.h"
 #include "engine/learn/board.h"
 
-// Holds the Learn page's lessons, and saves a learner's place in them.
+// Holds the Learn page's lessons.
 namespace abft {
 
+// A worked example, a chart of what checks cost, a board whose flips are hidden, or a real picture.
+enum class Activity : std::uint8_t { example, costs, exercise, picture };
+
 struct Lesson {
-  const char* title;
-  const char* text;
+  std::string title;
+  std::string text;
   Board board;
+  Activity activity = Activity::example;
+  std::string question;
+
+  bool operator==(const Lesson&) const = default;
 };
 
-// The last one hands over to the real network.
 std::span<const Lesson> lessons();
 
-enum class Step : std::uint8_t { encode, multiply, detect, locate, correct };
-
-inline constexpr std::array kStepNames{"encode", "multiply", "detect", "locate", "correct"};
-
-struct LessonState {
-  int lesson = 0;
-  Step step = Step::encode;
-  Board board;
-
-  bool operator==(const LessonState&) const = default;
+struct StepInfo {
+  const char* name;
+  const char* text;  // It defines the terms that the step brings in.
 };
 
-void write_lesson(const Path& path, const LessonState& state);
-LessonState read_lesson(const Path& path);
+std::span<const StepInfo> steps_of(Activity activity);
+
+// Those of an example.
+enum class Step : std::uint8_t { encode, multiply, detect, locate, correct };
 
 }  // namespace abft

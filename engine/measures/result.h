@@ -14,9 +14,10 @@ struct LayerResult {
   std::optional<Calibration> calibration;  // Where the layer is checked, surveyed or quantised.
 };
 
-// A sample that got a wrong answer with faults on. Each answer is given by its first number.
-struct Mistake {
-  static constexpr std::size_t kMostKept = 200;  // Of those that the faults caused, and of the others.
+// What became of one sample. Each answer is given by its first number.
+struct Prediction {
+  static constexpr std::size_t kMostKept = 200;  // Of the mistakes that the faults caused, and of the others.
+  static constexpr std::size_t kFirstKept = 32;
 
   Index sample = 0;  // In the data set.
   int trial = 0;
@@ -24,8 +25,9 @@ struct Mistake {
   int clean = 0;
   int faulty = 0;
 
+  // Of a mistake.
   bool is_caused_by_faults() const { return clean == truth; }
-  bool operator==(const Mistake&) const = default;
+  bool operator==(const Prediction&) const = default;
 };
 
 // It is of the first `samples` of the selection.
@@ -42,8 +44,9 @@ struct Result {
   double seconds = 0;
   int launches_per_layer = 0;  // As in a PassResult.
   std::vector<LayerResult> layers;
-  std::vector<Survey> surveys;    // By layer, for a point that is shown in detail.
-  std::vector<Mistake> mistakes;  // The first ones, likewise.
+  std::vector<Survey> surveys;                // By layer, for a point that is shown in detail.
+  std::vector<Prediction> mistakes;           // The first ones, likewise.
+  std::vector<Prediction> first_predictions;  // With strata, of inferences that meet a fault.
 };
 
 }  // namespace abft

@@ -4,9 +4,17 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/values.h"
 
 namespace abft {
+
+double parse_allowed_drop(std::string_view text) {
+  const double allowed = parse_share(text);
+  if (allowed < 1e-9) throw InputError("any BER above 0 loses something. Give a drop such as 0.1%.");
+  return allowed;
+}
 
 Tolerance tolerance_of(const std::map<double, Estimate>& drops_by_ber, double allowed) {
   // Between these drops, the curve is close to a line on log scales. A drop below may be zero or negative,

@@ -10,6 +10,8 @@ namespace abft {
 
 inline constexpr double kTolerableDrop = 0.01;
 
+double parse_allowed_drop(std::string_view text);
+
 // The BER at which the drop reaches what is allowed. A figure is 0 or infinite where that lies beyond the
 // BERs tried.
 struct Tolerance {

@@ -7,8 +7,8 @@
 namespace abft {
 namespace {
 
-const Chart kAccuracy{"accuracy", "Top-1 accuracy (%)"};
-const Chart kOverhead{"relative_total", "Overhead (% of accurate's)"};
+const Columns kAccuracy{"accuracy", "Top-1 accuracy (%)"};
+const Columns kOverhead{"relative_total", "Overhead (% of accurate's)"};
 
 OrderedJson share(double part, double whole) { return whole > 0 ? OrderedJson(part / whole) : OrderedJson(); }
 

@@ -99,8 +99,9 @@ class Reproduction {
       }
       std::ranges::move(findings_of(sweeper, job_.bers.empty()), std::back_inserter(paper_.findings));
       for (const int number : kPaperFigures) {
-        if (job_.figures.empty() || std::ranges::count(job_.figures, number) > 0)
-          add(run_experiment(number, sweeper));
+        if (!job_.figures.empty() && std::ranges::count(job_.figures, number) == 0) continue;
+        add(run_experiment(number, sweeper));
+        if (job_.on_progress) job_.on_progress(paper_);
       }
     }
     for (const Figure& figure : paper_.figures) write(figure.file_name(), stamped_csv(figure.rows));

@@ -7,6 +7,8 @@
 // Repeats the ApproxABFT paper on any model, and writes a report.
 namespace abft {
 
+struct Paper;
+
 enum class PaperTuning : std::uint8_t { once, each, never };
 
 // Whatever is unset takes the usual size, or the quick one.
@@ -25,7 +27,8 @@ struct PaperJob {
   PaperTuning tuning = PaperTuning::once;
   std::optional<double> tuning_ber;  // Unset: for each method, the highest BER that it tolerates untuned.
   std::optional<int> budget;
-  Outputs outputs;  // Knows the inputs besides the model and the data.
+  Outputs outputs;                                // Knows the inputs besides the model and the data.
+  std::function<void(const Paper&)> on_progress;  // Gets all that is done so far.
 };
 
 struct Paper {

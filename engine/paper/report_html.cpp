@@ -1,12 +1,16 @@
 #include <fmt/format.h>
 
 #include "engine/common/revision.h"
+#include "engine/figure/figure_file.h"
+#include "engine/figure/svg_marks.h"
 #include "engine/paper/paper.h"
-#include "engine/paper/svg_chart.h"
 
 namespace abft {
 namespace {
 
+using chart::escaped;
+
+constexpr double kPanelWidth = 105;  // In millimetres.
 constexpr const char* kStyle =
     "body{font:15px/1.5 sans-serif;color:#222;background:#fff;max-width:1240px;margin:2em auto;padding:0 1em}"
     "p,li{max-width:56em}h2{margin:1.6em 0 0}table{border-collapse:collapse;margin:1em 0}"
@@ -29,12 +33,9 @@ std::string figure_html(const Figure& figure) {
   std::string html =
       fmt::format("<section><h2>Figure {}: {}</h2>\n<p>{} The data are in {}.</p>\n", figure.number,
                   escaped(figure.title), escaped(figure.caption + figure.remarks), figure.file_name());
-  std::string last_format;
-  for (const OrderedJson& row : figure.rows) {
-    const std::string format = row["format"];
-    if (std::exchange(last_format, format) == format) continue;
-    for (const Chart& chart : figure.charts) html += svg_chart(figure, chart, format) + '\n';
-    if (figure.charts.size() > 1) html += "<br>";
+  for (const std::vector<chart::Chart>& panels : figure.panels()) {
+    for (const chart::Chart& panel : panels) html += chart::figure_svg({&panel, 1}, {kPanelWidth, 9});
+    if (panels.size() > 1) html += "<br>";
   }
   return html + "</section>\n";
 }

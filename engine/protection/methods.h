@@ -81,7 +81,8 @@ inline constexpr auto kMethodTable = std::to_array<MethodInfo>({
      .help = "catches outputs outside the calibrated range",
      .stages = {.range_test = true},
      .colour = 0x56B4E9,
-     .range = 1},
+     .range = 1,
+     .is_plotted = true},
     {.name = "guarded",
      .help = "recomputes what a range test and block checksums suspect",
      .stages =

@@ -1,9 +1,12 @@
 #include "engine/results/printed_results.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/common/error.h"
 #include "engine/common/revision.h"
+#include "engine/common/text.h"
 #include "engine/config/migrations.h"
 #include "engine/config/values.h"
 #include "engine/results/report.h"
@@ -28,7 +31,82 @@ Measures measures_in(const Json& point) {
   return measures;
 }
 
-PrintedResults results_in(const Json& json) {
+// As it is typed. Empty where the method does not use the setting, or an old file does not state it.
+std::string setting_in(const Json& point, Field field) {
+  const Json value = point.value(name_of(field), Json());
+  return value.is_null() ? "" : value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::string family_of(const Json& point) { return point.at("method").dump() + point.at("per_layer").dump(); }
+
+// The values that one method has, for the method that has most.
+std::set<std::string> values_of(const Json& points, Field field) {
+  std::map<std::string, std::set<std::string>> by_family;
+  for (const Json& point : points) by_family[family_of(point)].insert(setting_in(point, field));
+  return std::ranges::max_element(by_family, {}, [](const auto& family) { return family.second.size(); })
+      ->second;
+}
+
+// A method that does not use the setting is the same at each of its values.
+std::vector<double> places_of(const Json& point, Field axis, const std::set<std::string>& all) {
+  const std::string own = setting_in(point, axis);
+  std::vector<double> places;
+  for (const std::string& text : own.empty() ? all : std::set{own})
+    places.push_back(axis == Field::ber ? parse_ber(text) : parse_threshold(text).value);
+  return places;
+}
+
+std::string variant_of(const Json& point, std::span<const Field> fields) {
+  std::vector<std::string> parts;
+  for (const Field field : fields) {
+    const std::string value = setting_in(point, field);
+    if (value.empty()) continue;
+    const Threshold number = parse_threshold(value);
+    parts.push_back(info_of(field).title + std::string(" ") + exact_text(number.value) +
+                    (number.in_sigma ? "σ" : ""));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+void add_curves(Run& run, const Json& points) {
+  std::vector<Field> varied;
+  std::ranges::copy_if(kSweptFields, std::back_inserter(varied),
+                       [&](Field field) { return values_of(points, field).size() > 1; });
+  const Field axis = varied.empty() ? Field::ber : std::ranges::max(varied, {}, [&](Field field) {
+    return values_of(points, field).size();
+  });
+  std::erase(varied, axis);
+  const std::set<std::string> values = values_of(points, axis);
+  const auto in_sigma =
+      std::ranges::count_if(values, [](const std::string& text) { return text.ends_with("sigma"); });
+  if (in_sigma > 0 && in_sigma < std::ssize(values))
+    throw InputError("has thresholds both in σ and absolute, which share no axis. Sweep one kind at a time.");
+  run.has_absolute_axis = (axis == Field::t1 || axis == Field::t2) && in_sigma == 0;
+  run.results.over = static_cast<Over>(std::ranges::find(kSweptFields, axis) - kSweptFields.begin());
+  std::vector<Curve>& curves = run.results.curves;
+  std::map<std::string, std::size_t> curve_by_name;
+  for (const Json& point : points) {
+    const std::string method = point.at("method");
+    const Curve own{method == "mixed" ? std::nullopt : std::optional(parse_method(method)),
+                    {},
+                    point.at("per_layer"),
+                    variant_of(point, varied)};
+    const auto [known, is_new] = curve_by_name.try_emplace(own.name(), curves.size());
+    if (is_new) curves.push_back(own);
+    for (const double place : places_of(point, axis, values)) {
+      curves[known->second].points.push_back(
+          {.x = place,
+           .samples = parse_whole_number(point.at("images").dump(), 1, Selection::kMostSamples),
+           .measures = measures_in(point),
+           .overhead = estimate_in(point, "overhead")});
+    }
+  }
+  for (Curve& curve : curves) std::ranges::stable_sort(curve.points, {}, &CurvePoint::x);
+}
+
+}  // namespace
+
+Run printed_run(const Json& json, const std::string& name) {
   if (!is_results(json))
     throw InputError("holds no results. Give what `abft sweep`, `eval` or `merge` printed with --json.");
   if (json.contains("shard"))
@@ -36,34 +114,18 @@ PrintedResults results_in(const Json& json) {
   Json points = json.contains("points") ? json["points"] : Json::array({json});
   for (Json& point : points) point = migrated_printed_point(std::move(point));
   const Json& first = points.at(0);
-  PrintedResults results{(json.contains("model") ? json["model"].get<std::string>() + " on " +
-                                                       json.at("data").get<std::string>() + ", in "
-                                                 : "In ") +
-                             first.at("format").get<std::string>(),
-                         {},
-                         measures_in(first),
-                         first.at("notes")};
-  const int revision = revision_in(first);
-  const std::string note = revision_note(revision);
-  if (!note.empty() && std::ranges::count(results.notes, note) == 0) results.notes.push_back(note);
-  for (const Json& point : points) {
-    const std::string name = point.at("method");
-    const std::optional<Method> method = name == "mixed" ? std::nullopt : std::optional(parse_method(name));
-    const bool per_layer = point.at("per_layer");
-    auto curve = std::ranges::find_if(results.curves, [&](const Curve& known) {
-      return known.method == method && known.per_layer == per_layer;
-    });
-    if (curve == results.curves.end()) curve = results.curves.insert(curve, {method, {}, per_layer});
-    curve->points.push_back(
-        {.x = parse_ber(point.at("ber").dump()),
-         .samples = parse_whole_number(point.at("images").dump(), 1, Selection::kMostSamples),
-         .measures = measures_in(point),
-         .overhead = estimate_in(point, "overhead")});
-  }
-  return results;
+  Run run{.name = name,
+          .from = {.model = {json.value("model", "")}, .data = json.value("data", "")},
+          .results = {.current = {.measures = {measures_in(first).task}}},
+          .revision = revision_in(first),
+          .is_printed = true,
+          .notes = first.at("notes")};
+  run.notes.insert(run.notes.begin(), "Measured in " + first.at("format").get<std::string>() + '.');
+  const std::string note = revision_note(run.revision);
+  if (!note.empty() && std::ranges::count(run.notes, note) == 0) run.notes.push_back(note);
+  add_curves(run, points);
+  return run;
 }
-
-}  // namespace
 
 bool holds_results(const Path& path) try {
   return is_results(parse_json(read_text(path, kLargestMiB)));
@@ -71,14 +133,36 @@ bool holds_results(const Path& path) try {
   return false;  // Whatever reads it next says what is wrong.
 }
 
-PrintedResults read_printed_results(const Path& path) {
+std::vector<Run> read_runs(const Path& path) {
+  if (extension_of(path) == ".study") {
+    WindowStudy study = read_window_study(path);
+    study.current.name = path.stem();
+    study.pins.insert(study.pins.begin(), as_pin(study.current));
+    return study.pins;
+  }
   return within(path, [&] {
     try {
-      return results_in(parse_json(read_text(path, kLargestMiB)));
+      return std::vector{printed_run(parse_json(read_text(path, kLargestMiB)), path.stem())};
     } catch (const Json::exception& error) {
       throw InputError("is damaged: " + cause_of(error) + ". Print it again.");
     }
   });
+}
+
+Run as_pin(Run run) {
+  Snapshot& results = run.results;
+  results.current.mistakes.clear();
+  const std::optional<Method> own = results.curves.empty() ? std::nullopt : results.curves.front().method;
+  std::erase_if(results.curves,
+                [&](const Curve& curve) { return curve.method != own && curve.method != Method::accurate; });
+  return run;
+}
+
+void add_run(std::vector<Run>& runs, Run run) {
+  const std::string wanted = run.name;
+  for (int number = 2; std::ranges::count(runs, run.name, &Run::name) > 0; ++number)
+    run.name = fmt::format("{} ({})", wanted, number);
+  runs.push_back(std::move(run));
 }
 
 }  // namespace abft

@@ -33,7 +33,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, finite, non_finite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, msd, rcsd)
 // NOLINTEND
 
-static void to_json(Json& json, const Mistake& mistake) {
+static void to_json(Json& json, const Prediction& mistake) {
   json = {{"image", mistake.sample},
           {"trial", mistake.trial},
           {"truth", mistake.truth},
@@ -41,7 +41,7 @@ static void to_json(Json& json, const Mistake& mistake) {
           {"faulty", mistake.faulty}};
 }
 
-static void from_json(const Json& json, Mistake& mistake) {
+static void from_json(const Json& json, Prediction& mistake) {
   mistake = {json.at("image"), json.at("trial"), json.at("truth"), json.at("clean"), json.at("faulty")};
 }
 
@@ -97,17 +97,24 @@ Json json_of(const Curve& curve) {
   Json json{{"method", curve.method ? text_of(*curve.method) : "config"},
             {"points", Json::array()},
             {"per_layer", curve.per_layer}};
-  for (const CurvePoint& point : curve.points)
+  if (!curve.variant.empty()) json["variant"] = curve.variant;
+  for (const CurvePoint& point : curve.points) {
     json["points"].push_back(with_figures({{"x", point.x}, {"y", point.y}}, point));
+    if (!point.first_predictions.empty()) json["points"].back()["predictions"] = point.first_predictions;
+  }
   return json;
 }
 
 Curve curve_in(const Json& json, const TaskInfo& task) {
   const std::string method = json.at("method");
-  Curve curve{
-      method == "config" ? std::nullopt : std::optional(parse_method(method)), {}, json.at("per_layer")};
-  for (const Json& point : json.at("points"))
+  Curve curve{method == "config" ? std::nullopt : std::optional(parse_method(method)),
+              {},
+              json.at("per_layer"),
+              json.value("variant", "")};
+  for (const Json& point : json.at("points")) {
     curve.points.push_back(with_figures_in(point, task, CurvePoint{point.at("x"), point.at("y")}));
+    curve.points.back().first_predictions = point.value("predictions", std::vector<Prediction>());
+  }
   return curve;
 }
 
@@ -120,7 +127,12 @@ Json json_of(const Run& run) {
             {"result", json_of(results.current)},
             {"layers", Json::array()},
             {"curves_over", kOverNames.at(static_cast<std::size_t>(results.over))},
-            {"curves", Json::array()}};
+            {"curves", Json::array()},
+            {"layer_names", run.layer_names},
+            {"shown", run.is_shown},
+            {"printed", run.is_printed},
+            {"absolute_axis", run.has_absolute_axis},
+            {"notes", run.notes}};
   for (const LayerResult& layer : results.current.layers)
     json["layers"].push_back({{"tally", layer.tally},
                               {"cost", layer.cost},
@@ -141,7 +153,12 @@ Run run_in(const Json& saved) {
            static_cast<Over>(over - kOverNames.begin()),
            {},
            file.provenance->selection.samples.value_or(1)},
-          revision_in(json)};
+          revision_in(json),
+          json.value("layer_names", std::vector<std::string>()),
+          json.value("shown", revision_in(json) == kEngineRevision),
+          json.value("printed", false),
+          json.value("absolute_axis", false),
+          json.value("notes", std::vector<std::string>())};
   run.results.current.config = file.config;
   for (const Json& layer : json.at("layers"))
     run.results.current.layers.push_back(
@@ -157,7 +174,8 @@ void write_window_study(const Path& path, const WindowStudy& window_study) {
             {"version", kVersion},
             {"fingerprint", window_study.fingerprint},
             {"current", json_of(window_study.current)},
-            {"pins", Json::array()}};
+            {"pins", Json::array()},
+            {"max_drop", window_study.allowed_drop}};
   for (const Run& pin : window_study.pins) json["pins"].push_back(json_of(pin));
   write_file(path, json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
 }
@@ -165,7 +183,10 @@ void write_window_study(const Path& path, const WindowStudy& window_study) {
 WindowStudy read_window_study(const Path& path) {
   WindowStudy window_study;
   Journal::read_as(path, "explore", kVersion, [&](const std::vector<Json>& lines) {
-    window_study = {run_in(lines.front().at("current")), lines.front().at("fingerprint"), {}};
+    window_study = {run_in(lines.front().at("current")),
+                    lines.front().at("fingerprint"),
+                    {},
+                    parse_allowed_drop(lines.front().value("max_drop", Json(kTolerableDrop)).dump())};
     for (const Json& pin : lines.front().at("pins")) window_study.pins.push_back(run_in(pin));
   });
   return window_study;

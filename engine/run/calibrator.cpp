@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <utility>
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
@@ -29,11 +30,11 @@ void Calibrator::ensure(const Subject& subject, const std::set<Key>& keys, int t
 std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const LayerAction> actions,
                                         int threads, const Monitor& monitor) {
   const std::vector<Index> all =
-      calibration_samples(subject.task->samples(), subject.task->labels(), kSamples);
+      calibration_samples(subject.task->samples(), subject.task->labels(), samples_);
   const Index samples = std::ssize(all);
   const Index batch_size = subject.info().batch;
   inputs_.resize(divide_up(samples, batch_size));
-  std::vector<PassResult> results(inputs_.size());
+  batches_.resize(inputs_.size());
   std::atomic<Index> done = 0;
   monitor.report("Calibrating", 0, samples);
   parallel_for(std::ssize(inputs_), threads, [&](Index batch) {
@@ -41,13 +42,14 @@ std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const 
         std::span(all).subspan(batch * batch_size, std::min(batch_size, samples - batch * batch_size));
     if (!inputs_[batch].tensors)
       inputs_[batch] = subject.prepare(chosen, 0, divide_up(threads, static_cast<int>(inputs_.size())));
-    results[batch] = subject.model->run({.from = inputs_[batch],
-                                         .samples = {0, static_cast<int>(chosen.size())},
-                                         .actions = actions,
-                                         .monitor = monitor});
+    if (batches_[batch].moments.empty())
+      batches_[batch] = subject.model->run({.from = inputs_[batch],
+                                            .samples = {0, static_cast<int>(chosen.size())},
+                                            .actions = actions,
+                                            .monitor = monitor});
     monitor.report("Calibrating", done += std::ssize(chosen), samples);
   });
-  return results;
+  return std::exchange(batches_, {});
 }
 
 // All layers run in the format, so that a layer's floors do not depend on what was asked of the others.
@@ -74,6 +76,7 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
       actions.push_back(action);
     }
   }
+  if (std::exchange(underway_, {rounding, keys}) != std::pair(rounding, keys)) batches_.clear();
   const std::vector<PassResult> results = run(subject, actions, threads, monitor);
 
   std::vector<Moments> moments = in_fp32_;

@@ -14,6 +14,7 @@ namespace abft {
 class Calibrator {
  public:
   static constexpr Index kSamples = 64;
+  static constexpr Index kRoughSamples = 2;
 
   struct Key {
     int layer;
@@ -25,7 +26,14 @@ class Calibrator {
     auto operator<=>(const Key&) const = default;
   };
 
+  explicit Calibrator(Index samples = kSamples) : samples_(samples) {}
+
+  // After a stop, a call for the same keys goes on where this one was.
   void ensure(const Subject& subject, const std::set<Key>& keys, int threads, const Monitor& monitor);
+  bool knows(const std::set<Key>& keys) const {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(key); });
+  }
   Calibration at(Key key) const {
     const std::scoped_lock lock(mutex_);
     return known_.at(key);
@@ -37,10 +45,13 @@ class Calibrator {
   std::vector<PassResult> run(const Subject& subject, std::span<const LayerAction> actions, int threads,
                               const Monitor& monitor);
 
+  Index samples_;
   mutable std::mutex mutex_;
   std::map<Key, Calibration> known_;
   std::vector<Moments> in_fp32_;  // By layer.
   std::vector<Activations> inputs_;
+  std::pair<NumberFormat, std::set<Key>> underway_;
+  std::vector<PassResult> batches_;  // Of what is underway. One that is still to run has no moments.
 };
 
 }  // namespace abft

@@ -92,11 +92,29 @@ void Evaluator::forget_old_points() {
                 [&](const auto& entry) { return entry.second.last_used < oldest + (calls_ - oldest) / 2; });
 }
 
-void Evaluator::calibrate_for(std::span<const Request> requests, const Monitor& monitor) const {
+std::set<Calibrator::Key> Evaluator::needs_of(std::span<const Request> requests) const {
   std::set<Calibrator::Key> needed;
   for (const Request& request : requests)
     add_needs(needed, PointKey::of(request.config, subject_.info(), request.in_detail), subject_.info());
-  subject_.calibrator->ensure(subject_, needed, threads_, monitor);
+  return needed;
+}
+
+void Evaluator::calibrate_for(std::span<const Request> requests, const Monitor& monitor) const {
+  subject_.calibrator->ensure(subject_, needs_of(requests), threads_, monitor);
+}
+
+bool Evaluator::is_calibrated_for(const Request& request) const {
+  return subject_.calibrator->knows(needs_of({&request, 1}));
+}
+
+Evaluator& Evaluator::rough() {
+  if (rough_) return *rough_;
+  Subject subject = subject_;
+  subject.calibrator = std::make_shared<Calibrator>(Calibrator::kRoughSamples);
+  rough_ = std::make_unique<Evaluator>(
+      std::move(subject), Selection{selection_.skip, 1},
+      EvaluatorOptions{.threads = options_.threads, .shortcuts = false, .strata = false});
+  return *rough_;
 }
 
 void Evaluator::plan(std::span<Point*> points, const Monitor& monitor) {
@@ -189,6 +207,7 @@ Result Evaluator::result_of(const Keys& keys, const Config& config) const {
   const PointKey& key = keys.plain;
   Result result = sums_of(keys).result(config, subject_.info(), subject_.task->info(), key.trials);
   if (key.in_detail) points_.at(key).totals.add_details_to(result);
+  result.first_predictions = points_.at(keys.sampled()).totals.first_predictions();
   for (int layer = 0; layer < std::ssize(result.layers); ++layer) {
     if (needs_calibration(key, layer))
       result.layers[layer].calibration = calibration_of(key, layer, subject_);

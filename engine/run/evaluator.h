@@ -50,6 +50,12 @@ class Evaluator {
   // `advance` does it too, but may then be timed without it.
   void calibrate_for(std::span<const Request> requests, const Monitor& monitor) const;
 
+  bool is_calibrated_for(const Request& request) const;
+
+  // Measures the first sample alone, with thresholds from a calibration on very few. That gives a first look
+  // at a large model within a second, and has no bearing on this evaluator's figures.
+  Evaluator& rough();
+
   // As `advance`, for one fault in each inference. The config's BERs do not matter.
   std::vector<Vulnerability::Cell> vulnerability(const Config& config, Index samples,
                                                  const Monitor& monitor = {});
@@ -89,6 +95,7 @@ class Evaluator {
     PointKey sampled() const { return chance_of_fault > 0 ? of(Stratum::faulty) : plain; }
   };
 
+  std::set<Calibrator::Key> needs_of(std::span<const Request> requests) const;
   Keys keys_of(const Request& request) const;
   StratifiedSums sums_of(const Keys& keys) const;
   Point& point_for(PointKey key);
@@ -105,6 +112,7 @@ class Evaluator {
 
   std::map<PointKey, Point> points_;
   std::map<PointKey, Vulnerability> vulnerabilities_;
+  std::unique_ptr<Evaluator> rough_;
   Count calls_ = 0;
   Count products_shared_ = 0;
 };

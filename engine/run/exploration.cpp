@@ -1,194 +1,214 @@
 #include "engine/run/exploration.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
-#include <numeric>
-
-#include "engine/common/text.h"
-#include "engine/config/values.h"
 
 namespace abft {
 namespace {
 
-constexpr Index kLeadOfCurrent = 32;  // How many times more samples it gets than the curves.
+// How many times more samples than the curves these get: the config, and all methods at its BER.
+constexpr Index kLeadOfCurrent = 32;
+constexpr Index kLeadAtOwnBer = 4;
 
-std::vector<CurvePoint> grid_for(Over over, const Config& config, const ModelInfo& model) {
-  std::vector<double> values{0.0625, 0.25, 1, 2, 4, 8, 16, 32, 64, 256, 1024};
-  if (over == Over::ber) values = ber_grid(config, model);
-  if (over == Over::block) values = {2, 4, 8, 16, 32, 64, 128};
-  if (over == Over::thresholds) values.assign(kHeatMapThresholds.begin(), kHeatMapThresholds.end());
-  if (over == Over::layer) {
-    values.resize(model.layers.size());
-    std::iota(values.begin(), values.end(), 0);
+constexpr Index kSamplesOfVulnerability = 256;
+constexpr double kSlowCalibration = 1e10;  // In multiply-adds.
+constexpr double kFailedDrop = 0.1;
+
+// With more flips than this for each multiply-add, drawing them takes many times as long as the GEMMs.
+constexpr double kMostFlipsPerMultiplyAdd = 0.05;
+
+class Explorer {
+ public:
+  Explorer(Evaluator& evaluator, const Config& config, const Exploration& wanted, const Monitor& monitor,
+           const std::function<void(const Snapshot&)>& publish)
+      : evaluator_(evaluator),
+        model_(evaluator.subject().info()),
+        config_(config),
+        wanted_(wanted),
+        monitor_(monitor),
+        publish_(publish),
+        own_ber_(config.highest_ber(model_.layer_names())),
+        snapshot_{.over = wanted.over, .total_samples = evaluator.selection().samples.value_or(0)} {}
+
+  void run() {
+    const Index total = snapshot_.total_samples;
+    const Index for_all_threads = Index{model_.batch} * evaluator_.threads();
+    lay_out_curves();
+    advance_current(0);
+    advance(0, any_point);
+    publish_(snapshot_);
+    if (!evaluator_.is_calibrated_for(current()) &&
+        model_.multiply_adds() * Calibrator::kSamples > kSlowCalibration && model_.device == Device::cpu)
+      take_a_first_look();
+
+    const Index curves = std::ssize(wanted_.plotted) + 1;
+    const auto is_at_own_ber = [&](const Curve& curve, const CurvePoint& point) {
+      return is_own_ber(curve, point);
+    };
+    for (Index round = model_.batch; snapshot_.progress() < 1;
+         round += divide_up(round, curves * for_all_threads) * for_all_threads) {
+      const bool is_first = round == model_.batch;
+      const auto current_samples = [&] { return snapshot_.is_rough ? 0 : snapshot_.current.samples; };
+      while (current_samples() < std::min(total, (is_first ? kLeadAtOwnBer : kLeadOfCurrent) * round) &&
+             !snapshot_.current.met_margin) {
+        advance_current(std::max(2 * current_samples(), for_all_threads));
+        publish_(snapshot_);
+      }
+      advance(is_first ? round : kLeadAtOwnBer * round, is_at_own_ber);
+      // Later rounds are one run, as methods share their work at each BER.
+      for (const Curve& one : is_first ? std::span(snapshot_.curves) : std::span<Curve>())
+        advance(round, [&](const Curve& curve, const CurvePoint& /*point*/) { return &curve == &one; });
+      advance(round, any_point);
+    }
   }
-  std::vector<CurvePoint> grid(values.size() * (over == Over::thresholds ? values.size() : 1));
-  for (std::size_t index = 0; index < grid.size(); ++index)
-    grid[index] = {values[index % values.size()],
-                   over == Over::thresholds ? values[index / values.size()] : 0};
-  return grid;
-}
 
-Config config_at(const CurvePoint& place, Over over, const Config& config, const ModelInfo& model) {
-  const auto in_sigma = [](double value) { return text_of(Threshold{value, true}); };
-  switch (over) {
-    case Over::ber:
-      return config.with_highest_ber(place.x, model.layer_names());
-    case Over::t1:
-    case Over::t2:
-      return config.with_all(over == Over::t1 ? Field::t1 : Field::t2, in_sigma(place.x));
-    case Over::block:
-      return config.with_all(Field::block, exact_text(place.x));
-    case Over::thresholds:
-      return config.with_all(Field::t1, in_sigma(place.x)).with_all(Field::t2, in_sigma(place.y));
-    case Over::layer:
-    case Over::bit:
-      break;
+ private:
+  using Filter = std::function<bool(const Curve&, const CurvePoint&)>;
+
+  static bool any_point(const Curve& /*curve*/, const CurvePoint& /*point*/) { return true; }
+  Request current() const { return {config_, true}; }
+
+  bool is_own_ber(const Curve& curve, const CurvePoint& point) const {
+    return wanted_.over == Over::ber && &curve != &snapshot_.vulnerability && point.x == own_ber_;
   }
-  const std::string& name = model.layers[static_cast<std::size_t>(place.x)].name;
-  Config alone = config.with_method(Method::none).with_all(Field::ber, "0");
-  for (const Field field : kFields) alone.override_with(name, field, get(config.settings_of(name), field));
-  return alone;
-}
 
-void add_requests(std::vector<Request>& requests, const Config& config, Over over, const ModelInfo& model) {
-  for (const CurvePoint& place : grid_for(over, config, model))
-    requests.push_back({config_at(place, over, config, model)});
-}
+  bool is_plotted(const Curve& curve) const {
+    return &curve == snapshot_.curves.data() || (curve.method && wanted_.plotted.contains(*curve.method));
+  }
 
-// Snapshots show how far the rounds have come, so only calibration reports progress of its own.
-std::vector<Result> advance(Evaluator& evaluator, std::span<const Request> requests, Index samples,
-                            const Monitor& monitor) {
-  if (samples > 0) evaluator.calibrate_for(requests, monitor);
-  return evaluator.advance(requests, samples, {monitor.stop});
-}
+  void lay_out_curves() {
+    const Over over = wanted_.over;
+    const bool by_method = over < Over::thresholds;
+    const std::optional<Method> own = by_method ? config_.common_method(model_.layer_names()) : std::nullopt;
+    snapshot_.curves.push_back({own, {}, config_.has_layer_protection()});
+    for (const Method method : kMethods) {
+      if (by_method && method != own && (over == Over::ber || wanted_.plotted.contains(method)))
+        snapshot_.curves.push_back({method, {}});
+    }
+    const std::vector<CurvePoint> grid =
+        over == Over::bit ? std::vector<CurvePoint>() : grid_for(over, config_, model_);
+    if (!grid.empty()) last_of_grid_ = std::max(grid.back().x, own_ber_);
+    for (Curve& curve : snapshot_.curves) {
+      if (is_plotted(curve)) curve.points = grid;
+      const auto place = std::ranges::lower_bound(curve.points, own_ber_, {}, &CurvePoint::x);
+      if (over == Over::ber && (place == curve.points.end() || place->x != own_ber_))
+        curve.points.insert(place, {own_ber_});
+    }
+    if (wanted_.with_vulnerability) snapshot_.vulnerability.points = grid_for(Over::layer, config_, model_);
+  }
 
-std::vector<CurvePoint> points_of(Evaluator& evaluator, const Config& config, Over over, Index samples,
-                                  const Monitor& monitor) {
-  const ModelInfo& model = evaluator.subject().info();
-  std::vector<CurvePoint> points;
-  if (over == Over::bit) {
-    for (const Vulnerability::Cell& cell : evaluator.vulnerability(config, samples, monitor)) {
+  Request request_for(const Curve& curve, const CurvePoint& point) const {
+    if (&curve == &snapshot_.vulnerability)
+      return {config_at(point, Over::layer, config_.without_layer_protection().with_method(Method::none),
+                        model_)};
+    const Config own = curve.method ? config_.for_curve_of(*curve.method, model_.layer_names()) : config_;
+    return {config_at(point, wanted_.over, own, model_)};
+  }
+
+  // Snapshots show how far the rounds have come, so only calibration reports progress of its own.
+  std::vector<Result> measure(std::span<const Request> requests, Index samples) {
+    if (samples > 0) evaluator_.calibrate_for(requests, monitor_);
+    return evaluator_.advance(requests, samples, {monitor_.stop});
+  }
+
+  void advance_current(Index samples) {
+    snapshot_.current = measure(std::vector{current()}, samples).front();
+    snapshot_.is_rough = false;
+  }
+
+  // One calibration pass then serves the curves too.
+  void take_a_first_look() {
+    snapshot_.current = evaluator_.rough().advance(std::vector{current()}, 1, {monitor_.stop}).front();
+    snapshot_.is_rough = true;
+    publish_(snapshot_);
+    std::vector requests{current()};
+    for (const Curve& curve : wanted_.over == Over::bit ? std::span<Curve>() : std::span(snapshot_.curves)) {
+      for (const CurvePoint& point : curve.points) requests.push_back(request_for(curve, point));
+    }
+    evaluator_.calibrate_for(requests, monitor_);
+  }
+
+  void advance_bits(Index samples) {
+    std::vector<CurvePoint>& points = snapshot_.curves.front().points = {};
+    for (const Vulnerability::Cell& cell : evaluator_.vulnerability(config_, samples, monitor_)) {
       points.push_back({.x = static_cast<double>(cell.layer),
                         .y = static_cast<double>(cell.bit),
                         .samples = cell.samples,
-                        .measures = {&evaluator.subject().task->info()},
+                        .measures = {&evaluator_.subject().task->info()},
                         .met_margin = cell.met_margin});
       points.back().measures[Role::sdc_rate] = cell.sdc_rate;
     }
-    return points;
+    if (samples > 0) publish_(snapshot_);
   }
-  const std::vector<CurvePoint> grid = grid_for(over, config, model);
-  std::vector<Request> requests;
-  add_requests(requests, config, over, model);
-  for (const Result& result : advance(evaluator, requests, samples, monitor))
-    points.push_back(CurvePoint::of(result, grid[points.size()].x, grid[points.size()].y));
-  return points;
-}
+
+  // Brings the chosen points to at least so many samples. With 0, it only looks up what is known.
+  void advance(Index samples, const Filter& is_chosen) {
+    samples = std::min(samples, snapshot_.total_samples);
+    if (wanted_.over == Over::bit && is_chosen(snapshot_.curves.front(), {})) advance_bits(samples);
+    std::vector<std::pair<const Curve*, CurvePoint*>> behind;
+    std::vector<Request> requests;
+    const auto gather = [&](Curve& curve) {
+      for (CurvePoint& point : curve.points) {
+        if (point.met_margin || point.samples >= std::max<Index>(samples, 1) || !is_chosen(curve, point))
+          continue;
+        behind.emplace_back(&curve, &point);
+        requests.push_back(request_for(curve, point));
+      }
+    };
+    if (wanted_.over != Over::bit) std::ranges::for_each(snapshot_.curves, gather);
+    gather(snapshot_.vulnerability);
+    if (behind.empty()) return;
+    for (std::size_t index = 0; const Result& result : measure(requests, samples)) {
+      const auto [curve, point] = behind[index++];
+      take(result, *curve, *point);
+    }
+    for (Curve& curve : snapshot_.curves) extend(curve);
+    if (samples > 0) publish_(snapshot_);
+  }
+
+  double failed_drop() const { return std::max(kFailedDrop, 2 * wanted_.allowed_drop); }
+
+  void take(const Result& result, const Curve& curve, CurvePoint& point) const {
+    point = CurvePoint::of(result, point.x, point.y);
+    if (is_own_ber(curve, point)) point.first_predictions = result.first_predictions;
+    // Beyond the grid samples are dear, and only have to show that the method has failed.
+    if (&curve == &snapshot_.vulnerability ? point.samples >= kSamplesOfVulnerability
+                                           : wanted_.over == Over::ber && point.x > last_of_grid_ &&
+                                                 point.measures[Role::drop].low > failed_drop())
+      point.met_margin = true;
+  }
+
+  // Adds higher BERs to a curve whose method has not failed yet.
+  void extend(Curve& curve) {
+    if (wanted_.over != Over::ber || !is_plotted(curve)) return;
+    const double highest =
+        std::min(highest_possible_ber(config_, model_),
+                 kMostFlipsPerMultiplyAdd * model_.multiply_adds() / flips_per_ber(config_, model_));
+    while (curve.points.back().samples > 0 && curve.points.back().x > 0) {
+      const CurvePoint& last = curve.points.back();
+      const double next = half_decade(static_cast<int>(std::floor(2 * std::log10(last.x) + 0.05)) + 1);
+      const double can_be_lost = last.measures[Role::clean_quality].value / 2;
+      if (next > highest || last.measures[Role::drop].value >= std::min(failed_drop(), can_be_lost)) return;
+      CurvePoint& added = curve.points.emplace_back(next);
+      take(measure(std::vector{request_for(curve, added)}, 0).front(), curve, added);
+    }
+  }
+
+  Evaluator& evaluator_;
+  const ModelInfo& model_;
+  const Config& config_;
+  const Exploration& wanted_;
+  const Monitor& monitor_;
+  const std::function<void(const Snapshot&)>& publish_;
+  double own_ber_;
+  double last_of_grid_ = 0;
+  Snapshot snapshot_;
+};
 
 }  // namespace
 
-Index Curve::samples() const {
-  return points.empty() ? 0 : std::ranges::min(points, {}, &CurvePoint::samples).samples;
-}
-
-bool Curve::needs(Index samples) const {
-  return std::ranges::any_of(
-      points, [&](const CurvePoint& point) { return point.samples < samples && !point.met_margin; });
-}
-
-double Snapshot::progress() const {
-  Index done = current.met_margin ? total_samples : current.samples;
-  Index points = 1;
-  for (const Curve& curve : curves) {
-    for (const CurvePoint& point : curve.points) done += point.met_margin ? total_samples : point.samples;
-    points += std::ssize(curve.points);
-  }
-  return static_cast<double>(done) / static_cast<double>(points * total_samples);
-}
-
-double flips_per_ber(const Config& config, const ModelInfo& model) {
-  const Config scaled = config.with_highest_ber(kHighestBer, model.layer_names());
-  double flips = 0;
-  for (const Layer& layer : model.layers) {
-    const LayerSettings settings = scaled.settings_of(layer.name);
-    flips += layer.shape.gemms * expected_flips(layer.shape, {.ber = settings.ber / kHighestBer,
-                                                              .format = settings.format,
-                                                              .model = settings.faults});
-  }
-  return flips;
-}
-
-double half_decade(int step) {
-  return to_number(fmt::format("{}e{}", step % 2 == 0 ? 1 : 3, std::floor(step / 2.0))).value_or(0);
-}
-
-std::vector<double> ber_grid(const Config& config, const ModelInfo& model) {
-  constexpr double kFewestFlips = 0.03;
-  constexpr double kMostFlips = 1e4;
-  const double flips = flips_per_ber(config, model);
-  const auto step_of = [](double ber) { return 2 * std::log10(std::min(ber, kHighestBer)); };
-  const auto first = static_cast<int>(std::lround(step_of(kFewestFlips / flips)));
-  auto last = static_cast<int>(std::lround(step_of(kMostFlips / flips)));
-  const double current = config.highest_ber(model.layer_names());
-  if (current > 0) last = std::max(last, static_cast<int>(std::floor(step_of(current) + 0.05)));
-  last = std::min(last, static_cast<int>(std::floor(step_of(highest_possible_ber(config, model)) + 1e-9)));
-  std::vector<double> bers;
-  for (int step = first; step <= last; ++step) bers.push_back(half_decade(step));
-  return bers;
-}
-
-void explore(Evaluator& evaluator, const Config& config, Over over, std::span<const Method> methods,
-             const Monitor& monitor, const std::function<void(const Snapshot&)>& publish) {
-  const ModelInfo& model = evaluator.subject().info();
-  const Index total = evaluator.selection().samples.value_or(0);
-  Snapshot snapshot{.over = over, .total_samples = total};
-  const bool by_method = over < Over::thresholds;
-  const std::optional<Method> own = by_method ? config.common_method(model.layer_names()) : std::nullopt;
-  snapshot.curves.push_back({own, {}, config.has_layer_protection()});
-  for (const Method method : methods) {
-    if (by_method && method != own) snapshot.curves.push_back({method, {}});
-  }
-
-  const auto advance_current = [&](Index samples) {
-    snapshot.current = advance(evaluator, std::vector<Request>{{config, true}}, samples, monitor).front();
-  };
-  const auto config_of = [&](const Curve& curve) {
-    return curve.method ? config.for_curve_of(*curve.method, model.layer_names()) : config;
-  };
-  const auto advance_curve = [&](Curve& curve, Index samples) {
-    curve.points = points_of(evaluator, config_of(curve), over, samples, monitor);
-  };
-  // In one run, as methods share their work at each BER.
-  const auto advance_together = [&](Index samples) {
-    std::vector<Request> requests;
-    for (const Curve& curve : snapshot.curves) add_requests(requests, config_of(curve), over, model);
-    advance(evaluator, requests, samples, monitor);
-    for (Curve& curve : snapshot.curves) advance_curve(curve, 0);
-    publish(snapshot);
-  };
-  advance_current(0);
-  for (Curve& curve : snapshot.curves) advance_curve(curve, 0);
-  publish(snapshot);
-
-  const Index for_all_threads = Index{model.batch} * evaluator.threads();
-  const Index curves = std::ssize(snapshot.curves);
-  for (Index round = model.batch; snapshot.progress() < 1;
-       round += divide_up(round, curves * for_all_threads) * for_all_threads) {
-    while (snapshot.current.samples < std::min(total, kLeadOfCurrent * round) &&
-           !snapshot.current.met_margin) {
-      advance_current(std::max(2 * snapshot.current.samples, for_all_threads));
-      publish(snapshot);
-    }
-    const auto is_behind = [&](const Curve& curve) { return curve.needs(std::min(total, round)); };
-    if (round > model.batch && std::ranges::count_if(snapshot.curves, is_behind) > 1) advance_together(round);
-    for (Curve& curve : snapshot.curves) {
-      if (!is_behind(curve)) continue;
-      advance_curve(curve, round);
-      publish(snapshot);
-    }
-  }
+void explore(Evaluator& evaluator, const Config& config, const Exploration& wanted, const Monitor& monitor,
+             const std::function<void(const Snapshot&)>& publish) {
+  Explorer(evaluator, config, wanted, monitor, publish).run();
 }
 
 }  // namespace abft

@@ -58,7 +58,7 @@ class Inspector {
 
 }  // namespace
 
-Inspection inspect(const Subject& subject, const Config& config, const Mistake& mistake,
+Inspection inspect(const Subject& subject, const Config& config, const Prediction& mistake,
                    std::optional<int> layer, const Monitor& monitor) {
   const ModelInfo& model = subject.info();
   const PointKey key = PointKey::of(config, model, false);

@@ -17,7 +17,7 @@ struct Inspection {
 
 // Runs one sample again, with the faults that it met in a run. Of `layer`, or else of all layers, it returns
 // the first GEMM that is left with the most error.
-Inspection inspect(const Subject& subject, const Config& config, const Mistake& mistake,
+Inspection inspect(const Subject& subject, const Config& config, const Prediction& mistake,
                    std::optional<int> layer, const Monitor& monitor = {});
 
 }  // namespace abft

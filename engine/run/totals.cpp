@@ -51,8 +51,9 @@ void Totals::resume(const Sums& earlier, Index batches) {
   batches_ = batches;
 }
 
-void Totals::note(const Mistake& mistake) {
-  if (mistakes_by_cause_[mistake.is_caused_by_faults()]++ < Mistake::kMostKept) mistakes_.push_back(mistake);
+void Totals::note(const Prediction& mistake) {
+  if (mistakes_by_cause_[mistake.is_caused_by_faults()]++ < Prediction::kMostKept)
+    mistakes_.push_back(mistake);
 }
 
 // The trials of a sample count as one cluster, so their scores are summed before they are added.
@@ -71,8 +72,11 @@ void Totals::score(const Pending& batch, Index slot, const Reference& reference)
     task_.score(sample, answers, scores);
     for (std::size_t index = 0; index < measures.size(); ++index)
       totals[index] += measures[index].depends_on_faults || trial == 0 ? scores[index] : 0;
-    if (!batch.surveys.empty() && scores[static_cast<std::size_t>(Role::quality)] == 0)
-      note({sample, trial, task_.truth(sample, answers), answers.clean[0], answers.faulty[0]});
+    const Prediction prediction{sample, trial, task_.truth(sample, answers), answers.clean[0],
+                                answers.faulty[0]};
+    if (trial == 0 && first_predictions_.size() < Prediction::kFirstKept)
+      first_predictions_.push_back(prediction);
+    if (!batch.surveys.empty() && scores[static_cast<std::size_t>(Role::quality)] == 0) note(prediction);
   }
   sums.scores.resize(measures.size());
   for (std::size_t index = 0; index < measures.size(); ++index) sums.scores[index].add(totals[index]);

@@ -30,6 +30,7 @@ class Totals {
 
   // Takes in each next batch that has all its trials and its clean answers. The clean run supplies those.
   void settle(Reference& reference, bool is_clean);
+  const std::vector<Prediction>& first_predictions() const { return first_predictions_; }
   void add_details_to(Result& result) const;  // Its surveys and mistakes.
 
   // Goes on from the sums of the first batches.
@@ -47,7 +48,7 @@ class Totals {
     std::vector<float> logits;
   };
 
-  void note(const Mistake& mistake);
+  void note(const Prediction& mistake);
   void score(const Pending& batch, Index slot, const Reference& reference);
   void take_in(const Pending& batch, const Reference& reference);
 
@@ -60,7 +61,8 @@ class Totals {
   Index batches_ = 0;
   std::vector<Survey> surveys_;
   std::vector<float> logits_;
-  std::vector<Mistake> mistakes_;
+  std::vector<Prediction> first_predictions_;
+  std::vector<Prediction> mistakes_;
   std::map<bool, std::size_t> mistakes_by_cause_;
 };
 

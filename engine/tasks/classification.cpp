@@ -103,6 +103,18 @@ class Classification final : public Task {
     return labels_.empty() ? answers.in_fp32[0] : labels_[sample];
   }
 
+  // The model's name for the class, or else the data's.
+  std::string title_of(int answer) const override {
+    if (answer == kNoPrediction) return "not finite";
+    const std::vector<std::string>& own = model_->info().classes.names;
+    if (answer < std::ssize(own)) return own[answer].substr(0, own[answer].find(','));
+    const std::vector<std::string>& titles =
+        data_->labels.names.empty() ? data_->label_titles : data_->labels.names;
+    const auto sample = std::ranges::find(labels_, answer);
+    if (sample == labels_.end() || titles.empty()) return "class " + std::to_string(answer);
+    return titles.at(data_->labels.values[sample - labels_.begin()]);
+  }
+
   void score(Index sample, const Answers& answers, std::span<Index> scores) const override {
     const auto right = [&](std::span<const int> answer) {
       return answer[0] != kNoPrediction && answer[0] == truth(sample, answers) ? 1 : 0;

@@ -35,6 +35,9 @@ class Task : public LogitReader {
 
   // The first number of the right answer, for lists of mistakes.
   virtual int truth(Index sample, const Answers& answers) const = 0;
+
+  // What such a number stands for, in a word or two.
+  virtual std::string title_of(int answer) const = 0;
 };
 
 // The task that fits the two. It may run the model on a few samples to check that they belong together, and

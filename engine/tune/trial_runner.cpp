@@ -24,6 +24,15 @@ EvaluatorOptions keeping_logits(EvaluatorOptions options) {
   return options;
 }
 
+Result with_more_trials(Evaluator& evaluator, const Result& earlier, const Monitor& monitor) {
+  const int run_now = earlier.chance_of_fault > 0
+                          ? trials_with_faults(earlier.trials) * kInferencesPerRareFault
+                          : earlier.trials;
+  const std::vector<Request> request{
+      {.config = earlier.config, .trials = std::min(kTrialsWhereClose * run_now, Selection::kMostTrials)}};
+  return evaluator.advance(request, evaluator.selection().samples.value_or(0), monitor).front();
+}
+
 }  // namespace
 
 TrialRunner::TrialRunner(const Subject& subject, const TuningJob& job, const Monitor& monitor)
@@ -159,12 +168,7 @@ Result TrialRunner::measure_until_decided(Evaluator& evaluator, const Config& co
     const double narrowing = result.measures[Role::sdc_rate].value > 0 ? kUsualNarrowing : kTrialsWhereClose;
     if (!needs_margin || slack.low >= 0 || slack.value < doubt / narrowing || result.met_margin)
       return result;
-    const int run_now = result.chance_of_fault > 0
-                            ? trials_with_faults(result.trials) * kInferencesPerRareFault
-                            : result.trials;
-    const int trials = std::min(kTrialsWhereClose * run_now, Selection::kMostTrials);
-    return evaluator.advance(std::vector<Request>{{.config = config, .trials = trials}}, all, monitor_)
-        .front();
+    return with_more_trials(evaluator, result, monitor_);
   }
 }
 
@@ -199,6 +203,12 @@ bool TrialRunner::holds_at_other_bers(const Choices& choices) {
 Result TrialRunner::hold_out(const Choices& choices) {
   Result result = measure_until_decided(
       held_out_, with_absolute_thresholds(config_for(Stage::held_out, choices)), job_.goal, true);
+  record(trial_of(Stage::held_out, choices, result));
+  return result;
+}
+
+Result TrialRunner::hold_out_longer(const Choices& choices, const Result& earlier) {
+  Result result = with_more_trials(held_out_, earlier, monitor_);
   record(trial_of(Stage::held_out, choices, result));
   return result;
 }

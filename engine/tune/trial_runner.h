@@ -34,6 +34,9 @@ class TrialRunner {
   // With absolute thresholds, so that the result's config repeats the figures.
   Result hold_out(const Choices& choices);
 
+  // Again, with more trials of each sample.
+  Result hold_out_longer(const Choices& choices, const Result& earlier);
+
  private:
   Config config_for(Stage stage, const Choices& choices) const;
   Config with_absolute_thresholds(Config config);

@@ -48,6 +48,11 @@ class Tuning {
       winner = *reserve;
       result = runner_.hold_out(ladder[winner].choices);
     }
+    // With no safer setting left, only more trials can settle it.
+    const Trial last = runner_.trials().back();
+    if (has_margin(ladder[winner]) && last.meets(goal_) && !last.meets_with_margin(goal_) &&
+        !result.met_margin && result.trials == job_.selection.trials)
+      result = runner_.hold_out_longer(ladder[winner].choices, result);
     Split split = runner_.split();
     split.held_out.trials = result.trials;
     return {runner_.study(),

@@ -21,13 +21,15 @@ int main(int argc, char** argv) {
 
   bool drawn = false;
   bool curve_drawn = false;
-  QObject::connect(window.findChild<Plot*>("accuracy_plot"), &Plot::afterReplot, [&] {
+  QObject::connect(window.findChild<Plot*>("quality_plot"), &Plot::afterReplot, [&] {
     drawn = !session.measurements.current_is_stale();
     curve_drawn = drawn && !session.measurements.is_stale(session.measurements.results().curves.front());
   });
   const auto wait_for = [](const bool& flag) {
     while (!flag) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
   };
+  wait_for(drawn);
+  fmt::print("First estimate: {:.0f} ms\n", 1e3 * launch.seconds());
   wait_for(curve_drawn);
   fmt::print("First curve: {:.0f} ms\n", 1e3 * launch.seconds());
 
@@ -58,12 +60,13 @@ int main(int argc, char** argv) {
   fmt::print("Edit to estimate on screen, over {} edits: median {:.0f} ms, longest {:.0f} ms\n", waits.size(),
              waits[waits.size() / 2], waits.back());
   // Every view and page, while its own curves are measured.
+  window.findChild<QTabWidget*>("pages")->setCurrentIndex(1);
   for (const char* name : {"views", "pages"}) {
     auto* tabs = window.findChild<QTabWidget*>(name);
     for (int index = 0; index < tabs->count(); ++index) {
       tabs->setCurrentIndex(index);
       session.editor.edit({}, Field::ber, QString("%1e-9").arg(2 + index));
-      QTest::qWait(5000);
+      QTest::qWait(2000);
     }
   }
   fmt::print("Longest stall of the event loop: {:.0f} ms\n", 1e3 * longest_stall);

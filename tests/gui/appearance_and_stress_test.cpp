@@ -20,7 +20,7 @@ std::size_t bytes_in_use() {
 #endif
 }
 
-TEST_F(Window, EveryControlHasANameAndEveryPlotHasTitles) {
+TEST_F(Window, EveryControlHasAName) {
   for (const QWidget* widget : window.findChildren<QWidget*>()) {
     const auto* button = qobject_cast<const QAbstractButton*>(widget);
     const QWidget* parent = widget->parentWidget();
@@ -32,34 +32,64 @@ TEST_F(Window, EveryControlHasANameAndEveryPlotHasTitles) {
     EXPECT_FALSE(widget->accessibleName().isEmpty())
         << widget->metaObject()->className() << ' ' << widget->objectName().toStdString();
   }
-  for (const Plot* plot : window.findChildren<Plot*>())
-    EXPECT_FALSE(plot->titles().contains("")) << plot->objectName().toStdString();
 }
 
-TEST_F(Window, FitsASmallScreen) {
-  session.editor.edit({0}, Field::method, "none");  // Which brings a sixth curve, and the longest legend.
-  window.resize(1366, 700);
-  settle();
-  EXPECT_EQ(window.size(), QSize(1366, 700));
-  EXPECT_EQ(tree().horizontalScrollBar()->maximum(), 0);
-  EXPECT_TRUE(part<QLineEdit>("seed").isVisible());
+TEST_F(Window, EveryPageFitsASmallScreenAndCutsNoNumberOff) {
+  session.editor.edit({0}, Field::method, "guarded");  // Which brings one more curve, and the most settings.
+  session.selection.select({0});
+  session.runs.pin();
+  part<QTabWidget>("network").setCurrentIndex(1);
+  auto& pages = part<QTabWidget>("pages");
+  for (int page = 0; page < pages.count(); ++page) {
+    SCOPED_TRACE(pages.tabText(page).toStdString());
+    pages.setCurrentIndex(page);
+    window.resize(1366, 700);
+    settle();
+    EXPECT_EQ(window.size(), QSize(1366, 700));
+    EXPECT_TRUE(window.rect().contains(part<QWidget>("stop_button").mapTo(&window, QPoint(20, 10))));
+    for (const Plot* plot : pages.currentWidget()->findChildren<Plot*>()) {
+      if (!plot->isVisible() || !plot->chart().notice.empty()) continue;
+      EXPECT_THAT((std::array{plot->chart().x.title, plot->chart().y.title}), testing::Each(testing::Ne("")));
+    }
+    for (const QTableWidget* table : pages.currentWidget()->findChildren<QTableWidget*>()) {
+      for (int column = 0;
+           table->isVisible() && !table->inherits("abft::MatrixTable") && column < table->columnCount();
+           ++column)
+        EXPECT_GE(table->columnWidth(column),
+                  static_cast<const QAbstractItemView*>(table)->sizeHintForColumn(column))
+            << column;
+    }
+    if (tree().isVisible()) {
+      EXPECT_EQ(tree().horizontalScrollBar()->maximum(), 0);
+    }
+  }
+}
+
+TEST_F(Window, TheGlossaryFindsATerm) {
+  press("F1");
+  QTest::keyClicks(&part<QLineEdit>("glossary_filter"), "msd");
+  EXPECT_THAT(part<QTextBrowser>("glossary").toPlainText().toStdString(),
+              testing::AllOf(HasSubstr("Matrix sum deviation"), testing::Not(HasSubstr("Failures in time"))));
 }
 
 TEST_F(Window, RemembersThemeAndLayout) {
   trigger("Dark");
   settle();
-  EXPECT_LT(part<Plot>("accuracy_plot").grab().toImage().pixelColor(2, 2).lightness(), 60);
+  EXPECT_LT(part<Plot>("quality_plot").grab().toImage().pixelColor(2, 2).lightness(), 60);
+  press("Ctrl+2");
   window.resize(1400, 800);
-  part<QSplitter>("rows").setSizes({450, 250});
+  part<QSplitter>("layers_and_views").setSizes({450, 250});
   settle();
   window.close();
   QApplication::setPalette(QPalette(Qt::lightGray));
   Session next{{}};
   MainWindow next_window(next);
+  next_window.findChild<QTabWidget*>("pages")->setCurrentIndex(1);
   next_window.show();
   ASSERT_TRUE(QTest::qWaitForWindowExposed(&next_window));
   EXPECT_EQ(next_window.size(), QSize(1400, 800));
-  EXPECT_NEAR(next_window.findChild<QSplitter*>("rows")->sizes()[0], part<QSplitter>("rows").sizes()[0], 8);
+  EXPECT_NEAR(next_window.findChild<QSplitter*>("layers_and_views")->sizes()[0],
+              part<QSplitter>("layers_and_views").sizes()[0], 8);
   EXPECT_LT(QApplication::palette().color(QPalette::Base).lightness(), 60);
   trigger("System");
 }
@@ -79,7 +109,7 @@ void act_at_random(Session& session, const MainWindow& window, std::mt19937& ran
   const auto below = [&](std::size_t count) { return static_cast<int>(random() % count); };
   const auto turn = [&](const char* name) {
     auto* tabs = window.findChild<QTabWidget*>(name);
-    tabs->setCurrentIndex(below(3) == 0 ? 0 : below(tabs->count()));
+    tabs->setCurrentIndex(below(2) == 0 ? below(2) : below(tabs->count()));
   };
   const Field field = kFields.at(below(5));
   const QString method = QStringList{"none", "accurate", "approx", "block-approx"}.at(below(4));
@@ -92,9 +122,9 @@ void act_at_random(Session& session, const MainWindow& window, std::mt19937& ran
   if (kind == 1) session.sources.select_samples({0, 16 + below(64)});
   if (kind == 2) session.stop();
   if (kind == 3) turn("pages");
-  if (kind == 4) session.pins.runs().size() < 3 ? session.pins.pin() : session.pins.unpin(0);
+  if (kind == 4) session.runs.all().size() < 3 ? session.runs.pin() : session.runs.remove(0);
   if (kind == 5) window.findChild<QCheckBox*>("folded")->toggle();
-  if (kind == 6) window.findChild<QTableWidget*>("mistakes")->selectRow(0);
+  if (kind == 6) window.findChild<QListWidget*>("mistakes")->setCurrentRow(0);
   if (kind >= 7 && kind < 11) turn("views");
   if (kind >= 11 && kind < 15) session.editor.history().undo();
   if (kind >= 15 && kind < 25)

@@ -18,6 +18,8 @@ inline constexpr int kPatience = 120'000;
 
 class Window : public testing::Test {
  protected:
+  explicit Window(const abft::Setup& start = {.selection = {.samples = 48}}) : session(start) {}
+
   void SetUp() override {
     for (const QAbstractItemView* view : window.findChildren<QAbstractItemView*>()) {
       if (!view->inherits("QHeaderView")) test_model(view->model());
@@ -27,6 +29,12 @@ class Window : public testing::Test {
     session.sources.open(session.sources.setup());
     ASSERT_TRUE(QTest::qWaitForWindowExposed(&window));
     activate();
+    settle();
+  }
+
+  // The Layers page, with its table on show.
+  void turn_to_table() const {
+    press("Ctrl+F");
     settle();
   }
 
@@ -124,9 +132,11 @@ class Window : public testing::Test {
     ASSERT_TRUE(QTest::qWaitForWindowActive(&window));
   }
 
-  void drop(const std::string& path) {
+  void drop(const std::string& path, const std::string& another = {}) {
+    QList urls{QUrl::fromLocalFile(qt(path))};
+    if (!another.empty()) urls.push_back(QUrl::fromLocalFile(qt(another)));
     QMimeData data;
-    data.setUrls({QUrl::fromLocalFile(qt(path))});
+    data.setUrls(urls);
     QDragEnterEvent enter({5, 5}, Qt::CopyAction, &data, Qt::LeftButton, {});
     QDropEvent release({5, 5}, Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(&window, &enter);
@@ -134,18 +144,38 @@ class Window : public testing::Test {
     settle();
   }
 
-  QCPGraph* series(const QString& plot, const QString& name) const {
-    for (int index = 0; index < part<Plot>(plot).graphCount(); ++index) {
-      if (part<Plot>(plot).graph(index)->name() == name) return part<Plot>(plot).graph(index);
-    }
-    return nullptr;
+  // Empty where the plot has no such series.
+  std::vector<chart::Point> series(const QString& plot, const std::string& name) const {
+    const std::vector<chart::Series>& all = part<Plot>(plot).chart().series;
+    const auto found = std::ranges::find(all, name, &chart::Series::name);
+    return found == all.end() ? std::vector<chart::Point>() : found->points;
   }
 
+  std::vector<chart::Datum> data_of(const QString& plot) const {
+    return chart::data_of(part<Plot>(plot).chart());
+  }
+
+  // Through the dialog of a figure that is open.
+  void save_figure(const std::string& path) const {
+    answer_with(path);
+    part<QPushButton>("save_figure").click();
+    QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+  }
+
+  std::string text_of(const QString& label) const { return part<QLabel>(label).text().toStdString(); }
   std::string message() const { return part<Banner>().message().toStdString(); }
 
   const Scratch scratch;
-  Session session{{.selection = {.samples = 48}}};
+  Session session;
   MainWindow window{session};
+};
+
+class LayersTable : public Window {
+ protected:
+  void SetUp() override {
+    Window::SetUp();
+    turn_to_table();
+  }
 };
 
 }  // namespace abft::test

@@ -38,24 +38,33 @@ TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
   const QFileInfoList files =
       QDir(qEnvironmentVariable("XDG_DATA_HOME") + "/abft-explorer/studies").entryInfoList(QDir::Files);
   ASSERT_EQ(files.size(), 1);
-  const SavedStudy evaluator = read_study(files[0].filePath().toStdString());
-  EXPECT_EQ(series("trial_plot", "on target")->dataCount() + series("trial_plot", "off target")->dataCount(),
-            std::ranges::count(evaluator.trials, Stage::search, &Trial::stage));
+  const SavedStudy study = read_study(files[0].filePath().toStdString());
+  EXPECT_EQ(part<QTableWidget>("trials").rowCount(), study.trials.size());
+  EXPECT_EQ(series("trial_plot", "winner, on held-out images").at(0).high,
+            100 * study.trials.back().drop.high);
+  EXPECT_EQ(series("trial_plot", "search, on few images").size(),
+            std::ranges::count(study.trials, Stage::search, &Trial::stage));
 
-  const Trial& trial = *std::next(std::ranges::find(evaluator.trials, Stage::search, &Trial::stage));
+  const Trial& trial = study.trials.back();
+  session.editor.edit({0}, Field::block, "3");
   auto& plot = part<Plot>("trial_plot");
   QTest::mouseClick(&plot, Qt::LeftButton, {},
-                    pixel_of(plot, 100 * trial.overhead.value, 100 * trial.accuracy.value));
+                    pixel_of(plot, 100 * trial.overhead.value, 100 * trial.drop.value));
   settle();
-  EXPECT_EQ(session.editor.config(),
-            with_choices(evaluator.setup.config, evaluator.layer_names, trial.choices));
+  EXPECT_EQ(session.editor.config(), with_choices(study.setup.config, study.layer_names, trial.choices));
   EXPECT_NEAR(session.measurements.results().current.overhead.value / trial.overhead.value, 1, 0.05);
-  EXPECT_EQ(series("choice_plot", "T1")->dataMainValue(3), trial.choices[3].t1);
+  EXPECT_EQ(series("choice_plot", "T1").at(3).y, trial.choices[3].t1);
 
   session.sources.open({{"demo:vit"}, {}, {.samples = 16}});
   settle();
   EXPECT_FALSE(part<QPushButton>("apply").isEnabled());
-  drop(files[0].filePath().toStdString());
+  part<QTabWidget>("tune_lists").setCurrentIndex(1);
+  auto& studies = part<QListWidget>("studies");
+  ASSERT_EQ(studies.count(), 1);
+  EXPECT_THAT(studies.item(0)->text().toStdString(), HasSubstr("demo:cnn at BER 1e-6"));
+  studies.setCurrentRow(0);
+  QTest::keyClick(&studies, Qt::Key_Return);
+  settle();
   EXPECT_EQ(session.sources.setup().model.name, "demo:cnn");
   EXPECT_EQ(part<QLabel>("account").text(), account);
 }
@@ -68,7 +77,10 @@ TEST_F(Window, WritesThePapersReport) {
   session.editor.edit({}, Field::format, "bf16");
   session.editor.edit({0, 1, 2}, Field::block, "2");  // Which would make block-approx dearer than accurate.
   press_start(page);
+  ASSERT_TRUE(QTest::qWaitFor([&] { return !data_of("paper_plot_1").empty(); }, kPatience));
+  const int early = part<QComboBox>("paper_figures").count();
   finish(page);
+  EXPECT_GT(part<QComboBox>("paper_figures").count(), early) << "Figures have to show as they arrive.";
   const QTableWidget& table = *page.findChild<QTableWidget*>();
   ASSERT_EQ(table.rowCount(), 5);
   EXPECT_EQ(table.item(4, 0)->text(), "bf16");

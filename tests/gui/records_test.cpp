@@ -7,17 +7,14 @@ namespace {
 namespace fs = std::filesystem;
 
 TEST_F(Window, OtherMethodsCurvesIgnoreTheLayersOwnProtection) {
-  const auto last_overhead = [&](const QString& name) {
-    const QCPGraph* line = series("overhead_plot", name);
-    return line ? line->dataMainValue(line->dataCount() - 1) : qQNaN();
-  };
+  const auto last_overhead = [&](const std::string& name) { return series("overhead_plot", name).at(10).y; };
   const double guarded = last_overhead("guarded");
   const double own = last_overhead("block-approx");
   session.editor.edit({1, 2}, Field::block, "2");
   settle();
   EXPECT_EQ(last_overhead("guarded"), guarded);
   EXPECT_GT(std::abs(last_overhead("block-approx per layer") - own), 0);
-  EXPECT_EQ(part<QCheckBox>("show_block-approx").text(), "block-approx per layer");
+  EXPECT_EQ(part<QTableWidget>("ranking").findItems("block-approx per layer", Qt::MatchExactly).size(), 1);
 
   session.editor.edit({0}, Field::method, "none");
   settle();
@@ -25,13 +22,12 @@ TEST_F(Window, OtherMethodsCurvesIgnoreTheLayersOwnProtection) {
 }
 
 TEST_F(Window, DrawsNoBandWhereThereIsNoInterval) {
-  EXPECT_GT(series("overhead_plot", "approx, high")->dataCount(), 0);
+  EXPECT_GT(series("overhead_plot", "approx").at(0).high, 0);
   session.sources.select_samples({0, 8});
   settle();
-  EXPECT_GT(series("overhead_plot", "approx")->dataCount(), 0);
-  EXPECT_EQ(series("overhead_plot", "approx, high")->dataCount(), 0);
-  EXPECT_FALSE(part<QLabel>("Overhead").text().contains(" to "));
-  EXPECT_TRUE(part<QLabel>("Accuracy").text().contains(" to "));
+  EXPECT_TRUE(std::isnan(series("overhead_plot", "approx").at(0).high));
+  EXPECT_EQ(text_of("Overhead_interval"), "");
+  EXPECT_THAT(text_of("Accuracy_interval"), HasSubstr(" to "));
 }
 
 TEST_F(Window, OldStudiesOpenWholeAndSayWhichEngineMadeThem) {
@@ -43,12 +39,14 @@ TEST_F(Window, OldStudiesOpenWholeAndSayWhichEngineMadeThem) {
               testing::AllOf(HasSubstr("engine revision 1"), testing::Not(HasSubstr("data"))));
   EXPECT_EQ(session.editor.config().settings_of("conv1").block, 4);
   EXPECT_TRUE(session.measurements.is_complete());
-  ASSERT_EQ(session.pins.runs().size(), 2);
-  EXPECT_NE(session.measurements.results().current.seconds, session.pins.runs()[1].results.current.seconds);
-  EXPECT_EQ(series("accuracy_plot", "pin 1"), nullptr);
-  press("Alt+6");
-  EXPECT_EQ(part<QTableWidget>("runs").item(0, 0)->text(), "Now");
-  EXPECT_TRUE(part<QTableWidget>("runs").item(1, 0)->text().contains("engine revision 1"));
+  ASSERT_EQ(session.runs.all().size(), 2);
+  EXPECT_NE(session.measurements.results().current.seconds, session.runs.all()[1].results.current.seconds);
+  EXPECT_FALSE(session.runs.all()[0].is_shown);
+  press("Ctrl+3");
+  EXPECT_THAT(text_of("run_notes"), HasSubstr("engine revision 1"));
+  part<QTableWidget>("runs").item(0, 0)->setCheckState(Qt::Checked);
+  settle();
+  EXPECT_THAT(part<Plot>("runs_quality_plot").chart().series.at(0).name, HasSubstr("(engine revision 1)"));
 
   drop(ABFT_TESTS_DIR "/unit/version-1.study");
   EXPECT_THAT(part<QLabel>("account").text().toStdString(),
@@ -71,11 +69,11 @@ TEST_F(Window, NoSaveReplacesAnInput) {
   EXPECT_FALSE(session.files.export_config(scratch.path("m/work.study")));
 
   const auto export_plot = [&](const std::string& name) {
-    answer_with(scratch.path(name));
-    part<Plot>("accuracy_plot").actions().back()->trigger();
+    if (!window.findChild<QDialog*>("figure_dialog")) part<Plot>("quality_plot").actions().back()->trigger();
+    save_figure(scratch.path(name));
   };
   export_plot("d/labels.csv");
-  EXPECT_THAT(message(), HasSubstr("belongs to the data"));
+  EXPECT_THAT(text_of("figure_problem"), HasSubstr("belongs to the data"));
   EXPECT_FALSE(fs::exists(scratch.path("d/labels.csv")));
   for (const char* name : {"m/plot.png", "m/plot.csv"}) {
     export_plot(name);

@@ -8,7 +8,7 @@
 namespace abft::test {
 namespace {
 
-TEST_F(Window, EditsDragsPlotsExportsAndImports) {
+TEST_F(LayersTable, EditsDragsPlotsExportsAndImports) {
   type(part<QLineEdit>("ber"), "2e-7");
   edit_cell(4, LayerModel::ber, "1e-6");
   const std::string layer = session.sources.layers()[2].name;
@@ -18,16 +18,12 @@ TEST_F(Window, EditsDragsPlotsExportsAndImports) {
   settle();
 
   auto& msd = part<HistogramPlot>("msd_plot");
-  EXPECT_THAT(msd.xAxis->label().toStdString(), HasSubstr(layer));
+  EXPECT_THAT(msd.chart().x.title, HasSubstr(layer));
   const QPoint line(qRound(msd.threshold_pixel().value_or(0)), msd.height() / 2);
   QTest::mousePress(&msd, Qt::LeftButton, {}, line);
   const auto share_skipped = [&] {
     QTest::qWait(60);
-    return qobject_cast<QCPItemText*>(msd.item(msd.itemCount() - 1))
-        ->text()
-        .section("skips ", 1)
-        .chopped(1)
-        .toDouble();
+    return qt(msd.chart().guides.back().text).section("skips ", 1).chopped(1).toDouble();
   };
   const Tally& tally = session.measurements.results().current.layers[2].tally;
   const double before = share_skipped();
@@ -45,11 +41,11 @@ TEST_F(Window, EditsDragsPlotsExportsAndImports) {
 
   choose_file("Export config", scratch.path("mine.json"));
   const Json repeated = run_abft({"eval", "--json", "--config", scratch.path("mine.json")}).json();
-  EXPECT_EQ(series("accuracy_plot", "current")->dataMainValue(0), 100 * repeated["accuracy"].get<double>());
-  EXPECT_EQ(series("overhead_plot", "current")->dataMainValue(0), 100 * repeated["overhead"].get<double>());
+  EXPECT_EQ(series("layers_quality_plot", "current").at(0).y, 100 * repeated["drop"].get<double>());
+  EXPECT_EQ(series("layers_overhead_plot", "current").at(0).y, 100 * repeated["overhead"].get<double>());
   EXPECT_EQ(cell(4, LayerModel::corrected).data(), qt(grouped_text(repeated["layers"][2]["corrected"])));
   for (const char* method : {"none", "accurate", "block-accurate", "approx", "block-approx per layer"})
-    EXPECT_GE(series("accuracy_plot", method)->dataCount(), 10);
+    EXPECT_GE(series("layers_quality_plot", method).size(), 10);
 
   const Config exported = session.editor.config();
   for (int step = 0; step < 3; ++step) trigger("Undo");
@@ -63,7 +59,7 @@ TEST_F(Window, EditsDragsPlotsExportsAndImports) {
   EXPECT_EQ(imported, exported);
 }
 
-TEST_F(Window, SlidersActOnTheSelectedRowsOrElseOnTheDefaults) {
+TEST_F(LayersTable, SlidersActOnTheSelectedRowsOrElseOnTheDefaults) {
   click(tree(), cell(1, 0));
   click(tree(), cell(3, 0), Qt::ControlModifier);
   QTest::keyClick(&part<QSlider>("block_slider"), Qt::Key_Right);
@@ -75,21 +71,22 @@ TEST_F(Window, SlidersActOnTheSelectedRowsOrElseOnTheDefaults) {
   EXPECT_EQ(session.editor.config(), (Config{.defaults = {.t2 = {80, true}}}));
 }
 
-TEST_F(Window, StopLeavesStaleCurvesLookingStaleUntilResumed) {
+TEST_F(LayersTable, StopLeavesStaleCurvesLookingStaleUntilResumed) {
+  const auto dashes = [&] { return part<Plot>("layers_quality_plot").chart().series.back().style.dashes; };
   type(part<QLineEdit>("seed"), "2");
   type(part<QLineEdit>("seed"), "3");
   session.editor.edit({}, Field::t1, "1");
   trigger("Stop");
   settle();
-  EXPECT_EQ(series("accuracy_plot", "approx")->pen().style(), Qt::DashLine);
-  EXPECT_EQ(series("accuracy_plot", "current"), nullptr);
+  EXPECT_EQ(dashes(), chart::Dashes::dashed);
+  EXPECT_EQ(series("layers_quality_plot", "current").size(), 0);
   trigger("Resume");
   settle();
-  EXPECT_EQ(series("accuracy_plot", "approx")->pen().style(), Qt::SolidLine);
+  EXPECT_EQ(dashes(), chart::Dashes::solid);
   EXPECT_EQ(session.measurements.results().current.config, session.editor.config());
 }
 
-TEST_F(Window, BadInputGetsAMessageAndChangesNothing) {
+TEST_F(LayersTable, BadInputGetsAMessageAndChangesNothing) {
   edit_cell(3, LayerModel::t1, "3");
   settle();
   const Config before = session.editor.config();
@@ -111,7 +108,7 @@ TEST_F(Window, BadInputGetsAMessageAndChangesNothing) {
   EXPECT_TRUE(session.measurements.is_complete());
 }
 
-TEST_F(Window, OpensByDialogDropAndRecentListWithoutLosingSettings) {
+TEST_F(LayersTable, OpensByDialogDropAndRecentListWithoutLosingSettings) {
   edit_cell(1, LayerModel::block, "4");
   trigger("Open model");
   part<QComboBox>("model").setCurrentText("demo:vit");
@@ -128,7 +125,7 @@ TEST_F(Window, OpensByDialogDropAndRecentListWithoutLosingSettings) {
   EXPECT_EQ(message(), "");
 }
 
-TEST_F(Window, AsksBeforeDroppingUnsavedWork) {
+TEST_F(LayersTable, AsksBeforeDroppingUnsavedWork) {
   type(part<QLineEdit>("t1"), "2");
   QTimer::singleShot(0, [] { QApplication::activeModalWidget()->close(); });
   EXPECT_FALSE(window.close());

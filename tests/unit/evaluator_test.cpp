@@ -175,13 +175,27 @@ TEST_P(Demo, AStoppedRunGoesOnToTheSameResult) {
 TEST_P(Demo, ExplorationStartsWithTheCurrentPointAndEndsComplete) {
   Evaluator evaluator(subject, {.samples = 20});
   std::vector<Snapshot> seen;
-  explore(evaluator, Config(), Over::ber, kMethods, {},
+  explore(evaluator, Config(), {Over::ber, {kMethods.begin(), kMethods.end()}}, {},
           [&](const Snapshot& snapshot) { seen.push_back(snapshot); });
   EXPECT_GT(seen.at(1).current.samples, 0);
   EXPECT_EQ(seen.at(1).curves.front().samples(), 0);
   EXPECT_EQ(seen.back().progress(), 1);
   EXPECT_EQ(seen.back().curves.size(), kMethods.size());
   EXPECT_EQ(seen.back().current.tally, Evaluator(subject, {.samples = 20}).evaluate({}).tally);
+}
+
+TEST_P(Demo, AFirstLookAndAStoppedCalibrationChangeNoFigure) {
+  const abft::Setup setup{subject.info().source};
+  Evaluator evaluator(setup.open({}), {.samples = 20}, {.threads = 1});
+  EXPECT_EQ(evaluator.rough().evaluate(kFaulty).samples, 1);
+  EXPECT_FALSE(evaluator.is_calibrated_for({kFaulty}));
+  std::stop_source stop;
+  const auto halfway = [&](std::string_view /*task*/, std::uint64_t done, std::uint64_t /*total*/) {
+    if (done >= Calibrator::kSamples / 2) stop.request_stop();
+  };
+  EXPECT_THROW(evaluator.evaluate(kFaulty, {stop.get_token(), halfway}), Stopped);
+  Evaluator plain(setup.open({}), {.samples = 20});
+  EXPECT_EQ(figures(evaluator, evaluator.evaluate(kFaulty)), figures(plain, plain.evaluate(kFaulty)));
 }
 
 TEST_P(Demo, EachFormatHasItsOwnCleanRunAndASoundFloor) {

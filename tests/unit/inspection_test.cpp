@@ -29,7 +29,7 @@ TEST(Inspection, RepeatsEachMistakeAndShowsWhatTheProtectorCounted) {
     const Result result = evaluator.advance(std::vector<Request>{{config, true}}, 40).front();
     EXPECT_EQ(result.mistakes.size(), std::lround(80 * (1 - result.measures[Role::quality].value)));
     ASSERT_GT(result.mistakes.size(), 5);
-    for (const Mistake& mistake : result.mistakes) {
+    for (const Prediction& mistake : result.mistakes) {
       EXPECT_EQ(mistake.truth, subject.task->labels()[mistake.sample]);
       const Inspection found = inspect(subject, config, mistake, 1);
       EXPECT_EQ(found.prediction, mistake.faulty);
@@ -95,16 +95,6 @@ TEST(Lessons, EachShowsWhatItsTextSays) {
   EXPECT_EQ(work_through(lessons()[0].board, false).map.faulty[6], 80);
   EXPECT_EQ(work_through(lessons()[1].board, false).map.faulty[6], 5.25);
   EXPECT_TRUE(std::isnan(work_through(lessons()[7].board, false).map.faulty[15]));
-}
-
-TEST(Lessons, OpenVersion1) {
-  const Scratch scratch;
-  const std::string path =
-      scratch.write("a.lesson", R"({"version": 1, "lesson": 2, "step": "locate", "size": 5, "t1": 0.5,
-      "t2": 2.0, "block": 3, "flips": [{"row": 1, "column": 5, "bit": 31}]})");
-  EXPECT_EQ(read_lesson(path), (LessonState{1, Step::locate, {5, {{{0, 4}, 1U << 31}}, 0.5, 2, 3}}));
-  EXPECT_THAT([&] { read_lesson(scratch.write("b.lesson", R"({"version": 1})")); },
-              refuses("is not a lesson"));
 }
 
 TEST(WindowStudy, OpensVersion1Whole) {

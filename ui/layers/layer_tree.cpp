@@ -10,7 +10,6 @@
 
 #include "engine/common/text.h"
 #include "engine/config/config_table.h"
-#include "ui/explore/summary.h"
 #include "ui/layers/layer_delegate.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
@@ -66,9 +65,11 @@ LayerTree::LayerTree(Session& session)
   connect(selectionModel(), &QItemSelectionModel::selectionChanged, this, &LayerTree::publish_selection);
   connect(&session.selection, &LayerSelection::changed, this, &LayerTree::show_selection);
   connect(&session.sources, &Sources::opened, this, &LayerTree::unfold);
+  when_shown(*this, [this] { fit_columns(); });
   connect(&session.measurements, &Measurements::changed, this, [this] {
     const std::pair wanted = counts_to_show(session_.measurements.results().current.tally);
-    if (std::exchange(counts_shown_, wanted) != wanted) fit_columns();
+    counts_shown_ = wanted;
+    if (isVisible()) fit_columns();
   });
 }
 
@@ -165,7 +166,8 @@ void LayerTree::resizeEvent(QResizeEvent* event) {
   fit_columns();
 }
 
-// From samples rather than contents, so that columns hold still while the counts grow.
+// A column has room for a usual entry, so that it holds still while the counts grow, and widens for a longer
+// one.
 void LayerTree::fit_columns() {
   QStringList samples{"Defaults, totals__", "M×K×N",         "100.0%",  "block-accurate", "2.5e-10",
                       "0.25σ = 0.125",      "0.25σ = 0.125", "Block",   "999,999",        "999,999",
@@ -173,6 +175,14 @@ void LayerTree::fit_columns() {
   for (const Layer& layer : session_.sources.layers())
     samples[LayerModel::sizes] =
         std::ranges::max(samples[LayerModel::sizes], qt(size_text(layer.sizes())), {}, &QString::size);
+  for (const QModelIndex& row : layer_rows()) {
+    for (int column = LayerModel::work; column < LayerModel::columns; ++column)
+      samples[column] = std::ranges::max(samples[column], row.siblingAtColumn(column).data().toString(), {},
+                                         &QString::size);
+  }
+  for (int column = LayerModel::work; column < LayerModel::columns; ++column)
+    samples[column] =
+        std::ranges::max(samples[column], filter_->index(0, column).data().toString(), {}, &QString::size);
   setColumnHidden(LayerModel::replaced, !counts_shown_.first);
   setColumnHidden(LayerModel::recomputed, !counts_shown_.second);
   int spare = viewport()->width();
@@ -200,7 +210,7 @@ LayerPane make_layer_pane(Session& session) {
   folded->setToolTip("Unfold to sort all layers against each other");
   QObject::connect(filter, &QLineEdit::textChanged, tree, &LayerTree::set_filter);
   QObject::connect(folded, &QCheckBox::toggled, tree, &LayerTree::set_folded);
-  QWidget* top = stacked(QBoxLayout::LeftToRight, {{filter, 2}, {folded, 0}, {make_coverage(session), 4}});
+  QWidget* top = stacked(QBoxLayout::LeftToRight, {{filter, 2}, {folded, 0}, {new QWidget, 3}});
   return {stacked(QBoxLayout::TopToBottom, {{top, 0}, {tree, 1}}), filter};
 }
 

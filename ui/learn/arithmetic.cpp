@@ -25,6 +25,18 @@ bool holds(const Tile& tile, Board::Cell cell) {
          cell.second < tile.columns.end;
 }
 
+// The row or column that a corrected element was rebuilt from.
+Tile line_that_rebuilt(const ErrorMap& map, Board::Cell cell) {
+  const auto [row, column] = cell;
+  const std::vector<Tile> tiles = map.searched_tiles();
+  const Tile& tile = *std::ranges::find_if(tiles, [&](const Tile& one) { return holds(one, cell); });
+  const auto is_row = [&](const Tile& line) { return line.columns.size() > 1 || tile.columns.size() == 1; };
+  const bool from_column = tile.rows.size() == 1 || tile.columns.size() == 1 ||
+                           std::ranges::count_if(map.faulty_lines(tile), is_row) == 1;
+  return from_column && tile.columns.size() > 1 ? Tile{tile.rows, {column, column + 1}}
+                                                : Tile{{row, row + 1}, tile.columns};
+}
+
 }  // namespace
 
 QString number_text(double value) {
@@ -33,35 +45,66 @@ QString number_text(double value) {
                              : qt(rounded_text(value, std::abs(value) < 1e4 ? 4 : 2));
 }
 
-QString checksum_text(const Board& board, const Tile& part) {
+Derivation operand_sum(const Board& board, bool of_w, int k) {
+  const Span all{0, board.size};
+  QStringList terms;
+  for (int other = 0; other < board.size; ++other)
+    terms << term(of_w ? board.w(other, k) : board.x(k, other));
+  const QString sum =
+      terms.join(" + ") + " = " + number_text(of_w ? board.w_sum(all, k) : board.x_sum(k, all));
+  if (of_w) return {QString("αW, column %1:  %2").arg(k + 1).arg(sum), {all, {k, k + 1}}};
+  return {QString("Xαᵀ, row %1:  %2").arg(k + 1).arg(sum), {}, {{k, k + 1}, all}};
+}
+
+Derivation checksum_of(const Board& board, const Tile& part) {
+  const Span all{0, board.size};
+  const auto lit = [&](Span span) {
+    return span.size() == board.size ? Span{board.size, board.size + 1} : span;
+  };
   QStringList products;
   for (int k = 0; k < board.size; ++k)
-    products << term(Board::w_sum(part.rows, k)) + "×" + term(Board::x_sum(k, part.columns));
-  return QString("%1 · %2 = %3 = %4")
-      .arg(part.rows.size() > 1 ? "αW" : "row of W", part.columns.size() > 1 ? "Xαᵀ" : "column of X",
-           products.join(" + "), number_text(board.checksum(part)));
+    products << term(board.w_sum(part.rows, k)) + "×" + term(board.x_sum(k, part.columns));
+  return {QString("%1 · %2 = %3 = %4")
+              .arg(part.rows.size() > 1 ? "αW" : "row of W", part.columns.size() > 1 ? "Xαᵀ" : "column of X",
+                   products.join(" + "), number_text(board.checksum(part))),
+          {lit(part.rows), all},
+          {all, lit(part.columns)}};
 }
 
-QString deviation_text(const Board& board, const ErrorMap& map, const Tile& part) {
-  return "Checksum: " + checksum_text(board, part) + "\nSum of Y: " + terms_in(map, part).join(" + ") +
-         "\nThey are " + number_text(deviation_of(map, part)) + " apart.";
+Derivation deviation_from_checksum(const Board& board, const ErrorMap& map, const Tile& part) {
+  constexpr qsizetype kMostTerms = 8;
+  Derivation derived = checksum_of(board, part);
+  QStringList terms = terms_in(map, part);
+  if (terms.size() > kMostTerms) terms = terms.first(kMostTerms - 3) + QStringList{"…", terms.back()};
+  const bool is_line = part.rows.size() == 1 || part.columns.size() == 1;
+  derived.arithmetic = "Expected:  " + derived.arithmetic + "\nActual:  " + terms.join(" + ") + " = " +
+                       number_text(actual_sum(map, part)) + (is_line ? ".  R/CSD = " : ".  MSD = ") +
+                       number_text(deviation_of(map, part));
+  derived.in_y = part;
+  return derived;
 }
 
-QString repair_text(const Board& board, const ErrorMap& map, Board::Cell cell) {
+Derivation element_at(const Board& board, const ErrorMap& map, Step step, Board::Cell cell) {
   const auto [row, column] = cell;
+  const Index at = map.at(row, column);
   const Fate fate = map.fate(row, column);
-  if (fate == Fate::replaced) return "A suspect among several rows and columns, so it is set to 0.";
-  if (fate != Fate::corrected) return fate == Fate::missed ? "The error stays." : "";
-  const std::vector<Tile> tiles = map.searched_tiles();
-  const Tile& tile = *std::ranges::find_if(tiles, [&](const Tile& one) { return holds(one, cell); });
-  const auto is_row = [&](const Tile& line) { return line.columns.size() > 1 || tile.columns.size() == 1; };
-  const bool from_column = tile.rows.size() == 1 || tile.columns.size() == 1 ||
-                           std::ranges::count_if(map.faulty_lines(tile), is_row) == 1;
-  const Tile line = from_column && tile.columns.size() > 1 ? Tile{tile.rows, {column, column + 1}}
-                                                           : Tile{{row, row + 1}, tile.columns};
-  return QString("Its %1's checksum, minus the others: %2 − (%3) = %4")
-      .arg(line.rows.size() > 1 ? "column" : "row", number_text(board.checksum(line)),
-           terms_in(map, line, cell).join(" + "), number_text(map.repaired[map.at(row, column)]));
+  if (step == Step::correct && fate == Fate::corrected) {
+    const Tile line = line_that_rebuilt(map, cell);
+    return {QString("Its %1's checksum, minus the others:\n%2 − (%3) = %4")
+                .arg(line.rows.size() > 1 ? "column" : "row", number_text(board.checksum(line)),
+                     terms_in(map, line, cell).join(" + "), number_text(map.repaired[at])),
+            {},
+            {},
+            line};
+  }
+  Derivation derived = checksum_of(board, tile_of(cell));
+  if (step == Step::correct && fate == Fate::replaced) {
+    derived.arithmetic += "\nA suspect among several rows and columns, so it is set to 0.";
+  } else if (step > Step::encode && fate != Fate::untouched && !(map.faulty[at] == map.clean[at])) {
+    derived.arithmetic += "\nA flip turns that into " + number_text(map.faulty[at]) +
+                          (step == Step::correct ? ", and the error stays." : ".");
+  }
+  return derived;
 }
 
 QString account_of(const WorkedBoard& worked, Step step) {

@@ -8,7 +8,8 @@
 namespace abft {
 
 BitStrip::BitStrip() {
-  setStyleSheet("QToolButton:checked { background: #D55E00; color: white; border: none }");
+  setStyleSheet(
+      "QToolButton:checked { background: #C25100; color: white; border: none; border-radius: 3px }");
   auto* grid = new QGridLayout(this);
   grid->setContentsMargins({});
   grid->setSpacing(1);

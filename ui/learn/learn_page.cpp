@@ -1,13 +1,12 @@
 #include "ui/learn/learn_page.h"
 
-#include <QAction>
-#include <QApplication>
-#include <QGridLayout>
-#include <QScreen>
-
-#include "ui/learn/arithmetic.h"
-#include "ui/learn/bit_strip.h"
-#include "ui/learn/matrix_table.h"
+#include "engine/common/text.h"
+#include "engine/figure/cost_chart.h"
+#include "engine/learn/exercise.h"
+#include "ui/learn/exercise_view.h"
+#include "ui/learn/picture_story.h"
+#include "ui/learn/worked_example.h"
+#include "ui/plots/legend.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
 #include "ui/window/file_dialogs.h"
@@ -17,57 +16,61 @@ namespace {
 
 constexpr const char* kLessonFilter = "Lessons (*.lesson)";
 
-QWidget* titled(const QString& title, QWidget* body) {
-  auto* heading = new QLabel("<b>" + title + "</b>");
-  heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  return stacked(QBoxLayout::TopToBottom, {{heading, 0}, {body, 1}});
-}
-
-QPushButton* button(const QString& name, const QString& text, QObject* context,
-                    const std::function<void()>& act) {
-  auto* made = new QPushButton(text);
-  made->setObjectName(name);
-  QObject::connect(made, &QPushButton::clicked, context, act);
-  return made;
-}
-
 }  // namespace
 
 LearnPage::LearnPage(Session& session)
     : session_(session),
-      w_(new MatrixTable("w", "The matrix W")),
-      x_(new MatrixTable("x", "The matrix X")),
-      bits_(new BitStrip) {
-  value_->setObjectName("value");
-  QWidget* guide = make_guide();
-  QWidget* steps = make_steps();
-  operands_ = stacked(QBoxLayout::TopToBottom,
-                      {{titled("W, with αW below", w_), 1}, {titled("X, with Xαᵀ beside it", x_), 1}});
-  QWidget* matrices =
-      stacked(QBoxLayout::LeftToRight, {{operands_, 4}, {make_side(false), 7}, {make_side(true), 7}});
+      text_(plain_label()),
+      question_(heading({})),
+      step_text_(plain_label()),
+      example_(new WorkedExample),
+      exercise_(new ExerciseView),
+      story_(new PictureStory(session)) {
+  auto* costs = new FixedPlot(session, "cost_plot", "Cost of checks by size");
+  costs->show_chart(cost_by_size_chart());
+  // In the order of Activity.
+  for (QWidget* view : std::initializer_list<QWidget*>{example_, with_legend({costs}), exercise_, story_})
+    activities_->addWidget(view);
   auto* row = new QHBoxLayout(this);
-  row->setSpacing(16);
-  row->addWidget(guide, 1);
-  row->addWidget(stacked(QBoxLayout::TopToBottom, {{steps, 0}, {matrices, 1}, {value_, 0}, {bits_, 0}}), 3);
-  connect(bits_, &BitStrip::flipped, this, [this](int bit) {
-    state_.board.flips[cell_] ^= 1U << bit;
-    if (state_.board.flips[cell_] == 0) state_.board.flips.erase(cell_);
-    state_.step = std::max(state_.step, Step::multiply);
-    refresh();
+  row->setContentsMargins(0, 8, 0, 4);
+  row->setSpacing(14);
+  row->addWidget(make_guide(), 1);
+  row->addWidget(stacked(QBoxLayout::TopToBottom, {{make_steps(), 0}, {activities_, 1}}), 3);
+  connect(example_, &WorkedExample::flipped, this, [this](Board::Cell cell, int bit) {
+    std::map<Board::Cell, std::uint32_t>& flips = state_.lesson.board.flips;
+    if ((flips[cell] ^= 1U << bit) == 0) flips.erase(cell);
+    const bool moves_on = state_.step == 0;
+    state_.step = std::max(state_.step, static_cast<int>(Step::multiply));
+    show_step(moves_on);
   });
-  start_lesson(0);
+  connect(exercise_, &ExerciseView::another_wanted, this, [this] {
+    state_.lesson.board = board_with_hidden_flip(++exercises_posed_);
+    show_state(state_);
+  });
+  set_large_type(false);
+  show_state(LessonState::at_start_of(0));
 }
 
 QWidget* LearnPage::make_guide() {
   for (const Lesson& lesson : lessons())
-    lessons_->addItem(QString("%1. %2").arg(lessons_->count() + 1).arg(lesson.title));
+    lessons_->addItem(QString("%1. %2").arg(lessons_->count() + 1).arg(qt(lesson.title)));
   lessons_->setObjectName("lessons");
   lessons_->setAccessibleName("Lesson");
+  lessons_->setMaxVisibleItems(lessons_->count());
   lessons_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  connect(lessons_, &QComboBox::activated, this, &LearnPage::start_lesson);
-  text_->setWordWrap(true);
-  text_->setAlignment(Qt::AlignTop);
-  text_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+  connect(lessons_, &QComboBox::activated, this,
+          [this](int number) { show_state(LessonState::at_start_of(number)); });
+  text_->setObjectName("lesson_text");
+  question_->setObjectName("question");
+  step_text_->setObjectName("step_text");
+  for (QLabel* label : {text_, question_, step_text_}) label->setWordWrap(true);
+  auto* texts = new QScrollArea;
+  texts->setAccessibleName("Text of the lesson");
+  texts->setFrameShape(QFrame::NoFrame);
+  texts->setWidgetResizable(true);
+  texts->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Expanding);
+  texts->setWidget(stacked(QBoxLayout::TopToBottom,
+                           {{card(step_text_, 8), 0}, {text_, 0}, {question_, 0}, {new QWidget, 1}}));
   onward_->setObjectName("onward");
   connect(onward_, &QPushButton::clicked, this, &LearnPage::network_wanted);
   QPushButton* save = button("save_lesson", "Save…", this, [this] {
@@ -83,8 +86,11 @@ QWidget* LearnPage::make_guide() {
   QPushButton* present = button("present", "Present", this, [this] { Q_EMIT presentation_wanted(); });
   present->setToolTip("Full screen, in large type (F5)");
   QWidget* files = stacked(QBoxLayout::LeftToRight, {{save, 1}, {open, 1}, {present, 1}});
-  return stacked(QBoxLayout::TopToBottom,
-                 {{lessons_, 0}, {text_, 1}, {onward_, 0}, {make_controls(), 0}, {files, 0}});
+  controls_ = make_controls();
+  QWidget* guide =
+      stacked(QBoxLayout::TopToBottom, {{lessons_, 0}, {texts, 1}, {onward_, 0}, {controls_, 0}, {files, 0}});
+  guide->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  return guide;
 }
 
 QWidget* LearnPage::make_controls() {
@@ -98,8 +104,10 @@ QWidget* LearnPage::make_controls() {
     threshold->setStepType(QAbstractSpinBox::AdaptiveDecimalStepType);
   }
   const auto take = [this] {
-    state_.board = {size_->value(), state_.board.flips, t1_->value(), t2_->value(), block_->value()};
-    refresh();
+    Board& board = state_.lesson.board;
+    board = {size_->value(),  board.flips, t1_->value(), t2_->value(),
+             block_->value(), board.own_w, board.own_x};
+    show_step(false);
   };
   int place = 0;
   const auto add = [&]<class Box>(const QString& title, Box* box, const QString& help) {
@@ -120,63 +128,39 @@ QWidget* LearnPage::make_controls() {
   return controls;
 }
 
+void LearnPage::move(int way) {
+  const int step = state_.step + way;
+  const int number = state_.number + way;
+  if (step >= 0 && step < std::ssize(steps_of(state_.lesson.activity))) {
+    state_.step = step;
+    show_step(true);
+  } else if (number >= 0 && number < std::ssize(lessons())) {
+    show_state(LessonState::at_start_of(number));
+  }
+}
+
 QWidget* LearnPage::make_steps() {
-  const auto move = [this](int way) {
-    const int step = static_cast<int>(state_.step) + way;
-    const int lesson = state_.lesson + way;
-    if (step >= 0 && step < std::ssize(kStepNames)) {
-      state_.step = static_cast<Step>(step);
-      refresh();
-    } else if (lesson >= 0 && lesson < std::ssize(lessons())) {
-      start_lesson(lesson);
-    }
-  };
-  QPushButton* back = button("back", "◂ Back", this, [move] { move(-1); });
-  QPushButton* next = button("next", "Next ▸", this, [move] { move(1); });
+  QPushButton* back = button("back", "◂ Back", this, [this] { move(-1); });
+  QPushButton* next = button("next", "Next ▸", this, [this] { move(1); });
   // What a presenter's remote sends.
   back->setShortcut(Qt::Key_PageUp);
   next->setShortcut(Qt::Key_PageDown);
   back->setToolTip("Page Up");
   next->setToolTip("Page Down. After the last step comes the next lesson.");
   QWidget* bar = stacked(QBoxLayout::LeftToRight, {{back, 0}});
-  bar->setStyleSheet("QPushButton:checked { background: #0072B2; color: white; border: none; padding: 4px }");
-  for (int step = 0; const QString name : kStepNames) {
-    auto* choice = new QPushButton(name.front().toUpper() + name.mid(1));
+  for (int step = 0; step < std::ssize(steps_of(Activity::example)); ++step) {
+    auto* choice = new QPushButton;
     choice->setCheckable(true);
-    steps_->addButton(choice, step++);
-    bar->layout()->addWidget(choice);
+    steps_->addButton(choice, step);
+    static_cast<QBoxLayout*>(bar->layout())->addWidget(choice, 1);
   }
   bar->layout()->addWidget(next);
   connect(steps_, &QButtonGroup::idClicked, this, [this](int step) {
-    state_.step = static_cast<Step>(step);
-    refresh();
+    state_.step = step;
+    show_step(true);
   });
   return bar;
 }
-
-QWidget* LearnPage::make_side(bool approximate) {
-  const QString name = approximate ? "approximate" : "accurate";
-  Side& side = sides_.at(approximate ? 1 : 0) = {new MatrixTable(name, "Y under " + name + " ABFT"),
-                                                 new QLabel, new QLabel};
-  side.account->setObjectName(name + "_account");
-  side.counter->setObjectName(name + "_counter");
-  for (QLabel* label : {side.account, side.counter}) {
-    label->setWordWrap(true);
-    label->setAlignment(Qt::AlignTop);
-    label->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-  }
-  connect(side.table, &QTableWidget::currentCellChanged, this, [this](int row, int column) {
-    if (std::min(row, column) < 0 || std::max(row, column) >= state_.board.size ||
-        cell_ == Board::Cell{row, column})
-      return;
-    cell_ = {row, column};
-    refresh();
-  });
-  return titled(approximate ? "Y, approximate ABFT" : "Y, accurate ABFT",
-                stacked(QBoxLayout::TopToBottom, {{side.table, 1}, {side.account, 0}, {side.counter, 0}}));
-}
-
-void LearnPage::start_lesson(int lesson) { show_state({lesson, Step::encode, lessons()[lesson].board}); }
 
 void LearnPage::open_lesson(const Path& path) {
   session_.messages.attempt([&] {
@@ -191,56 +175,49 @@ void LearnPage::show_state(const LessonState& state) {
     box->setValue(value);
   };
   state_ = state;
-  cell_ = state.board.flips.empty() ? Board::Cell() : state.board.flips.begin()->first;
-  lessons_->setCurrentIndex(state.lesson);
-  text_->setText(lessons()[state.lesson].text);
-  onward_->setVisible(state.lesson + 1 == std::ssize(lessons()));
-  set(size_, state.board.size);
-  set(t1_, state.board.t1);
-  set(t2_, state.board.t2);
-  set(block_, state.board.block);
-  refresh();
+  const Lesson& lesson = state_.lesson;
+  const Lesson& built_in = lessons()[state_.number];
+  lessons_->setPlaceholderText(qt(lesson.title));
+  lessons_->setCurrentIndex(lesson.title == built_in.title ? state_.number : -1);
+  text_->setText(qt(lesson.text));
+  question_->setText(qt(lesson.question));
+  onward_->setVisible(lesson.activity == Activity::picture);
+  controls_->setVisible(lesson.activity == Activity::example);
+  set(size_, lesson.board.size);
+  set(t1_, lesson.board.t1);
+  set(t2_, lesson.board.t2);
+  set(block_, lesson.board.block);
+  size_->setEnabled(lesson.board.own_w.empty());
+  const std::span<const StepInfo> steps = steps_of(lesson.activity);
+  for (std::size_t step = 0; QAbstractButton* choice : steps_->buttons()) {
+    choice->setVisible(step < steps.size());
+    choice->setText(qt(capitalised(steps[std::min(step++, steps.size() - 1)].name)));
+  }
+  activities_->setCurrentIndex(static_cast<int>(lesson.activity));
+  if (lesson.activity == Activity::exercise) exercise_->pose(lesson.board, lesson.text == built_in.text);
+  show_step(true);
+}
+
+void LearnPage::show_step(bool starts_anew) {
+  const Lesson& lesson = state_.lesson;
+  steps_->button(state_.step)->setChecked(true);
+  step_text_->setText(steps_of(lesson.activity)[state_.step].text);
+  if (lesson.activity == Activity::example)
+    example_->show_step(lesson.board, static_cast<Step>(state_.step), starts_anew);
+  if (lesson.activity == Activity::picture) story_->show_step(state_.step);
 }
 
 void LearnPage::set_large_type(bool large) {
   // As a style sheet, since the parts that have one of their own take no font from their parents.
-  const int points =
-      std::max(window()->screen()->size().height() / 56, qRound(1.4 * QApplication::font().pointSizeF()));
+  const double usual = QApplication::font().pointSizeF();
+  const double points =
+      large ? std::max(window()->screen()->size().height() / 58.0, 1.4 * usual) : 1.1 * usual;
   setStyleSheet(
-      large ? QString("QLabel, QAbstractButton, QComboBox, QAbstractSpinBox { font-size: %1pt }").arg(points)
-            : "");
-  large_type_ = large;
-  ensurePolished();
-  refresh();
-}
-
-void LearnPage::refresh() {
-  const Board& board = state_.board;
-  if (std::max(cell_.first, cell_.second) >= board.size) cell_ = {};
-  steps_->button(static_cast<int>(state_.step))->setChecked(true);
-  operands_->setVisible(!large_type_ || state_.step < Step::detect);  // Y needs the room by then.
-  w_->show_operand(board, true);
-  x_->show_operand(board, false);
-  for (const bool approximate : {false, true}) {
-    const Side& side = sides_.at(approximate ? 1 : 0);
-    const WorkedBoard worked = work_through(board, approximate);
-    const QSignalBlocker silent(side.table);
-    side.table->show_product(board, worked.map, state_.step);
-    side.table->setCurrentCell(cell_.first, cell_.second);
-    side.account->setText(account_of(worked, state_.step));
-    side.counter->setText(counter_text(worked, state_.step));
-    // Two lines each, whatever the text, so that the two matrices stay level.
-    for (QLabel* label : {side.account, side.counter})
-      label->setFixedHeight(2 * label->fontMetrics().lineSpacing() + 2);
-    const Index at = worked.map.at(cell_.first, cell_.second);
-    const std::uint32_t flips = board.flips.contains(cell_) ? board.flips.at(cell_) : 0;
-    bits_->show_value(worked.map.clean[at], flips);
-    value_->setText(QString("Row %1, column %2 is %3%4. Click a bit to flip it.")
-                        .arg(cell_.first + 1)
-                        .arg(cell_.second + 1)
-                        .arg(number_text(worked.map.clean[at]),
-                             flips != 0 ? ", flipped to " + number_text(worked.map.faulty[at]) : ""));
-  }
+      QString(
+          "QLabel, QAbstractButton, QComboBox, QAbstractSpinBox, QLineEdit, #cost_plot { font-size: %1pt }"
+          "#arithmetic, QLabel[large=\"true\"] { font-size: %2pt }")
+          .arg(points)
+          .arg((large ? 1.15 : 1.4) * points));
 }
 
 }  // namespace abft

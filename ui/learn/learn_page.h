@@ -5,16 +5,18 @@
 #include <QDoubleSpinBox>
 #include <QLabel>
 #include <QPushButton>
+#include <QStackedWidget>
 
-#include "engine/learn/lessons.h"
+#include "engine/learn/lesson_file.h"
 #include "ui/session/session.h"
 
 namespace abft {
 
-class BitStrip;
-class MatrixTable;
+class ExerciseView;
+class PictureStory;
+class WorkedExample;
 
-// Steps through accurate and approximate ABFT on a small product, side by side.
+// Leads through the lessons step by step, with a view for each kind of activity.
 class LearnPage : public QWidget {
   Q_OBJECT
 
@@ -30,38 +32,31 @@ class LearnPage : public QWidget {
   void presentation_wanted();
 
  private:
-  struct Side {
-    MatrixTable* table;
-    QLabel* account;
-    QLabel* counter;
-  };
-
   QWidget* make_guide();
   QWidget* make_controls();
   QWidget* make_steps();
-  QWidget* make_side(bool approximate);
-  void start_lesson(int lesson);
+  void move(int way);
   void show_state(const LessonState& state);
-  void refresh();
+  void show_step(bool starts_anew);
 
   Session& session_;
   LessonState state_;
-  Board::Cell cell_;  // Whose bits are on show.
+  unsigned exercises_posed_ = 0;
   QComboBox* lessons_ = new QComboBox;
-  QLabel* text_ = new QLabel;
-  QPushButton* onward_ = new QPushButton("Go on to the real network");
+  QLabel* text_;
+  QLabel* question_;
+  QLabel* step_text_;
+  QPushButton* onward_ = new QPushButton("Go on to the Overview");
   QSpinBox* size_ = new QSpinBox;
   QDoubleSpinBox* t1_ = new QDoubleSpinBox;
   QDoubleSpinBox* t2_ = new QDoubleSpinBox;
   QSpinBox* block_ = new QSpinBox;
+  QWidget* controls_ = nullptr;
   QButtonGroup* steps_ = new QButtonGroup(this);
-  QLabel* value_ = new QLabel;
-  bool large_type_ = false;
-  QWidget* operands_ = nullptr;
-  MatrixTable* w_;
-  MatrixTable* x_;
-  BitStrip* bits_;
-  std::array<Side, 2> sides_{};
+  QStackedWidget* activities_ = new QStackedWidget;
+  WorkedExample* example_;
+  ExerciseView* exercise_;
+  PictureStory* story_;
 };
 
 }  // namespace abft

@@ -4,7 +4,6 @@
 #include <QPainter>
 #include <QStyledItemDelegate>
 
-#include "ui/learn/arithmetic.h"
 #include "ui/text.h"
 
 namespace abft {
@@ -15,7 +14,9 @@ const QColor kHit(213, 94, 0, 100);
 const QColor kFlagged(230, 159, 0, 100);
 const QColor kCorrected(0, 158, 115, 100);
 const QColor kZeroed(0, 114, 178, 100);
+const QColor kLit(86, 180, 233, 110);
 constexpr int kEdgesRole = Qt::UserRole;
+constexpr int kLitRole = Qt::UserRole + 1;
 
 // Draws the edges of tiles, and frames the current cell, whose tint a filled selection would hide.
 class EdgeDelegate final : public QStyledItemDelegate {
@@ -26,6 +27,7 @@ class EdgeDelegate final : public QStyledItemDelegate {
     QStyleOptionViewItem plain = option;
     plain.state &= ~(QStyle::State_Selected | QStyle::State_HasFocus);
     painter->fillRect(option.rect, option.palette.base());
+    if (index.data(kLitRole).toBool()) painter->fillRect(option.rect, kLit);
     QStyledItemDelegate::paint(painter, plain, index);
     const QRect box = option.rect;
     const Qt::Edges edges = Qt::Edges::fromInt(index.data(kEdgesRole).toInt());
@@ -33,7 +35,7 @@ class EdgeDelegate final : public QStyledItemDelegate {
       painter->fillRect(box.left(), box.top(), 2, box.height() + 1, option.palette.text());
     if (edges.testFlag(Qt::TopEdge))
       painter->fillRect(box.left(), box.top(), box.width() + 1, 2, option.palette.text());
-    painter->setPen(QPen(option.palette.highlight(), 2));
+    painter->setPen(QPen(option.palette.link(), 3));
     if (option.state.testFlag(QStyle::State_Selected)) painter->drawRect(box.adjusted(1, 1, -1, -1));
   }
 };
@@ -55,7 +57,7 @@ MatrixTable::MatrixTable(const QString& name, const QString& accessible_name) {
   setSelectionMode(SingleSelection);
   setTabKeyNavigation(false);
   setTextElideMode(Qt::ElideNone);
-  setWordWrap(false);
+  setMouseTracking(true);
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -73,17 +75,23 @@ void MatrixTable::resizeEvent(QResizeEvent* event) {
 
 void MatrixTable::fit_font() {
   qsizetype letters = 4;
-  for (const QTableWidgetItem* cell : findItems("", Qt::MatchContains))
-    letters = std::max(letters, cell ? cell->text().size() : 0);
+  qsizetype lines = 1;
+  for (const QTableWidgetItem* cell : findItems("", Qt::MatchContains)) {
+    const QStringList own = cell ? cell->text().split('\n') : QStringList();
+    for (const QString& line : own) letters = std::max(letters, line.size());
+    lines = std::max(lines, own.size());
+  }
   const double across = 1.4 * width() / static_cast<double>(letters * std::max(columnCount(), 1));
   QFont fitted = font();
-  fitted.setPixelSize(std::clamp(qRound(std::min(0.45 * height() / std::max(rowCount(), 1), across)), 9, 96));
+  fitted.setPixelSize(std::clamp(
+      qRound(std::min((lines > 1 ? 0.36 : 0.45) * height() / std::max(rowCount(), 1), across)), 9, 44));
   setFont(fitted);
 }
 
 void MatrixTable::set_size(int rows, int columns, int matrix_size) {
   setRowCount(rows);
   setColumnCount(columns);
+  derivations_.resize(std::size_t{1} * rows * columns);
   for (int index = 0; index < rows * columns; ++index) {
     const auto [row, column] = std::div(index, columns);
     if (!item(row, column)) setItem(row, column, new QTableWidgetItem);
@@ -94,12 +102,12 @@ void MatrixTable::set_size(int rows, int columns, int matrix_size) {
   }
 }
 
-QTableWidgetItem& MatrixTable::put(int row, int column, const QString& text, const QString& arithmetic,
+QTableWidgetItem& MatrixTable::put(int row, int column, const QString& text, const Derivation& derivation,
                                    const QColor& tint) {
   QTableWidgetItem& cell = *item(row, column);
   cell.setText(text);
-  cell.setToolTip(arithmetic.isEmpty() ? "" : plain_tooltip(arithmetic));
-  cell.setData(Qt::AccessibleDescriptionRole, arithmetic);
+  cell.setData(Qt::AccessibleDescriptionRole, derivation.arithmetic);
+  derivations_.at(row * columnCount() + column) = derivation;
   cell.setBackground(tint);
   return cell;
 }
@@ -108,14 +116,12 @@ void MatrixTable::show_operand(const Board& board, bool is_w) {
   const int size = board.size;
   set_size(size + (is_w ? 1 : 0), size + (is_w ? 0 : 1), size);
   for (int k = 0; k < size; ++k) {
-    QStringList terms;
-    for (int other = 0; other < size; ++other) {
-      terms << number_text(is_w ? Board::w(other, k) : Board::x(k, other));
-      put(is_w ? other : k, is_w ? k : other, terms.back(), {});
-    }
-    const QString sum = number_text(is_w ? Board::w_sum({0, size}, k) : Board::x_sum(k, {0, size}));
-    put(is_w ? size : k, is_w ? k : size, sum, (is_w ? "αW: " : "Xαᵀ: ") + terms.join(" + ") + " = " + sum,
-        kSum);
+    for (int other = 0; other < size; ++other)
+      put(is_w ? other : k, is_w ? k : other, number_text(is_w ? board.w(other, k) : board.x(k, other)),
+          operand_sum(board, is_w, k));
+    put(is_w ? size : k, is_w ? k : size,
+        number_text(is_w ? board.w_sum({0, size}, k) : board.x_sum(k, {0, size})),
+        operand_sum(board, is_w, k), kSum);
   }
   fit_font();
 }
@@ -127,12 +133,10 @@ void MatrixTable::show_element(const Board& board, const ErrorMap& map, Step ste
   const Fate fate = map.fate(row, column);
   const bool hit = bits_as<std::uint32_t>(map.faulty[at]) != bits_as<std::uint32_t>(map.clean[at]);
   QString text = number_text(step == Step::correct ? map.repaired[at] : map.faulty[at]);
-  QString arithmetic = checksum_text(board, {{row, row + 1}, {column, column + 1}});
-  if (hit) arithmetic += "\nFlipped to " + number_text(map.faulty[at]) + '.';
-  QColor tint = hit ? kHit : Qt::transparent;
+  QColor tint = hit && step > Step::encode ? kHit : Qt::transparent;
   // Marks say what the tints say.
   if (step == Step::encode) {
-    text = hit ? "!" : "·";
+    text = "·";
   } else if (step == Step::correct && fate > Fate::missed) {
     text += fate == Fate::corrected ? " ✓" : " ∅";
     tint = fate == Fate::corrected ? kCorrected : kZeroed;
@@ -142,11 +146,74 @@ void MatrixTable::show_element(const Board& board, const ErrorMap& map, Step ste
   } else if (hit) {
     text += " !";
   }
-  if (step == Step::correct) arithmetic += '\n' + repair_text(board, map, cell);
   const Tiling tiling = map.tiling();
   const Qt::Edges edges = (row > 0 && row % tiling.rows.size == 0 ? Qt::TopEdge : Qt::Edges()) |
                           (column > 0 && column % tiling.columns.size == 0 ? Qt::LeftEdge : Qt::Edges());
-  put(row, column, text, arithmetic.trimmed(), tint).setData(kEdgesRole, edges.toInt());
+  put(row, column, text, element_at(board, map, step, cell), tint).setData(kEdgesRole, edges.toInt());
+}
+
+// A sum that has been tested has the actual one under the expected one.
+void MatrixTable::put_sum(Board::Cell place, const Board& board, const ErrorMap& map, const Tile& part,
+                          std::optional<bool> fails) {
+  const QString expected = number_text(board.checksum(part));
+  if (!fails)
+    return static_cast<void>(put(place.first, place.second, expected, checksum_of(board, part), kSum));
+  put(place.first, place.second,
+      expected + (deviation_of(map, part) == 0 ? "\n= " : "\n≠ ") + number_text(actual_sum(map, part)),
+      deviation_from_checksum(board, map, part), *fails ? kFlagged : kSum);
+}
+
+void MatrixTable::show_puzzle(const Board& board, const ErrorMap& map, const std::set<Board::Cell>& solved,
+                              bool adds_up) {
+  const int size = board.size;
+  set_size(size + 1, size + 1, size);
+  ErrorMap so_far = map;
+  for (const auto& [row, column] : solved)
+    so_far.faulty[map.at(row, column)] = map.clean[map.at(row, column)];
+  const auto span_of = [&](int line) { return line == size ? Span{0, size} : Span{line, line + 1}; };
+  for (int index = 0; index < (size + 1) * (size + 1); ++index) {
+    const auto [row, column] = std::div(index, size + 1);
+    const Tile part{span_of(row), span_of(column)};
+    const bool is_solved = solved.contains({row, column});
+    if (std::max(row, column) == size) {
+      put_sum({row, column}, board, so_far, part,
+              adds_up ? std::optional(!(deviation_of(so_far, part) == 0)) : std::nullopt);
+    } else {
+      put(row, column, number_text(so_far.faulty[map.at(row, column)]) + (is_solved ? " ✓" : ""), {},
+          is_solved ? kCorrected : Qt::transparent);
+    }
+  }
+  fit_font();
+}
+
+// Row by row, which puts the sums of rows before those of columns and of tiles.
+std::optional<Board::Cell> MatrixTable::first_flagged_sum() const {
+  for (int index = 0; index < rowCount() * columnCount(); ++index) {
+    const auto [row, column] = std::div(index, columnCount());
+    if (item(row, column)->background() == kFlagged && item(row, column)->text().contains('\n'))
+      return Board::Cell{row, column};
+  }
+  return std::nullopt;
+}
+
+void MatrixTable::light(const Tile& cells) {
+  for (int index = 0; index < rowCount() * columnCount(); ++index) {
+    const auto [row, column] = std::div(index, columnCount());
+    item(row, column)
+        ->setData(kLitRole, row >= cells.rows.begin && row < cells.rows.end &&
+                                column >= cells.columns.begin && column < cells.columns.end);
+  }
+}
+
+bool MatrixTable::looks_like(const MatrixTable& other) const {
+  if (rowCount() != other.rowCount() || columnCount() != other.columnCount()) return false;
+  for (int index = 0; index < rowCount() * columnCount(); ++index) {
+    const auto [row, column] = std::div(index, columnCount());
+    const QTableWidgetItem& twin = *other.item(row, column);
+    if (item(row, column)->text() != twin.text() || item(row, column)->background() != twin.background())
+      return false;
+  }
+  return true;
 }
 
 void MatrixTable::show_product(const Board& board, const ErrorMap& map, Step step) {
@@ -159,24 +226,20 @@ void MatrixTable::show_product(const Board& board, const ErrorMap& map, Step ste
     const Tile tile{tiling.rows[i], tiling.columns[j]};
     const bool is_searched = contains(searched, tile);
     const std::vector<Tile> faulty = is_searched ? map.faulty_lines(tile) : std::vector<Tile>();
-    const auto put_sum = [&](int row, int column, const Tile& part, bool tested, bool fails) {
-      if (step < Step::detect) {
-        put(row, column, number_text(board.checksum(part)), "Checksum: " + checksum_text(board, part), kSum);
-      } else if (tested) {
-        put(row, column, "Δ" + number_text(deviation_of(map, part)), deviation_text(board, map, part),
-            fails ? kFlagged : kSum);
-      } else {
-        put(row, column, {}, "Not worked out, which saves operations.", kSum);
-      }
+    const auto if_tested = [](bool tested, bool fails) {
+      return tested ? std::optional(fails) : std::nullopt;
     };
-    put_sum(size + i, size + j, tile, tiling.count() == 1 || map.verdict() != Verdict::passed, is_searched);
+    put_sum({size + i, size + j}, board, map, tile,
+            if_tested(step >= Step::detect && (tiling.count() == 1 || map.verdict() != Verdict::passed),
+                      is_searched));
     const bool located = is_searched && step >= Step::locate;
     for (int row = tile.rows.begin; row < tile.rows.end; ++row) {
       const Tile across{{row, row + 1}, tile.columns};
-      put_sum(row, size + j, across, located, contains(faulty, across));
+      put_sum({row, size + j}, board, map, across, if_tested(located, contains(faulty, across)));
       for (int column = tile.columns.begin; column < tile.columns.end; ++column) {
         const Tile down{tile.rows, {column, column + 1}};
-        if (row == tile.rows.begin) put_sum(size + i, column, down, located, contains(faulty, down));
+        if (row == tile.rows.begin)
+          put_sum({size + i, column}, board, map, down, if_tested(located, contains(faulty, down)));
         show_element(board, map, step, {row, column}, contains(faulty, across) && contains(faulty, down));
       }
     }

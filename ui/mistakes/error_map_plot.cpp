@@ -1,13 +1,21 @@
 #include "ui/mistakes/error_map_plot.h"
 
-#include "ui/text.h"
-
 namespace abft {
 namespace {
 
 QRectF outline_of(const Tile& tile) {
   return {QPointF(tile.columns.begin - 0.5, tile.rows.begin - 0.5),
           QSizeF(tile.columns.size(), tile.rows.size())};
+}
+
+chart::Series paths_of(const std::string& name, const chart::Style& style,
+                       const std::vector<QPolygonF>& paths) {
+  chart::Series series{name, style, chart::Form::line, {}, chart::Purpose::drawing};
+  for (const QPolygonF& path : paths) {
+    for (const QPointF point : path) series.points.push_back({point.x(), point.y()});
+    series.points.push_back({path.back().x(), NAN});
+  }
+  return series;
 }
 
 }  // namespace
@@ -36,41 +44,22 @@ ErrorMapPlot::Drawing::Drawing(const ErrorMap& map)
   }
 }
 
-ErrorMapPlot::ErrorMapPlot(Session& session) : Plot(session, "error_map", "Column of Y", "Row of Y") {
-  yAxis->setRangeReversed(true);
-  for (QCPAxis* axis : {xAxis, yAxis}) {
-    const auto whole_numbers = QSharedPointer<QCPAxisTickerFixed>::create();
-    whole_numbers->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
-    axis->setTicker(whole_numbers);
-    axis->setSubTicks(false);
-    axis->grid()->setVisible(false);
-  }
-  add_legend();
-}
+ErrorMapPlot::ErrorMapPlot(Session& session) : Plot(session, "error_map", "Error map") {}
 
 void ErrorMapPlot::show_drawing(Drawing drawing) {
   drawing_ = std::move(drawing);
   reset_zoom();
 }
 
-void ErrorMapPlot::add_paths(const QString& name, const QPen& pen, const std::vector<QPolygonF>& paths) {
-  auto* curve = new QCPCurve(xAxis, yAxis);
-  curve->setPen(pen);
-  curve->setAntialiased(false);
-  for (const QPolygonF& path : paths) {
-    for (const QPointF point : path) curve->addData(point.x(), point.y());
-    curve->addData(path.back().x(), qQNaN());
-  }
-  curve->removeFromLegend();
-  // Its corners are no data, so the legend gets an empty stand-in.
-  if (!name.isEmpty()) add_series(name, pen.color(), QCPScatterStyle::ssNone)->setPen(pen);
-}
-
-void ErrorMapPlot::rebuild() {
+chart::Chart ErrorMapPlot::describe() {
   const QSize size = drawing_.size;
-  xAxis->setRange(-0.5, std::max(size.width(), 1) - 0.5);
-  yAxis->setRange(-0.5, std::max(size.height(), 1) - 0.5);
-  if (size.isEmpty()) return add_notice("Choose an image on the left.");
+  chart::Chart chart{
+      .x = {"Column of Y", {-0.5, std::max(size.width(), 8) - 0.5}},
+      .y = {.title = "Row of Y", .range = {-0.5, std::max(size.height(), 8) - 0.5}, .is_reversed = true}};
+  if (size.isEmpty()) {
+    chart.notice = "A chosen image's errors appear here.";
+    return chart;
+  }
   const QRectF whole = outline_of({{0, size.height()}, {0, size.width()}});
   std::vector<QPolygonF> grid;
   constexpr int kMostTilesAcross = 150;  // More would fill the plot.
@@ -80,26 +69,27 @@ void ErrorMapPlot::rebuild() {
     grid.push_back({{x - 0.5, whole.top()}, {x - 0.5, whole.bottom()}});
   for (int y = block; block > 0 && y < size.height(); y += block)
     grid.push_back({{whole.left(), y - 0.5}, {whole.right(), y - 0.5}});
-  add_paths({}, ink(30), grid);
+  chart.series.push_back(paths_of("", {.opacity = 0.12}, grid));
   std::vector<QPolygonF> tiles;
   std::ranges::transform(drawing_.searched, std::back_inserter(tiles),
                          [](const Tile& tile) { return QPolygonF(outline_of(tile)); });
-  add_paths("searched", ink(150), tiles);
+  chart.series.push_back(paths_of("searched", {.opacity = 0.6}, tiles));
   std::vector<QPolygonF> lines;
   for (const Tile& line : drawing_.lines) {
     const QRectF box = outline_of(line);
     const QPointF half = box.width() > 1 ? QPointF(box.width() / 2, 0) : QPointF(0, box.height() / 2);
     lines.push_back({box.center() - half, box.center() + half});
   }
-  add_paths("flagged", QPen(QColor(0xE69F00), 2), lines);
-  for (const auto& [fate, name, colour, shape] :
-       {std::tuple{Fate::missed, "missed", 0xD55E00, QCPScatterStyle::ssCross},
-        std::tuple{Fate::corrected, "corrected", 0x009E73, QCPScatterStyle::ssDisc},
-        std::tuple{Fate::replaced, drawing_.replaced.c_str(), 0x0072B2, QCPScatterStyle::ssSquare}}) {
-    QCPGraph* series = add_series(name, QColor(colour), shape, 6);
-    series->setAdaptiveSampling(false);
-    for (const QPoint place : drawing_.marks[fate]) series->addData(place.x(), place.y());
+  chart.series.push_back(paths_of("flagged", {chart::kOrange}, lines));
+  using chart::Marker;
+  for (const auto& [fate, name, style] :
+       {std::tuple{Fate::missed, "missed", chart::Style{chart::kRed, Marker::cross}},
+        std::tuple{Fate::corrected, "corrected", chart::Style{chart::kGreen, Marker::disc}},
+        std::tuple{Fate::replaced, drawing_.replaced.c_str(), chart::Style{chart::kBlue, Marker::square}}}) {
+    chart::Series& series = chart.series.emplace_back(name, style, chart::Form::points);
+    for (const QPointF place : drawing_.marks[fate]) series.points.push_back({place.x(), place.y()});
   }
+  return chart;
 }
 
 }  // namespace abft

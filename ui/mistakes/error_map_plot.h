@@ -35,8 +35,7 @@ class ErrorMapPlot : public Plot {
   void show_drawing(Drawing drawing);
 
  private:
-  void rebuild() override;
-  void add_paths(const QString& name, const QPen& pen, const std::vector<QPolygonF>& paths);
+  chart::Chart describe() override;
 
   Drawing drawing_;
 };

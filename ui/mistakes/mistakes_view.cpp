@@ -3,6 +3,7 @@
 #include "engine/common/text.h"
 #include "engine/run/inspection.h"
 #include "ui/mistakes/error_map_plot.h"
+#include "ui/plots/legend.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
@@ -10,32 +11,7 @@
 namespace abft {
 namespace {
 
-constexpr int kPictureSide = 112;
-
-// Floats are stretched to fill the range, since normalised ones have no fixed black and white.
-QImage picture_of(const Image& sample) {
-  const auto [channels, height, width] = sample.size;
-  QImage picture(width, height, QImage::Format_RGB32);
-  std::visit(
-      [&](const auto& pixels) {
-        const auto [darkest, brightest] = std::ranges::minmax(pixels);
-        const bool stretched = sample.range != PixelRange::to_255 && brightest > darkest;
-        for (Index pixel = 0; pixel < picture.sizeInBytes() / 4; ++pixel) {
-          const auto level = [&](Index channel) {
-            channel = std::min<Index>(channel, sample.size.channels - 1);
-            const double value =
-                pixels[sample.planar ? channel * (sample.size.values() / sample.size.channels) + pixel
-                                     : pixel * sample.size.channels + channel];
-            return static_cast<int>(stretched ? 255 * (value - darkest) / (brightest - darkest) : value);
-          };
-          picture.setPixel(static_cast<int>(pixel % picture.width()),
-                           static_cast<int>(pixel / picture.width()), qRgb(level(0), level(1), level(2)));
-        }
-      },
-      sample.pixels);
-  return picture.scaled(kPictureSide, kPictureSide, Qt::KeepAspectRatio,
-                        width > kPictureSide ? Qt::SmoothTransformation : Qt::FastTransformation);
-}
+constexpr int kPictureSide = 72;
 
 QString caption_of(const ModelInfo& model, const Inspection& found, ErrorMapPlot::Drawing& drawing) {
   const Layer& layer = model.layers[found.layer];
@@ -60,71 +36,96 @@ class MistakesView final : public QWidget {
     caused_only_->setToolTip(
         "Leave out the images that the model gets wrong without faults too. The list has the first 200 of "
         "each kind.");
-    picture_->setObjectName("picture");
-    picture_->setAccessibleName("The chosen image");
-    picture_->setFixedWidth(kPictureSide);
+    gallery_->setObjectName("mistakes");
+    gallery_->setAccessibleName("Misclassified images");
+    gallery_->setViewMode(QListView::IconMode);
+    gallery_->setMovement(QListView::Static);
+    gallery_->setResizeMode(QListView::Adjust);
+    gallery_->setIconSize({kPictureSide, kPictureSide});
+    gallery_->setGridSize({kPictureSide + 38, kPictureSide + 2 * fontMetrics().lineSpacing() + 14});
+    gallery_->setUniformItemSizes(true);
     caption_->setObjectName("caption");
     caption_->setWordWrap(true);
     caption_->setToolTip(
         "The first selected layer, or with none selected the first that is left with the most error");
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
-    row->addWidget(stacked(QBoxLayout::TopToBottom, {{caused_only_, 0}, {table_, 1}}), 2);
-    row->addWidget(picture_);
-    row->addWidget(stacked(QBoxLayout::TopToBottom, {{caption_, 0}, {map_, 1}}), 3);
+    row->addWidget(stacked(QBoxLayout::TopToBottom, {{caused_only_, 0}, {gallery_, 1}, {count_, 0}}), 9);
+    row->addWidget(stacked(QBoxLayout::TopToBottom, {{caption_, 0}, {with_legend({map_}), 1}}), 10);
     connect(caused_only_, &QCheckBox::toggled, this, &MistakesView::refresh);
     connect(&session.measurements, &Measurements::changed, this, &MistakesView::refresh);
-    connect(table_, &QTableWidget::itemSelectionChanged, this, &MistakesView::inspect_chosen);
+    connect(&session.pictures, &Pictures::loaded, this, &MistakesView::show_pictures);
+    connect(gallery_, &QListWidget::itemSelectionChanged, this, &MistakesView::inspect_chosen);
     connect(&session.selection, &LayerSelection::changed, this, &MistakesView::inspect_chosen);
-    connect(&session.editor, &ConfigEditor::changed, table_, &QTableWidget::clearSelection);
-    connect(&session.sources, &Sources::samples_changed, table_, &QTableWidget::clearSelection);
+    connect(&session.editor, &ConfigEditor::changed, gallery_, &QListWidget::clearSelection);
+    connect(&session.sources, &Sources::samples_changed, gallery_, &QListWidget::clearSelection);
     connect(&session.sources, &Sources::about_to_open, this, [this] {
-      table_->clearSelection();
-      listed_.reset();
+      gallery_->clear();
+      listed_.clear();
     });
   }
 
  private:
-  void showEvent(QShowEvent* /*event*/) override { refresh(); }
+  void showEvent(QShowEvent* /*event*/) override {
+    gallery_->clearSelection();
+    refresh();
+  }
 
   void refresh() {
     if (!isVisible() || !session_.sources.evaluator()) return;
-    table_->setEnabled(!session_.measurements.current_is_stale());
-    std::vector<Mistake> mistakes = session_.measurements.results().current.mistakes;
-    if (caused_only_->isChecked()) std::erase_if(mistakes, std::not_fn(&Mistake::is_caused_by_faults));
-    if (mistakes == listed_) return;
-    if (listed_ && std::ranges::mismatch(*listed_, mistakes).in1 != listed_->end()) table_->clearSelection();
+    const bool is_final = session_.measurements.current_is_final();
+    gallery_->setEnabled(is_final);
+    const Result& result = session_.measurements.results().current;
+    std::vector<Prediction> mistakes = result.mistakes;
+    if (caused_only_->isChecked()) std::erase_if(mistakes, std::not_fn(&Prediction::is_caused_by_faults));
+    // While the run goes on the list only grows, and the chosen image stays.
+    if (std::ranges::mismatch(listed_, mistakes).in1 != listed_.end()) gallery_->clear();
     listed_ = mistakes;
-    const std::vector<std::string>& names = session_.sources.evaluator()->subject().info().classes.names;
-    const auto name_of = [&](int number) {
-      return number < 0                   ? "not finite"
-             : number < std::ssize(names) ? names[number].substr(0, names[number].find(','))
-                                          : std::to_string(number);
-    };
-    std::vector<std::vector<std::string>> rows{{"Image", "Label", "Clean", "Faulty"}};
-    for (const Mistake& one : mistakes) {
-      rows.push_back(
-          {std::to_string(one.sample) + (one.trial > 0 ? ", trial " + std::to_string(one.trial + 1) : ""),
-           name_of(one.truth), name_of(one.clean), name_of(one.faulty)});
+    const Task& task = *session_.sources.evaluator()->subject().task;
+    QPixmap blank(kPictureSide, kPictureSide);
+    blank.fill(Qt::transparent);
+    for (const Prediction& one : std::span(listed_).subspan(gallery_->count())) {
+      auto* item = new QListWidgetItem(
+          blank, qt(task.title_of(one.truth) + "\n→ " + task.title_of(one.faulty)), gallery_);
+      item->setSizeHint(gallery_->gridSize() - QSize(4, 4));
+      item->setToolTip(plain_tooltip(
+          qt("Image " + std::to_string(one.sample) + ", trial " + std::to_string(one.trial + 1) +
+             "\nLabel: " + task.title_of(one.truth) + "\nClean: " + task.title_of(one.clean) +
+             "\nWith faults: " + task.title_of(one.faulty))));
     }
-    fill(*table_, rows);
+    show_pictures();
+    count_->setText(qt(!is_final         ? waiting_notice(session_)
+                       : listed_.empty() ? "There is none among " + grouped_text(result.samples) +
+                                               " images. Raise the BER to see some."
+                                         : "Each has its label, and under it the answer with faults."));
+    if (is_final && gallery_->selectedItems().empty())
+      gallery_->setCurrentRow(0, QItemSelectionModel::ClearAndSelect);
+  }
+
+  void show_pictures() {
+    for (int row = 0; row < gallery_->count() && isVisible(); ++row) {
+      QListWidgetItem& item = *gallery_->item(row);
+      if (item.data(Qt::UserRole).toBool()) continue;
+      const QPixmap picture = session_.pictures.of(listed_.at(row).sample, kPictureSide, devicePixelRatioF());
+      if (picture.isNull()) continue;
+      item.setIcon(picture);
+      item.setData(Qt::UserRole, true);
+    }
   }
 
   void inspect_chosen() {
     inspector_.stop();
     map_->show_drawing({});
     caption_->clear();
-    picture_->clear();
-    if (table_->selectedItems().empty() || !listed_ || session_.measurements.current_is_stale()) return;
+    if (gallery_->selectedItems().empty() || !isVisible() || !session_.measurements.current_is_final())
+      return;
     const LayerIndices& selected = session_.selection.layers();
     inspector_.submit([this, subject = session_.sources.evaluator()->subject(),
                        config = session_.editor.active_config(),
-                       mistake = listed_->at(table_->selectedItems().front()->row()),
+                       mistake = listed_.at(gallery_->row(gallery_->selectedItems().front())),
                        layer = selected.empty() ? std::nullopt : std::optional(selected.front())](
                           const std::stop_token& stop) {
       try {
-        const QImage picture = picture_of(subject.data->load(mistake.sample, subject.info().input.channels));
-        post(*this, stop, [this, picture] { picture_->setPixmap(QPixmap::fromImage(picture)); });
         const Inspection found = inspect(subject, config, mistake, layer, {stop});
         ErrorMapPlot::Drawing drawing(found.map);
         post(*this, stop, [this, caption = caption_of(subject.info(), found, drawing), drawing] {
@@ -140,10 +141,10 @@ class MistakesView final : public QWidget {
   Session& session_;
   ErrorMapPlot* map_;
   QCheckBox* caused_only_ = new QCheckBox("Only those that the faults caused");
-  QTableWidget* table_ = plain_table("mistakes", "Misclassified images");
-  QLabel* picture_ = new QLabel;
+  QListWidget* gallery_ = new QListWidget;
+  QLabel* count_ = faint_label();
   QLabel* caption_ = plain_label();
-  std::optional<std::vector<Mistake>> listed_;
+  std::vector<Prediction> listed_;
   JobThread inspector_;
 };
 

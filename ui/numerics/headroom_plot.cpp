@@ -1,24 +1,22 @@
 #include "ui/numerics/headroom_plot.h"
 
 #include "ui/plots/layer_plot.h"
+#include "ui/plots/legend.h"
 
 namespace abft {
 namespace {
 
 class HeadroomPlot final : public LayerPlot {
  public:
-  explicit HeadroomPlot(Session& session)
-      : LayerPlot(session, "headroom_plot", "Threshold ÷ largest round-off") {
-    use_log_scale(*yAxis);
-    add_legend();
-  }
+  explicit HeadroomPlot(Session& session) : LayerPlot(session, "headroom_plot", "Headroom by layer") {}
 
  private:
-  void draw_layers() override {
+  void describe_layers(chart::Chart& chart) override {
     const Result& result = session_.measurements.results().current;
-    QCPGraph* t1 = add_series("T1", QColor(0x0072B2), QCPScatterStyle::ssDisc);
-    QCPGraph* t2 = add_series("T2", QColor(0xD55E00), QCPScatterStyle::ssTriangle, 9);
-    double top = 100;
+    chart::Series t1{"T1", {chart::kBlue, chart::Marker::disc}, chart::Form::points};
+    chart::Series t2{
+        "T2", {.colour = chart::kRed, .marker = chart::Marker::triangle, .size = 9}, chart::Form::points};
+    chart.y = {"Threshold ÷ largest round-off", {1, 1000}, true};
     for (std::size_t layer = 0; layer < result.layers.size(); ++layer) {
       const Calibration calibration = result.layers[layer].calibration.value_or(Calibration());
       const Protection in_force =
@@ -26,23 +24,24 @@ class HeadroomPlot final : public LayerPlot {
                                    session_.sources.layers()[layer].shape),
                          calibration);
       for (const auto& [series, ratio] :
-           {std::pair{t1, in_force.gemm_threshold / calibration.peaks.gemm_deviation},
-            std::pair{t2, in_force.line_threshold / calibration.peaks.line_deviation}}) {
+           {std::pair{&t1, in_force.gemm_threshold / calibration.peaks.gemm_deviation},
+            std::pair{&t2, in_force.line_threshold / calibration.peaks.line_deviation}}) {
         if (!in_force.checksums || !std::isfinite(ratio)) continue;
-        series->addData(static_cast<double>(layer), ratio);
-        top = std::max(top, ratio);
+        series->points.push_back({static_cast<double>(layer), ratio});
+        chart.y.range.include(10 * ratio);
       }
     }
-    yAxis->setRange(1, 10 * top);
-    add_level("the floor: no threshold acts below it", Calibration::kFloorFactor, Qt::DashLine,
-              Qt::AlignLeft);
-    if (t1->dataCount() == 0)
-      add_notice(result.samples == 0 ? "Measuring…" : "No layer has both checksums and round-off.");
+    chart.series = {t1, t2};
+    chart.guides.push_back(
+        {.at = Calibration::kFloorFactor, .text = "the floor: no threshold acts below it"});
+    if (t1.points.empty())
+      chart.notice =
+          result.samples == 0 ? waiting_notice(session_) : "No layer has both checksums and round-off.";
   }
 };
 
 }  // namespace
 
-QWidget* make_headroom_plot(Session& session) { return new HeadroomPlot(session); }
+QWidget* make_headroom_plot(Session& session) { return with_legend({new HeadroomPlot(session)}); }
 
 }  // namespace abft

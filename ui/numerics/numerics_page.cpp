@@ -5,6 +5,7 @@
 #include "engine/numerics/lab_report.h"
 #include "ui/numerics/headroom_plot.h"
 #include "ui/numerics/ulp_plot.h"
+#include "ui/plots/legend.h"
 #include "ui/session/job_control.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
@@ -41,20 +42,19 @@ class NumericsPage final : public QWidget {
                                                       {save_, 0}});
     side->setFixedWidth(fontMetrics().averageCharWidth() * 44);
 
-    auto* tables = new QTabWidget;
-    tables->setObjectName("numerics_tables");
-    tables->tabBar()->setAccessibleName("Tables of the lab");
-    tables->setDocumentMode(true);
+    QTabWidget* tables = flat_tabs("numerics_tables", "Tables of the lab");
     tables->addTab(findings_, "Findings");
     tables->addTab(operators_, "Operators");
     tables->addTab(advisories_, "Timing");
     tables->addTab(kernels_, "Our kernels");
     auto* plots = new QStackedWidget;
-    plots->addWidget(plot_);
+    plots->addWidget(with_legend({plot_}));
     plots->addWidget(make_headroom_plot(session));
     connect(tables, &QTabWidget::currentChanged, plots,
             [=, this] { plots->setCurrentIndex(tables->currentWidget() == kernels_ ? 1 : 0); });
     auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(0, 8, 0, 0);
+    row->setSpacing(12);
     row->addWidget(side);
     row->addWidget(split("lab", Qt::Vertical, tables, plots, {5000, 5000}), 1);
 
@@ -91,7 +91,8 @@ class NumericsPage final : public QWidget {
     runs_->setRange(1, LabJob::kMostRuns);
     runs_->setValue(LabJob().runs);
     add("Operators", names_, "Names as in C, such as coshf, erfc, __float2int_rd");
-    add("Start", start_, "The first input. The others are mutations of it, under the tool bar's seed.");
+    add("Start", start_,
+        "The first input. The others are mutations of it, under the seed of the Overview page.");
     add("Inputs", inputs_, "For each operator in each run");
     add("Runs", runs_, "Each has other mutations");
     add("Exhaustive", exhaustive_, "Takes minutes for each float operator that you name");
@@ -127,7 +128,13 @@ class NumericsPage final : public QWidget {
     fill(*advisories_, advisories);
     reproduce_->setEnabled(false);
     save_->setEnabled(!report_->trials.empty());
-    if (report_->trials.empty()) return;
+    const bool has_run = !report_->trials.empty();
+    for (const auto& [table, text] :
+         {std::pair{findings_, "Every result was within its documented error."}, std::pair{operators_, ""},
+          std::pair{advisories_, "No operator was unusually slow."},
+          std::pair{kernels_, "Our kernels are tested when all operators are."}})
+      say_when_empty(*table, has_run ? text : "Press Start to fill this table.");
+    if (!has_run) return;
     coverage_->setText(qt(coverage_text(*report_)) +
                        (findings_->rowCount() == 0 ? " There are no findings." : ""));
     (findings_->rowCount() > 0 ? findings_ : operators_)->selectRow(0);

@@ -2,7 +2,7 @@
 
 #include <cfloat>
 
-#include "ui/text.h"
+#include "engine/figure/ticks.h"
 
 namespace abft {
 namespace {
@@ -12,10 +12,7 @@ constexpr double kMostUlps = 1e6;
 
 }  // namespace
 
-UlpPlot::UlpPlot(Session& session) : Plot(session, "ulp_plot", "Input", "Error (ulp)") {
-  use_log_scale(*yAxis);
-  add_legend();
-}
+UlpPlot::UlpPlot(Session& session) : Plot(session, "ulp_plot", "Error by input") {}
 
 void UlpPlot::show_operator(std::shared_ptr<const numerics::LabReport> report, std::size_t op) {
   report_ = std::move(report);
@@ -29,51 +26,57 @@ double UlpPlot::place_of(double input) const {
   return std::copysign(std::log10(std::abs(input)) - least_decade_, input);
 }
 
-QVariant UlpPlot::value_at(const QCPAxis& axis, double coordinate) const {
-  return &axis == xAxis ? std::copysign(std::pow(10, std::abs(coordinate) + least_decade_), coordinate)
-                        : coordinate;
-}
-
-void UlpPlot::rebuild() {
-  yAxis->setRange(kLeastUlps / 2, 30);
-  if (!report_) return add_notice("Press Start, and then choose a row.");
+chart::Scale UlpPlot::input_scale() const {
   const numerics::Operator& op = report_->operators[op_];
-  const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
+  const double reach = place_of(op.in_double ? DBL_MAX : FLT_MAX);
+  chart::Scale scale{.title = "Input of " + std::string(op.name),
+                     .range = {op.domain.lowest < 0 ? -reach : 0, reach},
+                     .ticks = {{0, "0"}},
+                     .meaning = [least = least_decade_](double at) {
+                       return std::copysign(std::pow(10, std::abs(at) + least), at);
+                     }};
   const int stride = op.in_double ? 200 : 25;
   for (const int decade : {-stride, 0, stride}) {
     for (const int sign : {-1, 1})
-      ticker->addTick(sign * (decade - least_decade_),
-                      (sign < 0 ? "−" : "") + (decade == 0 ? "1" : QString("1e%1").arg(decade)));
+      scale.ticks.push_back(
+          {sign * (decade - least_decade_), chart::number_text(sign * std::pow(10, decade))});
   }
-  ticker->addTick(0, "0");
-  ticker->setSubTickCount(0);
-  xAxis->setTicker(ticker);
-  xAxis->setLabel("Input of " + qt(op.name));
-  const double reach = place_of(op.in_double ? DBL_MAX : FLT_MAX);
-  xAxis->setRange(op.domain.lowest < 0 ? -reach : 0, reach);
+  return scale;
+}
 
-  constexpr std::array kStyles{
-      std::pair{0x0072B2, QCPScatterStyle::ssCircle}, std::pair{0xE69F00, QCPScatterStyle::ssPlus},
-      std::pair{0x009E73, QCPScatterStyle::ssTriangle}, std::pair{0xCC79A7, QCPScatterStyle::ssSquare}};
-  QCPGraph* undocumented = add_series("not documented", QColor(0xD55E00), QCPScatterStyle::ssDiamond, 12);
-  QCPGraph* documented = add_series("documented finding", ink(110), QCPScatterStyle::ssSquare, 10);
+chart::Chart UlpPlot::describe() {
+  using chart::Form;
+  using chart::Marker;
+  chart::Chart chart{.x = {"Input"}, .y = {"Error (ulp), from 0.001 to 10⁶", {kLeastUlps / 2, 30}, true}};
+  if (!report_) {
+    chart.notice = "Press Start, and then choose a row.";
+    return chart;
+  }
+  chart.x = input_scale();
+  chart::Series undocumented{
+      "not documented", {.colour = chart::kRed, .marker = Marker::diamond, .size = 12}, Form::points};
+  chart::Series documented{
+      "documented finding", {.marker = Marker::square, .size = 10, .opacity = 0.45}, Form::points};
   for (const numerics::Trial& trial : report_->trials) {
     if (trial.op != op_) continue;
-    const auto [colour, shape] = kStyles.at(trial.implementation);
-    QCPGraph* series = add_series(qt(report_->implementation_in(trial).backend), QColor(colour), shape, 5);
+    // Red is the findings'.
+    chart::Series& series = chart.series.emplace_back(
+        std::string(report_->implementation_in(trial).backend),
+        chart::numbered_style(trial.implementation > 0 ? trial.implementation + 1 : 0), Form::points);
+    series.style.size = 5;
     for (const numerics::Sample& sample : trial.samples) {
-      const double ulps = std::clamp(sample.ulps(), kLeastUlps, kMostUlps);
-      series->addData(place_of(sample.input), ulps);
+      const chart::Point point{place_of(sample.input), std::clamp(sample.ulps(), kLeastUlps, kMostUlps)};
+      if (!std::isfinite(point.x)) continue;
+      series.points.push_back(point);
       if (sample.verdict.kind != numerics::Kind::none)
-        (sample.verdict.documented ? documented : undocumented)->addData(place_of(sample.input), ulps);
-      yAxis->setRangeUpper(std::max(yAxis->range().upper, 4 * ulps));
+        (sample.verdict.documented ? documented : undocumented).points.push_back(point);
+      chart.y.range.include(4 * point.y);
     }
   }
-  for (const QCPGraph* series : {undocumented, documented}) {
-    if (series->dataCount() == 0) series->removeFromLegend();
-  }
-  yAxis->setLabel("Error (ulp), from 0.001 to 1e6");
-  add_level("correctly rounded", 0.5, Qt::DotLine, Qt::AlignLeft);
+  chart.series.insert(chart.series.end(), {documented, undocumented});
+  chart.guides.push_back(
+      {.at = 0.5, .text = "correctly rounded", .style = {.dashes = chart::Dashes::dotted}});
+  return chart;
 }
 
 }  // namespace abft

@@ -14,8 +14,8 @@ class UlpPlot final : public Plot {
   void show_operator(std::shared_ptr<const numerics::LabReport> report, std::size_t op);
 
  private:
-  void rebuild() override;
-  QVariant value_at(const QCPAxis& axis, double coordinate) const override;
+  chart::Chart describe() override;
+  chart::Scale input_scale() const;
   double place_of(double input) const;
 
   std::shared_ptr<const numerics::LabReport> report_;

@@ -10,6 +10,7 @@
 #include "engine/common/error.h"
 #include "engine/paper/paper.h"
 #include "engine/results/report.h"
+#include "ui/paper/figure_viewer.h"
 #include "ui/session/job_control.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
@@ -23,11 +24,10 @@ class PaperPage final : public QWidget {
   explicit PaperPage(Session& session)
       : session_(session), control_(new JobControl(session, [this] { return make_job(); })) {
     setObjectName("paper_page");
-    QLabel* purpose = plain_label(
+    QLabel* purpose = faint_label(
         "Repeats the experiments of the ApproxABFT paper on the open model and data, and writes a report "
-        "with their plots and data. Untuned methods take the Explore page's default T1, T2 and block in "
+        "with their plots and data. Untuned methods take the default T1, T2 and block in "
         "every layer. A run resumes from what its folder holds.");
-    purpose->setWordWrap(true);
     QWidget* form = make_form();
     connect(control_, &JobControl::running_changed, form, &QWidget::setDisabled);
     connect(open_, &QPushButton::clicked, this, [this] { QDesktopServices::openUrl(report_); });
@@ -41,20 +41,18 @@ class PaperPage final : public QWidget {
     conditions_->setAccessibleName("Conditions");
     conditions_->setTabChangesFocus(true);
     conditions_->setReadOnly(true);
-    conditions_->setPlaceholderText("The summary and its conditions appear here.");
+    conditions_->setPlaceholderText("The conditions of the run appear here.");
     auto* side = new QWidget;
-    side->setFixedWidth(fontMetrics().averageCharWidth() * 58);
+    side->setFixedWidth(fontMetrics().averageCharWidth() * 50);
     auto* column = new QVBoxLayout(side);
     column->setContentsMargins(0, 0, 6, 0);
     for (QWidget* part : std::initializer_list<QWidget*>{purpose, form, control_, open_})
       column->addWidget(part);
-    column->addStretch();
-    auto* grid = new QGridLayout(this);
-    grid->addWidget(side, 0, 0, 2, 1);
-    grid->addWidget(table_, 0, 1);
-    grid->addWidget(conditions_, 1, 1);
-    grid->setRowStretch(0, 2);
-    grid->setRowStretch(1, 1);
+    column->addWidget(conditions_, 1);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(0, 8, 0, 0);
+    row->addWidget(side);
+    row->addWidget(split("paper", Qt::Vertical, figures_, table_, {6600, 3400}), 1);
     show_paper({});
   }
 
@@ -70,7 +68,7 @@ class PaperPage final : public QWidget {
     folder_->setAccessibleName("Folder");
     formats_->setObjectName("paper_formats");
     formats_->setAccessibleName("Format");
-    formats_->addItems({"As on the Explore page", "fp32 and q8.8"});
+    formats_->addItems({"As it is set", "fp32 and q8.8"});
     size_->setAccessibleName("Size");
     tuning_->setAccessibleName("Tuning");
     size_->addItems({"Quick: 250 images", "Full: 1,000 images"});
@@ -93,7 +91,7 @@ class PaperPage final : public QWidget {
     if (!session_.sources.evaluator()) return;
     const std::string format =
         common_text(session_.editor.config(), session_.sources.evaluator()->subject().info(), Field::format);
-    formats_->setItemText(0, qt(format) + ", as on the Explore page");
+    formats_->setItemText(0, qt(format) + ", as it is set");
   }
 
   JobControl::Job make_job() {
@@ -107,13 +105,18 @@ class PaperPage final : public QWidget {
                  .tuning = static_cast<PaperTuning>(tuning_->currentIndex()),
                  .outputs = session_.files.outputs()};
     if (formats_->currentIndex() == 0) job.formats.clear();
-    return [this, job, subject = session_.sources.evaluator()->subject()](const Monitor& monitor) {
+    show_paper({});
+    return [this, job, subject = session_.sources.evaluator()->subject()](const Monitor& monitor) mutable {
+      job.on_progress = [&](const Paper& so_far) {
+        post(*control_, monitor.stop, [this, so_far] { show_paper(so_far); });
+      };
       post(*control_, monitor.stop,
            [this, paper = reproduce_paper(subject, job, monitor)] { show_paper(paper); });
     };
   }
 
   void show_paper(const Paper& paper) {
+    figures_->show_figures(paper.figures);
     fill(*table_, summary_table(paper.findings));
     conditions_->clear();
     for (const std::string& condition : paper.conditions) conditions_->appendPlainText(qt(condition));
@@ -129,7 +132,9 @@ class PaperPage final : public QWidget {
   QComboBox* size_ = new QComboBox;
   QComboBox* tuning_ = new QComboBox;
   QPushButton* open_ = new QPushButton("Open the report");
-  QTableWidget* table_ = plain_table("findings", "Summary");
+  QTableWidget* table_ = plain_table("findings", "Summary",
+                                     "The summary appears here, once the methods are tuned and measured.");
+  FigureViewer* figures_ = new FigureViewer(session_);
   QPlainTextEdit* conditions_ = new QPlainTextEdit;
   QUrl report_;
 };

@@ -1,7 +1,11 @@
 #include "ui/plots/histogram_plot.h"
 
+#include <ranges>
+
 #include "engine/common/text.h"
 #include "engine/config/values.h"
+#include "engine/figure/curve_chart.h"
+#include "engine/figure/ticks.h"
 #include "ui/text.h"
 
 namespace abft {
@@ -9,10 +13,8 @@ namespace {
 
 constexpr double kLowest = Histogram::kLowestDecade;
 constexpr double kHighest = 12;
-constexpr double kNonFinite = 17.75;
 constexpr double kBinWidth = 1.0 / Histogram::kBinsPerDecade;
 constexpr double kLowestCount = 0.5;
-constexpr QRgb kThresholdColour = 0xD55E00;
 
 double decade_of(double value) { return std::clamp(std::log10(value), kLowest, kHighest); }
 
@@ -34,25 +36,9 @@ double share_under(const Histogram& histogram, double threshold) {
 
 HistogramPlot::HistogramPlot(Session& session, Field threshold)
     : Plot(session, threshold == Field::t1 ? "msd_plot" : "rcsd_plot",
-           threshold == Field::t1 ? "MSD" : "R/CSD", threshold == Field::t1 ? "GEMMs" : "Rows, columns"),
+           threshold == Field::t1 ? "Histogram of MSD" : "Histogram of R/CSD"),
       field_(threshold) {
   connect(&session.selection, &LayerSelection::changed, this, &Plot::redraw_soon);
-  use_log_scale(*yAxis);
-  yAxis->ticker()->setTickCount(3);
-  yAxis->setSubTicks(false);
-  const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
-  for (int decade = Histogram::kLowestDecade; decade < kHighest; decade += 6)
-    ticker->addTick(decade, decade == 0 ? "1" : QString("1e%1").arg(decade));
-  ticker->addTick(kHighest, "≥1e12");
-  ticker->addTick(kNonFinite, "NaN, ∞");
-  ticker->setSubTickCount(0);
-  xAxis->setTicker(ticker);
-  fit_axes({}, 1e-4);
-}
-
-QVariant HistogramPlot::value_at(const QCPAxis& axis, double coordinate) const {
-  if (&axis == yAxis) return coordinate + kLowestCount;
-  return coordinate == kNonFinite ? QVariant("Inf, NaN") : QVariant(std::pow(10, coordinate));
 }
 
 int HistogramPlot::layer() const {
@@ -71,83 +57,124 @@ std::optional<Calibration> HistogramPlot::calibration() const {
   return result.samples > 0 ? result.layers[layer()].calibration : std::nullopt;
 }
 
-std::optional<double> HistogramPlot::threshold_pixel() const {
+std::optional<double> HistogramPlot::threshold_decade() const {
   const std::optional<Calibration> known = calibration();
   if (!known || !applies(field_, session_.editor.settings_of({layer()}))) return std::nullopt;
-  return xAxis->coordToPixel(
-      std::max(decade_of(threshold().absolute(known->sigma)), xAxis->range().lower + kBinWidth));
+  return std::max(decade_of(threshold().absolute(known->sigma)), decades_.low + kBinWidth);
 }
 
-void HistogramPlot::fit_axes(const Histogram& histogram, double floor) {
-  const Count tallest = std::max(std::ranges::max(histogram.finite), histogram.non_finite);
-  // Room above the bars for the labels.
-  yAxis->setRange(kLowestCount, 4 * std::pow(std::max(static_cast<double>(tallest), 10.0), 1.35));
-  if (gesture_ == 0)
-    xAxis->setRange(std::max(kLowest - 2 * kBinWidth, std::floor(decade_of(floor)) - 6), kNonFinite + 1.25);
+std::optional<double> HistogramPlot::threshold_pixel() const {
+  const std::optional<double> decade = threshold_decade();
+  return decade ? std::optional(xAxis->coordToPixel(*decade)) : std::nullopt;
 }
 
-void HistogramPlot::add_bars(const Histogram& histogram) {
-  const auto add = [&](double width, QColor colour) {
-    auto* bars = new QCPBars(xAxis, yAxis);
-    colour.setAlpha(session_.measurements.current_is_stale() ? 70 : 220);
-    bars->setName(field_ == Field::t1 ? "GEMMs" : "rows and columns");
-    bars->setWidth(width);
-    bars->setPen(Qt::NoPen);
-    bars->setBrush(colour);
-    bars->setBaseValue(kLowestCount);
-    return bars;
-  };
-  const auto add_count = [](QCPBars& bars, double at, Count count) {
-    if (count > 0) bars.addData(at, static_cast<double>(count) - kLowestCount);
-  };
-  QCPBars* finite = add(kBinWidth, QColor(0x0072B2));
-  // What lies left of the axis gathers in its first bar.
+std::vector<std::pair<std::size_t, const Histogram*>> HistogramPlot::histograms_of_runs() const {
+  std::vector<std::pair<std::size_t, const Histogram*>> found;
+  for (std::size_t place = 0; const Run& run : session_.runs.all()) {
+    const std::vector<Survey>& surveys = run.results.current.surveys;
+    const auto same = std::ranges::find(run.layer_names, session_.sources.layers()[layer()].name);
+    if (run.is_shown && same != run.layer_names.end() && surveys.size() == run.layer_names.size())
+      found.emplace_back(place, &histogram_in(surveys[same - run.layer_names.begin()]));
+    ++place;
+  }
+  return found;
+}
+
+// From well under round-off to beyond the largest deviation. The axis holds still during a drag.
+void HistogramPlot::fit_decades(const Histogram& histogram, double floor) {
+  if (gesture_ != 0) return;
+  const double sigma = calibration().value_or(Calibration()).sigma;
+  decades_ = {std::max(kLowest, std::floor(floor > 0 ? decade_of(floor) - 4 : decade_of(sigma) - 6)),
+              std::max(decade_of(sigma) + 3, decade_of(threshold().absolute(sigma)) + 1)};
+  std::vector all{&histogram};
+  std::ranges::copy(histograms_of_runs() | std::views::values, std::back_inserter(all));
+  for (int bin = 0; bin < Histogram::kFiniteBins; ++bin) {
+    if (std::ranges::any_of(all, [&](const Histogram* one) { return one->finite[bin] > 0; }))
+      decades_.high = std::max(decades_.high, std::log10(Histogram::lower_edge(bin)) + kBinWidth);
+  }
+  decades_.high =
+      std::clamp(std::ceil(decades_.high), decades_.low + 1, std::max(kHighest, decades_.low + 1));
+}
+
+// What lies left of the axis gathers in its first bar.
+std::vector<chart::Point> HistogramPlot::counts_of(const Histogram& histogram) const {
+  std::vector<chart::Point> counts;
   Count gathered = 0;
   for (int bin = 0; bin < Histogram::kFiniteBins; ++bin) {
     const double centre = std::log10(Histogram::lower_edge(bin)) + kBinWidth / 2;
     gathered += histogram.finite[bin];
-    if (centre > xAxis->range().lower) add_count(*finite, centre, std::exchange(gathered, 0));
+    if (centre > decades_.low && gathered > 0)
+      counts.push_back({centre, static_cast<double>(std::exchange(gathered, 0))});
   }
-  add_count(*add(1, QColor(0xCC79A7)), kNonFinite, histogram.non_finite);
+  return counts;
 }
 
-void HistogramPlot::add_threshold(const Histogram& histogram, double floor) {
-  const std::optional<double> pixel = threshold_pixel();
-  if (!pixel) {
-    add_label(title_of(field_) + " is not used by this method", {xAxis->range().upper, 0},
-              Qt::AlignRight | Qt::AlignTop, ink(150));
-    return;
-  }
-  const double at = xAxis->pixelToCoord(*pixel);
+chart::Guide HistogramPlot::threshold_guide(const Histogram& histogram, double floor) const {
   const Threshold shown = threshold();
   const double in_force = std::max(shown.absolute(calibration().value_or(Calibration()).sigma), floor);
-  const QString text = title_of(field_) + " = " + qt(rounded_text(shown.value)) +
-                       (shown.in_sigma ? "σ" : "") + " skips " +
-                       qt(percent_text(share_under(histogram, in_force), 1));
-  add_line(Qt::Vertical, at, QPen(QColor(kThresholdColour), 2.5));
-  const bool fits_right = *pixel + fontMetrics().horizontalAdvance(text + "    ") < axisRect()->right();
-  add_label(text, {fits_right ? at : xAxis->range().upper, 0},
-            (fits_right ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignTop, QColor(kThresholdColour))
-      ->setBrush(paper());
+  return {.way = chart::Guide::Way::vertical,
+          .at = threshold_decade().value_or(0),
+          .text = title_of(field_).toStdString() + " = " + rounded_text(shown.value) +
+                  (shown.in_sigma ? "σ" : "") + " skips " + percent_text(share_under(histogram, in_force), 1),
+          .style = {chart::kRed},
+          .labels_start = false};
 }
 
-void HistogramPlot::rebuild() {
+chart::Chart HistogramPlot::describe() {
+  const bool is_msd = field_ == Field::t1;
+  chart::Chart chart{.x = {is_msd ? "MSD" : "R/CSD"},
+                     .y = {is_msd ? "GEMMs" : "Rows and columns", {kLowestCount, 100}, true}};
   const std::optional<Calibration> known = calibration();
-  if (!known) return;
-  const Survey& survey = session_.measurements.results().current.surveys[layer()];
-  const bool msd = field_ == Field::t1;
-  const Histogram& histogram = msd ? survey.msd : survey.rcsd;
-  const double floor = msd ? known->gemm_floor() : known->line_floor();
-  xAxis->setLabel((msd ? "MSD of " : "R/CSD of ") +
-                  fontMetrics().elidedText(qt(session_.sources.layers()[layer()].name), Qt::ElideMiddle,
-                                           width() * 2 / 3));
-  fit_axes(histogram, floor);
-  add_bars(histogram);
-  add_line(Qt::Vertical, decade_of(floor), QPen(ink(150), 1, Qt::DashLine));
-  const double label_end =
-      xAxis->pixelToCoord(axisRect()->left() + fontMetrics().horizontalAdvance("round-off  "));
-  add_label("round-off", {std::max(decade_of(floor), label_end), 0}, Qt::AlignRight | Qt::AlignTop, ink(170));
-  add_threshold(histogram, floor);
+  if (!known) {
+    chart.notice = waiting_notice(session_);
+    return chart;
+  }
+  const Histogram& histogram = histogram_in(session_.measurements.results().current.surveys[layer()]);
+  const double floor = is_msd ? known->gemm_floor() : known->line_floor();
+  fit_decades(histogram, floor);
+  const double span = decades_.high - decades_.low;
+  const double non_finite = decades_.high + 0.16 * span;
+  chart.x.title +=
+      " of " + fontMetrics()
+                   .elidedText(qt(session_.sources.layers()[layer()].name), Qt::ElideMiddle, width() * 2 / 3)
+                   .toStdString();
+  chart.x.range = {decades_.low, non_finite + 0.05 * span};
+  chart.x.meaning = [=](double at) {
+    return at == non_finite ? chart::Value("Inf, NaN") : chart::Value(std::pow(10, at));
+  };
+  const int stride = static_cast<int>(std::ceil(span / 5));
+  for (auto decade = static_cast<int>(decades_.high); decade >= decades_.low; decade -= stride)
+    chart.x.ticks.push_back({static_cast<double>(decade),
+                             (decade == kHighest ? "≥" : "") + chart::power_text(std::pow(10, decade))});
+  chart.x.ticks.push_back({non_finite, "NaN, ∞"});
+
+  const double opacity = session_.measurements.current_is_stale() ? 0.3 : 0.85;
+  chart::Series bars{is_msd ? "GEMMs" : "rows and columns",
+                     {.colour = chart::kBlue, .opacity = opacity},
+                     chart::Form::bars,
+                     counts_of(histogram),
+                     chart::Purpose::data,
+                     kBinWidth};
+  chart::Series last{"not finite",         {.colour = chart::kPink, .opacity = opacity},
+                     chart::Form::bars,    {},
+                     chart::Purpose::data, 0.04 * span};
+  if (histogram.non_finite > 0)
+    last.points.push_back({non_finite, static_cast<double>(histogram.non_finite)});
+  chart.series = {bars, last};
+  for (const auto& [place, own] : histograms_of_runs()) {
+    chart::Style style = style_of_run(place);
+    style.size = 4;
+    chart.series.push_back(
+        {label_of(session_.runs.all()[place]), style, chart::Form::points, counts_of(*own)});
+  }
+  // Room above the bars for the labels.
+  for (const chart::Datum& datum : chart::data_of(chart))
+    chart.y.range.include(4 * std::pow(datum.place.y, 1.3));
+  if (floor > 0) chart.guides.push_back({chart::Guide::Way::vertical, decade_of(floor), "round-off"});
+  if (threshold_decade()) chart.guides.push_back(threshold_guide(histogram, floor));
+  if (!threshold_decade())
+    chart.heading = "This layer's method has no " + title_of(field_).toStdString() + '.';
+  return chart;
 }
 
 bool HistogramPlot::is_over_threshold(const QMouseEvent& event) const {

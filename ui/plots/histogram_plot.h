@@ -23,18 +23,23 @@ class HistogramPlot : public Plot {
   void mouseReleaseEvent(QMouseEvent* event) override;
 
  private:
-  void rebuild() override;
-  QVariant value_at(const QCPAxis& axis, double coordinate) const override;
-  void add_bars(const Histogram& histogram);
-  void add_threshold(const Histogram& histogram, double floor);
-  void fit_axes(const Histogram& histogram, double floor);
+  chart::Chart describe() override;
+  std::vector<std::pair<std::size_t, const Histogram*>> histograms_of_runs() const;  // With their places.
+  const Histogram& histogram_in(const Survey& survey) const {
+    return field_ == Field::t1 ? survey.msd : survey.rcsd;
+  }
+  void fit_decades(const Histogram& histogram, double floor);
+  std::vector<chart::Point> counts_of(const Histogram& histogram) const;
+  std::optional<double> threshold_decade() const;
+  chart::Guide threshold_guide(const Histogram& histogram, double floor) const;
   bool is_over_threshold(const QMouseEvent& event) const;
   int layer() const;
   Threshold threshold() const;
   std::optional<Calibration> calibration() const;
 
   Field field_;
-  int gesture_ = 0;  // Other than 0 during a drag.
+  chart::Range decades_{-6, 6};  // Those that the axis shows, before the bar of what is not finite.
+  int gesture_ = 0;              // Other than 0 during a drag.
 };
 
 }  // namespace abft

@@ -1,69 +1,61 @@
 #include "ui/plots/layer_plot.h"
 
+#include "engine/figure/curve_chart.h"
 #include "ui/text.h"
 
 namespace abft {
 
-LayerPlot::LayerPlot(Session& session, const QString& name, const QString& y_title)
-    : Plot(session, name, "Layer", y_title) {
-  xAxis->setTickLabelRotation(-30);
-  xAxis->grid()->setVisible(false);
-  axisRect()->setMinimumMargins(axisRect()->minimumMargins() +
-                                QMargins(105, 0, 0, 0));  // For the first name.
+LayerPlot::LayerPlot(Session& session, const QString& name, const QString& accessible_name)
+    : Plot(session, name, accessible_name) {
   connect(&session.selection, &LayerSelection::changed, this, &Plot::redraw_soon);
   connect(this, &QCustomPlot::mousePress, this, [this](const QMouseEvent* event) { select_at(*event); });
 }
 
-int LayerPlot::layer_at(double coordinate) const {
-  return std::clamp(qRound(coordinate), 0, static_cast<int>(session_.sources.layers().size()) - 1);
-}
-
-QVariant LayerPlot::value_at(const QCPAxis& axis, double coordinate) const {
-  if (&axis != xAxis || session_.sources.layers().empty()) return coordinate;
-  return qt(session_.sources.layers()[layer_at(coordinate)].name);
-}
-
 void LayerPlot::select_at(const QMouseEvent& event) {
-  if (event.button() != Qt::LeftButton || session_.sources.layers().empty() ||
-      !axisRect()->rect().contains(event.pos()))
-    return;
-  const int layer = layer_at(xAxis->pixelToCoord(event.position().x()));
-  LayerIndices targets =
-      event.modifiers().testFlag(Qt::ControlModifier) ? session_.selection.layers() : LayerIndices();
-  if (std::erase(targets, layer) == 0) targets.push_back(layer);
-  session_.selection.select(targets);
+  const auto layers = static_cast<int>(session_.sources.layers().size());
+  if (event.button() != Qt::LeftButton || layers == 0 || !axisRect()->rect().contains(event.pos())) return;
+  session_.selection.pick({std::clamp(qRound(xAxis->pixelToCoord(event.position().x())), 0, layers - 1)},
+                          event.modifiers().testFlag(Qt::ControlModifier));
 }
 
-QCPBars* LayerPlot::add_bars(const QString& name, const QBrush& brush) {
-  auto* bars = new QCPBars(xAxis, yAxis);
-  bars->setName(name);
-  bars->setPen(Qt::NoPen);
-  bars->setBrush(brush);
-  bars->setWidth(0.8);
-  bars->setStackingGap(0);
-  return bars;
-}
-
-void LayerPlot::rebuild() {
+void LayerPlot::add_runs(chart::Chart& chart,
+                         const std::function<double(const Run&, std::size_t)>& figure_of) const {
   const std::span<const Layer> layers = session_.sources.layers();
-  if (layers.empty()) return;
-  const auto names = QSharedPointer<QCPAxisTickerText>::create();
-  const auto apart = divide_up<std::size_t>(layers.size(), std::max(width() / 48, 1));
-  for (std::size_t index = 0; index < layers.size(); index += apart)
-    names->addTick(static_cast<double>(index),
-                   fontMetrics().elidedText(qt(layers[index].name), Qt::ElideMiddle, 130));
-  xAxis->setTicker(names);
-  xAxis->setRange(-0.5, static_cast<double>(layers.size()) - 0.5);
-  draw_layers();
-  for (const int layer : is_for_paper() ? LayerIndices() : session_.selection.layers()) {
-    auto* mark = new QCPItemRect(this);
-    mark->setPen(Qt::NoPen);
-    mark->setBrush(ink(36));
-    for (const auto& [corner, side] : {std::pair{mark->topLeft, 0.0}, std::pair{mark->bottomRight, 1.0}}) {
-      corner->setTypeY(QCPItemPosition::ptAxisRectRatio);
-      corner->setCoords(layer - 0.5 + side, side);
+  for (std::size_t place = 0; const Run& run : session_.runs.all()) {
+    chart::Series series{label_of(run), style_of_run(place++), chart::Form::points};
+    for (std::size_t own = 0; run.is_shown && own < run.layer_names.size(); ++own) {
+      const auto same = std::ranges::find(layers, run.layer_names[own], &Layer::name);
+      const double figure = figure_of(run, own);
+      if (same == layers.end() || std::isnan(figure)) continue;
+      series.points.push_back({static_cast<double>(same - layers.begin()), figure});
+      chart.y.range.include(1.08 * figure);
     }
+    chart.series.push_back(std::move(series));
   }
+}
+
+chart::Chart LayerPlot::describe() {
+  if (!session_.sources.evaluator()) return {.x = {"Layer"}, .notice = waiting_notice(session_)};
+  const std::vector<std::string> names = session_.sources.evaluator()->subject().info().layer_names();
+  const auto count = static_cast<int>(names.size());
+  chart::Chart chart{
+      .x = {
+          .title = "Layer", .range = {-0.5, count - 0.5}, .has_long_ticks = true, .meaning = [=](double at) {
+            return names[std::clamp(qRound(at), 0, count - 1)];
+          }}};
+  for (double place = 0; const std::string& name : names)
+    chart.x.ticks.push_back(
+        {place++, fontMetrics().elidedText(qt(name), Qt::ElideMiddle, 130).toStdString()});
+  describe_layers(chart);
+  // Bars grow from 0, so a mark needs one to each side.
+  for (const double end :
+       {chart.y.range.high, chart.y.is_logarithmic ? 0 : std::min(chart.y.range.low, 0.0)}) {
+    chart::Series marks{"", {.opacity = 0.13}, chart::Form::bars, {}, chart::Purpose::cursor, 1};
+    for (const int layer : session_.selection.layers())
+      marks.points.push_back({static_cast<double>(layer), end});
+    if (end != 0) chart.series.push_back(std::move(marks));
+  }
+  return chart;
 }
 
 }  // namespace abft

@@ -11,16 +11,18 @@ class LayerPlot : public Plot {
   Q_OBJECT
 
  protected:
-  LayerPlot(Session& session, const QString& name, const QString& y_title);
+  LayerPlot(Session& session, const QString& name, const QString& accessible_name);
 
-  virtual void draw_layers() = 0;
-  QVariant value_at(const QCPAxis& axis, double coordinate) const override;
-  QCPBars* add_bars(const QString& name, const QBrush& brush);
+  // Gets a chart with its x scale, while a model is open.
+  virtual void describe_layers(chart::Chart& chart) = 0;
+
+  // Adds a series for each shown run that has figures for layers of the same names. NaN stands for none.
+  void add_runs(chart::Chart& chart,
+                const std::function<double(const Run&, std::size_t layer)>& figure_of) const;
 
  private:
-  void rebuild() final;
+  chart::Chart describe() final;
   void select_at(const QMouseEvent& event);
-  int layer_at(double coordinate) const;
 };
 
 }  // namespace abft

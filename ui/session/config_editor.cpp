@@ -1,6 +1,7 @@
 #include "ui/session/config_editor.h"
 
 #include "engine/common/error.h"
+#include "engine/config/values.h"
 #include "ui/text.h"
 
 namespace abft {
@@ -68,6 +69,17 @@ void ConfigEditor::edit(const LayerIndices& layers, Field field, const QString& 
     });
     if (sources_.evaluator()) check_faults(edited, sources_.evaluator()->subject().info());
     change(edited, title_of(field), gesture);
+  });
+}
+
+void ConfigEditor::set_highest_ber(const QString& text, int gesture) {
+  if (!sources_.evaluator()) return edit({}, Field::ber, text, gesture);
+  messages_.attempt([&] {
+    const ModelInfo& model = sources_.evaluator()->subject().info();
+    const Config edited = config_.with_highest_ber(
+        within("BER", [&] { return parse_ber(text.toStdString()); }), model.layer_names());
+    check_faults(edited, model);
+    change(edited, "BER", gesture);
   });
 }
 

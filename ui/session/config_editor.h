@@ -23,6 +23,7 @@ class ConfigEditor : public QObject {
 
   // Edits with the same `gesture`, other than 0, are one step of undo.
   void edit(const LayerIndices& layers, Field field, const QString& text, int gesture = 0);
+  void set_highest_ber(const QString& text, int gesture = 0);
   void reset(const LayerIndices& layers);
   void change(const Config& config, const QString& description, int gesture = 0);
   int begin_gesture() { return ++gestures_; }

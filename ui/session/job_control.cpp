@@ -15,6 +15,7 @@ constexpr int kSteps = 1000;
 
 JobControl::JobControl(Session& session, const std::function<Job()>& make_job, Work work)
     : session_(session),
+      make_job_(make_job),
       standalone_(work == Work::standalone),
       button_(new QPushButton),
       progress_(new QProgressBar),
@@ -29,28 +30,33 @@ JobControl::JobControl(Session& session, const std::function<Job()>& make_job, W
   grid->addWidget(progress_, 0, 1);
   grid->addWidget(task_, 1, 0, 1, 2);
   show_state(false, {}, 0);
-  connect(button_, &QPushButton::clicked, this, [this, make_job] {
-    if (running_) return pause();
-    session_.messages.attempt([&] {
-      if (!standalone_ && (!session_.sources.evaluator() || session_.sources.is_opening()))
-        throw InputError("Open a model and data first.");
-      start(make_job());
-    });
-  });
+  button_->setProperty("primary", true);
+  connect(button_, &QPushButton::clicked, this, [this] { running_ ? pause() : start(); });
   if (!standalone_) connect(&session.sources, &Sources::about_to_open, this, &JobControl::pause);
 }
 
-void JobControl::start(Job job) {
+void JobControl::start() {
+  session_.messages.attempt([&] {
+    if (!standalone_ && (!session_.sources.evaluator() || session_.sources.is_opening()))
+      throw InputError("Open a model and data first.");
+    run(make_job_());
+  });
+}
+
+void JobControl::run(Job job) {
   if (!standalone_) session_.stop();  // The job gets all cores.
   show_state(true, "Starting", -1);
   thread_.submit([this, job = std::move(job)](const std::stop_token& stop) {
     try {
       job(monitor_for(*this, stop,
                       [this](const QString& task, double share) { show_state(true, task, share); }));
-      post(*this, stop, [this] { show_state(false, "Done", 1); });
+      post(*this, stop, [this] {
+        show_state(false, "Done", 1);
+        Q_EMIT finished();
+      });
     } catch (const std::exception& error) {
       post(*this, stop, [this, message = message_of(error)] {
-        show_state(false, {}, 0);
+        show_state(false, "Failed. The message is above.", 0);
         Q_EMIT session_.messages.failed(message);
       });
     }

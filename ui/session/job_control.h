@@ -23,16 +23,19 @@ class JobControl : public QWidget {
   JobControl(Session& session, const std::function<Job()>& make_job, Work work = Work::on_the_model);
 
   bool is_running() const { return running_; }
+  void start();
   void pause();
 
  Q_SIGNALS:
   void running_changed(bool running);
+  void finished();
 
  private:
-  void start(Job job);
+  void run(Job job);
   void show_state(bool running, const QString& task, double share);
 
   Session& session_;
+  std::function<Job()> make_job_;
   bool standalone_;
   QPushButton* button_;
   QProgressBar* progress_;

@@ -21,6 +21,15 @@ class LayerSelection : public QObject {
     if (std::exchange(layers_, layers) != layers) Q_EMIT changed();
   }
 
+  // As a click does. With `toggles`, they join the selection, or leave it if all are in it.
+  void pick(const LayerIndices& picked, bool toggles) {
+    LayerIndices next = toggles ? layers_ : LayerIndices();
+    const auto removed =
+        std::erase_if(next, [&](int layer) { return std::ranges::count(picked, layer) > 0; });
+    if (removed < picked.size()) next.insert(next.end(), picked.begin(), picked.end());
+    select(next);
+  }
+
  Q_SIGNALS:
   void changed();
 

@@ -2,12 +2,13 @@
 
 #include "engine/common/revision.h"
 #include "engine/results/report.h"
+#include "ui/text.h"
 
 namespace abft {
 
 Measurements::Measurements(const Sources& sources, const ConfigEditor& editor, Messages& messages)
     : sources_(sources), editor_(editor), messages_(messages) {
-  for (const Method method : methods_where(&MethodInfo::is_plotted)) compared_.insert(method);
+  for (const Method method : methods_where(&MethodInfo::is_plotted)) wanted_.plotted.insert(method);
   connect(&sources, &Sources::about_to_open, this, [this] { thread_.stop(); });
   connect(&sources, &Sources::opened, this,
           [this] { shown_ = {.current = {.measures = {&sources_.evaluator()->subject().task->info()}}}; });
@@ -18,8 +19,10 @@ Measurements::Measurements(const Sources& sources, const ConfigEditor& editor, M
 Run Measurements::current_run() const {
   const Subject& subject = sources_.evaluator()->subject();
   const Config config = editor_.active_config();
-  Run run{conditions_text(config, subject.info()), subject.provenance(sources_.evaluator()->selection()),
-          current_stale_ ? Snapshot{.over = over_} : shown_, kEngineRevision};
+  Run run{method_text(config, subject.info()) + " on " + brief_name(subject.info().source.name).toStdString(),
+          subject.provenance(sources_.evaluator()->selection()),
+          current_is_final() ? shown_ : Snapshot{.over = wanted_.over}, kEngineRevision,
+          subject.info().layer_names()};
   run.results.current.config = config;
   for (Curve& curve : run.results.curves) {
     for (CurvePoint& point : is_stale(curve) ? curve.points : std::span<CurvePoint>())
@@ -28,13 +31,23 @@ Run Measurements::current_run() const {
   return run;
 }
 
-void Measurements::vary(Over over) {
-  if (std::exchange(over_, over) != over) resume();
+void Measurements::want(const Exploration& wanted) {
+  if (std::exchange(wanted_, wanted) != wanted) resume();
 }
 
-void Measurements::compare(Method method, bool wanted) {
-  if (!wanted) compared_.erase(method);
-  if (wanted && compared_.insert(method).second) resume();
+void Measurements::vary(Over over, bool with_vulnerability) {
+  want({over, wanted_.plotted, wanted_.allowed_drop, with_vulnerability});
+}
+
+void Measurements::allow(double drop) {
+  want({wanted_.over, wanted_.plotted, drop, wanted_.with_vulnerability});
+}
+
+void Measurements::compare(Method method, bool is_wanted) {
+  Exploration next = wanted_;
+  next.plotted.erase(method);
+  if (is_wanted) next.plotted.insert(method);
+  want(next);
 }
 
 void Measurements::resume() {
@@ -43,12 +56,13 @@ void Measurements::resume() {
   current_stale_ = true;
   fresh_curves_.clear();
   progress_ = 0;
+  Exploration wanted = wanted_;
+  wanted.plotted.insert(Method::accurate);  // Overhead can be plotted relative to it.
   thread_.submit([this, evaluator = sources_.evaluator_for_jobs(), config = editor_.active_config(),
-                  over = over_,
-                  methods = std::vector(compared_.begin(), compared_.end())](const std::stop_token& stop) {
+                  wanted](const std::stop_token& stop) {
     try {
       explore(
-          *evaluator, config, over, methods,
+          *evaluator, config, wanted,
           monitor_for(*this, stop,
                       [this](const QString& task, double share) { Q_EMIT activity_changed(task, share); }),
           [&](const Snapshot& snapshot) { post(*this, stop, [this, snapshot] { take(snapshot); }); });
@@ -69,12 +83,13 @@ void Measurements::stop() {
   Q_EMIT changed();
 }
 
-void Measurements::restore(const Snapshot& saved, bool still_holds) {
-  vary(saved.over);
+void Measurements::restore(const Snapshot& saved, double allowed_drop, bool still_holds) {
+  want({saved.over, wanted_.plotted, allowed_drop});
   shown_.over = saved.over;
   if (!still_holds) return;
   take(saved);
-  stop();
+  // A study from before the ranking lacks most methods.
+  if (saved.over != Over::ber || saved.curves.size() >= kMethods.size()) stop();
 }
 
 void Measurements::take(Snapshot snapshot) {

@@ -16,6 +16,7 @@ class Measurements : public QObject {
   // Until an edit has its first estimates, the last ones stay, marked as stale.
   const Snapshot& results() const { return shown_; }
   bool current_is_stale() const { return current_stale_; }
+  bool current_is_final() const { return !current_stale_ && !shown_.is_rough; }  // It may be saved.
   bool is_stale(const Curve& curve) const { return !fresh_curves_.contains(curve.method); }
   bool is_running() const { return running_; }
   bool is_complete() const { return progress_ == 1; }
@@ -24,30 +25,32 @@ class Measurements : public QObject {
   // It needs an open model. Results that are stale are left out.
   Run current_run() const;
 
-  void vary(Over over);
+  const Exploration& wanted() const { return wanted_; }
+  void vary(Over over, bool with_vulnerability = false);
+  void allow(double drop);
 
-  // Whether a method gets a curve beside that of the config's own.
-  bool compares(Method method) const { return compared_.contains(method); }
-  void compare(Method method, bool wanted);
+  // Whether a method's curve is on the plots. That of the config's own always is.
+  bool compares(Method method) const { return wanted_.plotted.contains(method); }
+  void compare(Method method, bool is_wanted);
 
   void stop();
   void resume();
 
   // Turns to the curves of a saved study, and shows its figures in place of new ones if they still hold.
-  void restore(const Snapshot& saved, bool still_holds);
+  void restore(const Snapshot& saved, double allowed_drop, bool still_holds);
 
  Q_SIGNALS:
   void changed();
   void activity_changed(const QString& task, double share);  // A negative share is unknown.
 
  private:
+  void want(const Exploration& wanted);
   void take(Snapshot snapshot);
 
   const Sources& sources_;
   const ConfigEditor& editor_;
   Messages& messages_;
-  Over over_ = Over::ber;
-  std::set<Method> compared_;
+  Exploration wanted_;
   Snapshot shown_;
   bool current_stale_ = true;
   std::set<std::optional<Method>> fresh_curves_;

@@ -4,6 +4,7 @@
 #include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/config/export_forms.h"
+#include "engine/results/printed_results.h"
 #include "engine/results/report.h"
 #include "ui/text.h"
 
@@ -14,7 +15,7 @@ namespace {
 bool fits(const Snapshot& results, const Subject& subject) {
   const Result& result = results.current;
   const std::size_t layers = subject.info().layers.size();
-  const auto in_data = [&](const Mistake& mistake) {
+  const auto in_data = [&](const Prediction& mistake) {
     return mistake.sample >= 0 && mistake.sample < subject.task->samples();
   };
   return result.samples > 0 && result.layers.size() == layers && result.surveys.size() == layers &&
@@ -23,11 +24,11 @@ bool fits(const Snapshot& results, const Subject& subject) {
 
 }  // namespace
 
-SavedWork::SavedWork(Sources& sources, ConfigEditor& editor, Measurements& measurements, Pins& pins,
+SavedWork::SavedWork(Sources& sources, ConfigEditor& editor, Measurements& measurements, Runs& runs,
                      Messages& messages)
-    : sources_(sources), editor_(editor), measurements_(measurements), pins_(pins), messages_(messages) {
+    : sources_(sources), editor_(editor), measurements_(measurements), runs_(runs), messages_(messages) {
   connect(&editor.history(), &QUndoStack::cleanChanged, this, &SavedWork::modified_changed);
-  connect(&pins, &Pins::changed, this, &SavedWork::modified_changed);
+  connect(&runs, &Runs::changed, this, &SavedWork::modified_changed);
   connect(&sources, &Sources::opened, this, [this] { study_path_.clear(); });
   connect(&sources, &Sources::ready, this, &SavedWork::take_config_of);
 }
@@ -67,7 +68,7 @@ bool SavedWork::export_config(const Path& path) {
     outputs(Document::config).claim(path);
     if (open) within(path, [&] { check_exportable(config, open->subject().info(), path); });
     const Result result =
-        measurements_.current_is_stale() ? Result{.config = config} : measurements_.results().current;
+        measurements_.current_is_final() ? measurements_.results().current : Result{.config = config};
     if (result.samples == 0 && !is_whole_export(path))
       throw InputError("The config has no measured thresholds yet. Wait for a result, or export JSON.");
     const OrderedJson json =
@@ -94,14 +95,13 @@ void SavedWork::restore(const WindowStudy& saved, const Path& path) {
   const Subject& subject = sources_.evaluator()->subject();
   const bool still_holds = run.revision == kEngineRevision && sources_.fingerprint() == saved.fingerprint &&
                            run.from.model_sha256 == subject.info().sha256 && fits(run.results, subject);
-  measurements_.restore(run.results, still_holds);
+  measurements_.restore(run.results, saved.allowed_drop, still_holds);
   std::vector<Run> pins = saved.pins;
   if (run.results.current.samples > 0 && run.revision != kEngineRevision) {
-    pins.push_back(as_pin(run));
-    Q_EMIT messages_.informed(
-        QString("The saved results are from engine revision %1. They are kept as pin %2, and measured anew.")
-            .arg(run.revision)
-            .arg(pins.size()));
+    pins.emplace_back(as_pin(run)).is_shown = false;
+    Q_EMIT messages_.informed(QString("The saved results are from engine revision %1. They are kept on the "
+                                      "Runs page, and measured anew.")
+                                  .arg(run.revision));
   } else if (run.results.current.samples > 0 && !still_holds) {
     Q_EMIT messages_.informed(
         "The saved results may not hold for this model and data, so they are measured anew.");
@@ -117,16 +117,23 @@ bool SavedWork::save_study(const Path& path) {
     outputs(Document::study).claim(path);
     sources_.wait_for_fingerprint();  // Without it, the study would reopen as if its data had changed.
     write_window_study(path, window_study());
-    mark_saved(path, pins_.runs());
+    mark_saved(path, runs_.all());
     Q_EMIT messages_.informed("Saved " + qt(path.string()));
   });
 }
 
-void SavedWork::mark_saved(const Path& path, std::vector<Run> pins) {
+bool SavedWork::add_runs_from(const Path& path) {
+  return messages_.attempt([&] {
+    runs_.add(read_runs(path));
+    files_of_runs_.insert(path);
+  });
+}
+
+void SavedWork::mark_saved(const Path& path, const std::vector<Run>& runs) {
   note_opened(Document::study, path);
   study_path_ = path;
   editor_.history().setClean();
-  pins_.set_saved(std::move(pins));
+  runs_.set_saved(runs);
 }
 
 Outputs SavedWork::outputs(std::optional<Document> saving) const {
@@ -134,6 +141,10 @@ Outputs SavedWork::outputs(std::optional<Document> saving) const {
   if (sources_.evaluator()) outputs.protect(sources_.evaluator()->subject());
   for (const auto& [document, path] : documents_) {
     if (document != saving) outputs.protect(path, "an input that the window has opened");
+  }
+  for (const Path& path : files_of_runs_) {
+    if (saving != Document::study || path != study_path_)
+      outputs.protect(path, "an input that the window has opened");
   }
   return outputs;
 }

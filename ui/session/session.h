@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/session/pictures.h"
 #include "ui/session/saved_work.h"
 
 // The state of one window, in parts with one job each. Views read the parts and follow their signals. Each
@@ -12,8 +13,9 @@ struct Session {
   Sources sources;
   ConfigEditor editor;
   Measurements measurements{sources, editor, messages};
-  Pins pins{measurements, messages};
-  SavedWork files{sources, editor, measurements, pins, messages};
+  Pictures pictures{sources, messages};
+  Runs runs{measurements, messages};
+  SavedWork files{sources, editor, measurements, runs, messages};
 
   explicit Session(const Setup& start) : sources(start, messages), editor(start.config, sources, messages) {
     files.note_opened(SavedWork::Document::config, start.config_path);

@@ -15,10 +15,14 @@ class LogField : public QWidget {
  public:
   LogField(Session& session, Field field);
 
+  // Edits the highest BER of all layers, and keeps the others in proportion. Its names start with the page's.
+  static LogField* for_overall_ber(Session& session, const QString& page);
+
   void show_settings(const LayerIndices& targets);
 
  private:
   void slide(int position);
+  void commit(const QString& text, int gesture);
 
   Session& session_;
   Field field_;
@@ -27,6 +31,7 @@ class LogField : public QWidget {
   QSlider* slider_;
   QLineEdit* text_;
   int gesture_ = 0;
+  bool is_overall_ = false;
 };
 
 // The targets' common value, or nothing where they differ.

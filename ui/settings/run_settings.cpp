@@ -19,14 +19,11 @@ struct Entry {
   std::function<void(const std::string&)> write;
 };
 
-void add_entry(QHBoxLayout& row, Session& session, QWidget* editor, QLineEdit* text, const Entry& entry) {
-  editor->setObjectName(entry.title.toLower());
+QWidget* bound(Session& session, QWidget* editor, QLineEdit* text, const Entry& entry) {
+  editor->setObjectName(entry.title.toLower().replace(' ', '_'));
   editor->setAccessibleName(entry.title);
   editor->setToolTip(plain_tooltip(entry.help));
   editor->setFixedWidth(editor->fontMetrics().averageCharWidth() * (editor == text ? 10 : 13));
-  row.addSpacing(6);
-  row.addWidget(plain_label(entry.title));
-  row.addWidget(editor);
   const auto refresh = [text, entry] { text->setText(qt(entry.read())); };
   const auto commit = [&session, text, entry, refresh] {
     const std::string typed = text->text().toStdString();
@@ -40,37 +37,47 @@ void add_entry(QHBoxLayout& row, Session& session, QWidget* editor, QLineEdit* t
   QObject::connect(&session.editor, &ConfigEditor::changed, editor, refresh);
   QObject::connect(&session.sources, &Sources::samples_changed, editor, refresh);
   QObject::connect(&session.sources, &Sources::opened, editor, refresh);
+  QObject::connect(&session.files, &SavedWork::study_restored, editor, refresh);
   refresh();
+  return editor;
 }
 
 }  // namespace
 
-QWidget* make_run_settings(Session& session) {
-  auto* widget = new QWidget;
-  auto* row = new QHBoxLayout(widget);
-  row->setContentsMargins(0, 0, 6, 0);
-  row->addStretch();
+QWidget* make_format_field(Session& session) {
+  auto* formats = new QComboBox;
+  formats->setEditable(true);
+  formats->setInsertPolicy(QComboBox::NoInsert);
+  for (const std::string& name : info_of(Field::format).choices) formats->addItem(qt(name));
+  return bound(session, formats, formats->lineEdit(),
+               {"Format", qt("The default for all layers. " + info_of(Field::format).help),
+                [&session] { return text_of(session.editor.config().defaults.format); },
+                [&session](const std::string& text) { session.editor.edit({}, Field::format, qt(text)); }});
+}
+
+QWidget* make_allowed_drop_field(Session& session) {
+  auto* text = new QLineEdit;
+  return bound(
+      session, text, text,
+      {"Allowed drop", "How much accuracy the faults may cost. 1% is one point.",
+       [&session] { return rounded_text(100 * session.measurements.wanted().allowed_drop, 6) + '%'; },
+       // The field shows a percentage, so a bare number is one too.
+       [&session](const std::string& typed) {
+         session.measurements.allow(parse_allowed_drop(to_number(trim(typed)) ? typed + '%' : typed));
+       }});
+}
+
+QWidget* make_sampling_button(Session& session) {
+  auto* fields = new QWidget;
+  auto* form = new QFormLayout(fields);
   const auto add_field = [&](const Entry& entry) {
     auto* text = new QLineEdit;
-    add_entry(*row, session, text, text, entry);
+    form->addRow(entry.title, bound(session, text, text, entry));
   };
   const auto selection = [&session] {
     return session.sources.evaluator() ? session.sources.evaluator()->selection()
                                        : session.sources.setup().selection;
   };
-
-  auto* formats = new QComboBox;
-  formats->setEditable(true);
-  formats->setInsertPolicy(QComboBox::NoInsert);
-  for (const std::string& name : info_of(Field::format).choices) formats->addItem(qt(name));
-  add_entry(*row, session, formats, formats->lineEdit(),
-            {"Format", qt("The default for all layers. " + info_of(Field::format).help),
-             [&session] { return text_of(session.editor.config().defaults.format); },
-             [&session](const std::string& text) {
-               Config config = session.editor.config();
-               config.defaults.format = parse_format(text);
-               session.editor.change(config, "format");
-             }});
   const auto select = [&session, selection](auto Selection::* part, auto value) {
     Selection changed = selection();
     changed.*part = value;
@@ -104,7 +111,26 @@ QWidget* make_run_settings(Session& session) {
                config.seed = parse_seed(text);
                session.editor.change(config, "seed");
              }});
-  return widget;
+  auto* button = new QPushButton;
+  button->setObjectName("sampling");
+  button->setToolTip("Images, margin, trials and seed");
+  auto* popup = new QFrame(button, Qt::Popup);
+  popup->setFrameShape(QFrame::StyledPanel);
+  (new QVBoxLayout(popup))->addWidget(fields);
+  popup->layout()->setContentsMargins({});
+  QObject::connect(button, &QPushButton::clicked, popup, [=] {
+    popup->move(
+        button->mapToGlobal(QPoint(button->width() - popup->sizeHint().width(), button->height() + 2)));
+    popup->show();
+    fields->findChild<QLineEdit*>()->setFocus();
+  });
+  const auto name_it = [=] {
+    button->setText(qt(grouped_text(selection().samples.value_or(Sources::kUsualSamples))) + " images ▾");
+  };
+  for (const auto signal : {&Sources::samples_changed, &Sources::opened})
+    QObject::connect(&session.sources, signal, button, name_it);
+  name_it();
+  return button;
 }
 
 }  // namespace abft

@@ -1,10 +1,8 @@
 #include "ui/settings/settings_panel.h"
 
-#include <QTabBar>
-#include <QTabWidget>
-
 #include "ui/settings/log_field.h"
 #include "ui/text.h"
+#include "ui/widgets.h"
 
 namespace abft {
 namespace {
@@ -21,26 +19,22 @@ QString value_in(const QComboBox& box) {
 
 SettingsPanel::SettingsPanel(Session& session)
     : session_(session),
-      heading_(plain_label()),
-      hint_(plain_label()),
+      heading_(heading({})),
+      hint_(faint_label()),
       reset_(new QPushButton("Follow the defaults")) {
-  setFixedWidth(fontMetrics().averageCharWidth() * 50);
-  heading_->setFont(bold(font()));
-  auto* groups = new QTabWidget;
-  groups->setObjectName("settings");
-  groups->tabBar()->setAccessibleName("Groups of settings");
-  groups->setDocumentMode(true);
-  using enum Field;
-  groups->addTab(make_group({method, ber, t1, t2, block, range, stages, uncorrectable}), "Protection");
-  groups->addTab(make_group({format, site, fault, bits, checks}), "Faults");
-  hint_->setWordWrap(true);
-  hint_->setForegroundRole(QPalette::PlaceholderText);
   reset_->setObjectName("reset");
+  form_->setVerticalSpacing(3);
+  using enum Field;
+  add_group("Protection", {method, t1, t2, block, range, stages, uncorrectable});
+  add_group("Faults", {ber, format, site, fault, bits, checks});
   auto* column = new QVBoxLayout(this);
-  column->setContentsMargins(0, 0, 6, 0);
-  column->setSpacing(3);
-  for (QWidget* part : std::initializer_list<QWidget*>{heading_, groups, reset_, hint_})
-    column->addWidget(part, part == groups ? 1 : 0);
+  column->setContentsMargins({});
+  column->setSpacing(4);
+  column->addWidget(heading_);
+  column->addLayout(form_);
+  column->addWidget(reset_);
+  column->addWidget(hint_);
+  column->addStretch();
   connect(reset_, &QPushButton::clicked, this, [this] { session_.editor.reset(targets_); });
   connect(&session.editor, &ConfigEditor::changed, this, &SettingsPanel::refresh);
   connect(&session.selection, &LayerSelection::changed, this, &SettingsPanel::refresh);
@@ -48,25 +42,23 @@ SettingsPanel::SettingsPanel(Session& session)
   refresh();
 }
 
-QWidget* SettingsPanel::make_group(std::initializer_list<Field> fields) {
-  auto* group = new QWidget;
-  auto* form = new QFormLayout(group);
-  form->setContentsMargins(0, 4, 0, 0);
-  form->setVerticalSpacing(3);
+void SettingsPanel::add_group(const QString& title, std::initializer_list<Field> fields) {
+  QLabel* label = faint_label(title);
+  label->setContentsMargins(0, 4, 0, 0);
+  form_->addRow(label);
   for (const Field field : fields) {
     QWidget* editor =
         info_of(field).choices.empty() ? static_cast<QWidget*>(new LogField(session_, field)) : choice(field);
-    editors_[field] = {form, editor};
-    form->addRow(title_of(field), editor);
+    editors_[field] = editor;
+    form_->addRow(title_of(field), editor);
     editor->setToolTip(help_for(field));
-    form->labelForField(editor)->setToolTip(help_for(field));
+    form_->labelForField(editor)->setToolTip(help_for(field));
   }
-  return group;
 }
 
 QComboBox* SettingsPanel::choice(Field field) {
   auto* box = new QComboBox;
-  // The tool bar has the default format too.
+  // The Overview page has the default format too.
   box->setObjectName(field == Field::format ? "layer_format" : qt(name_of(field)));
   box->setAccessibleName(title_of(field));
   box->setPlaceholderText("mixed");
@@ -97,8 +89,7 @@ void SettingsPanel::refresh() {
   heading_->setText(heading_->fontMetrics().elidedText(heading, Qt::ElideMiddle, width() - 10));
   const LayerSettings settings = session_.editor.settings_of(targets_);
   const bool has_range = stages_of(settings.method).range_test || applies(Field::range, settings);
-  for (const auto& [field, row] : editors_) {
-    const auto [form, editor] = row;
+  for (const auto& [field, editor] : editors_) {
     if (auto* log_field = qobject_cast<LogField*>(editor)) log_field->show_settings(targets_);
     if (auto* box = qobject_cast<QComboBox*>(editor)) {
       const std::optional<QString> common = common_text(session_, targets_, field);
@@ -106,11 +97,11 @@ void SettingsPanel::refresh() {
       box->setCurrentIndex(box->findText(text));
       box->setEditText(text);
     }
-    form->labelForField(editor)->setEnabled(applies(field, settings));
-    if (field == Field::range) form->setRowVisible(editor, has_range);
-    if (field == Field::stages) form->setRowVisible(editor, applies(field, settings));
+    form_->labelForField(editor)->setEnabled(applies(field, settings));
+    if (field == Field::range) form_->setRowVisible(editor, has_range);
+    if (field == Field::stages) form_->setRowVisible(editor, applies(field, settings));
   }
-  hint_->setVisible(!has_range);  // Its rows take the room.
+  hint_->setVisible(targets_.empty());
   const auto has_own = [&](const Layer& layer) {
     return session_.editor.config().layers.contains(layer.name);
   };
@@ -118,10 +109,8 @@ void SettingsPanel::refresh() {
   reset_->setEnabled(
       std::ranges::any_of(targets_, [&](int layer) { return has_own(session_.sources.layers()[layer]); }));
   const auto own = std::ranges::count_if(session_.sources.layers(), has_own);
-  hint_->setText(!targets_.empty() ? "Select the table's first row to edit the defaults."
-                 : own > 0
-                     ? QString("%1 layer(s) keep settings of their own, highlighted in the table.").arg(own)
-                     : "Select layers in the table to give them settings of their own.");
+  hint_->setText(own > 0 ? QString("%1 layer(s) keep settings of their own.").arg(own)
+                         : "Select layers to set them apart.");
 }
 
 }  // namespace abft

@@ -16,10 +16,8 @@ class SettingsPanel : public QWidget {
  public:
   explicit SettingsPanel(Session& session);
 
-  QWidget* editor_of(Field field) const { return editors_.at(field).second; }
-
  private:
-  QWidget* make_group(std::initializer_list<Field> fields);
+  void add_group(const QString& title, std::initializer_list<Field> fields);
   QComboBox* choice(Field field);
   void refresh();
 
@@ -29,7 +27,8 @@ class SettingsPanel : public QWidget {
   QLabel* heading_;
   QLabel* hint_;
   QPushButton* reset_;
-  std::map<Field, std::pair<QFormLayout*, QWidget*>> editors_;
+  QFormLayout* form_ = new QFormLayout;
+  std::map<Field, QWidget*> editors_;
 };
 
 }  // namespace abft

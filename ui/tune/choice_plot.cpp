@@ -1,42 +1,37 @@
 #include "ui/tune/choice_plot.h"
 
-#include "ui/text.h"
-
 namespace abft {
 
 ChoicePlot::ChoicePlot(Session& session, const TrialLog& log)
-    : LayerPlot(session, "choice_plot", "Multiples of σ, block or range"), log_(log) {
-  use_log_scale(*yAxis);
-  add_legend();
+    : LayerPlot(session, "choice_plot", "Settings by layer"), log_(log) {
   connect(&log, &TrialLog::changed, this, &Plot::redraw_soon);
 }
 
-void ChoicePlot::draw_layers() {
+void ChoicePlot::describe_layers(chart::Chart& chart) {
+  using chart::Marker;
   constexpr double kBottom = 0.008;
   const std::span<const Layer> layers = session_.sources.layers();
-  QCPGraph* t1 = add_series("T1", QColor(0x0072B2), QCPScatterStyle::ssDisc);
-  QCPGraph* t2 = add_series("T2", QColor(0xD55E00), QCPScatterStyle::ssTriangle, 9);
-  QCPGraph* block = add_series("block, if any", QColor(0x009E73), QCPScatterStyle::ssSquare, 11);
-  QCPGraph* range = add_series("range", QColor(0xCC79A7), QCPScatterStyle::ssDiamond, 9);
-  QCPGraph* unchecked = add_series("no checksums", QColor(0x999999), QCPScatterStyle::ssCross);
+  chart.y = {"σ, block or range", {kBottom, 128}, true};
+  for (const auto& [name, style] :
+       {std::pair{"T1", chart::Style{chart::kBlue, Marker::disc}},
+        {"T2", {.colour = chart::kRed, .marker = Marker::triangle, .size = 9}},
+        {"block", {.colour = chart::kGreen, .marker = Marker::square, .size = 11}},
+        {"range", {.colour = chart::kPink, .marker = Marker::diamond, .size = 9}},
+        {"no checksums", {chart::kGrey, Marker::cross}}})
+    chart.series.push_back({name, style, chart::Form::points});
   const std::optional<std::size_t> trial = log_.on_show();
+  if (!trial) chart.notice = "The settings of the best trial appear here.";
   const Config config = trial ? log_.config_of(*trial) : Config();
-  double top = 64;
   for (std::size_t index = 0; trial && index < layers.size(); ++index) {
-    const auto place = static_cast<double>(index);
     const EffectiveSettings settings = effective(config.settings_of(layers[index].name), layers[index].shape);
-    if (!settings.checksums) unchecked->addData(place, 1.3 * kBottom);
-    for (const auto& [series, value] :
-         {std::pair{t1, settings.t1.value}, std::pair{t2, settings.t2.value},
-          std::pair{range, settings.range}, std::pair{block, static_cast<double>(settings.block)}}) {
-      if (value > 0) series->addData(place, value);
-      top = std::max(top, value);
+    for (std::size_t series = 0;
+         const double value : {settings.t1.value, settings.t2.value, static_cast<double>(settings.block),
+                               settings.range, settings.checksums ? 0 : 1.5 * kBottom}) {
+      if (value > 0) chart.series[series].points.push_back({static_cast<double>(index), value});
+      chart.y.range.high = std::max(chart.y.range.high, 2 * value);
+      ++series;
     }
   }
-  for (const QCPGraph* series : {t1, t2, block, range, unchecked}) {
-    if (series->dataCount() == 0) series->removeFromLegend();
-  }
-  yAxis->setRange(kBottom, 2 * top);
 }
 
 }  // namespace abft

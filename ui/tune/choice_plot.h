@@ -14,7 +14,7 @@ class ChoicePlot : public LayerPlot {
   ChoicePlot(Session& session, const TrialLog& log);
 
  private:
-  void draw_layers() override;
+  void describe_layers(chart::Chart& chart) override;
 
   const TrialLog& log_;
 };

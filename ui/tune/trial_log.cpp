@@ -16,14 +16,20 @@ bool TrialLog::is_finished() const {
 
 std::optional<std::size_t> TrialLog::best() const {
   const std::vector<Trial>& trials = contents_.trials;
+  if (is_finished()) return trials.size() - 1;
   std::optional<std::size_t> best;
   for (std::size_t index = 0; index < trials.size(); ++index) {
     const Trial& trial = trials[index];
-    if (trial.stage != Stage::search) continue;
-    if (is_finished() && trial.choices == trials.back().choices) return index;
-    if (trial.meets(contents_.goal) && (!best || trial.beats(trials[*best], contents_.goal))) best = index;
+    if (trial.stage == Stage::search && trial.meets(contents_.goal) &&
+        (!best || trial.beats(trials[*best], contents_.goal)))
+      best = index;
   }
-  return is_finished() ? trials.size() - 1 : best;
+  return best;
+}
+
+std::string TrialLog::title_of_deciding_figure() const {
+  return std::array{"Drop (points)", "Accuracy (%)", "SDC rate (%)"}.at(
+      static_cast<std::size_t>(deciding_figure()));
 }
 
 void TrialLog::pick(std::optional<std::size_t> trial) {

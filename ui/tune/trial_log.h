@@ -28,6 +28,12 @@ class TrialLog : public QObject {
   std::optional<std::size_t> on_show() const { return picked_ ? picked_ : best(); }
   void pick(std::optional<std::size_t> trial);
 
+  // The figure that a check decides by. Within a budget of overhead, that is the drop.
+  Limit deciding_figure() const {
+    return contents_.goal.limit == Limit::overhead ? Limit::drop : contents_.goal.limit;
+  }
+  std::string title_of_deciding_figure() const;
+
   bool is_finished() const;
   Config config_of(std::size_t trial) const;
 

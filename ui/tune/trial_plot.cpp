@@ -1,10 +1,37 @@
 #include "ui/tune/trial_plot.h"
 
-namespace abft {
+#include "engine/figure/curve_chart.h"
 
-TrialPlot::TrialPlot(Session& session, TrialLog& log)
-    : Plot(session, "trial_plot", "Overhead (%)", "Top-1 accuracy in the search (%)"), log_(log) {
-  add_legend();
+namespace abft {
+namespace {
+
+using chart::Form;
+using chart::Marker;
+
+chart::Point place_of(const Trial& trial, Limit limit) {
+  const Estimate& figure = trial.figure(limit);
+  return {100 * trial.overhead.value, 100 * figure.value, 100 * figure.low, 100 * figure.high};
+}
+
+// The others are for comparison, or at other BERs. The table has them.
+bool is_plotted(const Trial& trial) {
+  return trial.stage != Stage::other_ber && trial.stage != Stage::rival_search;
+}
+
+// The decision is made near the target, so trials that fail by far lie outside.
+void fit_scales(chart::Chart& chart, double target, double room, bool is_higher_better) {
+  chart.y.range = is_higher_better ? chart::Range{target - 3 * room, target + 2 * room}
+                                   : chart::Range{target - 2 * room, target + 3 * room};
+  chart::Range across{INFINITY, 0};
+  for (const chart::Datum& datum : chart::data_of(chart)) {
+    if (datum.place.x > 0) across.include(datum.place.x);
+  }
+  chart.x.range = across.high > 0 ? chart::Range{across.low / 1.3, across.high * 1.3} : chart::Range{0.1, 10};
+}
+
+}  // namespace
+
+TrialPlot::TrialPlot(Session& session, TrialLog& log) : Plot(session, "trial_plot", "Trials"), log_(log) {
   connect(&log, &TrialLog::changed, this, &Plot::redraw_soon);
   connect(this, &QCustomPlot::mousePress, this,
           [this](const QMouseEvent* event) { pick_near(event->pos()); });
@@ -12,57 +39,73 @@ TrialPlot::TrialPlot(Session& session, TrialLog& log)
 
 void TrialPlot::pick_near(QPoint pixel) {
   constexpr double kReach = 12;
-  const auto distance = [&](const auto& entry) {
-    return QLineF(pixel, {xAxis->coordToPixel(entry.second.x()), yAxis->coordToPixel(entry.second.y())})
-        .length();
+  const std::vector<Trial>& trials = log_.contents().trials;
+  const auto distance = [&](const Trial& trial) {
+    return is_plotted(trial) ? QLineF(pixel, pixel_of(place_of(trial, log_.deciding_figure()))).length()
+                             : INFINITY;
   };
-  const auto nearest = std::ranges::min_element(places_, {}, distance);
-  if (nearest != places_.end() && distance(*nearest) <= kReach &&
-      nearest->first < log_.contents().trials.size())
-    log_.pick(nearest->first);
+  const auto nearest = std::ranges::min_element(trials, {}, distance);
+  if (nearest != trials.end() && distance(*nearest) <= kReach) log_.pick(nearest - trials.begin());
 }
 
-void TrialPlot::rebuild() {
+void TrialPlot::add_runs(chart::Chart& chart) const {
+  const Limit limit = log_.deciding_figure();
+  for (std::size_t place = 0; const Run& run : session_.runs.all()) {
+    const Result& own = run.results.current;
+    const Trial same{.accuracy = own.measures[Role::quality],
+                     .drop = own.measures[Role::drop],
+                     .sdc_rate = own.measures[Role::sdc_rate],
+                     .overhead = own.overhead};
+    chart.series.push_back({label_of(run), style_of_run(place++), Form::points});
+    if (run.is_shown && own.samples > 0) chart.series.back().points = {place_of(same, limit)};
+  }
+}
+
+chart::Chart TrialPlot::describe() {
   const auto& [config, goal, names, trials, note] = log_.contents();
-  QCPGraph* front = add_series("Pareto front", QColor(0x009E73), {});
-  QCPGraph* feasible = add_series("on target", QColor(0x0072B2), QCPScatterStyle::ssDisc);
-  QCPGraph* infeasible = add_series("off target", QColor(0x999999), QCPScatterStyle::ssCross);
-  QCPGraph* shown = add_series("shown below", ink(), QCPScatterStyle::ssCircle, 14);
-  front->setLineStyle(QCPGraph::lsStepLeft);
-  places_.clear();
-  // A trial that was cut short saw fewer samples, so all are placed by their drop from one clean accuracy.
-  const auto whole = std::ranges::find_if(
-      trials, [](const Trial& trial) { return trial.stage == Stage::search && !trial.cut_short; });
-  const double clean = trials.empty() ? 1 : (whole == trials.end() ? trials.front() : *whole).clean_accuracy;
-  std::map<double, double> best_by_overhead;
-  for (std::size_t index = 0; index < trials.size(); ++index) {
-    const Trial& trial = trials[index];
-    if (trial.stage != Stage::search) continue;
-    const QPointF place = places_[index] = 100 * QPointF(trial.overhead.value, clean - trial.drop.value);
-    (trial.meets(goal) ? feasible : infeasible)->addData(place.x(), place.y());
-    if (index == log_.on_show()) shown->addData(place.x(), place.y());
-    best_by_overhead[place.x()] = std::max(best_by_overhead[place.x()], place.y());
+  const Limit limit = log_.deciding_figure();
+  chart::Chart chart{.x = {.title = "Overhead (%)", .is_logarithmic = true, .has_floor = true},
+                     .y = {log_.title_of_deciding_figure()}};
+  chart.series = {
+      {"search, on few images", {.colour = chart::kGrey, .marker = Marker::cross, .size = 5}, Form::points},
+      {"check failed", {chart::kRed, Marker::triangle}, Form::points},
+      {"check passed", {chart::kBlue, Marker::disc}, Form::points},
+      {"paper's method", {chart::kOrange, Marker::square}, Form::points},
+      {"winner, on held-out images",
+       {.colour = chart::kGreen, .marker = Marker::diamond, .size = 12},
+       Form::points}};
+  for (const Trial& trial : trials) {
+    const bool is_winner = log_.is_finished() && &trial == &trials.back();
+    const std::size_t series = trial.stage == Stage::search        ? 0
+                               : trial.stage == Stage::rival_check ? 3
+                               : is_winner                         ? 4
+                               : trial.meets_with_margin(goal)     ? 2
+                                                                   : 1;
+    chart::Point place = place_of(trial, limit);
+    if (series == 0)
+      place.low = place.high = NAN;  // They only steer, and their wide intervals would hide the checks'.
+    if (is_plotted(trial)) chart.series[series].points.push_back(place);
   }
-  if (places_.empty()) {
-    xAxis->setRange(0, 10);
-    yAxis->setRange(0, 100);
-    return add_notice(trials.empty() ? "Trials appear here once you press Start. Click one to apply it."
-                                     : "Uniform settings and the paper's method are measured first.");
+  if (trials.empty()) chart.notice = "Trials appear here once you press Start. Click one to apply it.";
+  if (!trials.empty()) add_runs(chart);
+  const bool is_budget = goal.limit == Limit::overhead;
+  const double target = 100 * (is_budget ? Goal().target : goal.target);
+  const double room = limit != Limit::accuracy ? target
+                      : trials.empty()         ? 1
+                                               : std::abs(100 * trials.front().clean_accuracy - target);
+  fit_scales(chart, target, std::max(room, 1e-9), limit == Limit::accuracy);
+  if (is_budget) chart.guides.push_back({chart::Guide::Way::vertical, 100 * goal.target, "budget"});
+  if (!is_budget) chart.guides.push_back({.at = target, .text = "target", .labels_start = false});
+  chart.heading = "A check passes only if its whole 95% interval is on target.";
+  if (const std::optional<std::size_t> shown = log_.on_show()) {
+    const chart::Point place = place_of(trials[*shown], limit);
+    chart.series.push_back({"shown below",
+                            {.marker = Marker::circle, .size = 18},
+                            Form::points,
+                            {{place.x, place.y}},
+                            chart::Purpose::cursor});
   }
-  for (double highest = -1; const auto& [overhead, accuracy] : best_by_overhead) {
-    if (accuracy > highest) front->addData(overhead, highest = accuracy);
-  }
-  const bool limits_accuracy = goal.limit == Limit::accuracy || goal.limit == Limit::drop;
-  const double target =
-      100 * (goal.limit == Limit::accuracy ? goal.target : clean - (limits_accuracy ? goal.target : 0));
-  rescaleAxes();
-  QCPRange heights(std::min(target, 100 * clean), std::max(target, 100 * clean));
-  for (const auto& [trial, place] : places_) heights.expand(place.y());
-  const double room = std::max(0.08 * heights.size(), 0.05);
-  yAxis->setRange(heights.lower - room, heights.upper + room);
-  xAxis->scaleRange(1.1);
-  if (limits_accuracy) add_level("target", target, Qt::DashLine, Qt::AlignRight);
-  add_level("clean", 100 * clean, Qt::DotLine, Qt::AlignRight);
+  return chart;
 }
 
 }  // namespace abft

@@ -6,7 +6,8 @@
 // Plots the tuner's trials.
 namespace abft {
 
-// Accuracy against overhead for each trial of the search, with the Pareto front. A click picks a trial.
+// The figure that the target limits against the overhead, for the search, the checks and the winner. A click
+// picks a trial.
 class TrialPlot : public Plot {
   Q_OBJECT
 
@@ -14,11 +15,11 @@ class TrialPlot : public Plot {
   TrialPlot(Session& session, TrialLog& log);
 
  private:
-  void rebuild() override;
+  chart::Chart describe() override;
+  void add_runs(chart::Chart& chart) const;
   void pick_near(QPoint pixel);
 
   TrialLog& log_;
-  std::map<std::size_t, QPointF> places_;  // By trial.
 };
 
 }  // namespace abft

@@ -8,11 +8,15 @@
 #include "engine/tune/account.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
+#include "ui/plots/legend.h"
 #include "ui/session/job_messages.h"
 #include "ui/settings/log_field.h"
 #include "ui/text.h"
 #include "ui/tune/choice_plot.h"
+#include "ui/tune/study_list.h"
 #include "ui/tune/trial_plot.h"
+#include "ui/tune/trial_table.h"
+#include "ui/widgets.h"
 #include "ui/window/file_dialogs.h"
 
 namespace abft {
@@ -54,14 +58,29 @@ TunePage::TunePage(Session& session)
       unchecked_(new QCheckBox("Layers may go unchecked")),
       account_(plain_label()),
       apply_(new QPushButton("Apply the best")),
+      export_(new QPushButton("Export…")),
       control_(new JobControl(session, [this] { return make_job(); })) {
-  auto* plots = new QVBoxLayout;
-  plots->addWidget(new TrialPlot(session, log_), 3);
-  plots->addWidget(new ChoicePlot(session, log_), 2);
+  QTabWidget* lists = flat_tabs("tune_lists", "Trials and studies");
+  lists->addTab(make_trial_table(log_), "Trials");
+  lists->addTab(make_study_list([this](const Path& path) { open_study(path); }), "Studies");
+  lists->setFixedWidth(fontMetrics().averageCharWidth() * 64);
   auto* row = new QHBoxLayout(this);
+  row->setContentsMargins(0, 8, 0, 0);
+  row->setSpacing(10);
   row->addWidget(make_side());
-  row->addLayout(plots, 1);
+  row->addWidget(stacked(QBoxLayout::TopToBottom, {{with_legend({new TrialPlot(session, log_)}), 3},
+                                                   {with_legend({new ChoicePlot(session, log_)}), 2}}),
+                 1);
+  row->addWidget(lists);
+  connect(export_, &QPushButton::clicked, this, [this] {
+    apply();
+    Q_EMIT export_wanted();
+  });
+  connect(control_, &JobControl::finished, this, [this] {
+    if (std::exchange(applies_winner_, false)) log_.pick({});
+  });
   connect(&log_, &TrialLog::changed, this, &TunePage::describe);
+  connect(control_, &JobControl::running_changed, this, &TunePage::describe);
   connect(&log_, &TrialLog::picked, this, &TunePage::apply);
   connect(apply_, &QPushButton::clicked, this, [this] { log_.pick({}); });
   connect(&session.sources, &Sources::opened, this, &TunePage::show_study);
@@ -75,17 +94,14 @@ QWidget* TunePage::make_form() {
   auto* fields = new QWidget;
   auto* form = new QFormLayout(fields);
   form->setContentsMargins({});
-  auto* ber = new LogField(session_, Field::ber);
-  for (QObject* part : ber->children())
-    part->setObjectName("tune_" + part->objectName());  // Explore has one too.
-  QLabel* subject = plain_label();
-  subject->setWordWrap(true);
+  LogField* ber = LogField::for_overall_ber(session_, "tune");
+  QLabel* subject = faint_label();
   const auto refresh = [=, this] {
-    ber->show_settings({});
     if (!session_.sources.evaluator()) return;
-    subject->setText(
-        qt("Finds each layer's cheapest protection, from the settings of the Explore page: " +
-           conditions_text(session_.editor.config(), session_.sources.evaluator()->subject().info()) + '.'));
+    const Config& config = session_.editor.config();
+    const ModelInfo& model = session_.sources.evaluator()->subject().info();
+    subject->setText(qt("Finds each layer's cheapest protection, in " +
+                        common_text(config, model, Field::format) + faults_text(config, model) + '.'));
   };
   connect(&session_.editor, &ConfigEditor::changed, fields, refresh);
   connect(&session_.sources, &Sources::samples_changed, fields, refresh);
@@ -110,7 +126,7 @@ QWidget* TunePage::make_form() {
   form->addRow("Budget", budget_);
   form->addRow("Images in a trial", samples_);
   free_methods_->setObjectName("free_methods");
-  free_methods_->setToolTip("Otherwise each layer keeps the method that it has on the Explore page");
+  free_methods_->setToolTip("Otherwise each layer keeps the method that it has on the Layers page");
   connect(free_methods_, &QCheckBox::toggled, unchecked_, &QWidget::setHidden);
   form->addRow(free_methods_);
   form->addRow(unchecked_);
@@ -121,21 +137,23 @@ QWidget* TunePage::make_form() {
 
 QWidget* TunePage::make_side() {
   auto* side = new QWidget;
-  side->setFixedWidth(fontMetrics().averageCharWidth() * 58);
-  auto* open = new QPushButton("Open a study…");
-  connect(open, &QPushButton::clicked, this, [this] {
-    if (const auto path = ask_open_path(*this, "Open a study", qt(studies_folder()), "Studies (*.study)"))
-      open_study(*path);
-  });
+  side->setFixedWidth(fontMetrics().averageCharWidth() * 50);
   account_->setObjectName("account");
   account_->setWordWrap(true);
   account_->setAlignment(Qt::AlignTop);
   account_->setTextInteractionFlags(Qt::TextSelectableByMouse);
   apply_->setObjectName("apply");
+  export_->setObjectName("export_tuned");
+  auto* scroll = new QScrollArea;
+  scroll->setAccessibleName("Account of the study");
+  scroll->setFrameShape(QFrame::NoFrame);
+  scroll->setWidgetResizable(true);
+  scroll->setWidget(account_);
   auto* column = new QVBoxLayout(side);
-  column->setContentsMargins(0, 0, 6, 0);
-  for (QWidget* part : std::initializer_list<QWidget*>{make_form(), control_, apply_, account_, open})
-    column->addWidget(part, part == account_ ? 1 : 0);
+  column->setContentsMargins({});
+  for (QWidget* part : std::initializer_list<QWidget*>{
+           make_form(), control_, scroll, stacked(QBoxLayout::LeftToRight, {{apply_, 1}, {export_, 1}})})
+    column->addWidget(part, part == scroll ? 1 : 0);
   return side;
 }
 
@@ -170,6 +188,16 @@ JobControl::Job TunePage::make_job() {
     };
     tune(subject, job, monitor);
   };
+}
+
+void TunePage::tune_and_apply(double allowed_drop) {
+  if (control_->is_running()) return;
+  opened_.reset();
+  kind_->setCurrentIndex(static_cast<int>(Limit::drop));
+  target_->setText(qt(rounded_text(100 * allowed_drop, 6)) + '%');
+  free_methods_->setChecked(true);
+  control_->start();
+  applies_winner_ = control_->is_running();
 }
 
 void TunePage::open_study(const Path& path) {
@@ -225,6 +253,7 @@ void TunePage::describe() {
                           "also after the window was closed."
                         : parts.join("\n\n"));
   apply_->setEnabled(best.has_value());
+  export_->setEnabled(shown.has_value() && !control_->is_running());
 }
 
 void TunePage::apply() {

@@ -21,6 +21,12 @@ class TunePage : public QWidget {
   // Opens its model, data and settings too, and shows its trials.
   void open_study(const Path& path);
 
+  // Starts a search among all methods, and applies its winner.
+  void tune_and_apply(double allowed_drop);
+
+ Q_SIGNALS:
+  void export_wanted();
+
  private:
   QWidget* make_form();
   QWidget* make_side();
@@ -42,7 +48,9 @@ class TunePage : public QWidget {
   QCheckBox* unchecked_;
   QLabel* account_;
   QPushButton* apply_;
+  QPushButton* export_;
   JobControl* control_;
+  bool applies_winner_ = false;
 };
 
 }  // namespace abft

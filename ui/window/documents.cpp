@@ -33,6 +33,7 @@ Documents::Documents(Session& session, Banner& banner, QWidget& window)
         (applied ? "The config is applied to the open model and data." : banner_.message()) + ' ' + origin,
         "Open those", [this, exported] { session_.sources.open(exported); });
   });
+  connect(&session.measurements, &Measurements::changed, this, &Documents::export_when_measured);
   connect(&session.sources, &Sources::opened, this, [this] {
     unmatched_.reset();
     banner_.hide();
@@ -40,7 +41,7 @@ Documents::Documents(Session& session, Banner& banner, QWidget& window)
     if (!path) return;
     banner_.show_message(
         "The window ended last time with unsaved work. That is kept in " + qt(path->string()) + '.',
-        "Recover", [this, evaluator = *path] { open_study(evaluator); });
+        "Recover", [this, study = *path] { open_study(study); });
   });
 }
 
@@ -65,7 +66,24 @@ void Documents::ask_where_to_export() {
       QString(kConfigFilter) + ";;Thresholds as a table (*.csv);;Thresholds as a C header (*.h)");
   if (!path) return;
   if (is_whole_export(*path)) config_path_ = qt(path->string());
-  session_.files.export_config(*path);
+  waiting_export_.emplace(*path, session_.editor.config());
+  export_when_measured();
+  if (waiting_export_)
+    Q_EMIT session_.messages.informed("The config is exported once its thresholds are measured.");
+}
+
+// An export states its thresholds, and so waits for the first figures of new settings.
+void Documents::export_when_measured() {
+  if (!waiting_export_) return;
+  const auto [path, config] = *waiting_export_;
+  const bool is_as_asked = config == session_.editor.config();
+  if (is_as_asked && session_.measurements.is_running() && !session_.measurements.current_is_final()) return;
+  waiting_export_.reset();
+  if (!is_as_asked)
+    return Q_EMIT session_.messages.failed(
+        qt(path.string()) +
+        " was not written, as the settings changed before they were measured. Export again.");
+  session_.files.export_config(path);
 }
 
 void Documents::ask_for_study() {
@@ -74,9 +92,14 @@ void Documents::ask_for_study() {
     open_study(*path);
 }
 
-void Documents::ask_for_results() {
-  if (const auto path = ask_open_path(window_, "Open results from the command line", {}, "Results (*.json)"))
-    Q_EMIT results_chosen(*path);
+void Documents::ask_for_runs() {
+  add_runs(ask_open_paths(window_, "Add runs", "Results and studies (*.json *.study)"));
+}
+
+void Documents::add_runs(std::span<const Path> paths) {
+  if (std::ranges::count_if(paths, [this](const Path& path) { return session_.files.add_runs_from(path); }) >
+      0)
+    Q_EMIT runs_added();
 }
 
 void Documents::open_study(const Path& path) {
@@ -98,9 +121,9 @@ bool Documents::save_study(bool under_new_name) {
 }
 
 bool Documents::may_drop_work() {
+  if (waiting_export_) session_.stop();  // Which writes it with what is known.
   if (!session_.files.is_modified()) return true;
-  QMessageBox question(QMessageBox::Question, "ABFT Explorer",
-                       "Save your settings and pinned runs as a study?",
+  QMessageBox question(QMessageBox::Question, "ABFT Explorer", "Save your settings and kept runs as a study?",
                        QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &window_);
   const int answer = question.exec();
   return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save_study(false));
@@ -110,11 +133,17 @@ void Documents::open_dropped(const QList<QUrl>& urls) {
   Setup setup = unmatched_.value_or(session_.sources.setup());
   std::optional<Path> config;
   bool opens = false;
-  for (const QUrl& url : urls) {
-    const Path path = url.toLocalFile().toStdString();
+  std::vector<Path> paths;
+  for (const QUrl& url : urls) paths.emplace_back(url.toLocalFile().toStdString());
+  // One study opens, but several can only be compared.
+  const auto holds_a_run = [&](const Path& path) {
+    return extension_of(path) == ".study" ? paths.size() > 1
+                                          : extension_of(path) == ".json" && holds_results(path);
+  };
+  if (std::ranges::any_of(paths, holds_a_run)) return add_runs(paths);
+  for (const Path& path : paths) {
     if (extension_of(path) == ".study") return open_study(path);
     if (extension_of(path) == ".lesson") return Q_EMIT lesson_chosen(path);
-    if (extension_of(path) == ".json" && holds_results(path)) return Q_EMIT results_chosen(path);
     if (looks_like_model(path)) {
       setup.use_model(path);
     } else if (extension_of(path) == ".json") {

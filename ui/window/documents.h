@@ -22,7 +22,7 @@ class Documents : public QObject {
   void ask_what_to_import();
   void ask_where_to_export();
   void ask_for_study();
-  void ask_for_results();
+  void ask_for_runs();
   bool save_study(bool under_new_name);
   void open_dropped(const QList<QUrl>& urls);
 
@@ -31,11 +31,13 @@ class Documents : public QObject {
 
  Q_SIGNALS:
   void tuning_chosen(const abft::Path& path);
-  void results_chosen(const abft::Path& path);
+  void runs_added();
   void lesson_chosen(const abft::Path& path);
 
  private:
   void open_study(const Path& path);
+  void add_runs(std::span<const Path> paths);
+  void export_when_measured();
 
   Session& session_;
   Banner& banner_;
@@ -43,6 +45,7 @@ class Documents : public QObject {
   Recovery recovery_;
   std::optional<Path> recovered_ = Recovery::rescue();
   std::optional<Setup> unmatched_;  // A model and data that opened, but did not fit each other.
+  std::optional<std::pair<Path, Config>> waiting_export_;
   QString config_path_ = "abft-config.json";
 };
 

@@ -24,6 +24,13 @@ std::optional<Path> ask_open_path(QWidget& parent, const QString& title, const Q
   return path.isEmpty() ? std::nullopt : std::optional<Path>(path.toStdString());
 }
 
+std::vector<Path> ask_open_paths(QWidget& parent, const QString& title, const QString& filters) {
+  std::vector<Path> paths;
+  for (const QString& name : QFileDialog::getOpenFileNames(&parent, title, {}, filters))
+    paths.emplace_back(name.toStdString());
+  return paths;
+}
+
 Path studies_folder() {
   return Path(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation).toStdString()) /
          "abft-explorer/studies";

@@ -14,6 +14,8 @@ std::optional<Path> ask_save_path(QWidget& parent, const QString& title, const Q
 std::optional<Path> ask_open_path(QWidget& parent, const QString& title, const QString& start,
                                   const QString& filters);
 
+std::vector<Path> ask_open_paths(QWidget& parent, const QString& title, const QString& filters);
+
 // Where the window keeps studies that the user has not named.
 Path studies_folder();
 

@@ -3,14 +3,18 @@
 #include <QMainWindow>
 #include <QTabWidget>
 
-#include "ui/explore/explore_page.h"
+#include "ui/layers/layers_page.h"
 #include "ui/window/documents.h"
+#include "ui/window/icons.h"
 
 // Puts the pages, the menus and the status bar together.
 namespace abft {
 
 class Banner;
 class LearnPage;
+
+// What the window opens with. The demo gets a BER at which the methods differ, unless the user names one.
+Setup opening_setup();
 
 class MainWindow : public QMainWindow {
   Q_OBJECT
@@ -29,7 +33,8 @@ class MainWindow : public QMainWindow {
   void add_file_menu();
   void add_edit_menu();
   void add_view_menu();
-  void add_status_bar(QAction& stop);
+  void add_tool(QAction* action, Icon icon);
+  void copy_command_line();
   void connect_messages();
   void present(bool presenting);
 
@@ -37,10 +42,9 @@ class MainWindow : public QMainWindow {
   Banner* banner_;
   QTabWidget* pages_;
   Documents documents_;
-  ExplorePage explore_;
-  QWidget* results_ = nullptr;
+  LayersPage layers_;
   LearnPage* learn_ = nullptr;
-  QToolBar* tools_ = nullptr;
+  QWidget* tools_;
   QAction* leave_ = nullptr;
   bool presenting_ = false;
 };

@@ -1,0 +1,80 @@
+#include "ui/session/pictures.h"
+
+namespace abft {
+namespace {
+
+constexpr int kLargestSide = 384;
+constexpr std::size_t kMostKept = 1000;
+
+// Floats are stretched to fill the range, since normalised ones have no fixed black and white.
+QImage picture_of(const Image& sample) {
+  QImage picture(sample.size.width, sample.size.height, QImage::Format_RGB32);
+  std::visit(
+      [&](const auto& pixels) {
+        const auto [darkest, brightest] = std::ranges::minmax(pixels);
+        const bool stretched = sample.range != PixelRange::to_255 && brightest > darkest;
+        for (Index pixel = 0; pixel < picture.sizeInBytes() / 4; ++pixel) {
+          const auto level = [&](Index channel) {
+            channel = std::min<Index>(channel, sample.size.channels - 1);
+            const double value =
+                pixels[sample.planar ? channel * (sample.size.values() / sample.size.channels) + pixel
+                                     : pixel * sample.size.channels + channel];
+            return static_cast<int>(stretched ? 255 * (value - darkest) / (brightest - darkest) : value);
+          };
+          picture.setPixel(static_cast<int>(pixel % picture.width()),
+                           static_cast<int>(pixel / picture.width()), qRgb(level(0), level(1), level(2)));
+        }
+      },
+      sample.pixels);
+  return std::max(picture.width(), picture.height()) > kLargestSide
+             ? picture.scaled(kLargestSide, kLargestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
+             : picture;
+}
+
+}  // namespace
+
+Pictures::Pictures(const Sources& sources, Messages& messages) : sources_(sources), messages_(messages) {
+  connect(&sources, &Sources::about_to_open, this, [this] {
+    thread_.stop();
+    images_.clear();
+  });
+}
+
+QPixmap Pictures::of(Index sample, int side, double pixel_ratio) {
+  if (!sources_.evaluator() || sample < 0 || sample >= sources_.evaluator()->subject().data->size) return {};
+  if (images_.size() > kMostKept && !images_.contains(sample)) images_.clear();
+  const auto [entry, is_new] = images_.try_emplace(sample);
+  if (is_new) load_missing();
+  const QImage& image = entry->second;
+  if (image.isNull()) return {};
+  const int pixels = qRound(side * pixel_ratio);
+  // A small picture keeps its sharp pixels.
+  QPixmap picture = QPixmap::fromImage(
+      image.scaled(pixels, pixels, Qt::KeepAspectRatio,
+                   2 * image.width() > pixels ? Qt::SmoothTransformation : Qt::FastTransformation));
+  picture.setDevicePixelRatio(pixel_ratio);
+  return picture;
+}
+
+void Pictures::load_missing() {
+  std::vector<Index> missing;
+  for (const auto& [sample, image] : images_) {
+    if (image.isNull()) missing.push_back(sample);
+  }
+  thread_.submit([this, missing, subject = sources_.evaluator()->subject()](const std::stop_token& stop) {
+    try {
+      for (const Index sample : missing) {
+        if (stop.stop_requested()) return;
+        post(*this, stop,
+             [this, sample, image = picture_of(subject.data->load(sample, subject.info().input.channels))] {
+               images_[sample] = image;
+               Q_EMIT loaded();
+             });
+      }
+    } catch (const std::exception& error) {
+      post(*this, stop, [this, message = message_of(error)] { Q_EMIT messages_.failed(message); });
+    }
+  });
+}
+
+}  // namespace abft
