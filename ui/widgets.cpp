@@ -139,6 +139,8 @@ void fill(QTableWidget& table, const std::vector<std::vector<std::string>>& rows
   // The last column may grow beyond this, but never cuts its text off.
   table.horizontalHeader()->setStretchLastSection(false);
   table.resizeColumnsToContents();
+  for (int column = 0; column + 1 < table.columnCount(); ++column)
+    table.setColumnWidth(column, table.columnWidth(column) + 8);
   table.horizontalHeader()->setStretchLastSection(true);
 }
 

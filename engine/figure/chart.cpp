@@ -43,6 +43,11 @@ std::vector<Datum> data_of(const Chart& chart) {
   return data;
 }
 
+double band_opacity(const Chart& chart) {
+  const auto lines = std::ranges::count(chart.series, Form::line, &Series::form);
+  return std::clamp(0.4 / static_cast<double>(std::max<std::ptrdiff_t>(lines, 1)), 0.06, 0.14);
+}
+
 std::uint32_t map_colour(double share) {
   constexpr std::array<std::uint32_t, 5> kStops{0x440154, 0x3B528B, 0x21918C, 0x5EC962, 0xFDE725};
   const double place = std::clamp(share, 0.0, 1.0) * (kStops.size() - 1);

@@ -159,6 +159,9 @@ struct Datum {
 
 std::vector<Datum> data_of(const Chart& chart);
 
+// The bands of many lines are paler, so that together they hide nothing.
+double band_opacity(const Chart& chart);
+
 // Viridis, which reads in grey too.
 std::uint32_t map_colour(double share);
 

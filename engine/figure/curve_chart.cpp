@@ -35,15 +35,17 @@ std::string y_title(const CurveView& view, const TaskInfo& task) {
 void fit_scales(Chart& chart, const CurveView& view) {
   chart::Range across{INFINITY, 0};
   chart::Range above_zero{INFINITY, 0};
+  bool has_zero = false;
   for (const chart::Series& series : chart.series) {
     for (const chart::Point& point : series.points) {
       across.include(point.x);
       if (point.y > 0) above_zero.include(point.y);
+      has_zero |= point.y <= 0;
     }
   }
   chart.x.range =
       across.high > 0 ? chart::Range{across.low / 1.4, across.high * 1.4} : chart::Range{1e-11, 1e-5};
-  const double top = std::max(above_zero.high, 1.0);
+  const double top = above_zero.high > 0 ? std::max(above_zero.high, 1.0) : 100;
   const double lowest_decade = std::pow(10, std::floor(std::log10(std::clamp(above_zero.low, 1e-12, 1.0))));
   chart.y.is_logarithmic = chart.y.has_floor = view.quantity != Quantity::quality && !view.is_relative;
   // The tolerable BER is interpolated from a tenth of the allowed drop on, and so lies on the drawn line.
@@ -51,8 +53,9 @@ void fit_scales(Chart& chart, const CurveView& view) {
   if (view.quantity == Quantity::quality) chart.y.range = {0, 110};
   if (view.quantity == Quantity::sdc_rate) chart.y.range = {std::min(lowest_decade, 0.1), 130};
   if (view.quantity == Quantity::overhead)
-    chart.y.range = view.is_relative ? chart::Range{0, 1.12 * top}
-                                     : chart::Range{std::clamp(lowest_decade, 1e-3, 0.1), 1.5 * top};
+    chart.y.range = view.is_relative
+                        ? chart::Range{0, 1.12 * top}
+                        : chart::Range{std::clamp(lowest_decade, 1e-3, has_zero ? 0.1 : 1.0), 1.5 * top};
 }
 
 // Unset where the curves do not share one, as those of different models.
@@ -94,7 +97,8 @@ void add_target(Chart& chart, std::span<const NamedCurve> curves, const CurveVie
                                  : "";
   chart.guides.push_back({.at = 100 * clean,
                           .text = "clean " + percent_text(clean, 1) + beside,
-                          .style = {.dashes = Dashes::dotted}});
+                          .style = {.dashes = Dashes::dotted},
+                          .labels_start = false});
   chart.guides.push_back({.at = 100 * (clean - view.allowed_drop)});
 }
 

@@ -14,7 +14,6 @@ namespace {
 constexpr int kUsualTicks = 6;
 constexpr double kSlant = -35;
 constexpr std::size_t kMostMarkersOnLine = 24;
-constexpr double kBandOpacity = 0.13;
 
 double widest_tick(const Scale& scale, const SvgPen& pen) {
   double widest = 0;
@@ -128,7 +127,7 @@ class Panel {
       corners.insert(corners.begin(), {across(point.x), up(point.low)});
       corners.push_back({across(point.x), up(point.high)});
     }
-    return SvgPen::area(corners, series.style.colour, kBandOpacity * series.style.opacity);
+    return SvgPen::area(corners, series.style.colour, band_opacity(chart_) * series.style.opacity);
   }
 
   std::string whiskers(const Series& series) const {

@@ -21,7 +21,8 @@ constexpr auto kExampleSteps = std::to_array<StepInfo>({
      "Add up all of Y, and compare that with its checksum, αW · Xαᵀ. The difference is the MSD, the matrix "
      "sum deviation. Accurate ABFT acts on any MSD, and approximate ABFT only on one above T1."},
     {"locate",
-     "Each row and column has a checksum too. Its difference from the actual sum is the R/CSD, the row or "
+     "Each row and column has a checksum too, shown above its actual sum. Their difference is the R/CSD, the "
+     "row or "
      "column sum deviation. Lines that deviate by more than T2 are faulty, and where they cross is a "
      "suspect, marked ?."},
     {"correct",

@@ -76,20 +76,20 @@ TEST_F(Window, RemembersThemeAndLayout) {
   trigger("Dark");
   settle();
   EXPECT_LT(part<Plot>("quality_plot").grab().toImage().pixelColor(2, 2).lightness(), 60);
-  press("Ctrl+2");
+  press("Ctrl+3");
   window.resize(1400, 800);
-  part<QSplitter>("layers_and_views").setSizes({450, 250});
+  part<QSplitter>("runs_and_plots").setSizes({450, 250});
   settle();
   window.close();
   QApplication::setPalette(QPalette(Qt::lightGray));
   Session next{{}};
   MainWindow next_window(next);
-  next_window.findChild<QTabWidget*>("pages")->setCurrentIndex(1);
+  next_window.findChild<QTabWidget*>("pages")->setCurrentIndex(2);
   next_window.show();
   ASSERT_TRUE(QTest::qWaitForWindowExposed(&next_window));
   EXPECT_EQ(next_window.size(), QSize(1400, 800));
-  EXPECT_NEAR(next_window.findChild<QSplitter*>("layers_and_views")->sizes()[0],
-              part<QSplitter>("layers_and_views").sizes()[0], 8);
+  EXPECT_NEAR(next_window.findChild<QSplitter*>("runs_and_plots")->sizes()[0],
+              part<QSplitter>("runs_and_plots").sizes()[0], 8);
   EXPECT_LT(QApplication::palette().color(QPalette::Base).lightness(), 60);
   trigger("System");
 }

@@ -22,7 +22,8 @@ class Window : public testing::Test {
 
   void SetUp() override {
     for (const QAbstractItemView* view : window.findChildren<QAbstractItemView*>()) {
-      if (!view->inherits("QHeaderView")) test_model(view->model());
+      // A QListWidget has a model of Qt's own, which crashes a tester as it goes.
+      if (!view->inherits("QHeaderView") && !view->inherits("QListWidget")) test_model(view->model());
     }
     test_model(&part<LayerModel>());
     window.show();

@@ -29,6 +29,7 @@ class Camera {
     session_.editor.edit({5, 6}, Field::block, "8");
     pin_as("2σ");
     turn_to("pages", 2);
+    part<QTableWidget>("runs")->selectRow(0);
     shoot_settled("runs");
     trigger("Export &figure…");
     shoot_settled("figure", part<QDialog>("figure_dialog"));
@@ -140,6 +141,7 @@ class Camera {
     }
     views->setCurrentIndex(0);
     session_.editor.edit({}, Field::method, "block-approx");
+    settle();
   }
 
   void shoot_lessons() {

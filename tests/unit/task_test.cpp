@@ -42,6 +42,7 @@ class TopTwo final : public Task {
   void read(Index /*sample*/, std::span<const float> logits, std::span<int> answer) const override {
     std::ranges::copy(best_two(logits), answer.begin());
   }
+  std::string title_of(int answer) const override { return std::to_string(answer); }
   int truth(Index sample, const Answers& /*answers*/) const override { return labels()[sample]; }
   void score(Index sample, const Answers& answers, std::span<Index> scores) const override {
     const auto right = [&](std::span<const int> answer) {

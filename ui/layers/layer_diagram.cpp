@@ -38,6 +38,7 @@ void LayerDiagram::lay_out() {
   verticalScrollBar()->setRange(0, places_.height - viewport()->height());
   verticalScrollBar()->setPageStep(viewport()->height());
   viewport()->update();
+  Q_EMIT laid_out();
 }
 
 // Overheads add up over a node's layers, and SDC rates are their mean.

@@ -28,6 +28,9 @@ class LayerDiagram : public QAbstractScrollArea {
   const DiagramLayout& places() const { return places_; }
   Reading reading_of(const LayerIndices& layers) const;
 
+ Q_SIGNALS:
+  void laid_out();
+
  protected:
   void paintEvent(QPaintEvent* event) override;
   void resizeEvent(QResizeEvent* /*event*/) override { lay_out(); }

@@ -169,9 +169,9 @@ void LayerTree::resizeEvent(QResizeEvent* event) {
 // A column has room for a usual entry, so that it holds still while the counts grow, and widens for a longer
 // one.
 void LayerTree::fit_columns() {
-  QStringList samples{"Defaults, totals__", "M×K×N",         "100.0%",  "block-accurate", "2.5e-10",
-                      "0.25σ = 0.125",      "0.25σ = 0.125", "Block",   "999,999",        "999,999",
-                      "Corrected",          "999,999",       "999,999", "Overhead"};
+  QStringList samples{"Defaults, totals_", "M×K×N",         "100.0%",     "block-accurate", "2.5e-10",
+                      "0.25σ = 0.125",     "0.25σ = 0.125", "Block",      "999,999",        "999,999",
+                      "Corrected",         "Replaced",      "Recomputed", "Overhead"};
   for (const Layer& layer : session_.sources.layers())
     samples[LayerModel::sizes] =
         std::ranges::max(samples[LayerModel::sizes], qt(size_text(layer.sizes())), {}, &QString::size);

@@ -17,6 +17,10 @@
 namespace abft {
 namespace {
 
+// How the layers and the views share the height.
+const QList<int> kWithDiagram{3000, 7000};
+const QList<int> kWithTable{4700, 5300};
+
 QComboBox* choice(const char* name, const QString& help, const QStringList& items) {
   auto* box = new QComboBox;
   box->setObjectName(name);
@@ -95,16 +99,28 @@ LayersPage make_layers_page(Session& session) {
   network->addTab(card(diagram, 2), "Diagram");
   network->addTab(table.widget, "Table");
   network->setCornerWidget(stacked(QBoxLayout::LeftToRight, {{make_coverage(session), 0}, {colouring, 0}}));
-  network->setMinimumHeight(7 * network->fontMetrics().height() + 14);
+  // A small network leaves its room to the plots.
+  const int least = 6 * network->fontMetrics().height() + 30;
+  const auto fit = [=] {
+    network->setMaximumHeight(
+        network->currentIndex() == 0
+            ? std::max(diagram->places().height + network->tabBar()->height() + 12, least)
+            : QWIDGETSIZE_MAX);
+  };
+  network->setMinimumHeight(least);
+  QObject::connect(diagram, &LayerDiagram::laid_out, network, fit, Qt::QueuedConnection);
+  QObject::connect(network, &QTabWidget::currentChanged, network, fit);
 
   QTabWidget* views = make_views(session, colouring);
-  QSplitter* rows = split("layers_and_views", Qt::Vertical, network, views, {2400, 7600});
-  // The table needs more room than the diagram, and each keeps the size that it was given.
-  QObject::connect(network, &QTabWidget::currentChanged, rows,
-                   [=, other = QList<int>{4400, 5600}](int tab) mutable {
-                     rows->setSizes(std::exchange(other, rows->sizes()));
-                     colouring->setVisible(tab == 0);
-                   });
+  QSplitter* rows = split("layers_and_views", Qt::Vertical, network, views, kWithDiagram);
+  QObject::connect(network, &QTabWidget::currentChanged, rows, [=](int tab) {
+    rows->setSizes(tab == 0 ? kWithDiagram : kWithTable);
+    colouring->setVisible(tab == 0);
+  });
+  QObject::connect(&session.sources, &Sources::opened, rows, [=] {
+    network->setMaximumHeight(QWIDGETSIZE_MAX);
+    if (network->currentIndex() == 0) rows->setSizes(kWithDiagram);
+  });
   QWidget* page = stacked(QBoxLayout::LeftToRight, {{side, 0}, {rows, 1}});
   page->layout()->setContentsMargins(0, 6, 0, 0);
   page->layout()->setSpacing(12);

@@ -86,7 +86,9 @@ QWidget* make_coverage(Session& session) {
   };
   QObject::connect(&session.sources, &Sources::opened, button, [=] {
     const QStringList names = listed(false);
-    button->setText(QString("%1 kind(s) of operator unprotected…").arg(names.size()));
+    button->setText(button->fontMetrics()
+                        .elidedText("Not protected: " + names.join(", "), Qt::ElideRight, 320)
+                        .replace('&', "&&"));
     button->setToolTip(plain_tooltip(names.join(", ")));
     button->setVisible(!names.empty());
   });

@@ -27,7 +27,14 @@ class EdgeDelegate final : public QStyledItemDelegate {
     QStyleOptionViewItem plain = option;
     plain.state &= ~(QStyle::State_Selected | QStyle::State_HasFocus);
     painter->fillRect(option.rect, option.palette.base());
-    if (index.data(kLitRole).toBool()) painter->fillRect(option.rect, kLit);
+    // A cell with a tint of its own is lit around its edge, as two tints would mix to mud.
+    const bool is_lit = index.data(kLitRole).toBool();
+    const bool is_tinted = index.data(Qt::BackgroundRole).value<QBrush>().color().alpha() > kSum.alpha();
+    if (is_lit) painter->fillRect(option.rect, kLit);
+    if (is_lit && is_tinted) {
+      plain.rect.adjust(5, 5, -5, -5);
+      painter->fillRect(plain.rect, option.palette.base());
+    }
     QStyledItemDelegate::paint(painter, plain, index);
     const QRect box = option.rect;
     const Qt::Edges edges = Qt::Edges::fromInt(index.data(kEdgesRole).toInt());

@@ -25,24 +25,30 @@ class TwoLineDelegate final : public QStyledItemDelegate {
     const QPalette colours = QApplication::palette();
     QStyleOptionViewItem first = option;
     first.state &= ~QStyle::State_Selected;
+    first.features.setFlag(QStyleOptionViewItem::WrapText, index.column() == RankingTable::method);
     if (option.state.testFlag(QStyle::State_Selected))
       painter->fillRect(option.rect, colours.alternateBase());
     const QString second = index.data(kSecondLine).toString();
     const int lower = QFontMetrics(small(option.font)).ascent();
-    const bool has_both = !second.isEmpty() && option.rect.height() >= option.fontMetrics.height() + lower;
-    if (has_both) first.rect.adjust(0, 0, 0, -lower);
+    const bool has_both =
+        !second.isEmpty() && option.rect.height() >= option.fontMetrics.height() + lower + 2;
+    const int top = (option.rect.height() - option.fontMetrics.height() - lower) / 2;
+    if (has_both) first.rect.adjust(0, top, 0, -top - lower);
     QStyledItemDelegate::paint(painter, first, index);
     if (!has_both) return;
     painter->save();
     painter->setFont(small(option.font));
     painter->setPen(colours.color(QPalette::PlaceholderText));
-    painter->drawText(option.rect.adjusted(3, option.fontMetrics.height() - 3, -3, 0),
-                      Qt::AlignRight | Qt::AlignVCenter, second);
+    painter->drawText(option.rect.adjusted(3, top + option.fontMetrics.height(), -3, 0),
+                      Qt::AlignRight | Qt::AlignTop, second);
     painter->restore();
   }
 
   QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
-    return QStyledItemDelegate::sizeHint(option, index)
+    QStyleOptionViewItem unwrapped = option;
+    unwrapped.features.setFlag(QStyleOptionViewItem::WrapText, index.column() == RankingTable::method);
+    return (QStyledItemDelegate::sizeHint(unwrapped, index) +
+            QSize(index.column() == RankingTable::method ? 0 : 5, 0))
         .expandedTo(
             {QFontMetrics(small(option.font)).horizontalAdvance(index.data(kSecondLine).toString()) + 12, 0});
   }
@@ -80,7 +86,6 @@ RankingTable::RankingTable(Session& session) : QTableWidget(0, columns), session
   setSelectionMode(SingleSelection);
   setTabKeyNavigation(false);
   setShowGrid(false);
-  setWordWrap(false);
   setIconSize({24, 12});
   verticalHeader()->hide();
   verticalHeader()->setMinimumSectionSize(1);
@@ -98,7 +103,7 @@ RankingTable::RankingTable(Session& session) : QTableWidget(0, columns), session
     header->setTextAlignment(Qt::AlignVCenter | (column == method ? Qt::AlignLeft : Qt::AlignRight));
     setHorizontalHeaderItem(column++, header);
   }
-  setFixedWidth(fontMetrics().averageCharWidth() * 76);
+  setFixedWidth(fontMetrics().averageCharWidth() * 84);
   connect(this, &QTableWidget::itemChanged, this, [this](const QTableWidgetItem* item) {
     if (const std::optional<Method> own = methods_.at(item->row()))
       session_.measurements.compare(*own, item->checkState() == Qt::Checked);
@@ -180,7 +185,7 @@ void RankingTable::fit_rows() {
   setColumnWidth(method, spare);
   const int line = fontMetrics().height();
   verticalHeader()->setDefaultSectionSize(
-      std::clamp(viewport()->height() / std::max(rowCount(), 1), line + 4, 5 * line / 2));
+      std::clamp(viewport()->height() / std::max(rowCount(), 1), line + 4, 3 * line));
 }
 
 void RankingTable::resizeEvent(QResizeEvent* event) {

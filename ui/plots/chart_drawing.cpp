@@ -8,8 +8,6 @@ namespace {
 
 using namespace chart;
 
-constexpr double kBandOpacity = 0.12;
-
 QColor faded(QColor colour, double opacity) {
   colour.setAlphaF(static_cast<float>(colour.alphaF() * opacity));
   return colour;
@@ -176,7 +174,7 @@ class Drawing {
       QCPGraph* high = graph_of(series, &Point::high);
       high->setChannelFillGraph(graph_of(series, &Point::low));
       high->setAntialiasedFill(false);
-      high->setBrush(faded(colour_of(series.style, palette_), kBandOpacity));
+      high->setBrush(faded(colour_of(series.style, palette_), band_opacity(chart_)));
     }
     QCPGraph* line = graph_of(series, &Point::y);
     line->setPen(pen_of(series.style, palette_));

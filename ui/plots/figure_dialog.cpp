@@ -2,7 +2,7 @@
 
 #include "engine/figure/conversion.h"
 #include "engine/figure/figure_file.h"
-#include "ui/plots/plot.h"
+#include "ui/plots/curve_plot.h"
 #include "ui/text.h"
 #include "ui/widgets.h"
 #include "ui/window/file_dialogs.h"
@@ -35,7 +35,8 @@ class FigureDialog final : public QDialog {
     auto* side = new QFormLayout;
     side->addRow(heading("Panels"));
     for (const Plot* plot : plots) {
-      auto* box = new QCheckBox(plot->accessibleName());
+      auto* box = new QCheckBox(qobject_cast<const CurvePlot*>(plot) ? qt(plot->chart().y.title)
+                                                                     : plot->accessibleName());
       box->setObjectName("panel_" + plot->objectName());
       box->setChecked(!only || plot == only);
       connect(box, &QCheckBox::toggled, this, &FigureDialog::show_preview);

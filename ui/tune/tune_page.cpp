@@ -63,7 +63,7 @@ TunePage::TunePage(Session& session)
   QTabWidget* lists = flat_tabs("tune_lists", "Trials and studies");
   lists->addTab(make_trial_table(log_), "Trials");
   lists->addTab(make_study_list([this](const Path& path) { open_study(path); }), "Studies");
-  lists->setFixedWidth(fontMetrics().averageCharWidth() * 64);
+  lists->setFixedWidth(fontMetrics().averageCharWidth() * 70);
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 8, 0, 0);
   row->setSpacing(10);
