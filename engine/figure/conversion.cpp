@@ -2,10 +2,12 @@
 
 #include <cairo-pdf.h>
 #include <librsvg/rsvg.h>
+#include <spng.h>
 
 #include <cmath>
 #include <functional>
 #include <memory>
+#include <span>
 #include <stdexcept>
 
 namespace abft::chart {
@@ -46,12 +48,42 @@ std::string pdf_of(const std::string& svg) {
   return bytes;
 }
 
+// Cairo's own PNG would state neither its printed size nor its maker, by which a later run knows that it may
+// replace the file.
 std::string png_of(const std::string& svg, double dots_per_inch) {
   const Surface surface = drawn(svg, dots_per_inch, [](double width, double height) {
     return cairo_image_surface_create(CAIRO_FORMAT_RGB24, static_cast<int>(width), static_cast<int>(height));
   });
+  const auto width = static_cast<std::uint32_t>(cairo_image_surface_get_width(surface.get()));
+  const auto height = static_cast<std::uint32_t>(cairo_image_surface_get_height(surface.get()));
+  std::string rgb;
+  for (const std::uint32_t pixel :
+       std::span(reinterpret_cast<const std::uint32_t*>(cairo_image_surface_get_data(surface.get())),
+                 std::size_t{width} * height))
+    rgb += {static_cast<char>(pixel >> 16), static_cast<char>(pixel >> 8), static_cast<char>(pixel)};
+
+  const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> encoder(spng_ctx_new(SPNG_CTX_ENCODER),
+                                                                    spng_ctx_free);
+  const auto per_metre = static_cast<std::uint32_t>(std::lround(dots_per_inch / 0.0254));
+  std::string maker = "ABFT Explorer";
+  spng_ihdr header{width, height, 8, SPNG_COLOR_TYPE_TRUECOLOR};
+  spng_phys size{per_metre, per_metre, 1};
+  spng_text software{"Software", SPNG_TEXT, maker.size(), maker.data()};
   std::string bytes;
-  cairo_surface_write_to_png_stream(surface.get(), append, &bytes);
+  spng_set_png_stream(
+      encoder.get(),
+      [](spng_ctx* /*encoder*/, void* into, void* data, std::size_t length) {
+        static_cast<std::string*>(into)->append(static_cast<const char*>(data), length);
+        return 0;
+      },
+      &bytes);
+  spng_set_option(encoder.get(), SPNG_FILTER_CHOICE,
+                  SPNG_DISABLE_FILTERING);  // Flat colours gain nothing by it.
+  spng_set_ihdr(encoder.get(), &header);
+  spng_set_phys(encoder.get(), &size);
+  spng_set_text(encoder.get(), &software, 1);
+  if (spng_encode_image(encoder.get(), rgb.data(), rgb.size(), SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE) != 0)
+    throw std::runtime_error("the figure cannot be written as PNG");
   return bytes;
 }
 

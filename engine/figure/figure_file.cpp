@@ -115,7 +115,7 @@ std::string figure_svg(std::span<const Chart> panels, const Layout& layout) {
   }
   const double height = top + rows * panel_height;
   return fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.2f}pt" height="{1:.2f}pt" viewBox="0 0 {0:.2f} {1:.2f}" )"
+      R"(<svg xmlns="http://www.w3.org/2000/svg" class="abft-figure" width="{0:.2f}pt" height="{1:.2f}pt" viewBox="0 0 {0:.2f} {1:.2f}" )"
       R"(font-family="Helvetica, Arial, sans-serif" font-size="{2}" role="img" aria-label="{3}">)"
       "\n{4}{5}\n</svg>\n",
       width, height, layout.font_size, escaped(fmt::format("{}", fmt::join(titles, "; "))),

@@ -22,7 +22,9 @@ constexpr std::array kOpenings{
     R"(/\*[^/]*ABFT Explorer)",                                                // A C header.
     R"(<!DOCTYPE html>\s.*<title>ApproxABFT)",                                 // The paper's report.
     R"(.NUMPY.{4}\{'descr': '<f4', [^(]*\(\d+, \d+\))",                        // Logits.
-    R"(.PNG[^I]*IHDR\x00\x00\x07.\x00\x00\x04)"};                              // A plot, by its size.
+    R"(<svg [^>]*class="abft-figure")",                                        // These two are figures.
+    R"(.PNG[\s\S]{20,80}ABFT Explorer)",
+    R"(.PNG[^I]*IHDR\x00\x00\x07.\x00\x00\x04)"};  // A plot from before 0.4, by its size.
 
 std::optional<std::string> head_of(const Path& path) try {
   return InputFile(path).head(1024);

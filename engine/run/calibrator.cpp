@@ -17,7 +17,7 @@ void Calibrator::ensure(const Subject& subject, const std::set<Key>& keys, int t
   const std::scoped_lock lock(mutex_);
   std::map<NumberFormat, std::set<Key>> missing;
   for (const Key& key : keys) {
-    if (!known_.contains(key)) missing[key.rounding].insert(key);
+    if (!known_.contains(stored_as(key))) missing[key.rounding].insert(stored_as(key));
   }
   // fp32 comes first. It gives int8's scales, and the σ and range of all other formats.
   if (!missing.empty() && in_fp32_.empty()) {
@@ -70,7 +70,7 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
     }
     actions.push_back(action);
     action.moments = false;
-    action.surveying = Surveying::round_off;
+    action.surveying = is_rough() ? Surveying::gemms : Surveying::round_off;
     for (; key != keys.end() && key->layer == layer; ++key) {
       action.protection.block = key->block;
       actions.push_back(action);
@@ -95,6 +95,7 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
                        in_quotes(subject.info().layers[action.layer].name) + " overflow in " +
                        text_of(rounding) + " even without faults. Check the images and the preprocessing.");
     }
+    if (is_rough()) peaks.tile_deviation = peaks.line_deviation = peaks.gemm_deviation;
     if (action.moments) moments[action.layer] = all;
     if (action.surveying == Surveying::none) continue;
     const Moments& own = moments[action.layer];

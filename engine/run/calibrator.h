@@ -32,14 +32,21 @@ class Calibrator {
   void ensure(const Subject& subject, const std::set<Key>& keys, int threads, const Monitor& monitor);
   bool knows(const std::set<Key>& keys) const {
     const std::scoped_lock lock(mutex_);
-    return std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(key); });
+    return std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(stored_as(key)); });
   }
   Calibration at(Key key) const {
     const std::scoped_lock lock(mutex_);
-    return known_.at(key);
+    return known_.at(stored_as(key));
   }
 
  private:
+  // A rough calibration surveys only whole GEMMs, and takes their round-off for that of any block.
+  bool is_rough() const { return samples_ == kRoughSamples; }
+  Key stored_as(Key key) const {
+    if (is_rough()) key.block = 0;
+    return key;
+  }
+
   void measure(const Subject& subject, NumberFormat rounding, const std::set<Key>& keys, int threads,
                const Monitor& monitor);
   std::vector<PassResult> run(const Subject& subject, std::span<const LayerAction> actions, int threads,

@@ -75,7 +75,7 @@ TEST_F(Window, NoSaveReplacesAnInput) {
   export_plot("d/labels.csv");
   EXPECT_THAT(text_of("figure_problem"), HasSubstr("belongs to the data"));
   EXPECT_FALSE(fs::exists(scratch.path("d/labels.csv")));
-  for (const char* name : {"m/plot.png", "m/plot.csv"}) {
+  for (const char* name : {"m/plot.png", "m/plot.csv", "m/plot.svg"}) {
     export_plot(name);
     ASSERT_TRUE(fs::exists(scratch.path(name)));
     EXPECT_NO_THROW(session.files.outputs().claim(scratch.path(name)));

@@ -38,7 +38,7 @@ TEST_F(Window, AFigureHasAPreviewItsSizeAndNoCursor) {
     part<QDoubleSpinBox>("figure_width").setValue(101.6);
     part<QCheckBox>("panel_quality_plot").setChecked(name.ends_with("svg"));
     save_figure(scratch.path(name));
-    return read_text(scratch.path(name), 16);
+    return InputFile(scratch.path(name)).whole(16);
   };
   const std::string svg = export_as("figure.svg");
   EXPECT_THAT(svg, testing::AllOf(HasSubstr("width=\"288.00pt\""), HasSubstr(">guarded<"), HasSubstr("(b)"),
@@ -47,6 +47,7 @@ TEST_F(Window, AFigureHasAPreviewItsSizeAndNoCursor) {
   EXPECT_THAT(export_as("figure.pdf"), testing::StartsWith("%PDF"));
   export_as("figure.png");
   EXPECT_NEAR(QImage(qt(scratch.path("figure.png"))).width(), 4 * 600, 1);
+  EXPECT_EQ(QImage(qt(scratch.path("figure.png"))).pixelColor(0, 0), Qt::white);
 
   const std::string csv = export_as("figure.csv");
   const chart::Point point = series("overhead_plot", "accurate").at(7);

@@ -72,7 +72,7 @@ TEST_F(LayersTable, SlidersActOnTheSelectedRowsOrElseOnTheDefaults) {
 }
 
 TEST_F(LayersTable, StopLeavesStaleCurvesLookingStaleUntilResumed) {
-  const auto dashes = [&] { return part<Plot>("layers_quality_plot").chart().series.back().style.dashes; };
+  const auto dashes = [&] { return part<Plot>("layers_quality_plot").chart().series.front().style.dashes; };
   type(part<QLineEdit>("seed"), "2");
   type(part<QLineEdit>("seed"), "3");
   session.editor.edit({}, Field::t1, "1");

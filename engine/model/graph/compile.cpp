@@ -59,7 +59,8 @@ void assign_rows(Trace& first, const Trace& second) {
 Compiled compile_for(const Program& program, int batch, Device device, const Monitor& monitor) {
   const ImageSize& size = program.card.preprocessing.size;
   const at::Tensor images = noise(batch, size, 1);
-  Trace traced = trace(program, images, monitor);
+  const bool is_trusted = program.built_in && device != Device::cuda;
+  Trace traced = trace(program, images, is_trusted ? Logits::only_finite : Logits::exact, monitor);
   const at::Tensor& logits = traced.logits;
   if (logits.dim() < 2 || logits.size(0) != batch || logits.numel() != batch * logits.size(1) ||
       logits.size(1) < 2) {
@@ -69,7 +70,7 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   at::Tensor expected = logits.flatten();
   if (!program.built_in) {
     images[batch - 1].copy_(noise(1, size, 2)[0]);
-    const Trace second = trace(program, images, monitor);
+    const Trace second = trace(program, images, Logits::exact, monitor);
     assign_rows(traced, second);
     expected = second.logits.flatten();
     if (batch > 1 && !at::allclose(second.logits.slice(0, 0, -1), logits.slice(0, 0, -1), 1e-5, 0, true))
@@ -86,7 +87,7 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
     throw InputError("has no convolution, linear or attention layer to study.");
   if (!logits.isfinite().all().item<bool>())
     throw InputError("gives logits that are not finite even without faults. Check its weights.");
-  if (program.built_in && device != Device::cuda) return compiled;
+  if (is_trusted) return compiled;
 
   // On a GPU, this pass also shows whether a batch fits into memory.
   Pass pass;

@@ -56,6 +56,16 @@ std::string layer_name(std::string weight) {
   return weight;
 }
 
+// Zeros, or NaN where an operand is not finite. Operands that do not fit get the real operator's message.
+at::Tensor stand_in_for_linear(const at::Tensor& x, const at::Tensor& w, const at::Tensor& bias) {
+  if (x.size(-1) != w.size(-1) || (bias.defined() && bias.numel() != w.size(0)))
+    return at::linear(x, w, bias);
+  std::vector<std::int64_t> sizes = x.sizes().vec();
+  sizes.back() = w.size(0);
+  const at::Tensor all = bias.defined() ? x.sum() + w.sum() + bias.sum() : x.sum() + w.sum();
+  return at::full(sizes, 0 * all.item<float>());
+}
+
 at::Tensor row_sums(const at::Tensor& operand, std::int64_t rows) {
   return operand.reshape({rows, -1}).to(at::kDouble).square().sum(1);
 }
@@ -66,8 +76,8 @@ TORCH_LIBRARY_IMPL(_, DeferredInit, library) {
   library.fallback(torch::CppFunction::makeFromBoxedFunction<&intercept>());
 }
 
-Tracer::Tracer(const Program& program, const at::Tensor& images, const Monitor& monitor)
-    : monitor_(monitor), fingerprints_(!program.built_in && images.size(0) > 1) {
+Tracer::Tracer(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor)
+    : monitor_(monitor), fingerprints_(!program.built_in && images.size(0) > 1), wanted_(wanted) {
   trace_.graph.batch = static_cast<int>(images.size(0));
   define(images);
   for (const auto& [name, weight] : program.weights) {
@@ -224,7 +234,7 @@ at::Tensor Tracer::add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor
       y = at::conv2d(x, w, bias, gemm.stride, gemm.padding, gemm.dilation, gemm.groups);
       break;
     case GemmKind::linear:
-      y = at::linear(x, w, bias);
+      y = wanted_ == Logits::exact ? at::linear(x, w, bias) : stand_in_for_linear(x, w, bias);
       break;
     case GemmKind::product:
       y = at::matmul(w, x);
@@ -273,9 +283,9 @@ Trace Tracer::finish(const at::Tensor& logits) {
   return std::move(trace_);
 }
 
-Trace trace(const Program& program, const at::Tensor& images, const Monitor& monitor) {
+Trace trace(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor) {
   const at::Tensor input = images.clone();  // The model may work in place on it.
-  Tracer tracer(program, input, monitor);
+  Tracer tracer(program, input, wanted, monitor);
   active_tracer = &tracer;
   at::Tensor logits;
   try {

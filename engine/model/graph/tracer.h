@@ -14,13 +14,17 @@ struct Trace {
   std::vector<at::Tensor> row_sums;  // For each GEMM node, a fingerprint of each row of its operands.
 };
 
+// Where the logits only have to be finite, linear layers are not multiplied out. They still pass on NaN and
+// Inf.
+enum class Logits : std::uint8_t { exact, only_finite };
+
 // Runs the program once, and records the operators that reach LibTorch's dispatcher.
-Trace trace(const Program& program, const at::Tensor& images, const Monitor& monitor);
+Trace trace(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor);
 
 // The recorder, as the rules for single operators see it. ATen calls made by a rule are traced in turn.
 class Tracer {
  public:
-  Tracer(const Program& program, const at::Tensor& images, const Monitor& monitor);
+  Tracer(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor);
 
   void dispatch(const c10::OperatorHandle& op, std::vector<c10::IValue>& stack);
 
@@ -67,6 +71,7 @@ class Tracer {
 
   const Monitor& monitor_;
   bool fingerprints_;
+  Logits wanted_;
   int operators_ = 0;
   Trace trace_;
   std::unordered_map<const c10::TensorImpl*, Known> tensors_;
