@@ -11,7 +11,7 @@ shellcheck -x run .ci/run packaging/*.sh examples/*/*.sh tests/*/*.sh
 
 # clang cannot read GCC's precompiled headers, nor nvcc's command lines.
 mkdir -p build/lint
-jq 'map(select(.file | test("\\.cpp$") and (test("_autogen/") | not))
+jq 'map(select(.file | test("\\.cpp$") and (test("_autogen/|/qrc_") | not))
         | .command |= gsub(" -Winvalid-pch| -include [^ ]*cmake_pch.hxx| -Wno-restrict| -Wno-maybe-uninitialized| -Werror"; ""))' \
   build/compile_commands.json >build/lint/compile_commands.json
 jq -r '.[].file' build/lint/compile_commands.json | xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy-22 --quiet -p build/lint

@@ -132,7 +132,8 @@ std::vector<NamedCurve> curves_of(std::span<const Run> runs, const CurveView& vi
     const std::span<const Curve> own = run.own_curves();
     const bool has_variants =
         std::ranges::any_of(own, [](const Curve& curve) { return !curve.variant.empty(); });
-    const bool stands_alone = runs.size() == 1 && solid > 0 && run.revision == kEngineRevision;
+    const bool stands_alone =
+        runs.size() == 1 && solid > 0 && run.is_printed && run.revision == kEngineRevision;
     for (std::size_t index = 0; const Curve& curve : own) {
       chart::Style style = has_variants ? chart::numbered_style(index++) : style_of(curve.method);
       if (place >= solid) {

@@ -31,11 +31,12 @@ std::vector<Tick> logarithmic_ticks(Range range, int most) {
   const double decades = std::log10(range.high / range.low);
   if (decades < 0.7) return linear_ticks(range, most);
   const int stride = static_cast<int>(std::ceil(decades / most));
-  const std::vector<double> digits = 3 * decades <= most   ? std::vector{1.0, 2.0, 5.0}
-                                     : 2 * decades <= most ? std::vector{1.0, 3.0}
-                                                           : std::vector{1.0};
-  // One notation for the whole axis.
+  // One notation for the whole axis. Powers are long, so fewer of them fit.
   const bool is_plain = range.low > 1e-4 && range.high < 1e5;
+  const double room = is_plain || decades < 2 ? most / decades : 1;
+  const std::vector<double> digits = room >= 3   ? std::vector{1.0, 2.0, 5.0}
+                                     : room >= 2 ? std::vector{1.0, 3.0}
+                                                 : std::vector{1.0};
   std::vector<Tick> ticks;
   for (auto decade = stride * static_cast<int>(std::floor(std::log10(range.low) / stride));
        decade <= std::log10(range.high); decade += stride) {

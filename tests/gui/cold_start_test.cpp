@@ -50,6 +50,18 @@ TEST_F(ColdStart, TheFirstScreenAnswersAsTheCommandLineDoes) {
                                                   tile.answers[0])));
 }
 
+TEST_F(ColdStart, TheAnswerComesBeforeTheCurves) {
+  bool came_first = false;
+  const auto watch = QObject::connect(&session.measurements, &Measurements::changed, &window, [&] {
+    came_first |= part<QPushButton>("export").isEnabled() &&
+                  session.measurements.is_stale(session.measurements.results().curves.front());
+  });
+  session.editor.edit({}, Field::format, "bf16");
+  settle();
+  QObject::disconnect(watch);
+  EXPECT_TRUE(came_first);
+}
+
 TEST_F(ColdStart, FindsTheHighestBerThatAMethodTolerates) {
   auto& table = part<RankingTable>();
   const QRect name = table.visualItemRect(&cell_of("tmr", RankingTable::method));

@@ -133,7 +133,7 @@ class NumericsPage final : public QWidget {
          {std::pair{findings_, "Every result was within its documented error."}, std::pair{operators_, ""},
           std::pair{advisories_, "No operator was unusually slow."},
           std::pair{kernels_, "Our kernels are tested when all operators are."}})
-      say_when_empty(*table, has_run ? text : "Press Start to fill this table.");
+      say_when_empty(*table, has_run ? text : "A run's results appear here when it ends.");
     if (!has_run) return;
     coverage_->setText(qt(coverage_text(*report_)) +
                        (findings_->rowCount() == 0 ? " There are no findings." : ""));

@@ -49,7 +49,7 @@ chart::Chart UlpPlot::describe() {
   using chart::Marker;
   chart::Chart chart{.x = {"Input"}, .y = {"Error (ulp), from 0.001 to 10⁶", {kLeastUlps / 2, 30}, true}};
   if (!report_) {
-    chart.notice = "Press Start, and then choose a row.";
+    chart.notice = "The errors of the chosen row's operator appear here.";
     return chart;
   }
   chart.x = input_scale();

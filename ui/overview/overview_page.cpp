@@ -139,10 +139,10 @@ void OverviewPage::refresh() {
   const QString answer =
       qt(answer_text(ranked, session_.editor.highest_ber(), measurements.wanted().allowed_drop));
   const bool is_fresh = !answer.isEmpty() && std::ranges::none_of(ranked, [&](const Ranked& one) {
-    return measurements.is_stale(*one.curve);
+    return measurements.is_stale_at_own_ber(*one.curve);
   });
   // While a slider moves, the last answer stays in grey, which is calmer than a notice coming and going.
-  const bool keeps_last = answer.isEmpty() && measurements.is_running() && !ranked.empty() &&
+  const bool keeps_last = answer.isEmpty() && measurements.is_running() && !strip_->tiles().empty() &&
                           measurements.results().current.samples > 0 && !measurements.results().is_rough;
   if (measurements.results().is_rough && answer.isEmpty()) {
     answer_->setText(qt(first_look_text(measurements.results().current)));

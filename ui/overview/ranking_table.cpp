@@ -130,8 +130,11 @@ void RankingTable::show_row(int row, const Ranked& ranked) {
                     : interval.isEmpty() ? ""
                                          : plain_tooltip("95% interval: " + interval));
     cell.setTextAlignment(Qt::AlignVCenter | (column == method ? Qt::AlignLeft : Qt::AlignRight));
-    cell.setForeground(QApplication::palette().color(
-        session_.measurements.is_stale(curve) ? QPalette::PlaceholderText : QPalette::Text));
+    cell.setForeground(QApplication::palette().color((column == tolerable_ber
+                                                          ? session_.measurements.is_stale(curve)
+                                                          : session_.measurements.is_stale_at_own_ber(curve))
+                                                         ? QPalette::PlaceholderText
+                                                         : QPalette::Text));
     return &cell;
   };
   QTableWidgetItem* name =
@@ -155,7 +158,7 @@ void RankingTable::show_row(int row, const Ranked& ranked) {
        ranked.point && cost.has_interval() ? "95% interval: " + qt(interval_text(cost.low, cost.high)) : "");
   const VerdictText& said = kVerdicts.at(static_cast<std::size_t>(ranked.standing));
   QTableWidgetItem* last = show(verdict, said.text, {}, said.help);
-  if (!session_.measurements.is_stale(curve))
+  if (!session_.measurements.is_stale_at_own_ber(curve))
     last->setForeground(colour_of({said.colour}, QApplication::palette()));
   last->setFont(said.colour ? bold(font()) : font());
 }

@@ -119,7 +119,7 @@ class PaperPage final : public QWidget {
     figures_->show_figures(paper.figures);
     fill(*table_, summary_table(paper.findings));
     conditions_->clear();
-    for (const std::string& condition : paper.conditions) conditions_->appendPlainText(qt(condition));
+    for (const std::string& condition : paper.conditions) conditions_->appendPlainText(qt(condition) + '\n');
     conditions_->moveCursor(QTextCursor::Start);
     report_ = QUrl::fromLocalFile(qt(paper.report));
     open_->setEnabled(!paper.report.empty());

@@ -8,6 +8,8 @@ namespace {
 
 using namespace chart;
 
+constexpr int kMostTicks = 10;
+
 QColor faded(QColor colour, double opacity) {
   colour.setAlphaF(static_cast<float>(colour.alphaF() * opacity));
   return colour;
@@ -34,8 +36,8 @@ class Drawing {
     plot_.axisRect()->setMinimumMargins(
         {left * 9 / 10, chart_.heading.empty() ? 8 : line + 6, chart_.map ? 6 : line + 4, 0});
     if (chart_.map) draw(*chart_.map);
-    for (const Series& series : chart_.series) draw(series);
-    for (const Guide& guide : chart_.guides) draw(guide);
+    for (const Series& series : is_empty_ ? std::span<const Series>() : chart_.series) draw(series);
+    for (const Guide& guide : is_empty_ ? std::span<const Guide>() : chart_.guides) draw(guide);
     label(chart_.heading, {0, 0}, Qt::AlignLeft | Qt::AlignBottom, ink(0.75))->setClipToAxisRect(false);
     if (!chart_.notice.empty())
       label(chart_.notice, {0.5, 0.5}, Qt::AlignCenter, ink(0.7))->setBrush(palette_.color(QPalette::Base));
@@ -46,7 +48,11 @@ class Drawing {
 
   void set_up(QCPAxis& axis, const Scale& scale, int most_ticks) const {
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
-    for (const Tick& tick : ticks_of(scale, most_ticks)) ticker->addTick(tick.at, qt(tick.text));
+    // An empty chart's numbers would mean nothing.
+    for (const Tick& tick :
+         is_empty_ ? std::vector<Tick>()
+                   : ticks_of(scale, scale.has_long_ticks ? most_ticks : std::min(most_ticks, kMostTicks)))
+      ticker->addTick(tick.at, qt(tick.text));
     axis.setTicker(ticker);
     axis.setSubTicks(false);
     axis.setScaleType(scale.is_logarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
@@ -216,6 +222,7 @@ class Drawing {
   QCustomPlot& plot_;
   const Chart& chart_;
   QPalette palette_;
+  bool is_empty_ = !chart_.notice.empty() && data_of(chart_).empty();
   QCPBars* last_bars_ = nullptr;
 };
 

@@ -113,7 +113,7 @@ class RunsPage final : public QWidget {
       for (int column = 1; column < runs_->columnCount(); ++column)
         runs_->item(row, column)->setFlags(Qt::ItemIsEnabled | Qt::ItemIsSelectable);
     }
-    runs_->setColumnWidth(0, static_cast<QAbstractItemView*>(runs_)->sizeHintForColumn(0) + 24);
+    runs_->setColumnWidth(0, std::max(static_cast<QAbstractItemView*>(runs_)->sizeHintForColumn(0), 60) + 24);
     show_chosen();
   }
 

@@ -55,6 +55,7 @@ void Measurements::resume() {
   running_ = true;
   current_stale_ = true;
   fresh_curves_.clear();
+  fresh_at_own_ber_.clear();
   progress_ = 0;
   Exploration wanted = wanted_;
   wanted.plotted.insert(Method::accurate);  // Overhead can be plotted relative to it.
@@ -102,7 +103,14 @@ void Measurements::take(Snapshot snapshot) {
         2 * std::ranges::count(curve.points, 0, &CurvePoint::samples) < std::ssize(curve.points);
     if (mostly_known) fresh_curves_.insert(curve.method);
     const auto old = std::ranges::find(shown_.curves, curve.method, &Curve::method);
-    if (!mostly_known && old != shown_.curves.end() && snapshot.over == shown_.over) curve = std::move(*old);
+    const CurvePoint* here = snapshot.over == Over::ber ? curve.at(editor_.highest_ber()) : nullptr;
+    if (here) fresh_at_own_ber_.insert(curve.method);
+    if (mostly_known || old == shown_.curves.end() || snapshot.over != shown_.over) continue;
+    if (here) {
+      std::erase_if(old->points, [&](const CurvePoint& point) { return point.x == here->x; });
+      old->points.insert(std::ranges::lower_bound(old->points, here->x, {}, &CurvePoint::x), *here);
+    }
+    curve.points = std::move(old->points);
   }
   shown_ = std::move(snapshot);
   Q_EMIT changed();

@@ -18,6 +18,10 @@ class Measurements : public QObject {
   bool current_is_stale() const { return current_stale_; }
   bool current_is_final() const { return !current_stale_ && !shown_.is_rough; }  // It may be saved.
   bool is_stale(const Curve& curve) const { return !fresh_curves_.contains(curve.method); }
+  // The point at the config's own BER is measured before the rest of its curve.
+  bool is_stale_at_own_ber(const Curve& curve) const {
+    return is_stale(curve) && !fresh_at_own_ber_.contains(curve.method);
+  }
   bool is_running() const { return running_; }
   bool is_complete() const { return progress_ == 1; }
   double progress() const { return progress_; }
@@ -54,6 +58,7 @@ class Measurements : public QObject {
   Snapshot shown_;
   bool current_stale_ = true;
   std::set<std::optional<Method>> fresh_curves_;
+  std::set<std::optional<Method>> fresh_at_own_ber_;
   double progress_ = 0;
   bool running_ = false;
   JobThread thread_;

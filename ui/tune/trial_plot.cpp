@@ -86,7 +86,7 @@ chart::Chart TrialPlot::describe() {
       place.low = place.high = NAN;  // They only steer, and their wide intervals would hide the checks'.
     if (is_plotted(trial)) chart.series[series].points.push_back(place);
   }
-  if (trials.empty()) chart.notice = "Trials appear here once you press Start. Click one to apply it.";
+  if (trials.empty()) chart.notice = "Trials appear here as they end. Click one to apply it.";
   if (!trials.empty()) add_runs(chart);
   const bool is_budget = goal.limit == Limit::overhead;
   const double target = 100 * (is_budget ? Goal().target : goal.target);

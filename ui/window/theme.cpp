@@ -47,6 +47,7 @@ QHeaderView { background: @surface }
 QHeaderView::section { background: @surface; color: @faint; border: none; border-bottom: 1px solid @edge; padding: 3px 4px }
 QProgressBar { background: @edge; border: none; border-radius: 3px; max-height: 6px }
 QProgressBar::chunk { background: @link; border-radius: 3px }
+QCheckBox::indicator:unchecked, QTableView::indicator:unchecked { border: 1px solid @faint; width: 11px; height: 11px }
 QSplitter::handle { background: transparent }
 QStatusBar::item { border: none }
 QMenuBar { background: @ground }
