@@ -105,7 +105,7 @@ class Classification final : public Task {
 
   // The model's name for the class, or else the data's.
   std::string title_of(int answer) const override {
-    if (answer == kNoPrediction) return "not finite";
+    if (answer <= kNoPrediction) return "not finite";
     const std::vector<std::string>& own = model_->info().classes.names;
     if (answer < std::ssize(own)) return own[answer].substr(0, own[answer].find(','));
     const std::vector<std::string>& titles =

@@ -26,7 +26,7 @@ Curve curve_of(Method method, double tolerated, double overhead) {
 }
 
 TEST(Ranking, NamesTheCheapestThatIsGoodEnough) {
-  const std::array curves{curve_of(Method::guarded, 4e-6, 0.04), curve_of(Method::none, 2e-8, 0),
+  const std::array curves{curve_of(Method::guarded, 5e-6, 0.04), curve_of(Method::none, 2e-8, 0),
                           curve_of(Method::range, 1.1e-6, 0.0023)};
   const auto answer = [&](double ber) { return answer_text(rank_methods(curves, ber, 0.01), ber, 0.01); };
   EXPECT_THAT(answer(1e-8), HasSubstr("needs no protection"));
@@ -36,7 +36,7 @@ TEST(Ranking, NamesTheCheapestThatIsGoodEnough) {
   EXPECT_THAT(answer(1e-6),
               testing::EndsWith("is range, at 0.23% overhead. 1,000 images cannot confirm that yet."));
   EXPECT_THAT(answer(3e-6), HasSubstr("is guarded, at 4% overhead."));
-  EXPECT_THAT(answer(1e-5), HasSubstr("The closest is guarded, which loses 6.2 points."));
+  EXPECT_THAT(answer(1e-5), HasSubstr("The closest is guarded, which loses 4 points."));
   EXPECT_EQ(answer(2e-6), "") << "Nothing is measured there.";
 }
 
