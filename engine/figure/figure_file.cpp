@@ -125,6 +125,7 @@ std::string figure_svg(std::span<const Chart> panels, const Layout& layout) {
 std::string figure_csv(std::span<const Chart> panels) {
   std::vector<OrderedJson> rows;
   for (const Chart& panel : panels) {
+    const std::string colour_title = panel.map.value_or(ColourMap()).scale.title;
     for (const Datum& datum : data_of(panel)) {
       OrderedJson& row = rows.emplace_back(OrderedJson{{"series", datum.series},
                                                        {"x_title", panel.x.title},
@@ -134,8 +135,7 @@ std::string figure_csv(std::span<const Chart> panels) {
                                                        {"y_low", cell_of(datum.place.low)},
                                                        {"y_high", cell_of(datum.place.high)}});
       if (std::ranges::none_of(panels, [](const Chart& one) { return one.map.has_value(); })) continue;
-      row.update(
-          {{"colour_title", panel.map ? panel.map->scale.title : ""}, {"colour", cell_of(datum.colour)}});
+      row.update({{"colour_title", colour_title}, {"colour", cell_of(datum.colour)}});
     }
   }
   if (rows.empty()) throw InputError("would have no rows, as nothing is plotted yet.");

@@ -51,7 +51,7 @@ std::vector<Tick> logarithmic_ticks(Range range, int most) {
 }  // namespace
 
 std::string power_text(double value) {
-  const std::string scientific = fmt::format("{:.2e}", std::abs(value));
+  std::string scientific = fmt::format("{:.2e}", std::abs(value));
   const std::size_t letter = scientific.find('e');
   if (letter == std::string::npos) return scientific;
   const std::string factor = exact_text(to_number(scientific.substr(0, letter)).value_or(0));

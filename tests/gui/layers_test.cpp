@@ -85,7 +85,7 @@ TEST_F(LayersTable, MapsTheSdcRateByLayerAndBitAsTheCommandLineDoes) {
   const std::vector<chart::Datum> data = data_of("vulnerability_map");
   ASSERT_EQ(data.size(), 16);
   for (std::size_t index = 0; index < data.size(); ++index) {
-    EXPECT_EQ(std::get<std::string>(data[index].x), cells[index]["layer"]);
+    EXPECT_EQ(std::get<std::string>(data[index].x), cells[index]["layer"].get<std::string>());
     EXPECT_EQ(data[index].place.y, cells[index]["bit"]);
     EXPECT_EQ(data[index].colour, 100 * cells[index]["sdc_rate"].get<double>());
   }

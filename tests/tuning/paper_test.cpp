@@ -65,7 +65,7 @@ TEST(Paper, KeepsNamesAsText) {
                       .rows = {{{"format", "fp32"}, {"series", name}, {"ber", 1e-8}, {"y", -0.5}}}};
   EXPECT_EQ(csv_text(figure.rows), "format,series,ber,y\nfp32,\"'=1,\"\"<b>\",1e-08,-0.5\n");
   const std::string html = report_html({.title = name, .conditions = {name}, .figures = {figure}});
-  EXPECT_THAT(html, HasSubstr("<text x=\"54.0\" y=\"294.0\" text-anchor=\"start\">=1,&#34;&#60;b&#62;"));
+  EXPECT_THAT(html, HasSubstr(">=1,&#34;&#60;b&#62;</text>"));
   EXPECT_THAT(html, Not(HasSubstr("<b>")));
 }
 

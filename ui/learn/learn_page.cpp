@@ -38,7 +38,8 @@ LearnPage::LearnPage(Session& session)
   row->addWidget(stacked(QBoxLayout::TopToBottom, {{make_steps(), 0}, {activities_, 1}}), 3);
   connect(example_, &WorkedExample::flipped, this, [this](Board::Cell cell, int bit) {
     std::map<Board::Cell, std::uint32_t>& flips = state_.lesson.board.flips;
-    if ((flips[cell] ^= 1U << bit) == 0) flips.erase(cell);
+    flips[cell] ^= 1U << bit;
+    if (flips[cell] == 0) flips.erase(cell);
     const bool moves_on = state_.step == 0;
     state_.step = std::max(state_.step, static_cast<int>(Step::multiply));
     show_step(moves_on);

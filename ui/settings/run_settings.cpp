@@ -1,8 +1,10 @@
 #include "ui/settings/run_settings.h"
 
 #include <QComboBox>
+#include <QFormLayout>
 #include <QHBoxLayout>
 #include <QLineEdit>
+#include <QPushButton>
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"

@@ -1,5 +1,9 @@
 #include "ui/tune/study_list.h"
 
+#include <QDateTime>
+#include <QDir>
+#include <QListWidget>
+
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/tune/study_file.h"

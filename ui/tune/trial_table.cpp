@@ -1,5 +1,7 @@
 #include "ui/tune/trial_table.h"
 
+#include <QApplication>
+
 #include "engine/common/text.h"
 #include "ui/widgets.h"
 

@@ -1,5 +1,11 @@
 #include "ui/window/help.h"
 
+#include <QDialog>
+#include <QFile>
+#include <QLineEdit>
+#include <QMessageBox>
+#include <QTextBrowser>
+
 #include "ui/text.h"
 #include "ui/widgets.h"
 

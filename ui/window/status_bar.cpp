@@ -1,5 +1,9 @@
 #include "ui/window/status_bar.h"
 
+#include <QAction>
+#include <QProgressBar>
+#include <QToolButton>
+
 #include "ui/text.h"
 #include "ui/widgets.h"
 
