@@ -36,8 +36,8 @@ int main(int argc, char** argv) try {
     QApplication::setApplicationName("abft-explorer");
     QApplication::setDesktopFileName("org.abft.Explorer");
     Session session(setup);
+    session.sources.open(setup);  // It goes on while the window is built.
     MainWindow window(session);
-    session.sources.open(setup);
     window.show();
     return QApplication::exec();
   });

@@ -15,8 +15,8 @@ int main(int argc, char** argv) {
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("abft-explorer-bench");
   Session session({.model = {argc > 1 ? argv[1] : kDemoModel}, .data = argc > 2 ? argv[2] : ""});
-  MainWindow window(session);
   session.sources.open(session.sources.setup());
+  MainWindow window(session);
   window.show();
 
   bool drawn = false;

@@ -130,8 +130,8 @@ TEST_F(LayersTable, AsksBeforeDroppingUnsavedWork) {
   QTimer::singleShot(0, [] { QApplication::activeModalWidget()->close(); });
   EXPECT_FALSE(window.close());
   choose_file("Export config", scratch.path("kept.json"));
-  EXPECT_FALSE(session.files.is_modified());
   settle();
+  EXPECT_FALSE(session.files.is_modified());
   trigger("Pin");
   EXPECT_TRUE(window.isWindowModified());
   QTimer::singleShot(0, [&] {

@@ -49,7 +49,7 @@ void fill_status_bar(QStatusBar& bar, Session& session, QAction& stop) {
   QObject::connect(&session.measurements, &Measurements::changed, &bar, show_progress);
   QObject::connect(&session.messages, &Messages::informed, &bar,
                    [&bar](const QString& message) { bar.showMessage(message, 10'000); });
-  show_progress();
+  session.sources.is_opening() ? show_activity("Opening", -1) : show_progress();
 }
 
 }  // namespace abft
