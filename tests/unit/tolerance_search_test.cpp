@@ -63,7 +63,7 @@ TEST(ToleranceSearch, ItsIntervalCoversTheTruthAndIsAsNarrowAsPromised) {
       samples_run += known.samples_run();
       ASSERT_NEAR(found.overhead.value, std::log(ber.value), 1e-9);
     }
-        EXPECT_GE(covered, 0.91 * kRuns);
+    EXPECT_GE(covered, 0.91 * kRuns);
     if (samples < 10'000) continue;
     EXPECT_GE(precise, 0.95 * kRuns);
     EXPECT_LT(samples_run / kRuns, 1.2 * samples);
