@@ -41,13 +41,17 @@ Lists take_lists(Options& options) {
   return lists;
 }
 
+bool uses(const Config& config, const ModelInfo& model, Field field) {
+  return !settings_json(config, model)[name_of(field)].is_null();
+}
+
 // Each config at each combination of the values that it has a use for.
 std::vector<Config> at_all_values(std::vector<Config> configs, const Lists& lists, const ModelInfo& model) {
   for (const auto& [field, values] : lists) {
     if (configs.size() * values.size() > kMostPoints)
       throw InputError("The sweep has more than 10,000 points. Give fewer values.");
     for (const Config& config : std::exchange(configs, {})) {
-      const bool is_used = !settings_json(config, model)[name_of(field)].is_null();
+      const bool is_used = uses(config, model, field);
       for (const std::string& value : std::span(values).first(is_used ? values.size() : 1))
         configs.push_back(config.with_all(field, value));
     }
@@ -61,8 +65,7 @@ void add_varied_settings(std::vector<Row>& rows, const std::vector<Result>& resu
     std::vector<std::string> cells{info_of(field).title};
     std::map<std::string, std::set<std::string>> by_method;
     for (const Result& result : results) {
-      const bool is_used = !settings_json(result.config, model)[name_of(field)].is_null();
-      cells.push_back(is_used ? common_text(result.config, model, field) : "");
+      cells.push_back(uses(result.config, model, field) ? common_text(result.config, model, field) : "");
       by_method[method_text(result.config, model)].insert(cells.back());
     }
     if (std::ranges::none_of(by_method, [](const auto& method) { return method.second.size() > 1; }))

@@ -63,6 +63,9 @@ struct Point {
 // A line shows its intervals as a band, and the others as whiskers. Stacked bars stand on those before them.
 enum class Form : std::uint8_t { line, steps, points, bars, stacked_bars };
 
+inline bool has_line(Form form) { return form == Form::line || form == Form::steps; }
+inline bool has_bars(Form form) { return form == Form::bars || form == Form::stacked_bars; }
+
 // A drawing, such as the edges of tiles, is exported but is no data. A cursor is only for the screen.
 enum class Purpose : std::uint8_t { data, drawing, cursor };
 
@@ -73,6 +76,8 @@ struct Series {
   std::vector<Point> points;
   Purpose purpose = Purpose::data;
   double bar_width = 0.8;
+
+  bool is_in_legend() const { return !name.empty() && purpose != Purpose::cursor && !points.empty(); }
 };
 
 struct Range {
@@ -80,6 +85,12 @@ struct Range {
   double high = 1;
 
   void include(double value) { *this = {std::fmin(low, value), std::fmax(high, value)}; }
+
+  // With room at both ends of a log scale, or `if_empty` where nothing above 0 was included.
+  Range padded(double factor, Range if_empty) const {
+    return high > 0 ? Range{low / factor, high * factor} : if_empty;
+  }
+
   bool operator==(const Range&) const = default;
 };
 

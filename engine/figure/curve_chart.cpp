@@ -11,9 +11,7 @@ using chart::Chart;
 using chart::Dashes;
 using chart::Purpose;
 
-constexpr std::array kRoles{Role::drop, Role::quality, Role::sdc_rate};  // In the order of Quantity.
-
-Role role_of(Quantity quantity) { return kRoles.at(static_cast<std::size_t>(quantity)); }
+Role role_of(Quantity quantity) { return kPlottedRoles.at(static_cast<std::size_t>(quantity)); }
 
 std::string x_title(const CurveView& view) {
   constexpr std::array kTitles{"Bit error rate", "T1 of all layers", "T2 of all layers",
@@ -26,8 +24,7 @@ std::string y_title(const CurveView& view, const TaskInfo& task) {
   if (view.quantity != Quantity::overhead)
     return std::string(task[role_of(view.quantity)].title) +
            (view.quantity == Quantity::drop ? " (points)" : " (%)");
-  return (view.part == Part::total ? "Overhead" : "Overhead: " + name_of(view.part)) +
-         (view.is_relative ? " (% of accurate's)" : " (%)");
+  return overhead_title(view.part) + (view.is_relative ? " (% of accurate's)" : " (%)");
 }
 
 // Drops and overheads span decades. On a log scale one point of accuracy is as tall as the fall to chance,
@@ -43,8 +40,7 @@ void fit_scales(Chart& chart, const CurveView& view) {
       has_zero |= point.y <= 0;
     }
   }
-  chart.x.range =
-      across.high > 0 ? chart::Range{across.low / 1.4, across.high * 1.4} : chart::Range{1e-11, 1e-5};
+  chart.x.range = across.padded(1.4, {1e-11, 1e-5});
   const double top = above_zero.high > 0 ? std::max(above_zero.high, 1.0) : 100;
   const double lowest_decade = std::pow(10, std::floor(std::log10(std::clamp(above_zero.low, 1e-12, 1.0))));
   chart.y.is_logarithmic = chart.y.has_floor = view.quantity != Quantity::quality && !view.is_relative;
@@ -103,6 +99,10 @@ void add_target(Chart& chart, std::span<const NamedCurve> curves, const CurveVie
 }
 
 }  // namespace
+
+std::string overhead_title(Part part) {
+  return part == Part::total ? "Overhead" : "Overhead: " + name_of(part);
+}
 
 chart::Style style_of(std::optional<Method> method) {
   if (!method) return {chart::kPink, chart::Marker::star};

@@ -9,6 +9,10 @@ namespace abft {
 
 enum class Quantity : std::uint8_t { drop, quality, sdc_rate, overhead };
 
+inline constexpr std::array kPlottedRoles{Role::drop, Role::quality, Role::sdc_rate};  // The first three.
+
+std::string overhead_title(Part part);
+
 struct CurveView {
   Quantity quantity = Quantity::drop;
   Over over = Over::ber;

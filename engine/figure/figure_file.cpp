@@ -17,16 +17,12 @@ constexpr double kNarrowestPanelInEm = 24;
 constexpr double kPrintResolution = 600;
 constexpr double kMostPixelsAcross = 4096;
 
-bool is_listed(const Series& series) {
-  return !series.name.empty() && series.purpose != Purpose::cursor && !series.points.empty();
-}
-
 // One for each name, with dashes for the lines that only colour and marker would tell apart.
 std::vector<Series> legend_of(std::span<const Chart> panels) {
   std::vector<Series> entries;
   for (const Chart& panel : panels) {
     for (const Series& series : panel.series) {
-      if (is_listed(series) && std::ranges::count(entries, series.name, &Series::name) == 0)
+      if (series.is_in_legend() && std::ranges::count(entries, series.name, &Series::name) == 0)
         entries.push_back({series.name, series.style, series.form, {}, series.purpose});
     }
   }
@@ -49,11 +45,10 @@ double draw_legend(std::string& svg, std::span<const Series> entries, double wid
     const double length = 4 * em + pen.width_of(entry.name);
     if (next.x + length - em > width && next.x > em) next = {0.5 * em, next.y + 1.35 * em};
     const auto [x, y] = next;
-    if (entry.form == Form::bars || entry.form == Form::stacked_bars)
+    if (has_bars(entry.form))
       svg += SvgPen::rectangle({x + 1.2 * em, y - 0.4 * em, 1.2 * em, 0.8 * em}, entry.style.colour,
                                entry.style.opacity);
-    if (entry.form == Form::line || entry.form == Form::steps)
-      svg += pen.line(std::array<Place, 2>{{{x, y}, {x + 2.6 * em, y}}}, entry.style);
+    if (has_line(entry.form)) svg += pen.line(std::array<Place, 2>{{{x, y}, {x + 2.6 * em, y}}}, entry.style);
     svg += pen.markers(std::array<Place, 1>{{{x + 1.3 * em, y}}}, entry.style) +
            pen.text(entry.name, {x + 3 * em, y}, Anchor::start);
     next.x += length;
@@ -123,9 +118,10 @@ std::string figure_svg(std::span<const Chart> panels, const Layout& layout) {
 }
 
 std::string figure_csv(std::span<const Chart> panels) {
+  const bool has_map = std::ranges::any_of(panels, [](const Chart& one) { return one.map.has_value(); });
   std::vector<OrderedJson> rows;
   for (const Chart& panel : panels) {
-    const std::string colour_title = panel.map.value_or(ColourMap()).scale.title;
+    const std::string colour_title = panel.map ? panel.map->scale.title : "";
     for (const Datum& datum : data_of(panel)) {
       OrderedJson& row = rows.emplace_back(OrderedJson{{"series", datum.series},
                                                        {"x_title", panel.x.title},
@@ -134,8 +130,7 @@ std::string figure_csv(std::span<const Chart> panels) {
                                                        {"y", cell_of(datum.y)},
                                                        {"y_low", cell_of(datum.place.low)},
                                                        {"y_high", cell_of(datum.place.high)}});
-      if (std::ranges::none_of(panels, [](const Chart& one) { return one.map.has_value(); })) continue;
-      row.update({{"colour_title", colour_title}, {"colour", cell_of(datum.colour)}});
+      if (has_map) row.update({{"colour_title", colour_title}, {"colour", cell_of(datum.colour)}});
     }
   }
   if (rows.empty()) throw InputError("would have no rows, as nothing is plotted yet.");

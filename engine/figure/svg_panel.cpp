@@ -152,8 +152,7 @@ class Panel {
   }
 
   std::string drawn(const Series& series) {
-    if (series.form == Form::bars || series.form == Form::stacked_bars)
-      return bars(series) + whiskers(series);
+    if (has_bars(series.form)) return bars(series) + whiskers(series);
     std::vector<Place> places;
     places.reserve(series.points.size());
     for (const Point& point : series.points) places.push_back({across(point.x), up(point.y)});

@@ -40,6 +40,11 @@ inline Tile tile_of(Board::Cell cell) {
   return {{cell.first, cell.first + 1}, {cell.second, cell.second + 1}};
 }
 
+inline bool holds(const Tile& tile, Board::Cell cell) {
+  return cell.first >= tile.rows.begin && cell.first < tile.rows.end && cell.second >= tile.columns.begin &&
+         cell.second < tile.columns.end;
+}
+
 struct WorkedBoard {
   ErrorMap map;
   Tally tally;

@@ -26,9 +26,8 @@ chart::Chart chart_of(const Figure& figure, const Columns& columns, const std::s
     chart.x.range.include(point.x);
     chart.y.range.include(point.y);
   }
-  chart::Range& across = chart.x.range;
-  if (across.high == 0) chart.notice = "Nothing to plot.";
-  across = across.high > 0 ? chart::Range{across.low / 1.4, across.high * 1.4} : chart::Range{1, 10};
+  if (chart.x.range.high == 0) chart.notice = "Nothing to plot.";
+  chart.x.range = chart.x.range.padded(1.4, {1, 10});
   chart.y.range.high *= 1.04;
   return chart;
 }

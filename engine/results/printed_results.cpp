@@ -7,6 +7,7 @@
 #include "engine/common/error.h"
 #include "engine/common/revision.h"
 #include "engine/common/text.h"
+#include "engine/config/json_object.h"
 #include "engine/config/migrations.h"
 #include "engine/config/values.h"
 #include "engine/results/report.h"
@@ -34,7 +35,7 @@ Measures measures_in(const Json& point) {
 // As it is typed. Empty where the method does not use the setting, or an old file does not state it.
 std::string setting_in(const Json& point, Field field) {
   const Json value = point.value(name_of(field), Json());
-  return value.is_null() ? "" : value.is_string() ? value.get<std::string>() : value.dump();
+  return value.is_null() ? "" : as_text(value);
 }
 
 std::string family_of(const Json& point) { return point.at("method").dump() + point.at("per_layer").dump(); }
@@ -69,14 +70,15 @@ std::string variant_of(const Json& point, std::span<const Field> fields) {
 }
 
 void add_curves(Run& run, const Json& points) {
+  std::map<Field, std::set<std::string>> values_by_field;
+  for (const Field field : kSweptFields) values_by_field[field] = values_of(points, field);
+  const auto count_of = [&](Field field) { return values_by_field.at(field).size(); };
   std::vector<Field> varied;
   std::ranges::copy_if(kSweptFields, std::back_inserter(varied),
-                       [&](Field field) { return values_of(points, field).size() > 1; });
-  const Field axis = varied.empty() ? Field::ber : std::ranges::max(varied, {}, [&](Field field) {
-    return values_of(points, field).size();
-  });
+                       [&](Field field) { return count_of(field) > 1; });
+  const Field axis = varied.empty() ? Field::ber : std::ranges::max(varied, {}, count_of);
   std::erase(varied, axis);
-  const std::set<std::string> values = values_of(points, axis);
+  const std::set<std::string>& values = values_by_field.at(axis);
   const auto in_sigma =
       std::ranges::count_if(values, [](const std::string& text) { return text.ends_with("sigma"); });
   if (in_sigma > 0 && in_sigma < std::ssize(values))

@@ -16,7 +16,7 @@ int answer_with(const Subject& subject, TellingFlip& flip, const LayerAction* pr
   actions.back().output_hook = [&](const HostOutput& y) {
     place = std::ranges::max_element(y.values) - y.values.begin();
     flip.value = y.values[place];
-    if (flip.bit > 0) y.values[place] = bits_as<float>(bits_as<std::uint32_t>(flip.value) ^ 1U << flip.bit);
+    if (flip.bit > 0) y.values[place] = flip.flipped();
   };
   if (protection)
     actions.emplace_back(*protection).output_hook = [&](const HostOutput& y) {

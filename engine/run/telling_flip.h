@@ -13,6 +13,8 @@ struct TellingFlip {
   float repaired = 0;
   int clean = 0;  // The answers without the flip, and with it but no protection.
   int faulty = 0;
+
+  float flipped() const { return bits_as<float>(bits_as<std::uint32_t>(value) ^ 1U << bit); }
 };
 
 // Under `block-approx`, in fp32. Unset where the first samples have none.

@@ -1,7 +1,7 @@
 #include "engine/run/tolerance_search.h"
 
 #include "engine/common/error.h"
-#include "engine/run/exploration.h"
+#include "engine/run/curves.h"
 
 namespace abft {
 namespace {

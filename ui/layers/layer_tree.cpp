@@ -67,8 +67,6 @@ LayerTree::LayerTree(Session& session)
   connect(&session.sources, &Sources::opened, this, &LayerTree::unfold);
   when_shown(*this, [this] { fit_columns(); });
   connect(&session.measurements, &Measurements::changed, this, [this] {
-    const std::pair wanted = counts_to_show(session_.measurements.results().current.tally);
-    counts_shown_ = wanted;
     if (isVisible()) fit_columns();
   });
 }
@@ -175,16 +173,18 @@ void LayerTree::fit_columns() {
   for (const Layer& layer : session_.sources.layers())
     samples[LayerModel::sizes] =
         std::ranges::max(samples[LayerModel::sizes], qt(size_text(layer.sizes())), {}, &QString::size);
-  for (const QModelIndex& row : layer_rows()) {
+  std::vector<QModelIndex> rows = layer_rows();
+  rows.push_back(filter_->index(0, 0));  // The totals.
+  for (const QModelIndex& row : rows) {
     for (int column = LayerModel::work; column < LayerModel::columns; ++column)
       samples[column] = std::ranges::max(samples[column], row.siblingAtColumn(column).data().toString(), {},
                                          &QString::size);
   }
-  for (int column = LayerModel::work; column < LayerModel::columns; ++column)
-    samples[column] =
-        std::ranges::max(samples[column], filter_->index(0, column).data().toString(), {}, &QString::size);
-  setColumnHidden(LayerModel::replaced, !counts_shown_.first);
-  setColumnHidden(LayerModel::recomputed, !counts_shown_.second);
+
+  const auto [shows_replaced, shows_recomputed] =
+      counts_to_show(session_.measurements.results().current.tally);
+  setColumnHidden(LayerModel::replaced, !shows_replaced);
+  setColumnHidden(LayerModel::recomputed, !shows_recomputed);
   int spare = viewport()->width();
   for (int column = LayerModel::columns - 1; column >= 0; --column) {
     if (isColumnHidden(column)) continue;

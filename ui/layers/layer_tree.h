@@ -34,7 +34,6 @@ class LayerTree : public QTreeView {
   LayerModel* source_;
   LayerFilter* filter_;
   bool syncing_ = false;
-  std::pair<bool, bool> counts_shown_{true, false};
 };
 
 // The tree under its filter.

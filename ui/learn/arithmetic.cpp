@@ -20,11 +20,6 @@ QStringList terms_in(const ErrorMap& map, const Tile& part, Board::Cell except =
   return terms;
 }
 
-bool holds(const Tile& tile, Board::Cell cell) {
-  return cell.first >= tile.rows.begin && cell.first < tile.rows.end && cell.second >= tile.columns.begin &&
-         cell.second < tile.columns.end;
-}
-
 // The row or column that a corrected element was rebuilt from.
 Tile line_that_rebuilt(const ErrorMap& map, Board::Cell cell) {
   const auto [row, column] = cell;

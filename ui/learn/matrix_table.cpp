@@ -123,12 +123,11 @@ void MatrixTable::show_operand(const Board& board, bool is_w) {
   const int size = board.size;
   set_size(size + (is_w ? 1 : 0), size + (is_w ? 0 : 1), size);
   for (int k = 0; k < size; ++k) {
+    const Derivation sum = operand_sum(board, is_w, k);
     for (int other = 0; other < size; ++other)
-      put(is_w ? other : k, is_w ? k : other, number_text(is_w ? board.w(other, k) : board.x(k, other)),
-          operand_sum(board, is_w, k));
+      put(is_w ? other : k, is_w ? k : other, number_text(is_w ? board.w(other, k) : board.x(k, other)), sum);
     put(is_w ? size : k, is_w ? k : size,
-        number_text(is_w ? board.w_sum({0, size}, k) : board.x_sum(k, {0, size})),
-        operand_sum(board, is_w, k), kSum);
+        number_text(is_w ? board.w_sum({0, size}, k) : board.x_sum(k, {0, size})), sum, kSum);
   }
   fit_font();
 }
@@ -206,9 +205,7 @@ std::optional<Board::Cell> MatrixTable::first_flagged_sum() const {
 void MatrixTable::light(const Tile& cells) {
   for (int index = 0; index < rowCount() * columnCount(); ++index) {
     const auto [row, column] = std::div(index, columnCount());
-    item(row, column)
-        ->setData(kLitRole, row >= cells.rows.begin && row < cells.rows.end &&
-                                column >= cells.columns.begin && column < cells.columns.end);
+    item(row, column)->setData(kLitRole, holds(cells, {row, column}));
   }
 }
 

@@ -63,8 +63,7 @@ void PictureStory::refresh() {
   if (!flip_ || !isVisible()) return scenes_[0].picture->setText(notice_.toHtmlEscaped());
   const Subject& subject = session_.sources.evaluator()->subject();
   const QString layer = qt(subject.info().layers[flip_->layer].name);
-  const QString flipped =
-      number_text(bits_as<float>(bits_as<std::uint32_t>(flip_->value) ^ 1U << flip_->bit));
+  const QString flipped = number_text(flip_->flipped());
   const std::array causes{
       QString("No bit flips.\nOne output of %1 is %2.").arg(layer, number_text(flip_->value)),
       QString("Bit %1 of that output flips.\n%2 becomes %3.")

@@ -171,7 +171,7 @@ class Drawing {
   }
 
   void draw(const Series& series) {
-    if (series.form == Form::bars || series.form == Form::stacked_bars) return draw_bars(series);
+    if (has_bars(series.form)) return draw_bars(series);
     if (series.form == Form::line && series.purpose != Purpose::data)
       return draw_path(series.points, pen_of(series.style, palette_, 1));
     if (series.form == Form::points || series.points.size() == 1) {

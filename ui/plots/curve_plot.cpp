@@ -19,12 +19,10 @@ QWidget* CurvePlot::make_choices() {
   box->setAccessibleName(is_overhead ? "Part of the overhead" : "Figure to plot");
   box->setToolTip(box->accessibleName());
   if (is_overhead) {
-    for (const Part part : kParts)
-      box->addItem(part == Part::total ? "Overhead" : "Overhead: " + qt(name_of(part)));
+    for (const Part part : kParts) box->addItem(qt(overhead_title(part)));
     box->addItem("Overhead relative to accurate");
   } else {
-    for (const Role role : {Role::drop, Role::quality, Role::sdc_rate})
-      box->addItem(qt(default_task()[role].title));
+    for (const Role role : kPlottedRoles) box->addItem(qt(default_task()[role].title));
     box->setCurrentIndex(static_cast<int>(view_.quantity));
   }
   connect(box, &QComboBox::currentIndexChanged, this, [this, is_overhead](int index) {

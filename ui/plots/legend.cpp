@@ -33,8 +33,7 @@ class Legend final : public QWidget {
     for (const Plot* plot : plots_) {
       for (const chart::Series& series : plot->chart().series) {
         const QString name = qt(series.name);
-        if (plot->isHidden() || name.isEmpty() || series.points.empty() ||
-            series.purpose == chart::Purpose::cursor ||
+        if (plot->isHidden() || !series.is_in_legend() ||
             std::ranges::count(entries_, name, &Entry::name) > 0 || (filter_ && !filter_(series.name)))
           continue;
         const int length = kSample.width() + 4 + fontMetrics().horizontalAdvance(name);
@@ -75,10 +74,8 @@ QPixmap legend_sample(const chart::Style& style, chart::Form form, double pixel_
   const QPointF centre(kSample.width() / 2.0, kSample.height() / 2.0);
   const QPen pen = pen_of(style, palette);
   painter.setPen(pen);
-  if (form == chart::Form::line || form == chart::Form::steps)
-    painter.drawLine(QLineF(0, centre.y(), kSample.width(), centre.y()));
-  if (form == chart::Form::bars || form == chart::Form::stacked_bars)
-    painter.fillRect(QRectF(10, 1, 12, 10), pen.color());
+  if (has_line(form)) painter.drawLine(QLineF(0, centre.y(), kSample.width(), centre.y()));
+  if (has_bars(form)) painter.fillRect(QRectF(10, 1, 12, 10), pen.color());
   QCPScatterStyle marker = marker_of(style, palette);
   marker.setSize(std::min(style.size, 9.0));
   marker.applyTo(&painter, pen);

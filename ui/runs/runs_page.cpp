@@ -71,7 +71,7 @@ class RunsPage final : public QWidget {
         split("runs_and_plots", Qt::Vertical, with_legend({plots_[0], plots_[1]}), tables, {6400, 3600}), 1);
 
     connect(runs_, &QTableWidget::itemChanged, this, &RunsPage::take_edit);
-    connect(runs_, &QTableWidget::itemSelectionChanged, this, &RunsPage::show_chosen);
+    connect(runs_, &QTableWidget::itemSelectionChanged, this, [this] { show_chosen(now()); });
     connect(&session.measurements, &Measurements::changed, this, &RunsPage::refresh);
     connect(&session.runs, &Runs::changed, this, &RunsPage::refresh, Qt::QueuedConnection);
   }
@@ -114,15 +114,14 @@ class RunsPage final : public QWidget {
         runs_->item(row, column)->setFlags(Qt::ItemIsEnabled | Qt::ItemIsSelectable);
     }
     runs_->setColumnWidth(0, std::max(static_cast<QAbstractItemView*>(runs_)->sizeHintForColumn(0), 60) + 24);
-    show_chosen();
+    show_chosen(current);
   }
 
-  void show_chosen() {
+  void show_chosen(const std::optional<Run>& current) {
     const Run* run = chosen();
-    const std::optional<Run> current = now();
     fill(*details_, !run              ? Rows{{"Details"}}
                     : run->is_printed ? points_of(*run)
-                                      : differences_between(*run, current.value_or(*run)));
+                                      : differences_between(*run, current ? *current : *run));
     say_when_empty(*details_, run ? "It has the current settings." : "");
     QStringList notes;
     if (run && !run->is_printed) notes << qt(revision_note(run->revision));

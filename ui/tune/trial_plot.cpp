@@ -26,7 +26,7 @@ void fit_scales(chart::Chart& chart, double target, double room, bool is_higher_
   for (const chart::Datum& datum : chart::data_of(chart)) {
     if (datum.place.x > 0) across.include(datum.place.x);
   }
-  chart.x.range = across.high > 0 ? chart::Range{across.low / 1.3, across.high * 1.3} : chart::Range{0.1, 10};
+  chart.x.range = across.padded(1.3, {0.1, 10});
 }
 
 }  // namespace
