@@ -7,7 +7,7 @@
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
-#include "engine/run/tolerance_search.h"
+#include "engine/run/tolerance_finder.h"
 
 namespace abft {
 namespace {
@@ -37,8 +37,7 @@ std::vector<std::string> notes_on(std::span<const Finding> findings, const RunIn
   if (std::ranges::any_of(
           findings, [](const Finding& one) { return !one.found.tolerance.is_within(kTolerancePrecision); })) {
     notes.push_back(
-        fmt::format("The {} ran out before every interval was within a factor of {}. More of them, or more "
-                    "--trials, narrow it.",
+        fmt::format("The {} ran out before every interval was within a factor of {}. More of them narrow it.",
                     of.task->samples, kTolerancePrecision));
   }
   return notes;
@@ -80,14 +79,14 @@ void run_tolerance(const Invocation& invocation) {
   const RunInfo of = finder.run_info();
 
   const Stopwatch watch;
-  std::vector<Finding> findings;
+  std::vector<Config> configs;
   for (const std::optional<Method>& method : methods) {
-    const Config config = with_typed_protection(
-        method ? setup.config.for_curve_of(*method, of.model.layer_names()) : setup.config, options);
-    findings.push_back(
-        {config, finder.find(config, allowed,
-                             progress.monitor().as("Searching for " + method_text(config, of.model)))});
+    configs.push_back(with_typed_protection(
+        method ? setup.config.for_curve_of(*method, of.model.layer_names()) : setup.config, options));
   }
+  std::vector<Finding> findings;
+  for (const Tolerated& found : finder.find(configs, allowed, progress.monitor()))
+    findings.push_back({configs[findings.size()], found});
   progress.clear();
   std::ranges::stable_sort(findings, std::greater(),
                            [](const Finding& one) { return one.found.tolerance.ber.value; });

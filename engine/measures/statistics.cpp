@@ -8,8 +8,6 @@
 namespace abft {
 namespace {
 
-constexpr double kZ = 1.959963984540054;
-
 // The count, the sum and the sum of squares, of the scores themselves.
 std::array<double, 3> moments_of(const Scores& scores, int trials) {
   return {static_cast<double>(scores.count), static_cast<double>(scores.sum) / trials,
@@ -55,25 +53,6 @@ Estimate paired_difference(const Scores& differences, int trials) {
   const double centre = sum / n;
   const double half = kZ * std::sqrt(((squares + 2) / n - centre * centre) / n);
   return {sum / count, std::max(centre - half, -1.0), std::min(centre + half, 1.0)};
-}
-
-// Each part's interval holds two made-up differences, and the whole needs them only once.
-Estimate pooled_drop(std::span<const DropOfPart> parts) {
-  double count = 0;
-  double sum = 0;
-  double variance = 0;
-  double padding = 0;
-  for (const auto& [estimate, samples, share_sampled] : parts) {
-    const auto own_count = static_cast<double>(samples);
-    const double own_padding = 2 * share_sampled * share_sampled;
-    count += own_count;
-    sum += estimate.value * own_count;
-    variance +=
-        std::max(0.0, std::pow((estimate.high - estimate.low) / 2 / kZ * (own_count + 2), 2) - own_padding);
-    padding = std::max(padding, own_padding);
-  }
-  const double half = kZ * std::sqrt(variance + padding);
-  return {sum / count, std::max((sum - half) / (count + 2), -1.0), std::min((sum + half) / (count + 2), 1.0)};
 }
 
 Ratio& Ratio::operator+=(const Ratio& other) {

@@ -4,10 +4,11 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <span>
 
 // Estimates means and ratios with 95% intervals, from sums that add up exactly.
 namespace abft {
+
+inline constexpr double kZ = 1.959963984540054;  // Standard errors in half a 95% interval.
 
 // A value with its 95% interval. Both ends are NaN where the run was too small to give one.
 struct Estimate {
@@ -42,16 +43,6 @@ Estimate failure_rate(const Scores& scores, int trials);
 
 // Bonett and Price's interval for paired differences in [−1, 1].
 Estimate paired_difference(const Scores& differences, int trials);
-
-// The paired difference of some samples. With strata, only a share of the inferences can differ at all.
-struct DropOfPart {
-  Estimate estimate;
-  std::int64_t samples = 0;
-  double share_sampled = 1;
-};
-
-// What paired_difference would give for parts together, which share no sample.
-Estimate pooled_drop(std::span<const DropOfPart> parts);
 
 // Σ amount / Σ size over batches.
 struct Ratio {

@@ -41,7 +41,8 @@ std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const 
     const auto chosen =
         std::span(all).subspan(batch * batch_size, std::min(batch_size, samples - batch * batch_size));
     if (!inputs_[batch].tensors)
-      inputs_[batch] = subject.prepare(chosen, 0, divide_up(threads, static_cast<int>(inputs_.size())));
+      inputs_[batch] = subject.task->in_file_order().prepare(
+          chosen, 0, divide_up(threads, static_cast<int>(inputs_.size())));
     if (batches_[batch].moments.empty())
       batches_[batch] = subject.model->run({.from = inputs_[batch],
                                             .samples = {0, static_cast<int>(chosen.size())},

@@ -71,6 +71,7 @@ Evaluator::Point& Evaluator::point_for(PointKey key) {
                 Totals(subject_, key.trials, key.is_clean ? 0 : selection_.margin),
                 {.first_sample = selection_.skip}};
     point.plan.keep_logits = options_.keep_logits;
+    if (options_.keep_losses) point.totals.losses.emplace();
     found = points_.emplace(std::move(key), std::move(point)).first;
   }
   found->second.last_used = calls_;
@@ -296,6 +297,20 @@ std::vector<float> Evaluator::logits(const Config& config) const {
   for (const Index sample : order)
     std::ranges::copy(rows.subspan(sample * classes, classes), std::back_inserter(sorted));
   return sorted;
+}
+
+std::vector<double> Evaluator::losses(const Config& config) const {
+  const Keys keys = keys_of({config});
+  const auto of = [&](const PointKey& key) {
+    const std::optional<std::vector<float>>& kept = points_.at(key).totals.losses;
+    return kept ? std::vector<double>(kept->begin(), kept->end()) : std::vector<double>();
+  };
+  std::vector<double> all = of(keys.sampled());
+  if (keys.chance_of_fault == 0) return all;
+  std::ranges::transform(
+      of(keys.of(Stratum::fault_free)), all, all.begin(),
+      [&](double quiet, double faulty) { return std::lerp(quiet, faulty, keys.chance_of_fault); });
+  return all;
 }
 
 RunInfo Evaluator::run_info() const {

@@ -17,6 +17,7 @@ struct EvaluatorOptions {
   MemoryBudget memory;
   bool shortcuts = true;  // Skip samples that meet no fault, and share GEMMs. Only the time changes.
   bool strata = true;  // Where faults are rare, sample inferences with and without them apart. See strata.h.
+  bool keep_losses = false;
 
   int threads_on_host() const;
 };
@@ -69,6 +70,9 @@ class Evaluator {
 
   // Those of plain sampling, in the order in which the data list their samples.
   std::vector<float> logits(const Config& config) const;
+
+  // Each sample's score for the drop so far, as a mean over its trials.
+  std::vector<double> losses(const Config& config) const;
 
   RunInfo run_info() const;
   std::vector<std::string> notes(const Result& result) const { return run_info().notes_on(result); }

@@ -1,55 +1,24 @@
 #include "engine/run/tolerance_search.h"
 
-#include "engine/common/error.h"
-#include "engine/run/curves.h"
+#include <map>
+#include <tuple>
 
 namespace abft {
 namespace {
 
-// BERs are given by their natural logarithms, and called places.
 const double kStride = std::log(3);  // Faults cost time, so the search overshoots by no more than this.
-constexpr Index kSmallestBlock = 64;
-constexpr double kBlockGrowth = 0.4;  // Of the samples before it.
 constexpr Index kFewestSamples = 256;
 constexpr double kUsualSlope = 1.5;
-constexpr double kPoolWidth =
-    0.92;  // Of the way from the crossing to a point, so that the two share no block.
 
-// A point is looked at after each block, so its interval has to be wider to hold 95% of the time.
-constexpr double kWidening = 1.05;
-
-std::vector<Index> block_edges(Index samples) {
-  std::vector<Index> edges{0};
-  while (edges.back() < samples) {
-    const auto wanted = static_cast<Index>(kBlockGrowth * static_cast<double>(edges.back()));
-    edges.push_back(
-        std::min(samples, edges.back() + std::max<Index>(1, wanted / kSmallestBlock) * kSmallestBlock));
-  }
-  return edges;
-}
-
-struct Cell {
-  double place;
-  std::size_t block;
-  DropCurve::Block found;
-};
-
-// The cells around one place, at most one of each block.
-struct Pool {
-  double aim = 0;
-  double place = 0;
-  Estimate drop = Estimate::without_interval(NAN);
-  Estimate overhead;
-  Index samples = 0;
-  std::optional<std::size_t> missing_block;
-};
+// Of the way from the crossing to a point, so that the two share no cell.
+constexpr double kPoolWidth = 0.92;
 
 class Search {
  public:
   Search(const DropCurve& curve, double allowed)
       : curve_(curve),
         allowed_(allowed),
-        edges_(block_edges(curve.samples)),
+        pools_(curve.samples),
         highest_(std::log(curve.highest_ber)),
         lowest_(std::min(highest_, std::log(curve.lowest_ber))) {}
 
@@ -74,44 +43,93 @@ class Search {
         const bool has_end = is_decided(outer, way) && (is_near.at(side) || sides.at(side).size() > 1);
         const bool lies_beyond = outer.aim == (way < 0 ? lowest_ : highest_) && is_decided(outer, -way);
         const bool suffices = outer.samples >= kFewestSamples && (has_end || lies_beyond);
-        if (!suffices && outer.missing_block && (!next || outer.samples < next->samples)) next = &outer;
+        if (!suffices && outer.next && (!next || outer.runs < next->runs)) next = &outer;
       }
       if (!next) {
         return {found, overhead_among(known, std::log(found.ber.value)),
                 std::max(sides[0].front().samples, sides[1].front().samples)};
       }
-      measure(next->aim, next->missing_block.value_or(0));
+      measure(next->aim, next->next.value_or(Portion()));
     }
   }
 
  private:
-  const DropCurve::Block& measure(double place, std::size_t block) {
+  const Cell& measure(double place, const Portion& portion) {
     const double ber =
         std::clamp(std::exp(place), std::min(curve_.lowest_ber, curve_.highest_ber), curve_.highest_ber);
-    return cells_
-        .emplace_back(place, block, curve_.measure(ber, edges_[block], edges_[block + 1] - edges_[block]))
-        .found;
+    return pools_.add(place, portion, curve_.measure(ber, portion));
   }
 
   double within_bounds(double place) const { return std::clamp(place, lowest_, highest_); }
 
+  double first_drop_at(double place) {
+    double lost = 0;
+    for (const Closeness closeness : kGroups)
+      lost += measure(place, pools_.first_portion(closeness)).losses.sum;
+    return lost / static_cast<double>(pools_.first_portion(Closeness::close).samples);
+  }
+
   void climb_to_first_losses() {
-    const double telling = std::max(2 * allowed_, 2.5 / kSmallestBlock);
+    const double telling = std::max(2 * allowed_, 2.5 / DropPools::kSmallestBlock);
     for (crossing_ = within_bounds(std::log(curve_.first_ber));
-         measure(crossing_, 0).drop.estimate.value < std::min(telling, (1 + allowed_) / 2) &&
-         crossing_ < highest_;)
+         first_drop_at(crossing_) < std::min(telling, (1 + allowed_) / 2) && crossing_ < highest_;)
       crossing_ = within_bounds(crossing_ + kStride);
+  }
+
+  // Far cells count for little.
+  double weight_of(const Cell& cell) const {
+    const double farness = 1 + std::pow((cell.place - crossing_) / kStride, 2);
+    return cell.losses.count / cell.found.share_sampled / (farness * farness);
+  }
+
+  // How one group's losses go with the drop of all.
+  struct Response {
+    double factor = 1;
+    double noise = 0;  // Changes for the better, and as many for the worse.
+  };
+
+  std::array<Response, 2> responses() const {
+    struct Totals {
+      double weight = 0;
+      double share = 0;
+      double drop = 0;
+      double noise = 0;
+    };
+    std::array<Totals, 2> groups;
+    for (const Cell& cell : pools_.cells()) {
+      if (cell.losses.count == 0) continue;
+      Totals& group = groups.at(static_cast<std::size_t>(cell.portion.closeness));
+      const double weight = weight_of(cell);
+      group.weight += weight;
+      group.share += weight * cell.losses.share;
+      group.drop += weight * cell.losses.sum / cell.losses.count;
+      group.noise +=
+          weight * (cell.losses.squares / cell.found.share_sampled - cell.losses.sum) / cell.losses.count;
+    }
+    // Until there are many samples, both groups are taken to lose alike.
+    const double prior = 1 / allowed_;
+    std::array<Response, 2> found;
+    double whole = 0;
+    for (std::size_t index = 0; index < groups.size(); ++index) {
+      const Totals& group = groups.at(index);
+      found.at(index) = {(std::max(group.drop, 0.0) + 1) / (group.weight + prior),
+                         std::max(group.noise, 0.0) / (group.weight + prior)};
+      whole += group.weight > 0 ? group.share / group.weight * found.at(index).factor : 0;
+    }
+    for (Response& response : found) response.factor /= whole;
+    return found;
   }
 
   // Fits drop = allowed × (BER / crossing)^slope, near the last crossing.
   void fit() {
     constexpr int kSteps = 24;
+    const std::array<Response, 2> groups = responses();
     std::tuple best{INFINITY * 1.0, crossing_, kUsualSlope};
     for (const double slope : {0.7, 1.0, 1.4, 2.0, 2.8, 4.0}) {
       for (int step = -kSteps; step <= kSteps; ++step) {
         const double crossing = within_bounds(crossing_ + kStride * step / kSteps);
-        best = std::min(
-            best, {misfit(crossing, slope) + std::pow(std::log(slope / kUsualSlope), 2), crossing, slope});
+        best = std::min(best, {misfit(crossing, slope, groups) + std::pow(std::log(slope / kUsualSlope), 2),
+                               crossing, slope});
       }
     }
     crossing_ = std::get<1>(best);
@@ -119,43 +137,19 @@ class Search {
     reach_ = std::log(std::get<2>(best) < kUsualSlope ? kTolerancePrecision : 0.93 * kTolerancePrecision);
   }
 
-  // By Poisson's likelihood, in which far cells count for little. Changes for the better are noise too, so
-  // the counts get the allowed drop on top.
-  double misfit(double crossing, double slope) const {
+  // By Poisson's likelihood, with the noise on top of the counts.
+  double misfit(double crossing, double slope, const std::array<Response, 2>& groups) const {
     double sum = 0;
-    for (const Cell& cell : cells_) {
-      const DropOfPart& drop = cell.found.drop;
-      const double mean = std::min(allowed_ * std::exp(slope * (cell.place - crossing)), 1.0) + allowed_;
-      const double seen = std::max(drop.estimate.value + allowed_, 0.0);
-      const double farness = 1 + (cell.place - crossing_) * (cell.place - crossing_) / (kStride * kStride);
-      sum += static_cast<double>(drop.samples) / drop.share_sampled * (mean - seen * std::log(mean)) /
-             (farness * farness);
+    for (const Cell& cell : pools_.cells()) {
+      if (cell.losses.count == 0) continue;
+      const Response& group = groups.at(static_cast<std::size_t>(cell.portion.closeness));
+      const double expected = group.factor * allowed_;
+      const double noise = group.noise + expected / 2;
+      const double mean = std::min(expected * std::exp(slope * (cell.place - crossing)), 1.0) + noise;
+      const double seen = std::max(cell.losses.sum / cell.losses.count + noise, 0.0);
+      sum += weight_of(cell) * (mean - seen * std::log(mean));
     }
     return sum;
-  }
-
-  Pool pool_at(double aim) const {
-    Pool pool{aim};
-    std::vector<DropOfPart> drops;
-    for (std::size_t block = 0; block + 1 < edges_.size(); ++block) {
-      const auto distance = [&](const Cell& cell) {
-        return cell.block == block ? std::abs(cell.place - aim) : INFINITY;
-      };
-      const Cell& cell = *std::ranges::min_element(cells_, {}, distance);
-      if (distance(cell) > kPoolWidth * reach_) {
-        pool.missing_block = pool.missing_block.value_or(block);
-        continue;
-      }
-      drops.push_back(cell.found.drop);
-      pool.samples += drops.back().samples;
-      const double share = static_cast<double>(drops.back().samples) / static_cast<double>(pool.samples);
-      pool.place = std::lerp(pool.place, cell.place, share);
-      pool.overhead = between(pool.overhead, cell.found.overhead, share);
-    }
-    if (drops.empty()) return pool;
-    const auto [value, low, high] = pooled_drop(drops);
-    pool.drop = {value, std::lerp(value, low, kWidening), std::lerp(value, high, kWidening)};
-    return pool;
   }
 
   bool is_decided(const Pool& pool, int way) const {
@@ -166,8 +160,9 @@ class Search {
   std::vector<Pool> pools_towards(int way) const {
     std::vector<Pool> pools;
     for (double aim = crossing_ + way * reach_;; aim += way * 2 * reach_) {
-      const Pool& pool = pools.emplace_back(pool_at(within_bounds(aim)));
-      if (pool.missing_block || is_decided(pool, way) || pool.aim != aim) return pools;
+      const Pool& pool = pools.emplace_back(
+          pools_.pool_at(within_bounds(aim), kPoolWidth * reach_, pools.empty() ? allowed_ / 2 : 0));
+      if (pool.next || is_decided(pool, way) || pool.aim != aim) return pools;
     }
   }
 
@@ -175,12 +170,6 @@ class Search {
     std::map<double, Estimate> drops;
     for (const auto& [place, pool] : pools) drops[std::exp(place)] = pool.drop;
     return drops.empty() ? Tolerance() : tolerance_of(drops, allowed_);
-  }
-
-  static Estimate between(const Estimate& from, const Estimate& to, double share) {
-    if (share == 1) return to;
-    return {std::lerp(from.value, to.value, share), std::lerp(from.low, to.low, share),
-            std::lerp(from.high, to.high, share)};
   }
 
   static Estimate overhead_among(const std::map<double, Pool>& pools, double place) {
@@ -193,49 +182,17 @@ class Search {
 
   const DropCurve& curve_;
   double allowed_;
-  std::vector<Index> edges_;  // Of the blocks.
+  DropPools pools_;
   double highest_;
   double lowest_;
   double crossing_ = 0;
   double reach_ = 0;  // From there to the two points.
-  std::vector<Cell> cells_;
 };
 
 }  // namespace
 
 Tolerated search_tolerance(const DropCurve& curve, double allowed_drop) {
   return Search(curve, allowed_drop).run();
-}
-
-Evaluator& ToleranceFinder::evaluator_of(Index first_sample, Index samples) {
-  const Selection& all = whole_.selection();
-  EvaluatorOptions options = options_;
-  options.memory.inputs = options.memory.inputs / all.samples.value_or(1) * samples;
-  return blocks_
-      .try_emplace(first_sample, whole_.subject(), Selection{all.skip + first_sample, samples, all.trials},
-                   options)
-      .first->second;
-}
-
-Tolerated ToleranceFinder::find(const Config& config, double allowed_drop, const Monitor& monitor) {
-  const ModelInfo& model = whole_.subject().info();
-  const double flips = flips_per_ber(config, model);
-  if (flips == 0) throw InputError("No layer has such bits at this site. Choose others.");
-  const auto measure = [&](double ber, Index first_sample, Index samples) {
-    const Result result = evaluator_of(first_sample, samples)
-                              .evaluate(config.with_highest_ber(ber, model.layer_names()), monitor);
-    return DropCurve::Block{{result.measures[Role::drop], result.samples,
-                             result.chance_of_fault > 0 ? result.chance_of_fault : 1},
-                            result.overhead};
-  };
-  // A sample without a flip is not lost to faults, so at the lowest BER the drop is a tenth of the allowed
-  // one at most.
-  return search_tolerance({.measure = measure,
-                           .samples = whole_.selection().samples.value_or(0),
-                           .first_ber = 1 / flips,
-                           .lowest_ber = allowed_drop / 10 / flips,
-                           .highest_ber = highest_possible_ber(config, model) * (1 - 1e-9)},
-                          allowed_drop);
 }
 
 }  // namespace abft

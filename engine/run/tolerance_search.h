@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/measures/tolerance.h"
-#include "engine/run/evaluator.h"
+#include "engine/run/drop_pools.h"
 
 // Searches for the highest BER that a config tolerates.
 //
@@ -22,12 +22,7 @@ struct Tolerated {
 
 // All that the search knows of a config.
 struct DropCurve {
-  struct Block {
-    DropOfPart drop;
-    Estimate overhead;
-  };
-
-  std::function<Block(double ber, Index first_sample, Index samples)> measure;
+  std::function<PortionResult(double ber, const Portion& portion)> measure;
   Index samples = 0;  // That there are.
   double first_ber = 0;
   double lowest_ber = 0;
@@ -35,24 +30,5 @@ struct DropCurve {
 };
 
 Tolerated search_tolerance(const DropCurve& curve, double allowed_drop);
-
-// Searches for one config after another, which share the clean run.
-class ToleranceFinder {
- public:
-  ToleranceFinder(const Subject& subject, const Selection& selection, const EvaluatorOptions& options = {})
-      : whole_(subject, selection, options), options_(options) {}
-
-  RunInfo run_info() const { return whole_.run_info(); }
-
-  // The layers' BERs stay in proportion, and the result is the highest layer's.
-  Tolerated find(const Config& config, double allowed_drop, const Monitor& monitor = {});
-
- private:
-  Evaluator& evaluator_of(Index first_sample, Index samples);
-
-  Evaluator whole_;
-  EvaluatorOptions options_;
-  std::map<Index, Evaluator> blocks_;  // By their first sample.
-};
 
 }  // namespace abft

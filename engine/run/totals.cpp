@@ -78,6 +78,9 @@ void Totals::score(const Pending& batch, Index slot, const Reference& reference)
       first_predictions_.push_back(prediction);
     if (!batch.surveys.empty() && scores[static_cast<std::size_t>(Role::quality)] == 0) note(prediction);
   }
+  if (losses)
+    losses->push_back(static_cast<float>(totals[static_cast<std::size_t>(Role::drop)]) /
+                      static_cast<float>(trials_));
   sums.scores.resize(measures.size());
   for (std::size_t index = 0; index < measures.size(); ++index) sums.scores[index].add(totals[index]);
 }

@@ -37,6 +37,7 @@ class Totals {
   void resume(const Sums& earlier, Index batches);
 
   Sums sums;
+  std::optional<std::vector<float>> losses;  // Once set, it gets each sample's mean score for the drop.
 
  private:
   struct Pending {

@@ -98,6 +98,18 @@ class Classification final : public Task {
     answer[0] = finite ? static_cast<int>(std::ranges::max_element(logits) - logits.begin()) : kNoPrediction;
   }
 
+  bool has_close_calls() const override { return true; }
+
+  float lead_in(std::span<const float> logits) const override {
+    float best = -INFINITY;
+    float second = -INFINITY;
+    for (const float logit : logits) {
+      second = std::max(second, std::min(best, logit));
+      best = std::max(best, logit);
+    }
+    return std::isfinite(best - second) ? best - second : 0;
+  }
+
   // Without labels, the clean predictions in fp32 stand in.
   int truth(Index sample, const Answers& answers) const override {
     return labels_.empty() ? answers.in_fp32[0] : labels_[sample];

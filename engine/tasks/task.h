@@ -21,7 +21,10 @@ class Task : public LogitReader {
   virtual const TaskInfo& info() const = 0;
   virtual Index samples() const = 0;
 
-  // A label for each sample, among which calibration takes turns. Empty where the data have none.
+  virtual const Task& in_file_order() const { return *this; }
+
+  // A label for each sample, in file order, among which calibration takes turns. Empty where the data have
+  // none.
   virtual std::span<const int> labels() const = 0;
 
   // Describes how the data become inputs, for the fingerprint of a run.
@@ -35,6 +38,10 @@ class Task : public LogitReader {
 
   // The first number of the right answer, for lists of mistakes.
   virtual int truth(Index sample, const Answers& answers) const = 0;
+
+  // How far a sample's answer is ahead of the next best, for a task that has such a thing.
+  virtual bool has_close_calls() const { return false; }
+  virtual float lead_in(std::span<const float> /*logits*/) const { return 0; }
 
   // What such a number stands for, in a word or two.
   virtual std::string title_of(int answer) const = 0;
