@@ -33,12 +33,15 @@ void Options::add(CLI::App& app, const std::string& name, const std::string& for
 
 void Options::add_model_options(CLI::App& app) {
   add(app, "model", "M",
-      "A model folder, hf:OWNER/NAME, a .safetensors, .pt2 or TorchScript file, demo:cnn (default) or "
+      "A model folder, hf:OWNER/NAME, a .safetensors, .pth, .pt2, ONNX or TorchScript file, demo:cnn "
+      "(default) or "
       "demo:vit");
   add(app, "data", "D",
-      "CIFAR binary, IDX, .npy, .npz, a folder of images, a CSV of paths and labels, or demo");
+      "A folder of images, CIFAR, IDX, .npy, .npz, Parquet, a CSV of paths and labels or of numbers, or "
+      "demo");
   add(app, "config", "FILE", "Settings as JSON. An export also brings its model, data and images");
-  add(app, "architecture", "NAME", "For a bare .safetensors file, such as resnet50");
+  add(app, "architecture", "NAME",
+      "For bare weights, such as resnet50. Default: the built-in one that they fit");
   add(app, "mean", "R,G,B", "What preprocessing subtracts from pixels in 0 to 1");
   add(app, "std", "R,G,B", "What it then divides by");
   add(app, "size", "HxW", "The model's input size");
@@ -48,6 +51,10 @@ void Options::add_model_options(CLI::App& app) {
       "The model's classes in order, as a,b,c or a file with one on each line. Or how its training numbered "
       "them: numbers, torchvision or timm");
   add(app, "head", "NAME", "Which of a model's several outputs holds the logits: a key, or a place from 0");
+  add(app, "entry", "KEY",
+      "Which of a checkpoint's state dicts to run. Default: the averaged weights, if any");
+  add(app, "max-error", "E",
+      "For a model that is no classifier: how far its outputs may move, relative to their norm, such as 1%");
   add_machine_options(app);
 }
 

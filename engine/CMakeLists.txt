@@ -12,18 +12,32 @@ plain_library(Png spng.h spng)
 plain_library(Zip zip.h zip)
 target_link_libraries(Plain::Zip INTERFACE z)  # By name, as OpenMP is: PyTorch brings its own.
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Vips REQUIRED IMPORTED_TARGET GLOBAL vips>=8.12)
+include(${PROJECT_SOURCE_DIR}/packaging/Arrow.cmake)
+include(${PROJECT_SOURCE_DIR}/packaging/Onnx.cmake)
+
 # All that needs no LibTorch.
+set(without_torch "/model/(.*/)?(card.*|checkpoint_contents|hub.*|locate|product_memory|weight_files)\\.cpp$")
+sources_in(of_models model)
+list(FILTER of_models INCLUDE REGEX ${without_torch})
 sources_in(sources common config data learn protection)
-add_library(abft_core STATIC ${sources} model/card.cpp model/card_timm.cpp model/card_transformers.cpp
-            model/import/hub.cpp model/import/locate.cpp model/product_memory.cpp)
+if(TARGET Arrow::Parquet)
+  list(FILTER sources EXCLUDE REGEX "/no_parquet\\.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/parquet\\.cpp$")
+endif()
+add_library(abft_core STATIC ${sources} ${of_models})
+set_source_files_properties(data/resize.cpp PROPERTIES COMPILE_OPTIONS -O3)  # For its loops' vectors.
 target_link_libraries(abft_core
   PUBLIC abft_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Jpeg Plain::Png Plain::Zip)
+  PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Jpeg Plain::Png Plain::Zip PkgConfig::Vips
+          $<TARGET_NAME_IF_EXISTS:Arrow::Parquet>)
 
 sources_in(sources model)
-list(FILTER sources EXCLUDE REGEX "/(card.*|hub|locate|product_memory)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX ${without_torch})
 add_library(abft_model STATIC ${sources})
-target_link_libraries(abft_model PUBLIC abft_core PRIVATE abft_cuda abft_simulator LibTorch::LibTorch)
+target_link_libraries(abft_model PUBLIC abft_core PRIVATE abft_cuda abft_simulator onnx_schema LibTorch::LibTorch)
 # LibTorch exports parts of another oneDNN. Ours has to load first, or it binds to those and its GEMM fails.
 target_link_options(abft_model INTERFACE "LINKER:--push-state,--no-as-needed,${dnnl_LIBRARY},--pop-state")
 target_precompile_headers(abft_model PRIVATE model/torch.h)
@@ -41,7 +55,6 @@ sources_in(sources figure)
 add_library(abft_figure STATIC)
 target_link_libraries(abft_figure PUBLIC abft_run)
 if(ABFT_GUI)
-  find_package(PkgConfig REQUIRED)
   pkg_check_modules(Rsvg REQUIRED IMPORTED_TARGET GLOBAL librsvg-2.0>=2.52)
   target_link_libraries(abft_figure PRIVATE PkgConfig::Rsvg Plain::Png)
   list(FILTER sources EXCLUDE REGEX "/no_conversion\\.cpp$")

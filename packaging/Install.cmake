@@ -11,13 +11,13 @@ endif()
 
 if(TORCH_CUDA)
   # Gigabytes, in folders that find each other by their places: it is used where it is.
-  set_target_properties(${programs} PROPERTIES INSTALL_RPATH ${TORCH_LIBRARY_DIR})
+  set_target_properties(${programs} PROPERTIES INSTALL_RPATH "${TORCH_LIBRARY_DIR};${ARROW_LIBRARY_DIR}")
   install(TARGETS ${programs} DESTINATION bin)
 else()
   set_target_properties(${programs} PROPERTIES INSTALL_RPATH $ORIGIN/../${private_libraries})
   install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET libtorch DESTINATION bin)
   install(RUNTIME_DEPENDENCY_SET libtorch DESTINATION ${private_libraries}
-          POST_INCLUDE_REGEXES ^${TORCH_LIBRARY_DIR}/ POST_EXCLUDE_REGEXES .)
+          POST_INCLUDE_REGEXES ^${TORCH_LIBRARY_DIR}/ /pyarrow/ POST_EXCLUDE_REGEXES .)
   # MKL loads the kernels for the CPU at hand by name.
   file(GLOB mkl_kernels ${TORCH_LIBRARY_DIR}/libmkl_*.so.*)
   list(FILTER mkl_kernels INCLUDE REGEX "libmkl_(vml_.*|def|mc3|avx[0-9]*)\\.so")
@@ -49,6 +49,6 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 if(ABFT_GUI)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, libqt6svg6, fonts-dejavu-core")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-svg-plugins | libqt6svg6 (<< 6.7), fonts-dejavu-core")
 endif()
 include(CPack)

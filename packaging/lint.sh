@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# lint.sh PYTHON-BIN: every formatter and linter, over all tracked sources. Needs a finished build.
+# lint.sh PYTHON-BIN [--all]: every formatter and linter. Needs a finished build.
+# clang-tidy takes seconds for each file, so without --all it checks only what is new since the commit in
+# .ci/tidy-since: changed sources, and for each changed header one source that includes it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -14,4 +16,20 @@ mkdir -p build/lint
 jq 'map(select(.file | test("\\.cpp$") and (test("_autogen/|/qrc_") | not))
         | .command |= gsub(" -Winvalid-pch| -include [^ ]*cmake_pch.hxx| -Wno-restrict| -Wno-maybe-uninitialized| -Werror"; ""))' \
   build/compile_commands.json >build/lint/compile_commands.json
-jq -r '.[].file' build/lint/compile_commands.json | xargs -d '\n' -P "$(nproc)" -n 1 clang-tidy-22 --quiet -p build/lint
+jq -r '.[].file' build/lint/compile_commands.json | sort -u >build/lint/sources
+
+since=$(cat .ci/tidy-since)
+if [[ ${2:-} != --all ]] && git cat-file -e "$since^{commit}" 2>/dev/null && git diff --quiet "$since" -- .clang-tidy; then
+  git diff --name-only "$since" | sed "s|^|$PWD/|" >build/lint/changed
+  # Ninja lists each object's source, and then its headers.
+  ninja -C build -t deps | awk '
+    FILENAME == ARGV[1] { is_source[$0]; next }
+    FILENAME == ARGV[2] { is_changed[$0]; next }
+    /^[^ ]/ { source = ""; next }
+    source == "" { source = $1 }
+    source in is_source && $1 in is_changed && (!($1 in includer) || source in is_changed) { includer[$1] = source }
+    END { for (file in includer) print includer[file] }' build/lint/sources build/lint/changed - | sort -u >build/lint/new
+  mv build/lint/new build/lint/sources
+fi
+echo "clang-tidy: $(wc -l <build/lint/sources) files"
+xargs -r -d '\n' -P "$(nproc)" -n 1 clang-tidy-22 --quiet -p build/lint <build/lint/sources

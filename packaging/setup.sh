@@ -4,11 +4,30 @@
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/abft-explorer
 python_tools=$cache/oracle
 torch_version=2.14.1
+arrow_version=27.0.0
 libraries=(libboost-dev libboost-context-dev libcli11-dev libcurl4-openssl-dev libdnnl-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
-  libhwy-dev libmpfr-dev libnlopt-dev librandom123-dev libspng-dev libssl-dev libturbojpeg0-dev libzip-dev
-  nlohmann-json3-dev zlib1g-dev)
+  libhwy-dev libmpfr-dev libnlopt-dev libonnx-dev libprotobuf-dev librandom123-dev libspng-dev libssl-dev libturbojpeg0-dev
+  libvips-dev libzip-dev nlohmann-json3-dev protobuf-compiler zlib1g-dev)
+os_release=/etc/os-release
 
 say() { echo "==> $*" >&2; }
+
+# One value of os-release, or nothing.
+os_value() { sed -n "s/^$1=\"\{0,1\}\([^\"]*\).*/\1/p" "$os_release" 2>/dev/null || true; }
+
+# Older releases lack Qt 6's QCustomPlot, CMake 3.25 or g++ 12. Derivatives name the release that they follow.
+refuse_old_system() {
+  local release
+  release=$(os_value UBUNTU_CODENAME)
+  [[ -n $release ]] || release=$(os_value DEBIAN_CODENAME)
+  [[ -n $release ]] || release=$(os_value VERSION_CODENAME)
+  case $release in
+    stretch | buster | bullseye | xenial | bionic | focal | jammy | kinetic)
+      say "$(os_value PRETTY_NAME) is too old, so nothing was installed. Use Debian 12, Ubuntu 24.04 or newer, if need be in a container."
+      return 1
+      ;;
+  esac
+}
 
 install_packages() {
   if ! command -v apt-get >/dev/null; then
@@ -21,6 +40,7 @@ install_packages() {
     grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
+  refuse_old_system || return
   say "Installing system packages: ${missing[*]}"
   ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq >&2 || return
@@ -116,16 +136,29 @@ find_nvcc() {
   echo "$own"
 }
 
+# Debian has no Arrow, and its makers' wheel has the C++ libraries and headers.
+find_arrow() {
+  [[ -z ${ABFT_ARROW_ROOT:-} ]] || { echo "$ABFT_ARROW_ROOT"; return; }
+  pip_install "$cache/arrow" "pyarrow==$arrow_version" && find "$cache/arrow/lib" -maxdepth 3 -name pyarrow && return
+  say "Arrow could not be installed, so this build reads no Parquet."
+}
+
 # configure_with TORCH [CMAKE ARGS]
 configure_with() {
   cmake --fresh -S "$root" -B "$root/build" -G Ninja --log-level=WARNING -DABFT_TORCH_ROOT="$1" \
-    -DABFT_WERROR="${ABFT_WERROR:-OFF}" "${@:2}" >&2
+    -DABFT_ARROW_ROOT="$(find_arrow)" -DABFT_WERROR="${ABFT_WERROR:-OFF}" "${@:2}" >&2
 }
 
 configure() {
   local torch nvcc
   torch=$(sed -n 's/^ABFT_TORCH_ROOT:PATH=//p' "$root/build/CMakeCache.txt" 2>/dev/null || true)
-  [[ ! -e $root/build/build.ninja || ! -d $torch || ${ABFT_TORCH_ROOT:-$torch} != "$torch" ]] || return 0
+  if [[ -e $root/build/build.ninja && -d $torch && ${ABFT_TORCH_ROOT:-$torch} == "$torch" ]]; then
+    grep -q '^ABFT_ARROW_ROOT:PATH=.' "$root/build/CMakeCache.txt" && return
+    local arrow
+    arrow=$(find_arrow)
+    [[ -z $arrow ]] || cmake "$root/build" --log-level=WARNING -DABFT_ARROW_ROOT:PATH="$arrow" >&2
+    return
+  fi
   torch=$(find_libtorch) || { say "LibTorch could not be installed. Check the network, or name one in ABFT_TORCH_ROOT."; return 1; }
   nvcc=$(find_nvcc "$torch")
   say "Configuring with the LibTorch in $torch, and building. The first time takes some minutes."
@@ -139,6 +172,10 @@ configure() {
 build() {
   install_packages g++ cmake ninja-build qt6-base-dev qt6-qpa-plugins libqt6svg6 libqcustomplot-dev libgl-dev \
     librsvg2-dev pkgconf fonts-dejavu-core "${libraries[@]}"
+  # From Qt 6.7 on, Debian keeps the plug-in that draws SVG in a package of its own.
+  if dpkg --compare-versions "$(dpkg-query -W -f '${Version}' libqt6svg6 2>/dev/null)" ge 6.7 2>/dev/null; then
+    install_packages qt6-svg-plugins
+  fi
   configure
   # A run that builds nothing stays silent.
   ninja -C "$root/build" -j "$(nproc)" "$@" | sed -uE '/^ninja: (Entering directory|no work to do)|Re-checking globbed/d' >&2

@@ -17,9 +17,10 @@ import runpy
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PosixPath
 from typing import Any
 
+import numpy
 import torch
 
 Preprocessing = dict[str, Any]
@@ -51,9 +52,21 @@ def export(
     return steps
 
 
+def plain_data() -> list[Any]:
+    """What checkpoints hold beside tensors, and is safe to build: options and NumPy's numbers."""
+    makers = {"scalar": numpy.float64(0).__reduce__()[0], "_reconstruct": numpy.zeros(0).__reduce__()[0]}
+    named = [
+        (maker, f"numpy.{core}.multiarray.{name}")
+        for name, maker in makers.items()
+        for core in ("core", "_core")
+    ]
+    number_types = {type(numpy.dtype(code)) for code in "?bBhHiIlLqQefd"}
+    return [argparse.Namespace, numpy.dtype, numpy.ndarray, PosixPath, *number_types, *named]
+
+
 def read_checkpoint(path: Path) -> Mapping[str, Any]:
     try:
-        with torch.serialization.safe_globals([argparse.Namespace]):
+        with torch.serialization.safe_globals(plain_data()):
             saved = torch.load(path, map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         raise ValueError(
@@ -116,9 +129,27 @@ def weights_in(saved: Mapping[str, Any], entry: str | None) -> Weights:
     return found[entry]
 
 
+def own_weights(weights: Weights, module: torch.nn.Module) -> Weights:
+    """Training wraps a network in others, whose names then start its keys. A loss may lie beside it."""
+    wanted = [name for name in module.state_dict() if not name.endswith("num_batches_tracked")]
+    prefixes = [name.removesuffix(wanted[0]) for name in weights if f".{name}".endswith(f".{wanted[0]}")]
+    fitting = [prefix for prefix in prefixes if all(prefix + name in weights for name in wanted)]
+    fitting = [prefix for prefix in fitting if is_average(prefix)] or fitting
+    if len(fitting) > 1:
+        raise ValueError(f"the state dict holds the network under {' and '.join(fitting)}. Save only one.")
+    if not fitting or not fitting[0]:
+        return weights
+    others = [name for name in weights if not name.startswith(fitting[0])]
+    if others:
+        print(f"The weights are those under {fitting[0]} It leaves out {len(others)}, such as {others[0]}.")
+    return {name.removeprefix(fitting[0]): weights[name] for name in weights if name.startswith(fitting[0])}
+
+
 def classes_in(weights: Weights | None) -> dict[str, int]:
     matrices = [
-        value for name, value in (weights or {}).items() if name.endswith("weight") and value.dim() > 1
+        value
+        for name, value in (weights or {}).items()
+        if name.endswith("weight") and value.dim() > 1 and not re.search("loss|criterion", name)
     ]
     return {"num_classes": matrices[-1].shape[0]} if matrices else {}
 
@@ -152,7 +183,7 @@ def from_torchvision(
     if name.lower() in ("inception_v3", "googlenet"):
         options |= {"transform_input": transform_input, "init_weights": False}
         if weights is not None:
-            options["aux_logits"] = any(key.lower().startswith("aux") for key in weights)
+            options["aux_logits"] = any(re.search(r"(^|\.)aux", key.lower()) for key in weights)
         print(f"transform_input is {'on, as with the published weights' if transform_input else 'off'}.")
     module = models.get_model(name, weights=published if weights is None else None, **options)
     steps = published.transforms()
@@ -166,6 +197,44 @@ def from_torchvision(
     }
 
 
+class CifarBlock(torch.nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.conv1 = torch.nn.Conv2d(inputs, outputs, 3, outputs // inputs, 1, bias=False)
+        self.bn1 = torch.nn.BatchNorm2d(outputs)
+        self.conv2 = torch.nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
+        self.bn2 = torch.nn.BatchNorm2d(outputs)
+        self.padding = (outputs - inputs) // 2
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        shortcut = x
+        if self.padding:
+            shortcut = torch.nn.functional.pad(x[:, :, ::2, ::2], (0, 0, 0, 0, self.padding, self.padding))
+        y: torch.Tensor = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu()))
+        return (y + shortcut).relu()
+
+
+class CifarResNet(torch.nn.Module):
+    """He's network of depth 6n + 2, which neither timm nor torchvision has."""
+
+    def __init__(self, depth: int, num_classes: int = 10) -> None:
+        super().__init__()
+        self.conv1 = torch.nn.Conv2d(3, 16, 3, 1, 1, bias=False)
+        self.bn1 = torch.nn.BatchNorm2d(16)
+        self.layer1, self.layer2, self.layer3 = (
+            torch.nn.Sequential(
+                *(CifarBlock(width if block else inputs, width) for block in range(depth // 6))
+            )
+            for inputs, width in ((16, 16), (16, 32), (32, 64))
+        )
+        self.linear = torch.nn.Linear(64, num_classes)
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        x = self.layer3(self.layer2(self.layer1(self.bn1(self.conv1(images)).relu())))
+        logits: torch.Tensor = self.linear(x.mean((2, 3)))
+        return logits
+
+
 def build(arguments: argparse.Namespace) -> tuple[torch.nn.Module, Preprocessing]:
     saved = read_checkpoint(arguments.weights) if arguments.weights else {}
     weights = weights_in(saved, arguments.entry) if arguments.weights else None
@@ -175,6 +244,10 @@ def build(arguments: argparse.Namespace) -> tuple[torch.nn.Module, Preprocessing
         sys.path.insert(0, str(Path(source).parent))
         made = runpy.run_path(source)[member]
         module = made if isinstance(made, torch.nn.Module) else made()
+    elif depth := re.fullmatch(r"cifar_resnet(\d{1,4})", arguments.model):
+        if weights is None:
+            raise ValueError(f"{arguments.model} has no published weights here. Give --weights.")
+        module, steps = CifarResNet(int(depth[1]), **classes_in(weights)), {"input_size": (3, 32, 32)}
     elif source == "torchvision":
         # The step undoes ImageNet's normalisation, so it makes no sense after another.
         usual = arguments.mean in (None, [0.485, 0.456, 0.406])
@@ -184,7 +257,7 @@ def build(arguments: argparse.Namespace) -> tuple[torch.nn.Module, Preprocessing
         training = vars(saved["args"]) if hasattr(saved.get("args"), "gp") else {}
         module, steps = from_timm(arguments.model.removeprefix("timm:"), weights, training)
     if weights is not None:
-        module.load_state_dict(weights)
+        module.load_state_dict(own_weights(weights, module))
     return module, steps
 
 
@@ -200,7 +273,8 @@ def input_size(text: str) -> list[int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
-        "model", help="a timm name, torchvision:NAME, or FILE.py:NAME for a module or its maker"
+        "model",
+        help="a timm name, torchvision:NAME, cifar_resnetN, or FILE.py:NAME for a module or its maker",
     )
     parser.add_argument("--weights", type=Path, help="a checkpoint with a state dict")
     parser.add_argument("--entry", help="which of a checkpoint's state dicts; by default the EMA, if any")

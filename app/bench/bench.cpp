@@ -48,7 +48,7 @@ Index samples_to_time(const Setup& setup, const Subject& subject) {
 
 class Bench {
  public:
-  Bench(const Setup& setup, const Monitor& monitor)
+  Bench(Setup setup, const Monitor& monitor)
       : monitor_(monitor),
         subject_(open_subject(setup, monitor)),
         model_(subject_.info()),
@@ -83,7 +83,7 @@ class Bench {
     peer_.emplace(command, std::map<std::string, std::string>{
                                {"job.json", json_text(job)},
                                {"images.npy", to_npy(pixels, model_.input.values())},
-                               {"logits.npy", to_npy(clean(inputs_.front()), model_.classes.count)}});
+                               {"logits.npy", to_npy(clean(inputs_.front()), model_.outputs)}});
     peers_passes_ = peer_->passes().get<decltype(peers_passes_)>();
   }
 

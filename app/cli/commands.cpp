@@ -8,9 +8,10 @@
 
 namespace abft {
 
-Subject open_subject(const Setup& setup, const Monitor& monitor) {
+Subject open_subject(Setup& setup, const Monitor& monitor) {
   Subject subject = setup.open(monitor);
   if (const auto note = setup.check_config(subject.info())) subject.notes.push_back(*note);
+  setup.config = with_models_formats(setup.config, subject.info());
   return subject;
 }
 

@@ -33,8 +33,8 @@ void run_tune(const Invocation& invocation);
 void run_paper(const Invocation& invocation);
 void run_bench(const Invocation& invocation);
 
-// Opens the model and the data, and checks the config against them.
-Subject open_subject(const Setup& setup, const Monitor& monitor);
+// Opens the model and the data, and checks the config against them and gives it the model's own formats.
+Subject open_subject(Setup& setup, const Monitor& monitor);
 
 // Protects the config, the files named as arguments, and a file that standard output goes to.
 Outputs outputs_of(const Invocation& invocation);

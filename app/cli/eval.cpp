@@ -132,7 +132,7 @@ void report_eval(const Campaign& campaign, const Invocation& invocation) {
 }
 
 void run_eval(const Invocation& invocation) {
-  const Setup setup = invocation.options.setup();
+  Setup setup = invocation.options.setup();
   inferences_per_second_in(invocation.options);  // A typo is refused before the run.
   Outputs outputs = outputs_of(invocation);
   const std::optional<Path> logits = output_path(invocation.options, "logits", outputs);
@@ -148,7 +148,7 @@ void run_eval(const Invocation& invocation) {
           [&](const Campaign& campaign, Evaluator& evaluator) {
             report_eval(campaign, invocation);
             if (logits)
-              write_file(*logits, to_npy(evaluator.logits(setup.config), campaign.of.model.classes.count));
+              write_file(*logits, to_npy(evaluator.logits(setup.config), campaign.of.model.outputs));
             if (!exported) return;
             const OrderedJson json =
                 export_json(evaluator.subject(), evaluator.selection(), evaluator.evaluate(setup.config));

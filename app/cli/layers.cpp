@@ -13,9 +13,14 @@ void run_layers(const Invocation& invocation) {
   const ModelInfo& model = opened->info();
   if (invocation.json) return fmt::print("{}", json_text(model_json(model)));
 
-  fmt::print("{} takes {} images, and has {} classes, {} layers and {} multiply-adds per image.\n\n",
-             printable(model.source.name), size_text(model.input.list()), model.classes.count,
-             model.layers.size(), grouped_text(std::llround(model.multiply_adds())));
+  const bool takes_pictures = model.preprocessing.takes_pictures;
+  const bool has_classes = model.outputs == model.classes.count;
+  fmt::print("{0} takes {1} {2}s, and has {3} {4}, {5} layers and {6} multiply-adds per {2}.\n\n",
+             printable(model.source.name),
+             size_text(takes_pictures ? model.input.list() : model.preprocessing.shape),
+             takes_pictures ? "image" : "sample", grouped_text(model.outputs),
+             has_classes ? "classes" : "output(s)", model.layers.size(),
+             grouped_text(std::llround(model.multiply_adds())));
   std::vector<Row> rows{{"Layer", "Kind", "M×K×N", "GEMMs", "Work"}};
   for (const Layer& layer : model.layers) {
     rows.push_back({layer.name, layer.kind, size_text(layer.sizes()), grouped_text(layer.shape.gemms),

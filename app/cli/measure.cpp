@@ -20,7 +20,7 @@ Precision precision_in(const Options& options) {
   return precision;
 }
 
-void measure(const Options& options, const Setup& setup, Outputs& outputs, const std::string& command,
+void measure(const Options& options, Setup& setup, Outputs& outputs, const std::string& command,
              const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,
              const std::function<void(const Campaign&, Evaluator&)>& report) {
   Campaign campaign{command};
@@ -46,7 +46,10 @@ void measure(const Options& options, const Setup& setup, Outputs& outputs, const
     campaign.sums.clear();
     // One pass over the samples has no use for them afterwards.
     Evaluator evaluator(subject, campaign.shard.part_of(campaign.of.selection, subject.info().batch),
-                        {setup.threads, keep_logits, {.inputs = 0}});
+                        {.threads = setup.threads,
+                         .keep_logits = keep_logits,
+                         .memory = {.inputs = 0},
+                         .is_single_pass = true});
     ResumableRun checkpoint(campaign, checkpoint_path, !keep_logits);
     checkpoint.inform = [&](const std::string& message) {
       progress.clear();

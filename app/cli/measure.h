@@ -12,7 +12,7 @@ Precision precision_in(const Options& options);
 
 // Measures the configs on the whole selection or on its --shard, and calls `report` while the model is open.
 // `outputs` has the files that `report` will write.
-void measure(const Options& options, const Setup& setup, Outputs& outputs, const std::string& command,
+void measure(const Options& options, Setup& setup, Outputs& outputs, const std::string& command,
              const std::function<std::vector<Config>(const ModelInfo&)>& configs_for,
              const std::function<void(const Campaign&, Evaluator&)>& report);
 

@@ -44,17 +44,18 @@ void run_paper(const Invocation& invocation) {
     job.tuning_ber = parse_ber(text);
   });
   options.forget("ber");
-  const Setup setup = options.setup();
-  job.config = setup.config;
+  Setup setup = options.setup();
   job.selection = setup.selection;
   job.threads = setup.threads;
   job.outputs = outputs_of(invocation);
+  ProgressBar progress;
+  const Stopwatch watch;
+  const Subject subject = open_subject(setup, progress.monitor());
+  job.config = setup.config;
   const bool names_format = setup.config != setup.config.with_all(Field::format, text_of(NumberFormat()));
   if (names_format || options.given("format")) job.formats.clear();
 
-  ProgressBar progress;
-  const Stopwatch watch;
-  const Paper paper = reproduce_paper(open_subject(setup, progress.monitor()), job, progress.monitor());
+  const Paper paper = reproduce_paper(subject, job, progress.monitor());
   progress.clear();
   if (invocation.json) {
     return fmt::print("{}", json_text({{"report", paper.report.string()},

@@ -144,7 +144,7 @@ void run_sweep(const Invocation& invocation) {
   std::vector<std::optional<Method>> methods(kPaperMethods.begin(), kPaperMethods.end());
   if (options.given("methods")) methods = methods_in(options, "");
   options.forget("ber");
-  const Setup setup = options.setup();
+  Setup setup = options.setup();
   Outputs outputs = outputs_of(invocation);
   output_path(options, "csv", outputs);
   std::optional<FigureOrder> figure;

@@ -123,7 +123,7 @@ void run_tune(const Invocation& invocation) {
   const bool has_study = std::filesystem::exists(study);
   const SavedStudy saved = has_study ? read_study(study) : SavedStudy();
   const bool of_other_engine = has_study && saved.revision != kEngineRevision;
-  const Setup setup = options.setup(saved.setup);
+  Setup setup = options.setup(saved.setup);
   const Goal goal = goal_of(invocation, has_study ? saved.goal : Goal{.pins = {{}}});
   Outputs outputs = outputs_of(invocation);
   if (has_study) outputs.protect(study, "the study");

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
@@ -74,19 +75,24 @@ void check_unpacked_size(std::uint64_t unpacked_bytes, std::uint64_t packed_byte
         "unpacks to over 200 times its size, as a zip bomb does. If it is sound, store it uncompressed.");
 }
 
+InputFile InputFile::temporary() { return {FileHandle(std::tmpfile()), 0}; }
+
+std::uint64_t InputFile::append(std::string_view bytes) {
+  if (!file_ || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
+      std::fflush(file_.get()) != 0)
+    fail("unpacked", "Free some space for temporary files, or store it uncompressed.");
+  return std::exchange(size_, size_ + bytes.size());
+}
+
 InputFile InputFile::spool(std::uint64_t packed_bytes,
                            const std::function<std::size_t(std::span<char>)>& read) {
-  FileHandle file(std::tmpfile());
+  InputFile file = temporary();
   std::string chunk(kMiB, '\0');
-  std::uint64_t size = 0;
   while (const std::size_t bytes = read(chunk)) {
-    size += bytes;
-    check_unpacked_size(size, packed_bytes);
-    if (!file || std::fwrite(chunk.data(), 1, bytes, file.get()) != bytes || std::fflush(file.get()) != 0) {
-      fail("unpacked", "Free some space for temporary files, or store it uncompressed.");
-    }
+    check_unpacked_size(file.size() + bytes, packed_bytes);
+    file.append({chunk.data(), bytes});
   }
-  return {std::move(file), size};
+  return file;
 }
 
 void InputFile::read(std::uint64_t offset, void* into, std::uint64_t bytes) const {

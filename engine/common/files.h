@@ -27,6 +27,10 @@ class InputFile {
   // end.
   static InputFile spool(std::uint64_t packed_bytes, const std::function<std::size_t(std::span<char>)>& read);
 
+  // An unnamed temporary file. `append` returns where the bytes went, and one thread calls it at a time.
+  static InputFile temporary();
+  std::uint64_t append(std::string_view bytes);
+
   std::uint64_t size() const { return size_; }
   void read(std::uint64_t offset, void* into, std::uint64_t bytes) const;
   std::string read(std::uint64_t offset, std::uint64_t bytes) const;

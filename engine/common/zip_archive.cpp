@@ -60,12 +60,16 @@ std::string ZipArchive::text(const std::string& name, std::uint64_t limit_in_mib
     throw InputError(fmt::format("has a part, {}, over the limit of {} MiB. Check that it is the right file.",
                                  in_quotes(name), limit_in_mib));
   }
-  // Reading past the end is what makes the library compare the checksum.
-  std::string bytes(size + 1, '\0');
-  const auto read = stream(name);
-  if (read(bytes) != size || read({&bytes.back(), 1}) != 0) refuse_entry(name);
-  bytes.pop_back();
+  std::string bytes(size, '\0');
+  read(name, bytes);
   return bytes;
+}
+
+void ZipArchive::read(const std::string& name, std::span<char> into) const {
+  const auto next = stream(name);
+  // Reading past the end is what makes the library compare the checksum.
+  char beyond = 0;
+  if (next(into) != into.size() || next({&beyond, 1}) != 0) refuse_entry(name);
 }
 
 }  // namespace abft

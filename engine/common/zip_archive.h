@@ -19,6 +19,7 @@ class ZipArchive {
   // Each call fills as much of its argument as it can, and returns how much that was.
   std::function<std::size_t(std::span<char>)> stream(const std::string& name) const;
   InputFile unpack(const std::string& name) const;
+  void read(const std::string& name, std::span<char> into) const;  // Which has to be of its size.
   std::string text(const std::string& name, std::uint64_t limit_in_mib) const;
 
  private:

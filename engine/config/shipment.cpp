@@ -20,8 +20,7 @@ Quantisation quantisation_in(const Json& entry) {
   Quantisation found{
       {}, scale(entry.at("input_scale")), zero_point("weight_zero_point"), zero_point("input_zero_point")};
   for (const Json& one : entry.at("weight_scales")) found.weight_scales.push_back(scale(one));
-  if (found.weight_scales.empty() || (found.weight_zero_point != 0 && found.input_zero_point != 0))
-    throw InputError("needs weight scales, and at most one zero point. Export it again.");
+  if (found.weight_scales.empty()) throw InputError("needs weight scales. Export it again.");
   return found;
 }
 

@@ -18,8 +18,10 @@ struct ModelSource {
   std::string deviation;
   std::string size;
   std::string crop;
-  std::string classes;  // Their names in the model's order, a file of them, or one of `kClassOrders`.
-  std::string head;     // Which of several outputs holds the logits.
+  std::string classes;    // Their names in the model's order, a file of them, or one of `kClassOrders`.
+  std::string head;       // Which of several outputs holds the logits.
+  std::string entry;      // Which of a checkpoint's state dicts.
+  std::string max_error;  // Given, the outputs are compared with the clean run's, and not taken for classes.
 
   bool names_classes() const;  // Rather than an order, or nothing.
   bool names_classes_in_a_file() const;
@@ -34,7 +36,9 @@ inline constexpr std::array kModelOptions{std::pair{"architecture", &ModelSource
                                           std::pair{"size", &ModelSource::size},
                                           std::pair{"crop", &ModelSource::crop},
                                           std::pair{"classes", &ModelSource::classes},
-                                          std::pair{"head", &ModelSource::head}};
+                                          std::pair{"head", &ModelSource::head},
+                                          std::pair{"entry", &ModelSource::entry},
+                                          std::pair{"max-error", &ModelSource::max_error}};
 
 inline constexpr std::array kClassOrders{"numbers", "torchvision", "timm"};
 

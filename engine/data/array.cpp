@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <regex>
 
 #include "engine/common/error.h"
@@ -38,11 +39,14 @@ Reader reader_for(const std::string& type) {
   throw InputError("holds values of type " + in_quotes(type) + ". Save them as uint8, int64 or float32.");
 }
 
-std::vector<int> read_labels(const Array& labels, std::int64_t images) {
-  if (labels.shape.empty() || labels.shape.size() > 2 || labels.shape[0] != images) {
+Labels read_labels(const Array& labels, std::int64_t images) {
+  if (labels.shape.empty() || labels.shape[0] != images) {
     throw InputError(fmt::format("has {} images, but its labels have the shape {}. Give one label per image.",
                                  images, size_text(labels.shape)));
   }
+  if (labels.shape.size() > 2)
+    return {.not_classes = fmt::format("has labels of the shape {}. Give one label per image.",
+                                       size_text(labels.shape))};
   const std::int64_t width = labels.shape.size() == 2 ? labels.shape[1] : 1;
   const std::vector<float> numbers = labels.read(0, images * width);
   std::vector<int> values;
@@ -50,12 +54,12 @@ std::vector<int> read_labels(const Array& labels, std::int64_t images) {
     const bool one_hot = width > 1 && std::count(row, row + width, 0.0F) == width - 1;
     const float label = one_hot ? static_cast<float>(std::find(row, row + width, 1.0F) - row) : *row;
     if ((width > 1 && !one_hot) || !(std::fabs(label) < 1e7) || label != std::floor(label)) {
-      throw InputError(fmt::format("the label of image {} is neither a whole number nor one-hot. Correct it.",
-                                   values.size()));
+      return {.not_classes = fmt::format(
+                  "the label of image {} is neither a whole number nor one-hot. Correct it.", values.size())};
     }
     values.push_back(static_cast<int>(label));
   }
-  return values;
+  return {values};
 }
 
 // The shape of every image, with no pixels yet.
@@ -64,39 +68,34 @@ Image layout_of(const std::vector<std::int64_t>& shape) {
   if (shape.size() == 3) return {.size = {1, side(1), side(2)}, .pixels = {}};
   if (shape.size() == 4 && shape[3] < shape[1]) return {.size = {side(3), side(1), side(2)}, .pixels = {}};
   if (shape.size() == 4) return {.size = {side(1), side(2), side(3)}, .planar = true, .pixels = {}};
-  throw InputError(
-      fmt::format("has the shape {}. Give images as N×H×W, N×H×W×C or N×C×H×W.", size_text(shape)));
+  const auto values = std::accumulate(shape.begin() + 1, shape.end(), std::int64_t{1}, std::multiplies());
+  return {.size = {static_cast<int>(values), 1, 1}, .planar = true, .pixels = {}};
 }
 
-PixelRange range_of(const Array& images, std::int64_t values_per_image) {
-  if (images.type == "u1") return PixelRange::to_255;
+std::pair<float, float> extremes_of(const Array& images, std::int64_t values_per_image) {
+  if (images.type == "u1") return {0, 255};
   constexpr std::int64_t kSamples = 64;
   float lowest = 0;
   float highest = 0;
   for (std::int64_t sample = 0; sample < kSamples; ++sample) {
     for (const float value :
          images.read(sample * images.shape[0] / kSamples * values_per_image, values_per_image)) {
-      if (!std::isfinite(value)) throw InputError("has pixels that are not finite. Remove them.");
+      if (!std::isfinite(value)) throw InputError("has values that are not finite. Remove them.");
       lowest = std::min(lowest, value);
       highest = std::max(highest, value);
     }
   }
-  // Resizing leaves values slightly outside their range.
-  if (lowest > -0.2F && highest < 1.2F) return PixelRange::to_1;
-  if (lowest >= 0 && highest > 32 && highest <= 255) return PixelRange::to_255;
-  if (lowest <= -0.2F && highest <= 32) return PixelRange::normalised;
-  throw InputError(fmt::format(
-      "has pixels from {} to {}, which is neither 0 to 1, 0 to 255 nor normalised. Save them as uint8.",
-      lowest, highest));
+  return {lowest, highest};
 }
 
 }  // namespace
 
-void Array::check() const {
+void Array::check(std::optional<std::uint64_t> held_bytes) const {
   reader_for(type);
   double bytes = type.back() - '0';
-  for (const std::int64_t side : shape) bytes *= static_cast<double>(side);
-  const double held = static_cast<double>(file->size()) - static_cast<double>(offset);
+  for (const std::int64_t side : shape) bytes *= static_cast<double>(std::max<std::int64_t>(side, 0));
+  const double held = held_bytes ? static_cast<double>(*held_bytes)
+                                 : static_cast<double>(file->size()) - static_cast<double>(offset);
   if (bytes == 0) throw InputError("holds no values. Give at least one image.");
   if (bytes == held) return;
   throw InputError(fmt::format(
@@ -111,17 +110,33 @@ std::vector<float> Array::read(std::int64_t first, std::int64_t count) const {
 Dataset from_arrays(const Array& images, const std::optional<Array>& labels) {
   if (images.file->size() / std::max<std::int64_t>(images.shape.empty() ? 1 : images.shape[0], 1) > 1U << 30)
     throw InputError("has images of over 1 GiB each. Scale them down.");
+  if (images.shape.size() < 2)
+    throw InputError(
+        "has only one axis. Give a row for each sample, or images as N×H×W, N×H×W×C or N×C×H×W.");
   Image layout = layout_of(images.shape);
   const std::int64_t values = layout.size.values();
-  layout.range = range_of(images, values);
 
   Dataset data;
   data.size = images.shape[0];
   data.image_size = layout.size;
-  if (labels) data.labels.values = read_labels(*labels, data.size);
-  if (layout.range == PixelRange::normalised) {
-    data.notes.emplace_back("The images have negative values, so they are taken as already normalised.");
+  data.sample_shape.assign(images.shape.begin() + 1, images.shape.end());
+  if (labels) data.labels = read_labels(*labels, data.size);
+  const auto [lowest, highest] = extremes_of(images, values);
+  // Resizing leaves values slightly outside their range.
+  if (images.type == "u1" || (lowest >= 0 && highest > 32 && highest <= 255)) {
+    layout.range = PixelRange::to_255;
+  } else if (lowest > -0.2F && highest < 1.2F) {
+    layout.range = PixelRange::to_1;
+  } else if (lowest <= -0.2F && highest <= 32) {
+    layout.range = PixelRange::normalised;
+  } else {
+    data.not_pictures = fmt::format(
+        "has pixels from {} to {}, which is neither 0 to 1, 0 to 255 nor normalised. Save them as uint8.",
+        lowest, highest);
   }
+  if (images.shape.size() > 4)
+    data.not_pictures =
+        fmt::format("has the shape {}. Give images as N×H×W, N×H×W×C or N×C×H×W.", size_text(images.shape));
   data.load = [images, layout, values](std::int64_t index, int /*channels*/) {
     Image image = layout;
     if (images.type == "u1") {
@@ -132,6 +147,14 @@ Dataset from_arrays(const Array& images, const std::optional<Array>& labels) {
     return image;
   };
   return data;
+}
+
+Array array_of(std::span<const float> values, std::vector<std::int64_t> shape) {
+  auto file = std::make_shared<InputFile>(InputFile::temporary());
+  file->append({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  Array array{file, 0, "f4", std::move(shape)};
+  array.check();
+  return array;
 }
 
 std::optional<Path> companion_of(const Path& path,

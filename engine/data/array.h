@@ -15,12 +15,14 @@ struct Array {
   std::string type = "u1";  // As NumPy names it.
   std::vector<std::int64_t> shape;
 
-  // Throws unless the type is known and the file holds exactly this many numbers.
-  void check() const;
+  // Throws unless the type is known and these bytes, or the rest of the file, are exactly so many numbers.
+  void check(std::optional<std::uint64_t> held_bytes = {}) const;
   std::vector<float> read(std::int64_t first, std::int64_t count) const;
 };
 
-// Images are N×H×W, N×H×W×C or N×C×H×W. Labels are N, N×1 or one-hot.
+Array array_of(std::span<const float> values, std::vector<std::int64_t> shape);
+
+// The first axis counts samples. Images are N×H×W, N×H×W×C or N×C×H×W. Labels are N, N×1 or one-hot.
 Dataset from_arrays(const Array& images, const std::optional<Array>& labels);
 
 // The first of some renamings of a file that exists beside it. Each replaces a pattern, in any case.

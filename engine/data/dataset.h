@@ -21,12 +21,17 @@ struct Dataset {
   std::optional<ImageSize> image_size;     // Where all images share one, as in an array.
   std::vector<std::int64_t> listed_order;  // Each image's place in its table or folder. Empty: the same.
   std::vector<std::string> notes;
-  std::vector<std::string> label_titles;  // What an array's numbers stand for, only to be shown.
+  std::vector<std::string> label_titles;  // What the labels' values stand for, only to be shown.
+
+  // Only the model tells whether an array holds pictures, so `input_forms.h` has the last word on these.
+  std::vector<std::int64_t> sample_shape;  // As the array stores it. Empty for image files.
+  std::string not_pictures;                // Why its values cannot be pixels, with the remedy.
 
   // Where the images are: a file for each, in their order, or one for all, with the array's name in an
   // archive.
   std::shared_ptr<const std::vector<std::filesystem::path>> files;
   std::string array_name;
+  std::filesystem::path label_file;  // One that was found beside them.
 
   // Thread-safe. Image files are converted to `channels`; arrays come as they are.
   std::function<Image(std::int64_t index, int channels)> load;

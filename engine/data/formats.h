@@ -7,13 +7,22 @@
 namespace abft {
 
 Dataset open_cifar(const Path& path);
+Dataset open_pickled_data(const Path& path);
 Dataset open_idx(const Path& path);
 Dataset open_npy(const Path& path);
 Dataset open_npz(const Path& path);
+Dataset open_parquet(const std::vector<Path>& shards, const Monitor& monitor);
 Dataset open_image_folder(const Path& folder, const Monitor& monitor);
-Dataset open_label_table(const Path& path, const Monitor& monitor);
+
+// A list of images and their labels, or else a table with a sample in each row.
+Dataset open_table(const Path& path, const Monitor& monitor);
+
+bool has_table_extension(const Path& path);
 
 // `listed` has no values, or one for each file.
 Dataset from_image_files(std::vector<Path> files, const Labels& listed);
+
+// Deals samples that are listed class by class out one class at a time, and sets the labels in that order.
+void deal_out(Dataset& data, const Labels& listed);
 
 }  // namespace abft

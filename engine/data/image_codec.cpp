@@ -3,7 +3,10 @@
 #include <spng.h>
 #include <turbojpeg.h>
 
+#include <set>
+
 #include "engine/common/error.h"
+#include "engine/data/other_images.h"
 
 namespace abft {
 namespace {
@@ -13,17 +16,7 @@ using Bytes = std::vector<std::uint8_t>;
 constexpr std::string_view kJpegMark = "\xff\xd8\xff";
 constexpr std::string_view kPngMark = "\x89PNG\r\n\x1a\n";
 
-[[noreturn]] void refuse(const std::string& cause) {
-  throw InputError("is a damaged image (" + cause + "). Replace or remove it.");
-}
-
-ImageSize rgb_size(std::int64_t height, std::int64_t width) {
-  if (height * width > 100'000'000)
-    throw InputError("is over the limit of 100 million pixels. Scale it down.");
-  return {3, static_cast<int>(height), static_cast<int>(width)};
-}
-
-// JPEG files store the inks inverted.
+// The inks come inverted, as JPEG files store them.
 Bytes from_cmyk(const Bytes& inks) {
   Bytes rgb;
   rgb.reserve(inks.size());
@@ -40,7 +33,8 @@ Image decode_jpeg(std::string_view bytes) {
     // Photos often have harmless flaws, such as stray bytes between markers. Lost pixels are not harmless.
     const bool lost_pixels =
         cause.find("remature") != std::string::npos || cause.find("bad ") != std::string::npos;
-    if (status != 0 && (tjGetErrorCode(decoder.get()) == TJERR_FATAL || lost_pixels)) refuse(cause);
+    if (status != 0 && (tjGetErrorCode(decoder.get()) == TJERR_FATAL || lost_pixels))
+      refuse_damaged_image(cause);
   };
   const auto* data = reinterpret_cast<const unsigned char*>(bytes.data());
   int width = 0;
@@ -49,17 +43,17 @@ Image decode_jpeg(std::string_view bytes) {
   int colours = 0;
   check(tjDecompressHeader3(decoder.get(), data, bytes.size(), &width, &height, &subsampling, &colours));
   const ImageSize size = rgb_size(height, width);
-  if (size.values() == 0) refuse("no pixels");
+  if (size.values() == 0) refuse_damaged_image("no pixels");
   const TJPF format = colours == TJCS_CMYK || colours == TJCS_YCCK ? TJPF_CMYK : TJPF_RGB;
   Bytes pixels(size.values() / 3 * tjPixelSize[format]);
   check(tjDecompress2(decoder.get(), data, bytes.size(), pixels.data(), width, 0, height, format, 0));
-  return {.size = size, .pixels = format == TJPF_CMYK ? from_cmyk(pixels) : std::move(pixels)};
+  return {.size = {tjPixelSize[format], height, width}, .pixels = std::move(pixels)};
 }
 
 Image decode_png(std::string_view bytes) {
   const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> decoder(spng_ctx_new(0), spng_ctx_free);
   const auto check = [](int status) {
-    if (status != 0) refuse(spng_strerror(status));
+    if (status != 0) refuse_damaged_image(spng_strerror(status));
   };
   spng_ihdr header{};
   check(spng_set_png_buffer(decoder.get(), bytes.data(), bytes.size()));
@@ -82,16 +76,28 @@ Image to_grey(const Image& image) {
 
 }  // namespace
 
-bool is_image(std::string_view head) { return head.starts_with(kJpegMark) || head.starts_with(kPngMark); }
-
-bool has_image_extension(const Path& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".jpg" || extension == ".jpeg" || extension == ".png";
+bool is_image(std::string_view head) {
+  return head.starts_with(kJpegMark) || head.starts_with(kPngMark) || is_other_image(head);
 }
 
+bool holds_image(const Path& file) { return is_image(InputFile(file).head(kImageHeadBytes)); }
+
+bool has_image_extension(const Path& path) {
+  static const std::set<std::string> kEndings{".jpg",  ".jpeg", ".png", ".bmp", ".tif", ".tiff",
+                                              ".webp", ".ppm",  ".pgm", ".pbm", ".pnm"};
+  return kEndings.contains(extension_of(path));
+}
+
+// libvips takes longer to set up for a small JPEG or PNG than their own libraries take to decode it.
 Image decode_image(std::string_view bytes, int channels) {
-  if (!is_image(bytes)) throw InputError("is neither a JPEG nor a PNG image. Convert, replace or remove it.");
-  Image image = bytes.starts_with(kJpegMark) ? decode_jpeg(bytes) : decode_png(bytes);
+  if (!is_image(bytes))
+    throw InputError("is not a JPEG, PNG, BMP, TIFF, WebP or PPM image. Convert, replace or remove it.");
+  Image image = bytes.starts_with(kJpegMark)  ? decode_jpeg(bytes)
+                : bytes.starts_with(kPngMark) ? decode_png(bytes)
+                                              : decode_other_image(bytes);
+  if (image.size.channels == 4)
+    image = {.size = {3, image.size.height, image.size.width},
+             .pixels = from_cmyk(std::get<Bytes>(image.pixels))};
   if (channels == 1) return to_grey(image);
   return image;
 }

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <set>
 
 #include "engine/common/error.h"
 #include "engine/data/formats.h"
@@ -22,7 +23,7 @@ std::vector<std::int64_t> spread_order(const Labels& labels, std::size_t images)
     turn.push_back(continues ? turn.back() + 1
                              : std::fmod(static_cast<double>(runs++) * std::numbers::phi, 1.0));
   }
-  if (runs > 0 && runs == labels.names.size()) {
+  if (runs > 0 && runs == std::set(labels.values.begin(), labels.values.end()).size()) {
     std::ranges::stable_sort(order, {}, [&](std::int64_t image) { return turn[image]; });
   }
   return order;
@@ -30,17 +31,19 @@ std::vector<std::int64_t> spread_order(const Labels& labels, std::size_t images)
 
 }  // namespace
 
+void deal_out(Dataset& data, const Labels& listed) {
+  data.listed_order = spread_order(listed, data.size);
+  data.labels = listed;
+  for (std::size_t place = 0; place < listed.values.size(); ++place)
+    data.labels.values[place] = listed.values[data.listed_order[place]];
+}
+
 Dataset from_image_files(std::vector<Path> files, const Labels& listed) {
   Dataset data;
   data.size = std::ssize(files);
-  data.listed_order = spread_order(listed, files.size());
-  data.labels = listed;
-  data.labels.values.clear();
+  deal_out(data, listed);
   auto ordered = std::make_shared<std::vector<Path>>();
-  for (const std::int64_t image : data.listed_order) {
-    ordered->push_back(std::move(files[image]));
-    if (!listed.values.empty()) data.labels.values.push_back(listed.values[image]);
-  }
+  for (const std::int64_t image : data.listed_order) ordered->push_back(std::move(files[image]));
   data.files = ordered;
   data.load = [ordered](std::int64_t index, int channels) {
     const Path& path = (*ordered)[index];

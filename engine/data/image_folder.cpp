@@ -6,6 +6,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/data/folders.h"
 #include "engine/data/formats.h"
 #include "engine/data/image_codec.h"
 #include "engine/data/splits.h"
@@ -14,13 +15,6 @@ namespace abft {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kDeepestFolder = 8;
-
-bool is_hidden(const Path& path) {
-  const std::string name = path.filename();
-  return name.starts_with('.') || name == "__MACOSX" || name == "@eaDir";
-}
 
 struct Listing {
   std::vector<Path> images;
@@ -40,22 +34,12 @@ struct Listing {
         add(path, depth + 1, monitor);
         continue;
       }
-      const bool image =
-          has_image_extension(path) ||
-          (entry.is_regular_file() && within(path, [&] { return is_image(InputFile(path).head(8)); }));
+      const bool image = has_image_extension(path) ||
+                         (entry.is_regular_file() && within(path, [&] { return holds_image(path); }));
       (image ? images : others).push_back(path);
     }
   }
 };
-
-std::vector<std::string> folders_in(const Path& folder) {
-  std::vector<std::string> names;
-  for (const auto& entry : fs::directory_iterator(folder)) {
-    if (entry.is_directory() && !is_hidden(entry.path())) names.push_back(entry.path().filename());
-  }
-  std::ranges::sort(names);
-  return names;
-}
 
 // The folders between the root and a file below it, such as "cat/indoors". It is text because paths are slow.
 std::string_view folders_above(const Path& file, const Path& root) {
@@ -100,17 +84,6 @@ std::string doubt_about_nesting(const Path& root, const std::vector<Path>& image
       in_quotes(inner), in_quotes(*outer.begin()), in_quotes(*outer.rbegin()));
 }
 
-// To pass over a file that torchvision reads would give the figures of other data.
-void refuse_other_image_formats(const Path& root, const std::vector<Path>& files, bool only_in_classes) {
-  static const std::set<std::string> kEndings{".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"};
-  for (const Path& file : files) {
-    const Path inside = file.lexically_relative(root);
-    if (!kEndings.contains(extension_of(file)) || (only_in_classes && !inside.has_parent_path())) continue;
-    throw InputError("has images that are neither JPEG nor PNG, such as " + in_quotes(inside.string()) +
-                     ". Convert or remove them.");
-  }
-}
-
 }  // namespace
 
 Dataset open_image_folder(const Path& folder, const Monitor& monitor) {
@@ -118,8 +91,7 @@ Dataset open_image_folder(const Path& folder, const Monitor& monitor) {
   refuse_splits(folder, folders);
   Listing listing;
   listing.add(folder, 0, monitor);
-  if (listing.images.empty())
-    throw InputError("holds no JPEG or PNG images. Give a folder of images, or a data file.");
+  if (listing.images.empty()) throw InputError("holds no images. Give a folder of images, or a data file.");
   std::ranges::sort(listing.images);
 
   std::vector<Path> in_classes;
@@ -130,16 +102,15 @@ Dataset open_image_folder(const Path& folder, const Monitor& monitor) {
     if (!above.empty()) classes.emplace_back(above.substr(0, above.find('/')));
     (above.empty() ? loose : in_classes).push_back(std::move(image));
   }
-  refuse_other_image_formats(folder, listing.others, !in_classes.empty());
   Labels labels = Labels::from_names(classes, Labels::Origin::folders);
   labels.doubt = doubt_about_nesting(folder, in_classes);
   std::ranges::set_difference(folders, labels.names, std::back_inserter(labels.empty_folders));
   if (!in_classes.empty()) listing.others.insert(listing.others.end(), loose.begin(), loose.end());
   Dataset data = from_image_files(std::move(in_classes.empty() ? loose : in_classes), labels);
   if (!listing.others.empty()) {
-    data.notes.push_back(
-        fmt::format("Passed over {} file(s) that are not JPEG or PNG images in a class, such as {}.",
-                    listing.others.size(), in_quotes(std::ranges::min(listing.others).filename().string())));
+    data.notes.push_back(fmt::format("Passed over {} file(s) that are not images in a class, such as {}.",
+                                     listing.others.size(),
+                                     in_quotes(std::ranges::min(listing.others).filename().string())));
   }
   return data;
 }

@@ -116,6 +116,12 @@ std::vector<Reading> as_numbers(const Labels& labels, const std::vector<int>& nu
       std::ranges::find_if(numbers, [&](int number) { return number < 0 || number >= classes; });
   if (stray == numbers.end()) readings.insert(readings.begin(), {"numbers", numbers});
   if (!readings.empty()) return readings;
+  if (const auto [lowest, highest] = std::ranges::minmax(numbers);
+      or_sorted && lowest > 0 && highest == classes) {
+    Reading from_one{"", numbers};
+    for (int& number : from_one.classes) --number;
+    return {from_one};
+  }
   throw InputError(fmt::format(
       "has the label {}, but the model's classes are 0 to {}. Use data made for this model, with labels "
       "counted from 0, or list the labels in the model's order with --classes.",

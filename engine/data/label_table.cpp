@@ -8,6 +8,8 @@
 #include "engine/data/csv.h"
 #include "engine/data/formats.h"
 #include "engine/data/image_codec.h"
+#include "engine/data/image_finder.h"
+#include "engine/data/sample_table.h"
 
 namespace abft {
 namespace {
@@ -16,12 +18,12 @@ using Row = CsvReader::Row;
 
 constexpr int kRowsSearched = 100;
 
-std::optional<Path> find_file(const Path& folder, std::string name) {
-  std::error_code error;
-  if (is_regular_file(folder / name, error)) return folder / name;
-  std::ranges::replace(name, '\\', '/');
-  if (is_regular_file(folder / name, error)) return folder / name;
-  return std::nullopt;
+bool is_digit(unsigned char letter) { return std::isdigit(letter) != 0; }
+
+// Such as n01443537. In ImageNet's tables, the boxes around the object follow it.
+bool starts_with_synset(std::string_view cell) {
+  const std::string_view word = cell.substr(0, cell.find(' '));
+  return word.size() == 9 && word[0] == 'n' && std::ranges::all_of(word.substr(1), is_digit);
 }
 
 bool is_comment(const Row& row) {
@@ -36,16 +38,29 @@ struct Layout {
   Row header;
 };
 
-std::optional<Layout> find_layout(std::string_view text, char separator, const Path& folder) {
+std::vector<std::string> headings_in(const Row& header) {
+  std::vector<std::string> headings(header.cells.size());
+  std::ranges::transform(header.cells, headings.begin(), bare_heading);
+  return headings;
+}
+
+std::optional<Layout> find_layout(std::string_view text, char separator, const ImageFinder& images) {
   CsvReader reader(text, separator);
   std::vector<Row> above;
   for (Row row; above.size() < kRowsSearched && reader.next(row); above.push_back(row)) {
-    const auto path = std::ranges::find_if(
-        row.cells, [&](const std::string& cell) { return find_file(folder, cell).has_value(); });
-    if (path == row.cells.end()) continue;
-    const auto column = static_cast<std::size_t>(path - row.cells.begin());
+    // Where images are named by numbers, a label may look like one's id.
+    const std::optional<std::size_t> labels = above.empty() || !images.searches()
+                                                  ? std::nullopt
+                                                  : column_headed_as_labels(headings_in(above.back()));
+    std::size_t column = 0;
+    while (column < row.cells.size() && (column == labels || !images.find(row.cells[column]))) ++column;
+    if (column == row.cells.size()) continue;
     // Rows that name a missing image are data too, and must not pass for titles.
-    while (!above.empty() && has_image_extension(above.back().cell(column))) {
+    const auto names_image = [&](const std::string& cell) {
+      return has_image_extension(cell) || (images.searches() && std::ranges::count_if(cell, is_digit) > 0 &&
+                                           cell.find(' ') == std::string::npos);
+    };
+    while (!above.empty() && names_image(above.back().cell(column))) {
       row = above.back();
       above.pop_back();
     }
@@ -57,38 +72,28 @@ std::optional<Layout> find_layout(std::string_view text, char separator, const P
   return std::nullopt;
 }
 
-Layout find_layout(std::string_view text, const Path& folder) {
-  for (const char separator : {',', ';', '\t', '|', ' '}) {
-    if (auto layout = find_layout(text, separator, folder)) return *layout;
+std::optional<Layout> find_layout(std::string_view text, const ImageFinder& images) {
+  for (const char separator : kSeparators) {
+    if (auto layout = find_layout(text, separator, images)) return layout;
   }
-  throw InputError(fmt::format(
-      "names no existing image in its first {} rows. Give a path and a label on each row, with paths "
-      "relative to the table's folder.",
-      kRowsSearched));
-}
-
-std::string heading_of(const Layout& layout, std::size_t column) {
-  std::string heading = lower_case(layout.header.cell(column));
-  std::erase_if(heading, [](unsigned char letter) { return std::isalnum(letter) == 0; });
-  return heading;
+  return std::nullopt;
 }
 
 std::optional<std::size_t> find_label_column(const Layout& layout) {
+  std::vector<std::string> headings = headings_in(layout.header);
+  headings.resize(std::max(layout.first.cells.size(), headings.size()));
+  headings[layout.path_column] = "x";
+  if (const auto headed = column_headed_as_labels(headings)) return headed;
   std::vector<std::size_t> others;
-  for (std::size_t column = 0; column < std::max(layout.first.cells.size(), layout.header.cells.size());
-       ++column) {
-    const std::string heading = heading_of(layout, column);
-    const bool numbers_rows =
-        !layout.header.cells.empty() && (heading.empty() || heading == "id" || heading == "index");
-    const bool blank = heading.empty() && layout.first.cell(column).empty();
-    if (column != layout.path_column && !numbers_rows && !blank) others.push_back(column);
+  std::vector<std::size_t> synsets;
+  for (std::size_t column = 0; column < headings.size(); ++column) {
+    const bool is_id = !layout.header.cells.empty() && numbers_rows(headings[column]);
+    const bool blank = headings[column].empty() && layout.first.cell(column).empty();
+    if (column == layout.path_column || is_id || blank) continue;
+    others.push_back(column);
+    if (starts_with_synset(layout.first.cell(column))) synsets.push_back(column);
   }
-  for (const char* name :
-       {"label", "labels", "truelabel", "labelid", "classid", "classindex", "class", "target"}) {
-    for (const std::size_t column : others) {
-      if (heading_of(layout, column) == name) return column;
-    }
-  }
+  if (synsets.size() == 1) return synsets.front();
   if (others.size() > 1) {
     throw InputError(fmt::format(
         "could have its labels in column {} or {}. Put the heading \"label\" above the right one.",
@@ -97,23 +102,9 @@ std::optional<std::size_t> find_label_column(const Layout& layout) {
   return others.empty() ? std::nullopt : std::optional(others[0]);
 }
 
-// "3", "03", "3.0" and a spreadsheet's "3,00" are one label.
-std::string label_name(const std::string& cell) {
-  const std::size_t comma = cell.find(',');
-  const bool zero_decimals =
-      comma != std::string::npos && (cell.substr(comma) == ",0" || cell.substr(comma) == ",00");
-  const auto number = to_number(zero_decimals ? cell.substr(0, comma) : cell);
-  return number ? exact_text(*number) : cell;
-}
-
-}  // namespace
-
-Dataset open_label_table(const Path& path, const Monitor& monitor) {
-  const std::string text = read_text(path, 512);
-  const Path folder = path.parent_path();
-  const Layout layout = find_layout(text, folder);
+Dataset read_list(std::string_view text, const Layout& layout, const ImageFinder& images,
+                  const Monitor& monitor) {
   const auto label_column = find_label_column(layout);
-
   std::vector<Path> files;
   std::vector<std::string> labels;
   CsvReader reader(text, layout.separator);
@@ -121,17 +112,51 @@ Dataset open_label_table(const Path& path, const Monitor& monitor) {
     if (row.line < layout.first.line || is_comment(row) || row.cells == layout.header.cells) continue;
     monitor.check();
     const std::string name = row.cell(layout.path_column);
-    const auto file = find_file(folder, name);
+    const auto file = images.find(name);
     if (!file)
       throw InputError(fmt::format("line {}: there is no image {}. Correct or remove the row.", row.line,
                                    in_quotes(name)));
     files.push_back(*file);
     if (!label_column) continue;
-    labels.push_back(label_name(row.cell(*label_column)));
+    const std::string cell = row.cell(*label_column);
+    labels.push_back(starts_with_synset(cell) ? cell.substr(0, cell.find(' ')) : label_name(cell));
     if (labels.back().empty())
       throw InputError(fmt::format("line {}: the label is missing. Add it or remove the row.", row.line));
   }
   return from_image_files(std::move(files), Labels::from_names(labels, Labels::Origin::table));
+}
+
+[[noreturn]] void refuse_table(std::string_view text) {
+  if (!trim(text).empty() && text.find_first_not_of("0123456789\r\n") == std::string_view::npos) {
+    throw InputError(
+        "has bare numbers and names no images, as the ground truth of ImageNet's devkit does. The devkit "
+        "counts the classes in an order of its own, which is no model's. Give Caffe's val.txt, Kaggle's "
+        "LOC_val_solution.csv or a folder for each synset, or put each image's name before its class.");
+  }
+  throw InputError(fmt::format(
+      "names no existing image in its first {} rows. Give a path and a label on each row, with the images "
+      "in or below the table's folder, or else a sample's numbers on each row.",
+      kRowsSearched));
+}
+
+}  // namespace
+
+bool has_table_extension(const Path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".csv" || extension == ".tsv" || extension == ".txt";
+}
+
+Dataset open_table(const Path& path, const Monitor& monitor) {
+  const std::string text = read_text(path, 512);
+  ImageFinder images(path);
+  if (const auto layout = find_layout(text, images)) return read_list(text, *layout, images, monitor);
+  // A few columns of numbers may still be ids, labels and a box.
+  constexpr std::size_t kSurelySamples = 7;
+  if (auto samples = read_sample_table(text, kSurelySamples, monitor)) return *samples;
+  images.search_nearby(monitor);
+  if (const auto layout = find_layout(text, images)) return read_list(text, *layout, images, monitor);
+  if (auto samples = read_sample_table(text, 2, monitor)) return *samples;
+  refuse_table(text);
 }
 
 }  // namespace abft

@@ -16,6 +16,7 @@ struct Labels {
   Origin origin = Origin::array;
   std::vector<std::string> empty_folders;  // Class folders with no image, which torchvision counts.
   std::string doubt;                       // Why the folders may not be classes at all, with the remedy.
+  std::string not_classes;                 // Why there are no values, though the data have targets.
 
   static Labels from_names(const std::vector<std::string>& name_of_each_image, Origin origin);
 

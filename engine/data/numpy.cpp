@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <regex>
 
@@ -123,15 +124,22 @@ Dataset open_npz(const Path& path) {
   const Npz archive(path);
   std::vector<Npz::Entry> stacks = archive.entries();
   std::vector<Npz::Entry> lists = stacks;
-  std::erase_if(stacks, [](const Npz::Entry& entry) { return entry.shape.size() < 3; });
+  const std::regex label_name("label|target|(^|_)y[_.]", std::regex::icase);
+  // Rows are the samples only where there is no stack of images.
+  const bool has_images = std::ranges::any_of(stacks, [&](const Npz::Entry& entry) {
+    return entry.shape.size() > 2 && !std::regex_search(entry.name, label_name);
+  });
+  std::erase_if(stacks, [&](const Npz::Entry& entry) {
+    return has_images ? entry.shape.size() < 3
+                      : entry.shape.size() < 2 || std::regex_search(entry.name, label_name);
+  });
   std::vector<Npz::Entry> held_out = stacks;
   keep_last_split(held_out);
   const auto images = choose(held_out, {"image|^x|data"});
-  if (!images) throw InputError("holds no array of images. Give them as N×H×W, N×H×W×C or N×C×H×W.");
-  const std::regex label_name("label|target|(^|_)y[_.]", std::regex::icase);
+  if (!images) throw InputError("holds no array of images. Give them as rows, N×H×W, N×H×W×C or N×C×H×W.");
   // One that is named as labels stays whatever its length, so that a mismatch is reported.
   std::erase_if(lists, [&](const Npz::Entry& entry) {
-    return entry.shape.empty() || entry.shape.size() > 2 ||
+    return entry.shape.empty() || entry.shape.size() > 2 || entry.name == images->name ||
            (entry.shape[0] != images->shape[0] && !std::regex_search(entry.name, label_name));
   });
   // Another split's labels may be just as many.

@@ -20,10 +20,13 @@ struct Preprocessing {
   float white = 255;  // The 8-bit level that counts as 1.
   bool bicubic = false;
   std::optional<Resizing> resizing;
-  std::optional<double> crop;        // The share of the resized image that is kept.
-  std::array<int, 2> resized{};      // The height and width to resize to, where these are stated instead.
-  bool crop_rounds_down = false;     // transformers places a crop so, and torchvision rounds to even.
-  bool whole_at_input_size = false;  // An image that already has the input size is left as it is.
+  std::optional<double> crop;         // The share of the resized image that is kept.
+  std::array<int, 2> resized{};       // The height and width to resize to, where these are stated instead.
+  bool follows_transformers = false;  // It resizes with ATen and not Pillow, and rounds a crop's place down.
+  bool whole_at_input_size = false;   // An image that already has the input size is left as it is.
+
+  std::vector<std::int64_t> shape;  // What the model takes for each sample, where that is not C×H×W.
+  bool takes_pictures = true;       // Otherwise values are neither resized nor taken for pixels.
 
   // What nobody stated, so that the data have to bear it out.
   struct Assumed {

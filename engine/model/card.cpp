@@ -20,7 +20,7 @@ constexpr int kMostChannels = 1024;
 
 template <class Parse>
 auto parse_list(const std::string& text, Parse parse) {
-  if (text.size() > 4096) throw InputError("is too long. Give a few numbers.");
+  if (text.size() > 65536) throw InputError("is too long. Give a few numbers.");
   const std::regex separator(R"((?:[\s,;xX()\[\]]|×)+)");
   std::vector<decltype(parse(text))> values;
   for (std::sregex_token_iterator word(text.begin(), text.end(), separator, -1), end; word != end; ++word) {
@@ -30,7 +30,7 @@ auto parse_list(const std::string& text, Parse parse) {
 }
 
 float parse_level(const std::string& text) {
-  const auto number = to_number(text);
+  const auto number = text == "1/255" ? 1.0 / 255 : to_number(text);
   if (!number)
     throw InputError(in_quotes(text) + " is not a number. Give one for each channel, such as 0.5,0.5,0.5.");
   return static_cast<float>(*number);
@@ -130,6 +130,7 @@ void apply_options(Card& card, const ModelSource& source) {
   if (source.names_classes())
     card.classes.names = within("--classes", [&] { return listed_classes(source); });
   card.head = trim(source.head);
+  card.compares_outputs = !source.max_error.empty();
   if (source.size.empty()) return;
   within("--size", [&] {
     const auto side = [](const std::string& text) {
@@ -152,12 +153,13 @@ void complete(Preprocessing& preprocessing, std::optional<ImageSize> data_size,
     if (!data_size)
       notes.emplace_back("The model states no input size, so 224×224 is used. Set it with --size.");
   }
-  if (size.channels < 1 || size.channels > kMostChannels || std::min(size.height, size.width) < 1 ||
-      std::max(size.height, size.width) > kLongestSide) {
+  if (preprocessing.takes_pictures &&
+      (size.channels < 1 || size.channels > kMostChannels || std::min(size.height, size.width) < 1 ||
+       std::max(size.height, size.width) > kLongestSide)) {
     throw InputError(fmt::format("the input size is {}. Give up to {} channels and sides from 1 to {}.",
                                  size_text(size.list()), kMostChannels, kLongestSide));
   }
-  const bool colour = size.channels == 3;
+  const bool colour = size.channels == 3 && preprocessing.takes_pictures;
   const bool unstated = preprocessing.mean.empty() || preprocessing.deviation.empty();
   if (unstated || preprocessing.assumed.levels) {
     preprocessing.assumed.levels = true;

@@ -18,12 +18,13 @@ struct Card {
   Json arguments = Json::object();  // What differs from the architecture's own, under timm's names.
   std::string trained_pool;         // The pool that timm recorded on saving, but does not apply on loading.
   std::string head;                 // The output to score, if the user has named one.
+  bool compares_outputs = false;    // The user takes the model for no classifier.
 
   // All that shapes the network beside its weights, as text.
   std::string design() const;
 };
 
-// Reads timm's config.json, or that of a `transformers` ViT with its image processor's settings.
+// Reads timm's config.json, or that of a `transformers` ViT or ResNet with its image processor's settings.
 Card read_card(const Json& config, const Json& preprocessor = Json::object());
 
 // The user's options replace what the card says.

@@ -5,8 +5,11 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/common/workers.h"
+#include "engine/data/input_forms.h"
+#include "engine/model/architectures/scope.h"
 #include "engine/model/graph/compile.h"
 #include "engine/model/import/locate.h"
+#include "engine/model/import/safetensors.h"
 #include "engine/model/preprocess.h"
 #include "engine/model/torch_scope.h"
 
@@ -49,14 +52,73 @@ auto with_plain_errors(const std::string& what_failed, const std::string& remedy
   }
 }
 
-Program import_file(const ModelFile& file) {
+Program import_file(const ModelFile& file, const ModelSource& source) {
   return with_plain_errors("cannot be loaded", "Copy or save it again.", [&] {
-    if (file.format == ModelFormat::exported_program) return import_exported_program(file.path);
-    if (file.format == ModelFormat::torchscript) return import_torchscript(file.path);
-    Program program = import_safetensors(file.path);
-    program.card = file.card.value_or(Card());
-    return program;
+    if (file.format == ModelFormat::checkpoint) return import_checkpoint(file.paths, file.card, source);
+    if (!source.entry.empty()) throw InputError("is no checkpoint with several entries. Leave --entry out.");
+    if (file.format == ModelFormat::exported_program) return import_exported_program(file.paths.front());
+    if (file.format == ModelFormat::torchscript) return import_torchscript(file.paths.front());
+    Card card = file.card.value_or(Card());
+    if (file.format == ModelFormat::onnx) return import_onnx(file.paths.front(), card);
+    NamedTensors weights;
+    for (const Path& shard : file.paths) {
+      const auto read = [&] { return read_safetensors(shard); };
+      weights.merge(file.paths.size() > 1 ? within(shard.filename(), read) : read());
+    }
+    apply_options(card, source);
+    return built_in_program(std::move(weights), card);
   });
+}
+
+// A model of one file has that file's hash.
+std::string hash_of(const std::vector<Path>& files, std::string so_far = "") {
+  for (const Path& file : files)
+    so_far = so_far.empty() ? InputFile(file).sha256() : sha256(so_far + InputFile(file).sha256());
+  return so_far;
+}
+
+// N×1×V stands for several outputs that were joined, or for a sequence of one.
+bool is_a_row(const std::vector<std::int64_t>& shape) {
+  return shape.empty() || c10::multiply_integers(shape) == shape.front();
+}
+
+// Leaves the first form of input that the model runs on in its card. One that gives logits comes first.
+Compiled compile_for_data(Program& program, bool states_no_shape, const Dataset* data, Device device,
+                          std::vector<std::string>& notes, const Monitor& monitor) {
+  struct Attempt {
+    Compiled compiled;
+    Preprocessing form;
+    std::vector<std::string> notes;
+  };
+  std::optional<Attempt> best;
+  std::exception_ptr first_failure;
+  for (Preprocessing& form : input_forms(program.card.preprocessing, states_no_shape, data)) {
+    try {
+      std::vector<std::string> guesses;
+      complete(form, data ? picture_size_of(*data, form.size) : std::nullopt, guesses);
+      program.card.preprocessing = form;
+      Compiled compiled = with_plain_errors(
+          form.shape.empty() ? "cannot run on images of " + size_text(form.size.list())
+                             : "cannot run on samples of " + size_text(form.shape),
+          "Check the input size, which --size sets.", [&] { return compile(program, device, monitor); });
+      const bool gives_logits = is_a_row(compiled.output_shape);
+      if (!best || gives_logits) best.emplace(std::move(compiled), form, guesses);
+      if (gives_logits) break;
+    } catch (const InputError&) {
+      if (!first_failure) first_failure = std::current_exception();
+    }
+  }
+  if (!best) std::rethrow_exception(first_failure);
+  program.card.preprocessing = best->form;
+  notes.insert(notes.end(), best->notes.begin(), best->notes.end());
+  return std::move(best->compiled);
+}
+
+void describe_outputs(ModelInfo& info, const Compiled& compiled, const Classes& stated) {
+  info.outputs = static_cast<int>(c10::multiply_integers(compiled.output_shape));
+  info.classes.count = is_a_row(compiled.output_shape) ? std::max(info.outputs, 2) : 0;
+  if (std::ssize(stated.names) == info.classes.count) info.classes.names = stated.names;
+  info.decision_level = compiled.ends_in_sigmoid ? 0.5F : 0;
 }
 
 class TorchModel final : public Model {
@@ -129,32 +191,37 @@ class TorchModel final : public Model {
 
 }  // namespace
 
-std::shared_ptr<const Model> open_model(const ModelSource& source, Device device,
-                                        std::optional<ImageSize> data_size, const Monitor& monitor) {
+std::shared_ptr<const Model> open_model(const ModelSource& source, Device device, const Dataset* data,
+                                        const Monitor& monitor) {
   const TorchScope scope;
   const DeviceChoice chosen = choose_device(device);
   return within(source.name, [&] {
+    const auto check_card = [&](Card card) {
+      apply_options(card, source);
+      architecture_for(card);
+    };
     const ModelFile file = with_plain_errors("cannot be opened", "Check the path.",
-                                             [&] { return locate_model(source.name, monitor); });
+                                             [&] { return locate_model(source.name, monitor, check_card); });
     monitor.report("Opening the model");
-    auto hash = std::async(std::launch::async, [&] { return InputFile(file.path).sha256(); });
-    Program program = import_file(file);
-    ModelInfo info;
+    auto hash = std::async(std::launch::async, [&] { return hash_of(file.paths); });
+    Program program = import_file(file, source);
+    ModelInfo info{.source = source, .files = file.paths, .notes = program.notes};
+    info.files.insert(info.files.end(), program.files.begin(), program.files.end());
     Card& card = program.card;
     apply_options(card, source);
-    complete(card.preprocessing, data_size, info.notes);
+    Compiled compiled = compile_for_data(program, file.format == ModelFormat::torchscript, data,
+                                         chosen.device, info.notes, monitor);
     info.design = card.design();
     info.input = card.preprocessing.size;
     info.preprocessing = card.preprocessing;
-    Compiled compiled = with_plain_errors("cannot run on images of " + size_text(info.input.list()),
-                                          "Check the input size, which --size sets.",
-                                          [&] { return compile(program, chosen.device, monitor); });
-    info.source = source;
-    info.sha256 = hash.get();
-    info.classes = {compiled.classes, std::ssize(card.classes.names) == compiled.classes
-                                          ? card.classes.names
-                                          : std::vector<std::string>()};
+    info.sha256 = hash_of(program.files, hash.get());
+    // Each state dict of a checkpoint is a model of its own.
+    if (!source.entry.empty()) info.sha256 = sha256(info.sha256 + source.entry);
+    describe_outputs(info, compiled, card.classes);
     info.layers = compiled.runner.layers();
+    if (const auto quantised = std::ranges::count_if(info.layers, &Layer::is_quantised); quantised > 0)
+      info.notes.push_back(c10::str(quantised, " of the ", info.layers.size(),
+                                    " layers are quantised, and run in int8 with the model's own scales."));
     info.uncovered = compiled.uncovered;
     info.batch = compiled.batch;
     info.device = chosen.device;

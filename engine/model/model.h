@@ -1,7 +1,6 @@
 #pragma once
 
-#include <optional>
-
+#include "engine/data/dataset.h"
 #include "engine/model/model_info.h"
 #include "engine/model/pass.h"
 
@@ -33,8 +32,8 @@ class Model {
   virtual std::vector<float> run_baseline(const Activations& input, Baseline baseline) const = 0;
 };
 
-// `data_size` stands in for the input size of a model file that states none.
+// The data, if any, show the size and form of the input where the model's file does not.
 std::shared_ptr<const Model> open_model(const ModelSource& source, Device device = Device::automatic,
-                                        std::optional<ImageSize> data_size = {}, const Monitor& monitor = {});
+                                        const Dataset* data = nullptr, const Monitor& monitor = {});
 
 }  // namespace abft

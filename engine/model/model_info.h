@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,7 @@
 #include "engine/data/labels.h"
 #include "engine/data/preprocessing.h"
 #include "engine/model/device.h"
+#include "engine/protection/quantisation.h"
 #include "kernels/common/gemm_view.h"
 
 // Describes an open model: its layers, its classes, and what cannot be protected.
@@ -17,7 +19,9 @@ struct Layer {
   std::string name;
   std::string kind;  // "convolution", "linear", "attention" or "matmul".
   GemmShape shape;
+  Quantisation quantisation;  // The model's own, if it is quantised.
 
+  bool is_quantised() const { return !quantisation.weight_scales.empty(); }
   double multiply_adds() const { return static_cast<double>(shape.multiply_adds()) * shape.gemms; }
   std::vector<std::int64_t> sizes() const { return {shape.m, shape.k(), shape.n()}; }
 };
@@ -35,7 +39,10 @@ struct ModelInfo {
   std::string design;  // What shapes the network beside the model's file: its config and our options.
   ImageSize input;
   Preprocessing preprocessing;
-  Classes classes;
+  std::vector<std::filesystem::path> files;  // That hold its weights.
+  int outputs = 0;                           // For each sample.
+  Classes classes;                           // None where the outputs are not a row. One output has two.
+  float decision_level = 0;                  // Above this, a single output stands for class 1.
   std::vector<Layer> layers;
   std::vector<Uncovered> uncovered;
   std::vector<std::string> notes;

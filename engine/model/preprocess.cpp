@@ -2,6 +2,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/data/resize.h"
 
 namespace abft {
 namespace {
@@ -38,11 +39,15 @@ std::array<std::int64_t, 2> resized_size(const ImageSize& from, const Preprocess
   return {width * from.height / from.width, width};
 }
 
+ResizedAxis centre_of(std::int64_t whole, std::int64_t length, bool rounds_down) {
+  const std::int64_t excess = std::max<std::int64_t>(whole - length, 0);
+  return {whole, rounds_down ? excess / 2 : std::llrint(static_cast<double>(excess) / 2), whole - excess};
+}
+
 at::Tensor centre_crop(const at::Tensor& pixels, int axis, std::int64_t length, bool rounds_down) {
   const std::int64_t excess = pixels.size(axis) - length;
   if (excess >= 0)
-    return pixels.narrow(axis, rounds_down ? excess / 2 : std::llrint(static_cast<double>(excess) / 2),
-                         length);
+    return pixels.narrow(axis, centre_of(pixels.size(axis), length, rounds_down).first, length);
   std::array<std::int64_t, 4> padding{};
   const int side = axis == 3 ? 0 : 2;
   padding.at(side) = -excess / 2;
@@ -59,12 +64,17 @@ at::Tensor fitted(const Image& image, const Preprocessing& steps) {
     throw InputError("has an image of " + size_text(image.size.list()) +
                      ", too narrow to resize. Remove or crop it.");
   }
-  if (size[0] != image.size.height || size[1] != image.size.width) {
+  const bool is_resized = size[0] != image.size.height || size[1] != image.size.width;
+  if (is_resized && !pixels.is_floating_point() && !steps.follows_transformers) {
+    pixels = as_tensor(resized(image, centre_of(size[0], steps.size.height, false),
+                               centre_of(size[1], steps.size.width, false), steps.bicubic))
+                 .clone();
+  } else if (is_resized) {
     pixels = steps.bicubic ? at::_upsample_bicubic2d_aa(pixels, size, false)
                            : at::_upsample_bilinear2d_aa(pixels, size, false);
   }
-  return centre_crop(centre_crop(pixels, 2, steps.size.height, steps.crop_rounds_down), 3, steps.size.width,
-                     steps.crop_rounds_down);
+  return centre_crop(centre_crop(pixels, 2, steps.size.height, steps.follows_transformers), 3,
+                     steps.size.width, steps.follows_transformers);
 }
 
 template <class T>

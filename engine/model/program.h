@@ -22,9 +22,21 @@ struct Program {
   // Only for a program that holds on to tensors of its own: a `forward` that uses these weights instead.
   std::function<Forward(const NamedTensors& weights, at::Device device)> rebind;
   int fixed_batch = 0;
-  bool built_in = false;  // Known to keep its images apart and in order.
+  bool may_take_other_batches = false;  // Than its fixed one. That is tried, and proved against it.
+  bool built_in = false;                // Known to keep its images apart and in order.
+  bool is_quantised = false;
+  std::vector<Path> files;  // That it read beside its own.
+  std::vector<std::string> notes;
 
-  at::Tensor operator()(const at::Tensor& images) const { return forward(*this, images); }
+  at::Tensor operator()(const at::Tensor& images) const {
+    std::vector<std::int64_t> sizes = card.preprocessing.shape;
+    sizes.insert(sizes.begin(), images.size(0));
+    const at::Tensor outputs = forward(*this, sizes.size() > 1 ? images.reshape(sizes) : images);
+    // A model that squeezes its outputs loses the axis of a batch of one.
+    const bool lost_batch =
+        images.size(0) == 1 && fixed_batch <= 1 && outputs.dim() < 2 && outputs.numel() != outputs.dim();
+    return lost_batch ? outputs.unsqueeze(0) : outputs;
+  }
 
   // A copy that runs on a device, with its convolutions' weights in this layout.
   Program on(at::Device device, at::MemoryFormat layout) const {
@@ -43,7 +55,15 @@ inline at::Tensor as_fp32(const at::Tensor& tensor) {
   return tensor.is_floating_point() ? tensor.to(at::kFloat) : tensor;
 }
 
-Program import_safetensors(const Path& path);
+// Takes the batch and the samples' shape from those of the model's input. An axis of any length is negative.
+void state_input(Program& program, const std::vector<std::int64_t>& shape);
+
+// Weights for a built-in architecture. Where the card names none, their names and shapes tell it.
+Program built_in_program(NamedTensors weights, Card card);
+
+Program import_checkpoint(const std::vector<Path>& shards, const std::optional<Card>& card,
+                          const ModelSource& source);
+Program import_onnx(const Path& path, const Card& card);
 Program import_exported_program(const Path& path);
 Program import_torchscript(const Path& path);
 

@@ -81,7 +81,7 @@ RunInfo run_info_in(const Json& json) {
   };
   RunInfo of{{.source = {json.at("model")},
               .sha256 = run.at("model_sha256"),
-              .classes = {whole(run.at("classes"), 1)},
+              .classes = {whole(run.at("classes"), 0)},
               .uncovered = run.at("unprotected"),
               .batch = whole(run.at("batch"), 1),
               .device = parse_device(run.at("device").get<std::string>())},

@@ -48,7 +48,10 @@ void Outputs::protect(const Path& input, const std::string& role) {
 }
 
 void Outputs::protect(const Subject& subject) {
-  add({[model = subject.info().source](const Path& path) { return belongs_to_model(path, model); },
+  add({[model = subject.info().source, files = subject.info().files](const Path& path) {
+         return std::ranges::any_of(files, [&](const Path& own) { return is_same_file(path, own); }) ||
+                belongs_to_model(path, model);
+       },
        "an input, or would be read as one: it belongs to the model"});
   add({[subject](const Path& path) { return belongs_to_data(path, subject); },
        "an input, or would be read as one: it belongs to the data"});

@@ -127,6 +127,8 @@ OrderedJson model_json(const ModelInfo& model) {
                    {"sha256", model.sha256},
                    {"input_size", model.input.list()},
                    {"classes", model.classes.count},
+                   {"outputs", model.outputs},
+                   {"batch", model.batch},
                    {"multiply_adds", static_cast<Count>(model.multiply_adds())}};
   for (const Layer& layer : model.layers) {
     json["layers"].push_back(layer_json(layer));

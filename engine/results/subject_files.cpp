@@ -4,9 +4,9 @@
 #include <regex>
 
 #include "engine/common/file_identity.h"
-#include "engine/data/csv.h"
 #include "engine/data/image_codec.h"
 #include "engine/model/import/locate.h"
+#include "engine/model/import/weight_files.h"
 #include "engine/results/written_files.h"
 
 namespace abft {
@@ -24,7 +24,7 @@ bool is_file(const Path& path) {
 
 bool is_foreign_file(const Path& path) { return is_file(path) && !is_earlier_output(path); }
 
-bool holds_image(const Path& path) { return is_file(path) && is_image(InputFile(path).head(8)); }
+bool is_image_file(const Path& path) { return is_file(path) && holds_image(path); }
 
 Path folder_of(const Path& file) { return fs::absolute(file).parent_path(); }
 
@@ -64,27 +64,15 @@ std::string label_names_for(const Path& images) {
   return pattern;
 }
 
-// A table's images may lie anywhere. Any cell counts, so its layout does not matter.
-bool is_named_in_table(const Path& image, const Path& table) {
-  if (!holds_image(image)) return false;
-  const std::string text = read_text(table, 512);
-  for (const char separator : {',', ';', '\t', '|', ' '}) {
-    CsvReader reader(text, separator);
-    for (CsvReader::Row row; reader.next(row);) {
-      for (std::string& cell : row.cells) {
-        if (is_same_file(image, table.parent_path() / cell)) return true;
-        std::ranges::replace(cell, '\\', '/');
-        if (is_same_file(image, table.parent_path() / cell)) return true;
-      }
-    }
-  }
-  return false;
+// A table's images and a pattern's shards may lie anywhere.
+bool is_listed(const Path& path, const Dataset& data) {
+  const auto is_it = [&](const Path& own) { return is_same_file(path, own); };
+  return is_it(data.label_file) ||
+         ((is_foreign_file(path) || is_image_file(path)) && std::ranges::any_of(*data.files, is_it));
 }
 
 bool belongs_to_data_file(const Path& path, const Path& data) {
   if (is_same_file(path, data)) return true;
-  const std::string ending = extension_of(data);
-  if (ending == ".csv" || ending == ".tsv" || ending == ".txt") return is_named_in_table(path, data);
   return is_file(data) && is_looked_for(path, folder_of(data), label_names_for(data));
 }
 
@@ -92,13 +80,12 @@ bool belongs_to_data_folder(const Path& path, const Path& folder, const Subject&
   if (is_looked_for(path, folder, R"(labels\.csv|test_batch\.bin|test\.bin|.*(images|labels).*idx.*)"))
     return true;
   const bool has_table = is_file(folder / "labels.csv");
-  if (has_table && is_named_in_table(path, folder / "labels.csv")) return true;
   // Every image in a class's folder is read, and so is every image in a folder without classes.
   const bool beside_classes =
       !subject.task->labels().empty() && is_same_file(folder_of(resolved(path)), folder);
   const bool would_be_read =
       !has_table && !subject.data->image_size && !beside_classes &&
-      (has_image_extension(path) || has_image_extension(resolved(path)) || holds_image(path));
+      (has_image_extension(path) || has_image_extension(resolved(path)) || is_image_file(path));
   return (would_be_read || is_foreign_file(path)) && is_in_folder(path, folder, kDepthOfData);
 }
 
@@ -109,11 +96,12 @@ bool belongs_to_model(const Path& path, const ModelSource& model) {
   if (std::error_code error; portable_name(model.name).starts_with('/') && !fs::exists(model.name, error))
     return false;
   const ModelFile file = locate_model(model.name, {});
-  if (is_same_file(path, file.path)) return true;
-  if (file.format != ModelFormat::safetensors) return false;
-  const Path folder = folder_of(file.path);
-  if (is_looked_for(path, folder, R"(((pre)?processor_|adapter_)?config\.json)")) return true;
-  if (file.path.filename() != "model.safetensors") return false;
+  if (std::ranges::any_of(file.paths, [&](const Path& own) { return is_same_file(path, own); })) return true;
+  if (file.format == ModelFormat::exported_program || file.format == ModelFormat::torchscript) return false;
+  const Path folder = folder_of(file.paths.front());
+  if (is_looked_for(path, folder, R"(((pre)?processor_|adapter_)?config\.json|.*\.index\.json)")) return true;
+  if (file.paths.size() == 1 && file.paths.front() != weights_in(file.paths.front().parent_path()))
+    return false;
   const Path snapshots = resolved(folder).parent_path();
   const Path root = snapshots.filename() == "snapshots" ? snapshots.parent_path() : folder;
   return is_foreign_file(path) && is_in_folder(path, root, kDepthOfModel);
@@ -123,6 +111,7 @@ bool belongs_to_data(const Path& path, const Subject& subject) {
   const std::string& name = subject.data->name;
   const Path data = name == kDemoData ? resource_path("demo/data") : Path(name);
   std::error_code error;
+  if (is_listed(path, *subject.data)) return true;
   return fs::is_directory(data, error) ? belongs_to_data_folder(path, data, subject)
                                        : belongs_to_data_file(path, data);
 }

@@ -77,7 +77,9 @@ Activations BatchRunner::input(Index batch, const Pass& pass) {
 
 void BatchRunner::release(Index batch) {
   const std::scoped_lock lock(mutex_);
-  if ((batch + 1) * batch_size_ * subject_.info().input.values() * sizeof(float) > budget_.inputs)
+  if ((batch + 1) * batch_size_ * (subject_.info().input.values() + subject_.task->answer_size()) *
+          sizeof(float) >
+      budget_.inputs)
     inputs_.erase(batch);
 }
 

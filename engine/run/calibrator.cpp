@@ -62,13 +62,15 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
   for (int layer = 0; layer < std::ssize(subject.info().layers); ++layer) {
     LayerAction action{
         .layer = layer, .faults = {.format = rounding}, .moments = in_fp32_.empty() || integer};
-    if (integer) {
+    if (const Layer& own = subject.info().layers[layer]; integer && own.is_quantised()) {
+      action.quantisation = own.quantisation;
+    } else if (integer) {
       const std::vector<float> weights = subject.model->largest_weights(layer);
       const Moments& plain = in_fp32_[layer];
       action.quantisation = weights.empty() ? quantise_activations(plain.weight, plain.input)
                                             : quantise_weight(weights, plain.input);
-      action.faults.scales = action.quantisation.held_as();
     }
+    action.faults.scales = action.quantisation.held_as();
     actions.push_back(action);
     action.moments = false;
     action.surveying = is_rough() ? Surveying::gemms : Surveying::round_off;

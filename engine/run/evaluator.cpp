@@ -29,6 +29,14 @@ Selection within_data(Selection selection, const Subject& subject) {
   return selection;
 }
 
+void check_answers_fit(const Subject& subject, Index samples) {
+  constexpr Index kMostNumbers = Index{1} << 30;
+  const Index most = kMostNumbers / subject.task->answer_size();
+  if (samples > most)
+    throw InputError(fmt::format(
+        "The clean outputs of {} samples would take over 4 GiB. Give --images {} or fewer.", samples, most));
+}
+
 }  // namespace
 
 int EvaluatorOptions::threads_on_host() const { return threads > 0 ? threads : available_threads(); }
@@ -69,7 +77,7 @@ Evaluator::Point& Evaluator::point_for(PointKey key) {
   if (found == points_.end()) {
     Point point{{std::make_shared<const PointKey>(key), {}},
                 Totals(subject_, key.trials, key.is_clean ? 0 : selection_.margin),
-                {.first_sample = selection_.skip}};
+                {selection_.skip, subject_.task->answer_size()}};
     point.plan.keep_logits = options_.keep_logits;
     if (options_.keep_losses) point.totals.losses.emplace();
     found = points_.emplace(std::move(key), std::move(point)).first;
@@ -160,6 +168,12 @@ void Evaluator::run(std::span<Point* const> points, Index batches, const Monitor
   const auto trials_of = [](const Point* point) { return point->plan.key->trials; };
   const Schedule schedule{first, batches, trials_of(std::ranges::max(points, {}, trials_of)),
                           std::ssize(points), threads_};
+  const auto samples_scored_by_all = [](std::span<Point* const> all) {
+    Index fewest = all[0]->totals.sums.samples();
+    for (const Point* point : all)
+      fewest = point->totals.met_margin() ? fewest : std::min(fewest, point->totals.sums.samples());
+    return fewest;
+  };
   const bool shares = points[0]->plan.remembered_layers > 0;
   struct Underway {
     ProductMemory memory;
@@ -189,6 +203,7 @@ void Evaluator::run(std::span<Point* const> points, Index batches, const Monitor
       point.totals.add(batch, trial, std::move(pass));
       for (Point* waiting : which == 0 ? points : points.subspan(which, 1))
         waiting->totals.settle(reference, waiting == points[0]);
+      if (options_.is_single_pass) reference.forget_before(samples_scored_by_all(points));
     }
     if (++its.passes_done == schedule.passes_per_batch()) {
       products_shared_ += its.memory.recalled();
@@ -219,6 +234,8 @@ Result Evaluator::result_of(const Keys& keys, const Config& config) const {
 std::vector<Result> Evaluator::advance(std::span<const Request> requests, Index samples,
                                        const Monitor& monitor) {
   ++calls_;
+  if (!options_.is_single_pass || options_.keep_logits)
+    check_answers_fit(subject_, samples > 0 ? selection_.samples.value_or(0) : 0);
   std::map<PointKey, std::vector<Point*>> groups;  // Each starts with the clean run that the others share.
   const auto ask_for = [&](const PointKey& key) {
     Point& point = point_for(key);
@@ -287,7 +304,7 @@ std::span<const float> Evaluator::logits_so_far(const Config& config) const {
 
 std::vector<float> Evaluator::logits(const Config& config) const {
   const std::span<const float> rows = points_.at(keys_of({config}).plain).totals.logits();
-  const int classes = subject_.info().classes.count;
+  const int classes = subject_.info().outputs;
   std::vector<Index> order(rows.size() / classes);
   std::iota(order.begin(), order.end(), 0);
   const std::vector<Index>& listed = subject_.data->listed_order;
@@ -329,8 +346,7 @@ void Evaluator::resume(const Config& config, const StratifiedSums& sums) {
   Point& clean = point_for(keys.plain.clean());
   if (batches <= clean.totals.batches()) return;
   clean.totals.resume({.scores = {{sums.samples()}}}, batches);
-  clean.reference.clean.resize(sums.samples() * subject_.task->answer_size());
-  clean.reference.in_fp32.resize(clean.reference.clean.size());
+  clean.reference.forget_before(sums.samples());
 }
 
 std::vector<Request> sweep_requests(const Config& config, const ModelInfo& model,

@@ -18,6 +18,8 @@ struct EvaluatorOptions {
   bool shortcuts = true;  // Skip samples that meet no fault, and share GEMMs. Only the time changes.
   bool strata = true;  // Where faults are rare, sample inferences with and without them apart. See strata.h.
   bool keep_losses = false;
+  bool is_single_pass =
+      false;  // All requests come together, so a clean answer is dropped once they have scored it.
 
   int threads_on_host() const;
 };

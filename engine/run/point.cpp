@@ -21,6 +21,12 @@ double draws_per_ber(const EffectiveSettings& settings, const GemmShape& shape) 
 }
 
 void check_layer(const EffectiveSettings& settings, const Layer& layer) {
+  if (layer.is_quantised() && !settings.format.is_quantised()) {
+    throw InputError(
+        fmt::format("{} is quantised in the model, so it runs in int8 and not in {}. For other formats, "
+                    "open the model as it was before quantisation.",
+                    in_quotes(layer.name), text_of(settings.format)));
+  }
   const double draws = settings.ber * draws_per_ber(settings, layer.shape);
   if (draws > kMostDrawsPerGemm) {
     throw InputError(fmt::format(
@@ -83,6 +89,17 @@ double PointKey::chance_of_rare_fault(const ModelInfo& model) const {
     return 0;
   const double chance = conditioning(model).front().chance_of_fault;
   return chance * kInferencesPerRareFault < 1 ? chance : 0;
+}
+
+Config with_models_formats(Config config, const ModelInfo& model) {
+  const NumberFormat int8 = format_named("int8");
+  if (config.defaults.format == NumberFormat() && std::ranges::all_of(model.layers, &Layer::is_quantised))
+    config.defaults.format = int8;
+  for (const Layer& layer : model.layers) {
+    if (layer.is_quantised() && config.settings_of(layer.name).format == NumberFormat())
+      config.override_with(layer.name, Field::format, text_of(int8));
+  }
+  return config;
 }
 
 void check_faults(const Config& config, const ModelInfo& model) { PointKey::of(config, model, false); }

@@ -35,7 +35,11 @@ struct PointKey {
   auto operator<=>(const PointKey&) const = default;
 };
 
-// Throws where a layer has more faults than can be drawn, or a BER and no bit to hit.
+// The layers that are quantised in the model get int8 in place of the default, fp32.
+Config with_models_formats(Config config, const ModelInfo& model);
+
+// Throws where a layer has more faults than can be drawn, a BER and no bit to hit, or a format that it cannot
+// have.
 void check_faults(const Config& config, const ModelInfo& model);
 
 // The highest BER that all layers may have at once.

@@ -30,7 +30,7 @@ std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> Setup::o
     const Monitor& monitor) const {
   const std::string name = data.empty() && model.name.starts_with("demo:") ? kDemoData : data;
   const auto images = name.empty() ? nullptr : std::make_shared<const Dataset>(open_dataset(name, monitor));
-  return {open_model(model, device, images ? images->image_size : std::nullopt, monitor), images};
+  return {open_model(model, device, images.get(), monitor), images};
 }
 
 Subject Setup::open(const Monitor& monitor) const {

@@ -6,6 +6,7 @@
 #include "engine/common/files.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
+#include "engine/data/input_forms.h"
 #include "engine/run/calibrator.h"
 #include "engine/run/file_digests.h"
 
@@ -20,6 +21,8 @@ Subject::Subject(std::shared_ptr<const Model> opened_model, std::shared_ptr<cons
   if (!data)
     throw InputError(info().source.name +
                      ": has no data to run on. Give --data, or open some in the window.");
+  data = within(data->name,
+                [&] { return std::make_shared<const Dataset>(as_inputs(*data, info().preprocessing)); });
   notes.insert(notes.end(), data->notes.begin(), data->notes.end());
   task = open_task(model, data, notes, threads, monitor);
   digests = std::make_shared<FileDigests>(data->name, threads);

@@ -36,7 +36,8 @@ int answer_with(const Subject& subject, TellingFlip& flip, const LayerAction* pr
 }  // namespace
 
 std::optional<TellingFlip> find_telling_flip(const Subject& subject, const Monitor& monitor) {
-  const Config config{.defaults = {Method::block_approx, 0}};
+  if (!subject.task->has_close_calls()) return std::nullopt;  // The story is about a label.
+  const Config config = with_models_formats({.defaults = {Method::block_approx, 0}}, subject.info());
   const std::vector<LayerAction> protections = actions_for(
       PointKey::of(config, subject.info(), false), subject, EvaluatorOptions().threads_on_host(), monitor);
   const auto layers = static_cast<int>(protections.size());

@@ -5,6 +5,25 @@
 
 namespace abft {
 
+void Reference::add(std::vector<int> clean, std::vector<int> in_fp32) {
+  const Index first = samples_;
+  samples_ += std::ssize(clean) / size_;
+  batches_[first] = {std::move(clean), std::move(in_fp32)};
+}
+
+Answers Reference::answers_at(Index place) const {
+  const auto& [first, batch] = *std::prev(batches_.upper_bound(place));
+  const auto row = [start = (place - first) * size_, this](std::span<const int> all) {
+    return all.subspan(start, size_);
+  };
+  return {.clean = row(batch.clean), .in_fp32 = row(batch.in_fp32.empty() ? batch.clean : batch.in_fp32)};
+}
+
+void Reference::forget_before(Index place) {
+  batches_.erase(batches_.begin(), batches_.lower_bound(place));
+  samples_ = std::max(samples_, place);
+}
+
 void Totals::add(Index batch, int trial, PassResult pass) {
   if (sums.met_margin) return;
   sums.launches_per_layer = std::max(sums.launches_per_layer, pass.launches_per_layer);
@@ -28,14 +47,8 @@ bool Totals::has(Index batch, int trial) const {
 
 void Totals::settle(Reference& reference, bool is_clean) {
   while (pending_.contains(batches_) && std::ssize(pending_[batches_].answers) == trials_) {
-    const std::vector<int>& first = pending_[batches_].answers[0];
-    if (is_clean) {
-      const std::vector<int>& in_fp32 =
-          pending_[batches_].in_fp32.empty() ? first : pending_[batches_].in_fp32;
-      reference.clean.insert(reference.clean.end(), first.begin(), first.end());
-      reference.in_fp32.insert(reference.in_fp32.end(), in_fp32.begin(), in_fp32.end());
-    }
-    if (sums.samples() * task_.answer_size() >= std::ssize(reference.clean)) return;
+    if (is_clean) reference.add(pending_[batches_].answers[0], pending_[batches_].in_fp32);
+    if (sums.samples() >= reference.samples()) return;
     take_in(pending_[batches_], reference);
     pending_.erase(batches_++);
     const auto reach = [&](Role role) {
@@ -58,22 +71,22 @@ void Totals::note(const Prediction& mistake) {
 
 // The trials of a sample count as one cluster, so their scores are summed before they are added.
 void Totals::score(const Pending& batch, Index slot, const Reference& reference) {
-  const auto row = [size = task_.answer_size()](std::span<const int> answers, Index index) {
-    return answers.subspan(index * size, size);
-  };
+  const Index size = task_.answer_size();
   const std::span<const Measure> measures = task_.info().measures;
   const Index place = sums.samples();
-  const Index sample = reference.first_sample + place;
+  const Index sample = reference.first_sample() + place;
   std::vector<Index> totals(measures.size());
   std::vector<Index> scores(measures.size());
   for (const auto& [trial, faulty] : batch.answers) {
-    const Answers answers{row(faulty, slot), row(reference.clean, place), row(reference.in_fp32, place),
-                          batch.flagged.at(trial)[slot]};
+    Answers answers = reference.answers_at(place);
+    answers.faulty = std::span(faulty).subspan(slot * size, size);
+    answers.is_flagged = batch.flagged.at(trial)[slot];
     task_.score(sample, answers, scores);
     for (std::size_t index = 0; index < measures.size(); ++index)
       totals[index] += measures[index].depends_on_faults || trial == 0 ? scores[index] : 0;
-    const Prediction prediction{sample, trial, task_.truth(sample, answers), answers.clean[0],
-                                answers.faulty[0]};
+    const Prediction prediction{sample, trial, task_.truth(sample, answers),
+                                task_.gist_of(answers.clean, answers.clean),
+                                task_.gist_of(answers.faulty, answers.clean)};
     if (trial == 0 && first_predictions_.size() < Prediction::kFirstKept)
       first_predictions_.push_back(prediction);
     if (!batch.surveys.empty() && scores[static_cast<std::size_t>(Role::quality)] == 0) note(prediction);

@@ -9,10 +9,30 @@
 namespace abft {
 
 // The clean answers of the samples so far, in the selection's order. Every point is scored against them.
-struct Reference {
-  std::vector<int> clean;
-  std::vector<int> in_fp32;
-  Index first_sample = 0;
+class Reference {
+ public:
+  Reference(Index first_sample, int answer_size) : first_sample_(first_sample), size_(answer_size) {}
+
+  Index first_sample() const { return first_sample_; }
+  Index samples() const { return samples_; }
+
+  // `in_fp32` is empty where it is the same.
+  void add(std::vector<int> clean, std::vector<int> in_fp32);
+  Answers answers_at(Index place) const;
+
+  // For samples that no point will score again. They count as known from then on.
+  void forget_before(Index place);
+
+ private:
+  struct Batch {
+    std::vector<int> clean;
+    std::vector<int> in_fp32;
+  };
+
+  Index first_sample_;
+  Index size_;
+  Index samples_ = 0;
+  std::map<Index, Batch> batches_;  // By their first place.
 };
 
 // Gathers one point's passes as they come, and adds them up in the order of their batches, so that no

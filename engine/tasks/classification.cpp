@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/tasks/data_task.h"
 #include "engine/tasks/label_choice.h"
 #include "engine/tasks/label_guard.h"
 #include "engine/tasks/preprocessing_guard.h"
@@ -36,12 +38,37 @@ std::vector<std::string> notes_on(const ModelInfo& model, bool labelled, Index i
   if (!labelled)
     return {
         "The data have no labels, so the clean predictions stand in: accuracy is agreement with the clean "
-        "run in fp32."};
+        "run in fp32. If the model is no classifier, give --max-error."};
   const double chance = 1.0 / model.classes.count;
   if (images < 16 || accuracy >= chance + std::min(0.1, 2 * chance + 0.02)) return {};
   return {fmt::format(
       "Clean accuracy is {}, near chance ({}). The labels or the preprocessing are probably wrong.",
       percent_text(accuracy, 1), percent_text(chance, 1))};
+}
+
+double logit_change(std::span<const float> clean, std::span<const float> faulty) {
+  const auto mean_of = [](std::span<const float> logits) {
+    return std::accumulate(logits.begin(), logits.end(), 0.0) / static_cast<double>(logits.size());
+  };
+  const double clean_mean = mean_of(clean);
+  const double shift = mean_of(faulty) - clean_mean;
+  double spread = std::numeric_limits<float>::min();
+  double change = 0;
+  for (std::size_t index = 0; index < clean.size(); ++index) {
+    spread += std::pow(clean[index] - clean_mean, 2);
+    change += std::pow(faulty[index] - shift - clean[index], 2);
+  }
+  return std::isfinite(change) ? change / spread : std::numeric_limits<double>::infinity();
+}
+
+// One folder of images may only be what an archive unpacked into, unless the model has such a class.
+bool is_only_a_wrapper(const Labels& labels, const ModelInfo& model) try {
+  if (labels.origin != Labels::Origin::folders || labels.names.size() != 1 || !labels.empty_folders.empty())
+    return false;
+  readings_of(labels, model.classes, model.source);
+  return false;
+} catch (const InputError&) {
+  return model.source.classes.empty();
 }
 
 std::vector<int> checked_labels(const ModelInfo& model, const Dataset& data, CleanProbe& probe,
@@ -63,44 +90,29 @@ std::vector<int> checked_labels(const ModelInfo& model, const Dataset& data, Cle
   return labels;
 }
 
-class Classification final : public Task {
+class Classification final : public DataTask {
  public:
   Classification(std::shared_ptr<const Model> model, std::shared_ptr<const Dataset> data,
                  std::vector<int> labels)
-      : model_(std::move(model)), data_(std::move(data)), labels_(std::move(labels)) {}
+      : DataTask(std::move(model), std::move(data)), labels_(std::move(labels)) {}
 
-  const TaskInfo& info() const override { return kClassification; }
-  Index samples() const override { return data_->size; }
+  const TaskInfo& info() const override {
+    return model().preprocessing.takes_pictures ? kClassification : kClassificationOfNumbers;
+  }
   std::span<const int> labels() const override { return labels_; }
-
-  std::string preparation() const override {
-    const Preprocessing& steps = model_->info().preprocessing;
-    return fmt::format("{} {} {} {} {} {} {} {} {} {}", fmt::join(steps.size.list(), ","),
-                       fmt::join(steps.mean, ","), fmt::join(steps.deviation, ","), steps.white,
-                       steps.bicubic, static_cast<int>(steps.resizing.value_or(Resizing::keep_aspect)),
-                       steps.crop.value_or(0), fmt::join(steps.resized, ","), steps.crop_rounds_down,
-                       steps.whole_at_input_size);
-  }
-
-  Activations prepare(std::span<const Index> images, int first_slot, int threads) const override {
-    const auto load = [&](int slot) {
-      return data_->load(images[slot - first_slot], model_->info().input.channels);
-    };
-    return within(data_->name, [&] {
-      return model_->prepare({first_slot, first_slot + static_cast<int>(images.size())}, load, threads);
-    });
-  }
 
   int answer_size() const override { return 1; }
 
   void read(Index /*sample*/, std::span<const float> logits, std::span<int> answer) const override {
     const bool finite = std::ranges::all_of(logits, [](float logit) { return std::isfinite(logit); });
-    answer[0] = finite ? static_cast<int>(std::ranges::max_element(logits) - logits.begin()) : kNoPrediction;
+    answer[0] = finite ? class_of(logits, model()) : kNoPrediction;
   }
 
   bool has_close_calls() const override { return true; }
 
   float lead_in(std::span<const float> logits) const override {
+    if (logits.size() == 1)
+      return std::isfinite(logits[0]) ? std::abs(logits[0] - model().decision_level) : 0;
     float best = -INFINITY;
     float second = -INFINITY;
     for (const float logit : logits) {
@@ -108,6 +120,15 @@ class Classification final : public Task {
       best = std::max(best, logit);
     }
     return std::isfinite(best - second) ? best - second : 0;
+  }
+
+  // The squared change of the logits, over their own variance. A single one has no variance, so it gets 1.
+  double change_between(std::span<const float> clean, std::span<const float> faulty) const override {
+    if (clean.size() > 1) return logit_change(clean, faulty);
+    const double scale = model().decision_level > 0 ? 0.25 : 1;
+    const double change =
+        std::pow(faulty[0] - clean[0], 2) / (std::pow(clean[0] - model().decision_level, 2) + scale * scale);
+    return std::isfinite(change) ? change : INFINITY;
   }
 
   // Without labels, the clean predictions in fp32 stand in.
@@ -118,13 +139,13 @@ class Classification final : public Task {
   // The model's name for the class, or else the data's.
   std::string title_of(int answer) const override {
     if (answer <= kNoPrediction) return "not finite";
-    const std::vector<std::string>& own = model_->info().classes.names;
+    const std::vector<std::string>& own = model().classes.names;
     if (answer < std::ssize(own)) return own[answer].substr(0, own[answer].find(','));
     const std::vector<std::string>& titles =
-        data_->labels.names.empty() ? data_->label_titles : data_->labels.names;
+        data().label_titles.empty() ? data().labels.names : data().label_titles;
     const auto sample = std::ranges::find(labels_, answer);
     if (sample == labels_.end() || titles.empty()) return "class " + std::to_string(answer);
-    return titles.at(data_->labels.values[sample - labels_.begin()]);
+    return titles.at(data().labels.values[sample - labels_.begin()]);
   }
 
   void score(Index sample, const Answers& answers, std::span<Index> scores) const override {
@@ -140,14 +161,13 @@ class Classification final : public Task {
   }
 
  private:
-  std::shared_ptr<const Model> model_;
-  std::shared_ptr<const Dataset> data_;
   std::vector<int> labels_;  // The model's class for each image.
 };
 
 }  // namespace
 
 const TaskInfo kClassification{"classification", "images", kMeasures, notes_on};
+const TaskInfo kClassificationOfNumbers{"classification-of-numbers", "samples", kMeasures, notes_on};
 
 std::shared_ptr<const Task> open_classification(std::shared_ptr<const Model> model,
                                                 std::shared_ptr<const Dataset> data,
@@ -156,14 +176,11 @@ std::shared_ptr<const Task> open_classification(std::shared_ptr<const Model> mod
   const ModelInfo& info = model->info();
   std::vector<int> labels;
   within(data->name, [&] {
-    if (data->image_size && data->image_size->channels != info.input.channels) {
-      throw InputError(fmt::format(
-          "has images of {}, but {} takes {}. Give a model and data that belong together.",
-          size_text(data->image_size->list()), printable(info.source.name), size_text(info.input.list())));
-    }
-    check_assumed_size(info, *data, notes);
+    if (!data->labels.not_classes.empty())
+      throw InputError(data->labels.not_classes + " If the model is no classifier, give --max-error.");
     CleanProbe probe(*model, *data, threads, monitor);
-    if (!data->labels.values.empty()) labels = checked_labels(info, *data, probe, notes);
+    if (!data->labels.values.empty() && !is_only_a_wrapper(data->labels, info))
+      labels = checked_labels(info, *data, probe, notes);
   });
   return std::make_shared<const Classification>(std::move(model), std::move(data), std::move(labels));
 }

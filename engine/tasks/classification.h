@@ -2,12 +2,11 @@
 
 #include "engine/tasks/task.h"
 
-// Image classification. A sample is an image, and its answer is the class with the highest logit.
+// Classification. A sample's answer is the class with the highest logit.
 namespace abft {
 
-inline constexpr int kNoPrediction = -1;  // Where a logit is not finite. It is never right.
-
 extern const TaskInfo kClassification;
+extern const TaskInfo kClassificationOfNumbers;  // Of signals or table rows. Only its word for them differs.
 
 // As `open_task`. It checks the labels, and any preprocessing that had to be assumed.
 std::shared_ptr<const Task> open_classification(std::shared_ptr<const Model> model,

@@ -48,8 +48,8 @@ std::vector<int> CleanProbe::predict(const std::vector<Index>& images) {
     const Activations input = model_.prepare(slots, [&](int slot) { return std::move(loaded[slot]); }, 1);
     const std::vector<float> logits = model_.run({.from = input, .samples = slots}).logits;
     for (auto row = logits.begin(); const Index image : readable) {
-      known_.at(image) = static_cast<int>(std::max_element(row, row + info.classes.count) - row);
-      row += info.classes.count;
+      known_.at(image) = class_of({row, row + info.outputs}, info);
+      row += info.outputs;
     }
   });
   std::vector<int> predictions(images.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 
 #include "engine/data/dataset.h"
@@ -7,6 +8,11 @@
 
 // Runs the model on a few images, so that wrong labels or preprocessing show before any measurement.
 namespace abft {
+
+inline int class_of(std::span<const float> logits, const ModelInfo& model) {
+  if (logits.size() == 1) return logits[0] > model.decision_level ? 1 : 0;
+  return static_cast<int>(std::ranges::max_element(logits) - logits.begin());
+}
 
 // The model's clean predictions on a few images, by which the data are checked before any run.
 class CleanProbe {

@@ -41,8 +41,10 @@ Image with_levels(Image image, const Levels& levels, PixelRange range) {
   return image;
 }
 
-std::vector<Levels> common_levels(int channels) {
+std::vector<Levels> common_levels(const Preprocessing& input) {
+  const int channels = input.size.channels;
   std::vector<Levels> all{{{0.5F}, {0.5F}}, {{0}, {1}}, {{0}, {0.00392157F}}};
+  if (!input.takes_pictures) all.insert(all.end(), {{{0}, {255}}, {{127.5F}, {127.5F}}});
   if (channels == 1) all.push_back({{0.1307F}, {0.3081F}});
   if (channels == 3) all.push_back({{0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}});
   return all;
@@ -132,7 +134,7 @@ void check_assumed_levels(const ModelInfo& model, const Dataset& data, const std
   if (!assumed) return;
   Scores best;
   Levels best_levels;
-  for (const Levels& levels : common_levels(model.input.channels)) {
+  for (const Levels& levels : common_levels(model.preprocessing)) {
     const auto found = trial(levels, PixelRange::normalised);
     if (found && found->rival > best.rival) std::tie(best, best_levels) = std::pair(*found, levels);
   }

@@ -18,6 +18,12 @@ class ReorderedTask final : public Task {
   int answer_size() const override { return task_->answer_size(); }
   std::string title_of(int answer) const override { return task_->title_of(answer); }
 
+  double change_between(std::span<const float> clean, std::span<const float> faulty) const override {
+    return task_->change_between(clean, faulty);
+  }
+  int gist_of(std::span<const int> answer, std::span<const int> clean) const override {
+    return task_->gist_of(answer, clean);
+  }
   Activations prepare(std::span<const Index> samples, int first_slot, int threads) const override {
     std::vector<Index> own(samples.size());
     std::ranges::transform(samples, own.begin(), [&](Index sample) { return order_->at(sample); });

@@ -8,6 +8,8 @@
 // measures result. Everything above it speaks only of samples and measures.
 namespace abft {
 
+inline constexpr int kNoPrediction = -1;  // Where an output is not finite. It is never right.
+
 // One sample's answers, as the task's reader left them.
 struct Answers {
   std::span<const int> faulty;
@@ -36,7 +38,11 @@ class Task : public LogitReader {
   // Writes a score for each measure, for one trial. They are whole numbers, so that they add up exactly.
   virtual void score(Index sample, const Answers& answers, std::span<Index> scores) const = 0;
 
-  // The first number of the right answer, for lists of mistakes.
+  // How far faults have moved a sample's outputs, as a square. Around 1, its answer tends to change.
+  virtual double change_between(std::span<const float> clean, std::span<const float> faulty) const = 0;
+
+  // One number for an answer, and one for the right answer, for lists of mistakes.
+  virtual int gist_of(std::span<const int> answer, std::span<const int> /*clean*/) const { return answer[0]; }
   virtual int truth(Index sample, const Answers& answers) const = 0;
 
   // How far a sample's answer is ahead of the next best, for a task that has such a thing.

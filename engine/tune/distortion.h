@@ -1,16 +1,10 @@
 #pragma once
 
-#include <span>
-
-// Measures how far faults move the logits.
+// The search steers by how far the outputs move, since a drop of 1% is a handful of samples and mostly noise.
 namespace abft {
 
-// The search steers by how far the logits move, since a drop of 1% is a handful of samples and mostly noise.
-
-// The squared change of one sample's logits, over their own variance. Infinite where one is not finite.
-double logit_change(std::span<const float> clean, std::span<const float> faulty);
-
-// From 0 to 1, as a sample can only be lost once. Its mean is of the order of the drop in accuracy.
+// From a task's `change_between`. It runs from 0 to 1, as a sample can only be lost once, and its mean is of
+// the order of the drop.
 inline double distortion_of(double change) { return 1 - 2 / (2 + change); }
 
 }  // namespace abft

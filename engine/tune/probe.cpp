@@ -126,8 +126,9 @@ class BatchProbe {
     const std::size_t classes = result.logits.size() / samples;
     double change = 0;
     for (std::size_t start = 0; start < result.logits.size(); start += classes) {
-      change +=
-          std::min(logit_change({&clean_logits_[start], classes}, {&result.logits[start], classes}), 1e3);
+      change += std::min(
+          subject_.task->change_between({&clean_logits_[start], classes}, {&result.logits[start], classes}),
+          1e3);
     }
     return change / pokes;
   }

@@ -115,10 +115,10 @@ void TrialRunner::record(const Trial& trial) {
 void TrialRunner::add_distortion(Trial& trial, const Config& config) const {
   const std::span<const float> clean = clean_logits_;
   const std::span<const float> faulty = search_.logits_so_far(config);
-  const std::size_t classes = subject_.info().classes.count;
+  const std::size_t classes = subject_.info().outputs;
   for (std::size_t start = 0; start < faulty.size(); start += classes) {
-    const double distortion =
-        distortion_of(logit_change(clean.subspan(start, classes), faulty.subspan(start, classes)));
+    const double distortion = distortion_of(
+        subject_.task->change_between(clean.subspan(start, classes), faulty.subspan(start, classes)));
     trial.seen.distortion += distortion / trial.seen.inferences();
     trial.seen.distortion_squares += distortion * distortion / trial.seen.inferences();
   }

@@ -12,8 +12,9 @@ namespace abft {
 
 // How one value is held in bits.
 struct Encoding {
-  // `floating` has fp32's exponent. `saturating` and `wrapping` are two's-complement fixed point.
-  enum class Kind : std::uint8_t { floating, half, saturating, wrapping };
+  // `floating` has fp32's exponent, and `quarter` is fp8. `saturating` and `wrapping` are two's-complement
+  // fixed point.
+  enum class Kind : std::uint8_t { floating, half, saturating, wrapping, quarter };
 
   Kind kind = Kind::floating;
   int bits = 32;
@@ -28,7 +29,7 @@ struct Encoding {
 struct Scales {
   int weight = 0;
   int input = 0;
-  int weight_zero_point = 0;  // One of the two is 0, so that a product fits into 16 bits.
+  int weight_zero_point = 0;  // Where neither is 0, a product's 16 bits are its lowest ones.
   int input_zero_point = 0;
 };
 
@@ -75,6 +76,8 @@ inline constexpr auto kNumberFormats = std::to_array<Named<NumberFormat>>({
     {"bf16", {Encoding::Kind::floating, 16, 7}, "rounds the operands to 8 significant bits"},
     {"fp16", {Encoding::Kind::half, 16, 10}, "rounds them to half precision"},
     {"tf32", {Encoding::Kind::floating, 19, 10}, "rounds them as tensor cores do"},
+    {"fp8-e4m3", {Encoding::Kind::quarter, 8, 3}, "rounds them to 4 significant bits, up to 448"},
+    {"fp8-e5m2", {Encoding::Kind::quarter, 8, 2}, "rounds them to 3 significant bits, up to 57,344"},
     {"int8", {Encoding::Kind::wrapping, 8, 0}, "quantises them and adds in 32-bit integers"},
 });
 
@@ -93,11 +96,51 @@ ABFT_HD inline float with_fraction_bits(float value, int kept, bool ties_away) {
   return value == value ? nearest : value;  // NOLINT(misc-redundant-expression): false for NaN.
 }
 
-// The nearest value that an encoding holds. Fixed point saturates.
+// The OCP's two kinds of fp8. E5M2 keeps its highest exponent for Inf and NaN, as IEEE 754 does. E4M3 has no
+// Inf, and one NaN of each sign.
+struct Quarter {
+  int fraction_bits;
+
+  ABFT_HD bool has_infinity() const { return fraction_bits == 2; }
+  ABFT_HD float largest() const { return has_infinity() ? 57344.0F : 448.0F; }
+  ABFT_HD float smallest_step() const { return has_infinity() ? 0x1p-16F : 0x1p-9F; }
+  ABFT_HD float smallest_normal() const { return has_infinity() ? 0x1p-14F : 0x1p-6F; }
+  ABFT_HD std::uint32_t first_normal_code() const { return 1U << fraction_bits; }
+
+  // Added to a normal code, it moves the exponent's bias to fp32's.
+  ABFT_HD std::uint32_t rebiasing() const { return (has_infinity() ? 112U : 120U) << fraction_bits; }
+
+  ABFT_HD float nearest(float value) const {
+    const float within = value > largest() ? largest() : value < -largest() ? -largest() : value;
+    return fabsf(within) < smallest_normal() ? rintf(within / smallest_step()) * smallest_step()
+                                             : with_fraction_bits(within, fraction_bits, false);
+  }
+
+  ABFT_HD std::uint32_t encode(float value) const {
+    const float size = fabsf(value);
+    const std::uint32_t sign = bits_as<std::uint32_t>(value) >> 24 & 0x80;
+    if (size < smallest_normal()) return sign | static_cast<std::uint32_t>(size / smallest_step());
+    if (size <= largest())
+      return sign | ((bits_as<std::uint32_t>(size) >> (23 - fraction_bits)) - rebiasing());
+    return sign | (has_infinity() && size > largest() ? 0x7C : 0x7F);
+  }
+
+  ABFT_HD float decode(std::uint32_t code) const {
+    const std::uint32_t rest = code & 0x7F;
+    const float size = rest < first_normal_code()
+                           ? static_cast<float>(rest) * smallest_step()
+                           : bits_as<float>((rest + rebiasing()) << (23 - fraction_bits));
+    const float held = size <= largest() ? size : has_infinity() && rest == 0x7C ? INFINITY : NAN;
+    return (code & 0x80) != 0 ? -held : held;
+  }
+};
+
+// The nearest value that an encoding holds. Fixed point and fp8 saturate.
 ABFT_HD inline float rounded(Encoding encoding, float value) {
   if (encoding.kind == Encoding::Kind::floating && encoding.bits == 32) return value;
   if (encoding.kind == Encoding::Kind::floating)
     return with_fraction_bits(value, encoding.fraction_bits, encoding.bits == 19);
+  if (encoding.kind == Encoding::Kind::quarter) return Quarter{encoding.fraction_bits}.nearest(value);
   if (encoding.kind == Encoding::Kind::half) {
     const float nearest =
         fabsf(value) < 0x1p-14F ? rintf(value * 0x1p24F) * 0x1p-24F : with_fraction_bits(value, 10, false);
@@ -114,6 +157,7 @@ ABFT_HD inline std::uint32_t encode(Encoding encoding, double value) {
   const auto single = static_cast<float>(value);
   if (encoding.kind == Encoding::Kind::floating)
     return bits_as<std::uint32_t>(single) >> (32 - encoding.bits);
+  if (encoding.kind == Encoding::Kind::quarter) return Quarter{encoding.fraction_bits}.encode(single);
   if (encoding.kind == Encoding::Kind::half) {
     // The factor moves the exponent's bias from 127 to 15, and leaves that of Inf and NaN all ones.
     const auto pattern = bits_as<std::uint32_t>(single * 0x1p-112F);
@@ -131,6 +175,7 @@ ABFT_HD inline std::uint32_t encode(Encoding encoding, double value) {
 ABFT_HD inline double decode(Encoding encoding, std::uint32_t code) {
   const int spare = 32 - encoding.bits;
   if (encoding.kind == Encoding::Kind::floating) return bits_as<float>(code << spare);
+  if (encoding.kind == Encoding::Kind::quarter) return Quarter{encoding.fraction_bits}.decode(code);
   if (encoding.kind == Encoding::Kind::half) {
     const std::uint32_t not_finite = (code & 0x7C00) == 0x7C00 ? 0x7F800000 : 0;
     return bits_as<float>((code & 0x8000) << 16 | (code & 0x7FFF) << 13 | not_finite) * 0x1p112;

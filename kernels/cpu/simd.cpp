@@ -139,6 +139,7 @@ void round_all(const float* from, float* to, Index count, Encoding encoding, flo
   };
   using enum Encoding::Kind;
   if (encoding.kind == floating) return loop([] { return floating; });
+  if (encoding.kind == quarter) return loop([] { return quarter; });
   encoding.kind == half ? loop([] { return half; }) : loop([] { return wrapping; });
 }
 

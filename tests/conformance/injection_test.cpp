@@ -112,6 +112,18 @@ TEST_P(Conformance, RoundsOperandsToTheNearestOfEachFormat) {
       {format_named("bf16"), [&](float value) { return with_digits(value, 8, std::nearbyint); }},
       {format_named("tf32"), [&](float value) { return with_digits(value, 11, std::round); }},
       {format_named("fp16"), [](float value) { return static_cast<float>(static_cast<_Float16>(value)); }},
+      {format_named("fp8-e4m3"),
+       [&](float value) {
+         return std::abs(value) < 0x1p-6F
+                    ? std::nearbyint(value * 512) / 512
+                    : std::clamp(with_digits(value, 4, std::nearbyint), -448.0F, 448.0F);
+       }},
+      {format_named("fp8-e5m2"),
+       [&](float value) {
+         return std::abs(value) < 0x1p-14F
+                    ? std::nearbyint(value * 65536) / 65536
+                    : std::clamp(with_digits(value, 3, std::nearbyint), -57344.0F, 57344.0F);
+       }},
       {format_named("int8"), [](float value) {
          return std::isnan(value) ? 0 : std::clamp(std::nearbyint(8 * value), -128.0F, 127.0F) / 8;
        }}};

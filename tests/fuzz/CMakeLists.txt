@@ -12,15 +12,22 @@ function(fuzzed_library name)
 endfunction()
 
 fuzzed_library(fuzzed_readers
-  common/files.cpp common/journal.cpp common/json.cpp common/text.cpp common/zip_archive.cpp
+  common/files.cpp common/journal.cpp common/json.cpp common/pickle.cpp common/text.cpp common/zip_archive.cpp
   config/config_file.cpp config/export_forms.cpp config/migrations.cpp config/shipment.cpp config/values.cpp
   data/array.cpp data/cifar.cpp data/csv.cpp data/idx.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
-  data/label_readings.cpp data/splits.cpp
+  data/label_readings.cpp data/splits.cpp data/input_forms.cpp data/other_images.cpp data/pickled_data.cpp
+  data/sample_table.cpp model/import/checkpoint_contents.cpp model/import/weight_files.cpp
   model/card.cpp model/card_timm.cpp model/card_transformers.cpp
   measures/sums.cpp results/campaign.cpp results/window_study.cpp tune/study_file.cpp)
+target_link_libraries(fuzzed_readers PUBLIC PkgConfig::Vips)
+if(TARGET Arrow::Parquet)
+  target_sources(fuzzed_readers PRIVATE ${PROJECT_SOURCE_DIR}/engine/data/parquet.cpp)
+  target_link_libraries(fuzzed_readers PUBLIC Arrow::Parquet)
+endif()
 fuzzed_library(fuzzed_importers
+  model/import/checkpoint.cpp model/onnx/layout.cpp model/onnx/onnx_file.cpp model/onnx/windows.cpp
   model/import/exported_graph.cpp model/import/exported_program.cpp model/import/safetensors.cpp)
-target_link_libraries(fuzzed_importers PUBLIC LibTorch::LibTorch)
+target_link_libraries(fuzzed_importers PUBLIC onnx_schema LibTorch::LibTorch)
 
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz_readers.cpp)
 target_link_libraries(fuzz_readers PRIVATE fuzzed_readers fuzzed_importers)

@@ -11,8 +11,10 @@
 #include "engine/config/config_file.h"
 #include "engine/config/export_forms.h"
 #include "engine/data/dataset.h"
+#include "engine/data/input_forms.h"
 #include "engine/data/label_readings.h"
 #include "engine/model/import/safetensors.h"
+#include "engine/model/import/weight_files.h"
 #include "engine/results/campaign.h"
 #include "engine/results/window_study.h"
 #include "engine/tune/study_file.h"
@@ -22,6 +24,8 @@ namespace {
 
 void read_data(const Path& path) {
   const Dataset data = open_dataset(path);
+  if (data.sample_shape.size() == 1)
+    as_inputs(data, {.size = {1, 4, 4}, .takes_pictures = data.sample_shape[0] == 16});
   for (const Index index : {Index{0}, data.size - 1}) data.load(index, 3);
   if (!data.labels.values.empty()) readings_of(data.labels.named(), {2, {"cat", "dog"}});
 }
@@ -48,7 +52,15 @@ void read_model(const Path& path) try {
     read_safetensors(path);
     return;
   }
-  pack(path);
+  if (path.extension() == ".onnx") {
+    import_onnx(path, {})(at::ones({1, 1, 4, 4}));
+    return;
+  }
+  if (path.extension() != ".th") pack(path);
+  if (path.extension() != ".pt2") {
+    import_checkpoint({path}, {}, {});
+    return;
+  }
   import_exported_program(path)(at::ones({2, 1, 4, 4}));
 } catch (const std::exception& error) {
   throw InputError(error.what());
@@ -69,8 +81,10 @@ void read_any_study(const Path& path) {
 void read_shard(const Path& path) { merge_shards({&path, 1}).results(); }
 
 void read_as(const std::string& reader, const Path& path) {
-  if (reader == "safetensors" || reader == "pt2")
+  if (reader == "model")
     read_model(path);
+  else if (reader == "index")
+    shards_of(path);
   else if (reader == "config")
     read_export(path);
   else if (reader == "study")

@@ -3,7 +3,10 @@
 The run is seeded and short. ABFT_FUZZ_SECONDS gives each reader that long, with a new seed.
 """
 
+import argparse
+import io
 import os
+import pickle
 import shutil
 import struct
 import subprocess
@@ -11,8 +14,11 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import torch
+from onnxruntime import quantization
 from PIL import Image
 from safetensors.torch import save_file
 
@@ -34,10 +40,54 @@ def write_pt2(path):
     for parameter in model.parameters():
         parameter.data.fill_(0.5)  # With no byte that parts the entries.
     torch.export.save(torch.export.export(model, (torch.ones(2, 1, 4, 4),)), path)
+    list_entries(path)
+
+
+def list_entries(path):
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if "sample_inputs" not in name]
         entries = b"\2".join(name.encode() + b"\1" + archive.read(name) for name in names)
     path.write_bytes(entries)
+
+
+def write_checkpoint(path):
+    weights = {
+        "conv1.weight": torch.full((2, 3), 0.5),
+        "bias": torch.nn.Parameter(torch.full((3,), 0.5).half()),
+    }
+    saved = {"args": argparse.Namespace(model="resnet18", gp="max", mean=[0.5]), "model": weights}
+    torch.save(saved, path, _use_new_zipfile_serialization=path.suffix == ".pth")
+    if path.suffix == ".pth":
+        list_entries(path)
+
+
+def write_onnx(path):
+    nn = torch.nn
+    parts = nn.Conv2d(1, 2, 3, padding=1), nn.Upsample(scale_factor=2), nn.ReflectionPad2d(1), nn.MaxPool2d(2)
+    model = nn.Sequential(*parts, nn.AvgPool2d(2), nn.Flatten(), nn.Linear(8, 3)).eval()
+    torch.onnx.export(model, (torch.ones(1, 1, 4, 4),), path, input_names=["x"], dynamo=False)
+
+
+def write_quantised_onnx(path):
+    class Samples(quantization.CalibrationDataReader, list):
+        def get_next(self):
+            return self.pop() if self else None
+
+        __len__ = list.__len__
+
+    write_onnx(path)
+    samples = Samples([{"x": np.ones((1, 1, 4, 4), np.float32)}])
+    quantization.quantize_static(path, path, samples, quantization.QuantFormat.QOperator, per_channel=True)
+
+
+def write_parquet(path):
+    Image.fromarray(PIXELS[0]).save(picture := io.BytesIO(), "png")
+    cells = [{"bytes": picture.getvalue()}] * 2 if "image" in path.name else PIXELS.reshape(2, -1).tolist()
+    pq.write_table(pa.table({"x": cells, "label": [0, 1]}), path, compression="none", store_schema=False)
+
+
+def write_image(path):
+    Image.fromarray(PIXELS[0]).convert("RGB").save(path)
 
 
 def write_idx(path):
@@ -55,8 +105,18 @@ def sample(name):
 
 
 READERS = [
-    ("safetensors", "model.safetensors", write_safetensors),
-    ("pt2", "model.pt2", write_pt2),
+    ("model", "model.safetensors", write_safetensors),
+    ("model", "model.pt2", write_pt2),
+    ("model", "model.pth", write_checkpoint),
+    ("model", "model.th", write_checkpoint),
+    ("model", "model.onnx", write_onnx),
+    ("model", "int8.onnx", write_quantised_onnx),
+    ("index", "model.index.json", lambda path: path.write_text('{"weight_map": {"a": "1.safetensors"}}')),
+    ("pickle", "batch", lambda path: path.write_bytes(pickle.dumps({"data": PIXELS, "labels": [0, 1]}, 2))),
+    ("parquet", "images.parquet", write_parquet),
+    ("parquet", "rows.parquet", write_parquet),
+    ("table", "rows.csv", lambda path: path.write_text("id;a;b;label\n1;0,5;2;cat\n2;3;4;dog\n")),
+    *(("image", f"image.{kind}", write_image) for kind in ("bmp", "tiff", "webp", "ppm")),
     ("idx", "t10k-images-idx3-ubyte", write_idx),
     ("cifar", "test_batch.bin", lambda path: path.write_bytes(bytes(2 * 3073))),
     ("npy", "images.npy", lambda path: np.save(path, PIXELS)),

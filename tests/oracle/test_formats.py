@@ -1,9 +1,10 @@
 """Rounded and quantised operands against PyTorch's own conversions."""
 
+import ml_dtypes
 import numpy as np
 import pytest
 import torch
-from support import clean_logits, randomised, tinted_noise
+from support import abft, clean_logits, randomised, tinted_noise
 from torch import nn
 
 
@@ -24,7 +25,20 @@ def to_int8(values, plain):
     )
 
 
+FP8 = {"fp8-e4m3": ml_dtypes.float8_e4m3fn, "fp8-e5m2": ml_dtypes.float8_e5m2}
+
+
+def to_fp8(values, kind):
+    """Hardware saturates, where ml_dtypes would overflow."""
+    largest = float(ml_dtypes.finfo(kind).max)
+    return np.clip(np.asarray(values), -largest, largest).astype(kind).astype(np.float32)
+
+
 ROUNDINGS = {
+    **{
+        name: lambda values, _, kind=kind: torch.from_numpy(to_fp8(values.detach(), kind))
+        for name, kind in FP8.items()
+    },
     "bf16": lambda values, _: values.bfloat16().float(),
     "fp16": lambda values, _: values.half().float(),
     "tf32": lambda values, _: to_tf32(values),
@@ -75,3 +89,49 @@ def test_format_rounds_as_pytorch_does(name, tmp_path):
     # Round-off may tip a value over to its neighbour, so the test is against the format's whole effect.
     assert np.abs(found - rounded.numpy()).mean() < 0.1 * (plain - rounded).abs().mean()
     assert result["alarms"] == 0
+
+
+@pytest.mark.parametrize("name", FP8)
+def test_fp8_rounds_and_flips_as_ml_dtypes_does(name, tmp_path):
+    codes = np.arange(256, dtype=np.uint8).view(FP8[name]).astype(np.float32)
+    held = np.unique(codes[np.isfinite(codes)])
+    ties = (held[1:] + held[:-1]) / 2
+    values = np.concatenate(
+        [held, ties, np.nextafter(ties, 1e9), np.nextafter(ties, -1e9), [1e6, -1e6]], dtype=np.float32
+    )
+    values = np.tile(values, 40)
+    np.save(tmp_path / "values.npy", values[:, None])
+    mirror = nn.Linear(1, 1, bias=False)
+    nn.init.ones_(mirror.weight)
+    torch.export.save(torch.export.export(mirror, (torch.ones(16, 1),)), tmp_path / "mirror.pt2")
+    source = (
+        "--model",
+        tmp_path / "mirror.pt2",
+        "--data",
+        tmp_path / "values.npy",
+        "--format",
+        name,
+        "--method",
+        "none",
+    )
+    expected = to_fp8(values, FP8[name])
+    np.testing.assert_array_equal(clean_logits(tmp_path, *source)[0][:, 0], expected)
+
+    for bit in range(8):
+        abft(
+            "eval",
+            *source,
+            "--site",
+            "inputs",
+            "--bits",
+            bit,
+            "--ber",
+            0.01,
+            "--logits",
+            tmp_path / "faulty.npy",
+        )
+        found = np.load(tmp_path / "faulty.npy")[:, 0]
+        flipped = (expected.astype(FP8[name]).view(np.uint8) ^ (1 << bit)).view(FP8[name]).astype(np.float32)
+        is_hit = found != expected
+        assert is_hit.mean() > 0.005
+        np.testing.assert_array_equal(found[is_hit], flipped[is_hit])

@@ -34,7 +34,7 @@ def test_resizing_matches_torchvision(interpolation, crop, tmp_path):
     images = save_pictures(tmp_path, [(100, 61), (37, 90), (16, 16), (9, 12), (18, 21), (19, 18)])
     model = mirror(tmp_path, interpolation=interpolation, crop_pct=crop)
     logits, result = clean_logits(tmp_path, "--model", model, "--data", tmp_path / "images")
-    assert grey_levels_apart(logits, images, int(SIDE / crop), interpolation) < 1.01
+    assert grey_levels_apart(logits, images, int(SIDE / crop), interpolation) < 0.01
     assert result["labels"] == "clean predictions"
     assert "no labels" in result["notes"][0]
 
@@ -66,6 +66,36 @@ def test_every_kind_of_file_decodes_as_in_pillow(tmp_path):
         (folder / name).write_bytes(whole[: len(whole) * 3 // 4])
         assert name in refusal("eval", "--model", model, "--data", folder)
         (folder / name).write_bytes(whole)
+
+
+def test_other_formats_decode_as_in_pillow(tmp_path):
+    source, folder = picture(SIDE, SIDE), tmp_path / "images"
+    folder.mkdir()
+    kinds = [(mode, "BMP", {}) for mode in ("RGB", "RGBA", "L", "P", "1")]
+    kinds += [(mode, "TIFF", {"compression": "tiff_lzw"}) for mode in ("RGB", "RGBA", "LA", "P", "CMYK", "1")]
+    kinds += [("RGB", "WEBP", {}), ("RGBA", "WEBP", {"lossless": True})]
+    kinds += [(mode, "PPM", {}) for mode in ("RGB", "L", "1")]
+    for number, (mode, form, options) in enumerate(kinds):
+        image = source.convert(mode)
+        if "A" in mode:
+            image.putalpha(90)
+        image.save(folder / f"{number:02}.jpg", form, **options)
+    levels = np.asarray(source)
+    (folder / "20").write_bytes(
+        b"P6\n# deep\n16 16 1020\n" + (levels.astype(">u2") * 4).astype(">u2").tobytes()
+    )
+    (folder / "21").write_text("P3 16 16 15\n" + " ".join(map(str, levels.ravel() // 17)) + "\n")
+    model = mirror(tmp_path, crop_pct=1.0)
+    logits, _ = clean_logits(tmp_path, "--model", model, "--data", folder)
+    paths = sorted(folder.iterdir())
+    for path, row in zip(paths, logits, strict=True):
+        assert grey_levels_apart(row, [Image.open(path)]) < 1.01, path.name
+
+    for path in (paths[0], paths[5], paths[11], paths[13]):
+        whole = path.read_bytes()
+        path.write_bytes(whole[: len(whole) // 2])
+        assert path.name in refusal("eval", "--model", model, "--data", folder)
+        path.write_bytes(whole)
 
 
 def test_arrays_read_in_every_layout(tmp_path):

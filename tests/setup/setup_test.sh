@@ -44,6 +44,22 @@ test_a_failed_install_is_not_recorded() {
   [[ -e $root/installed ]] || fail "it was not tried again"
 }
 
+test_a_system_that_is_too_old_is_told_so_before_anything_is_installed() {
+  program apt-get "touch $root/installed"
+  program sudo '"$@"'
+  program env "touch $root/installed"
+  os_release=$root/os-release
+  for release in VERSION_CODENAME=bullseye 'VERSION_CODENAME=victoria\nUBUNTU_CODENAME="jammy"'; do
+    printf '%b\n' 'PRETTY_NAME="Old Linux"' "$release" >"$os_release"
+    if install_packages cmake 2>"$root/said"; then fail "it went on"; fi
+    grep -q "Old Linux is too old" "$root/said" || fail "it did not say why"
+    [[ ! -e $root/installed ]] || fail "it installed something"
+  done
+  echo VERSION_CODENAME=noble >"$os_release"
+  install_packages cmake
+  [[ -e $root/installed ]] || fail "it refused a new system"
+}
+
 test_a_toolkit_that_does_not_install_leaves_no_links() {
   driver 580.65.06
   torch_in "$root/site" 13.0

@@ -38,6 +38,9 @@ class TopTwo final : public Task {
   Activations prepare(std::span<const Index> samples, int first_slot, int threads) const override {
     return images_->prepare(samples, first_slot, threads);
   }
+  double change_between(std::span<const float> clean, std::span<const float> faulty) const override {
+    return images_->change_between(clean, faulty);
+  }
   int answer_size() const override { return 2; }
   void read(Index /*sample*/, std::span<const float> logits, std::span<int> answer) const override {
     std::ranges::copy(best_two(logits), answer.begin());

@@ -1,5 +1,7 @@
 #include "ui/session/pictures.h"
 
+#include <QPainter>
+
 namespace abft {
 namespace {
 
@@ -29,6 +31,33 @@ QImage picture_of(const Image& sample) {
   return std::max(picture.width(), picture.height()) > kLargestSide
              ? picture.scaled(kLargestSide, kLargestSide, Qt::KeepAspectRatio, Qt::SmoothTransformation)
              : picture;
+}
+
+// Numbers that are no picture become a trace for each channel, or one trace for a table's row.
+QImage traces_of(const Image& sample) {
+  constexpr int kSide = 128;
+  constexpr Index kMostTraces = 6;
+  const std::vector<double> values =
+      std::visit([](const auto& all) { return std::vector<double>(all.begin(), all.end()); }, sample.pixels);
+  const Index length = sample.size.width > 1 ? sample.size.width : std::ssize(values);
+  const Index traces = std::min(std::ssize(values) / length, kMostTraces);
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  QImage picture(kSide, kSide, QImage::Format_RGB32);
+  picture.fill(Qt::white);
+  QPainter painter(&picture);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen({Qt::darkBlue, 2});
+  for (Index trace = 0; trace < traces; ++trace) {
+    QPolygonF line;
+    for (Index place = 0; place < length; place += divide_up<Index>(length, 4 * kSide)) {
+      const double level =
+          highest > lowest ? (values[trace * length + place] - lowest) / (highest - lowest) : 0.5;
+      line << QPointF(kSide * (static_cast<double>(place) + 0.5) / static_cast<double>(length),
+                      kSide * (static_cast<double>(trace) + 0.9 - 0.8 * level) / static_cast<double>(traces));
+    }
+    painter.drawPolyline(line);
+  }
+  return picture;
 }
 
 }  // namespace
@@ -65,8 +94,10 @@ void Pictures::load_missing() {
     try {
       for (const Index sample : missing) {
         if (stop.stop_requested()) return;
+        const Image loaded_sample = subject.data->load(sample, subject.info().input.channels);
         post(*this, stop,
-             [this, sample, image = picture_of(subject.data->load(sample, subject.info().input.channels))] {
+             [this, sample,
+              image = (subject.info().preprocessing.takes_pictures ? picture_of : traces_of)(loaded_sample)] {
                images_[sample] = image;
                Q_EMIT loaded();
              });

@@ -35,10 +35,16 @@ SavedWork::SavedWork(Sources& sources, ConfigEditor& editor, Measurements& measu
 
 // A setup that names a file also brings its settings. Either way the measuring starts.
 void SavedWork::take_config_of(const Setup& opened) {
-  if (opened.config_path.empty()) return measurements_.resume();
-  note_opened(extension_of(opened.config_path) == ".study" ? Document::study : Document::config,
-              opened.config_path);
-  opened.config != editor_.config() ? editor_.change(opened.config, "import") : measurements_.resume();
+  const bool has_file = !opened.config_path.empty();
+  if (has_file)
+    note_opened(extension_of(opened.config_path) == ".study" ? Document::study : Document::config,
+                opened.config_path);
+  const Config config = with_models_formats(has_file ? opened.config : editor_.config(),
+                                            sources_.evaluator()->subject().info());
+  if (config == editor_.config()) return measurements_.resume();
+  const bool was_clean = editor_.history().isClean();
+  editor_.change(config, has_file ? "import" : "the model's formats");
+  if (was_clean && !has_file) editor_.history().clear();
 }
 
 void SavedWork::import_config(const Path& path) {
@@ -52,7 +58,8 @@ void SavedWork::import_config(const Path& path) {
     const bool applies = !open || messages_.attempt([&] { exported.check_config(open->subject().info()); });
     if (applies) {
       note_opened(Document::config, path);
-      editor_.change(exported.config, "import");
+      editor_.change(open ? with_models_formats(exported.config, open->subject().info()) : exported.config,
+                     "import");
       editor_.history().setClean();
       if (same_sources) sources_.select_samples(exported.selection);
       Q_EMIT messages_.informed("Imported " + qt(path.string()));

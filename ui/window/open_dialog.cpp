@@ -25,23 +25,29 @@ OpenDialog::OpenDialog(const Setup& start, QWidget* parent) : QDialog(parent), s
   model_ = add_source(*form, "Model",
                       {"demo:cnn", "demo:vit", "hf:timm/resnet18.a1_in1k", "hf:timm/resnet50.a1_in1k",
                        "hf:google/vit-base-patch16-224"},
-                      "Models (*.safetensors *.pt2 *.pt *.pth *.ts config.json)");
-  form->addRow("", plain_label("A model folder, hf:OWNER/NAME, or a safetensors, .pt2 or TorchScript file."));
-  data_ = add_source(*form, "Data", {kDemoData}, "Data sets (*.bin *.npy *.npz *.csv *.tsv *ubyte *.gz)");
-  form->addRow("", plain_label("CIFAR binary, IDX, .npy, .npz, a folder with a folder for each class, or a "
-                               "CSV of paths and labels."));
+                      "Models (*.safetensors *.pt2 *.pt *.pth *.th *.ckpt *.bin *.onnx *.ts config.json)");
+  form->addRow(
+      "",
+      plain_label("A model folder, hf:OWNER/NAME, or a safetensors, .pth, .pt2, ONNX or TorchScript file."));
+  data_ = add_source(*form, "Data", {kDemoData},
+                     "Data sets (*.bin *.npy *.npz *.csv *.tsv *.txt *.parquet *ubyte *.gz test_batch)");
+  form->addRow("", plain_label("A folder with a folder for each class, CIFAR, IDX, .npy, .npz, Parquet, or a "
+                               "CSV of paths and labels or of numbers."));
   model_->setCurrentText(qt(start.model.name));
   data_->setCurrentText(qt(start.data));
 
   auto* group = new QGroupBox("Only for a model file that does not state them");
   auto* options = new QFormLayout(group);
-  constexpr std::array kRows{std::pair{"Architecture", "such as resnet50"},
-                             std::pair{"Mean", "such as 0.485,0.456,0.406"},
-                             std::pair{"Std", "such as 0.229,0.224,0.225"},
-                             std::pair{"Size", "such as 224x224"},
-                             std::pair{"Crop", "such as 0.875, or none"},
-                             std::pair{"Classes", "such as cat,dog, or a file of names"},
-                             std::pair{"Head", "of several outputs, such as logits or 1"}};
+  constexpr std::array kRows{
+      std::pair{"Architecture", "such as resnet50"},
+      std::pair{"Mean", "such as 0.485,0.456,0.406"},
+      std::pair{"Std", "such as 0.229,0.224,0.225"},
+      std::pair{"Size", "such as 224x224"},
+      std::pair{"Crop", "such as 0.875, or none"},
+      std::pair{"Classes", "such as cat,dog, or a file of names"},
+      std::pair{"Head", "of several outputs, such as logits or 1"},
+      std::pair{"Entry", "of a checkpoint's several state dicts, such as state_dict"},
+      std::pair{"Allowed error", "of a model that is no classifier, such as 1% of its outputs' norm"}};
   for (std::size_t index = 0; index < options_.size(); ++index) {
     QLineEdit* option = options_.at(index) = new QLineEdit(qt(start.model.*kModelOptions.at(index).second));
     option->setPlaceholderText(kRows.at(index).second);

@@ -1,14 +1,15 @@
+#include <regex>
+
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/model/architectures/scope.h"
-#include "engine/model/import/safetensors.h"
 
 namespace abft {
 namespace {
 
-class ResumableRun final : public Weights {
+class SavedWeights final : public Weights {
  public:
-  ResumableRun(const NamedTensors& tensors, const std::string& architecture)
+  SavedWeights(const NamedTensors& tensors, const std::string& architecture)
       : tensors_(tensors), architecture_(architecture) {}
 
   bool has(const std::string& name) const override { return tensors_.contains(name); }
@@ -41,19 +42,33 @@ class ResumableRun final : public Weights {
   std::set<std::string> used_;
 };
 
+// Training wraps a network in others, whose names then start all its keys. A loss may have weights beside it.
 NamedTensors without_wrapper(NamedTensors tensors) {
-  for (const std::string prefix : {"module.", "_orig_mod."}) {
-    if (!std::ranges::all_of(tensors, [&](const auto& entry) { return entry.first.starts_with(prefix); }))
-      continue;
-    NamedTensors inner;
-    for (const auto& [name, tensor] : tensors) inner[name.substr(prefix.size())] = tensor;
-    tensors = std::move(inner);
+  std::optional<std::string> prefix;
+  for (const auto& [name, tensor] : tensors) {
+    for (const std::string stem :
+         {"conv1.weight", "features.0.weight", "cls_token", "vit.embeddings.cls_token",
+          "resnet.embedder.embedder.convolution.weight"}) {
+      if (name != stem && !name.ends_with('.' + stem)) continue;
+      if (!prefix || name.size() - stem.size() < prefix->size())
+        prefix = name.substr(0, name.size() - stem.size());
+    }
   }
-  return tensors;
+  if (!prefix || prefix->empty()) return tensors;
+  const std::regex of_training("loss|criterion|metric|acc", std::regex::icase);
+  NamedTensors inner;
+  for (const auto& [name, tensor] : tensors) {
+    if (name.starts_with(*prefix))
+      inner[name.substr(prefix->size())] = tensor;
+    else if (!std::regex_search(name.substr(0, std::min<std::size_t>(name.find('.'), 100)), of_training))
+      inner[name] = tensor;
+  }
+  return inner;
 }
 
 int classes_in(const NamedTensors& tensors) {
-  for (const std::string head : {"fc", "linear", "head", "head.fc", "classifier", "classifier.6"}) {
+  for (const std::string head :
+       {"fc", "linear", "head", "head.fc", "classifier", "classifier.1", "classifier.6"}) {
     const auto found = tensors.find(head + ".weight");
     if (found != tensors.end() && found->second.dim() == 2) return static_cast<int>(found->second.size(0));
   }
@@ -65,11 +80,14 @@ int classes_in(const NamedTensors& tensors) {
 Architecture architecture_for(const Card& card) {
   if (card.architecture.empty()) {
     throw InputError(
-        "does not say which architecture it is. Put a config.json beside it, or give --architecture, such as "
-        "resnet50.");
+        "does not say which architecture it is, and its weights are not those of a built-in one. Give "
+        "--architecture, "
+        "or convert it with your architecture's timm name, torchvision:NAME or FILE.py:CLASS in place of "
+        "NAME:\n  python3 " +
+        shell_word(resource_path("export_model.py").string()) + " NAME --weights FILE --out model.pt2");
   }
   constexpr std::size_t kLongestName = 100;
-  for (const auto family : {resnet, vgg, vision_transformer}) {
+  for (const auto family : {resnet, transformers_resnet, vgg, vision_transformer}) {
     if (card.architecture.size() > kLongestName) break;
     if (Architecture found = family(card)) return found;
   }
@@ -80,15 +98,20 @@ Architecture architecture_for(const Card& card) {
       shell_word(resource_path("export_model.py").string()) + " does.");
 }
 
-Program import_safetensors(const Path& path) {
-  Program program;
-  program.weights = without_wrapper(read_safetensors(path));
-  program.built_in = true;
+Program built_in_program(NamedTensors weights, Card stated) {
+  Program program{
+      .card = std::move(stated), .weights = without_wrapper(std::move(weights)), .built_in = true};
+  if (program.card.architecture.empty()) {
+    recognise_architecture(program.weights, program.card);
+    architecture_for(program.card);
+    program.notes.push_back("The weights are taken for " + program.card.architecture +
+                            ". Set another with --architecture.");
+  }
   program.forward = [](const Program& self, const at::Tensor& images) {
     Card card = self.card;
     if (!card.head.empty()) throw InputError("has only one output. Leave --head out.");
     if (card.classes.count == 0) card.classes.count = classes_in(self.weights);
-    ResumableRun checkpoint(self.weights, card.architecture);
+    SavedWeights checkpoint(self.weights, card.architecture);
     at::Tensor logits = architecture_for(card)(Scope(checkpoint), images);
     checkpoint.check_all_used();
     return logits;

@@ -74,8 +74,12 @@ using Architecture = std::function<at::Tensor(const Scope& model, const at::Tens
 
 // Each family returns an empty function for a name that is not its own.
 Architecture resnet(const Card& card);
+Architecture transformers_resnet(const Card& card);
 Architecture vgg(const Card& card);
 Architecture vision_transformer(const Card& card);
+
+// Names the architecture that has such weights, if one does. Running it then checks every tensor.
+void recognise_architecture(const NamedTensors& weights, Card& card);
 
 // Throws for an unknown name.
 Architecture architecture_for(const Card& card);

@@ -23,8 +23,11 @@ at::Tensor noise(int batch, const ImageSize& size, std::uint64_t seed) {
   return at::randn({batch, size.channels, size.height, size.width}, at::detail::createCPUGenerator(seed));
 }
 
-bool agree(const at::Tensor& found, const at::Tensor& expected) {
-  return (found - expected).abs().max().item<double>() <= 1e-2 * expected.abs().max().item<double>();
+// Round-off may tip a quantiser over to its next code, and all later ones then differ by a step.
+bool agree(const at::Tensor& found, const at::Tensor& expected, const Program& program) {
+  const double share = program.is_quantised ? 0.25 : 1e-2;
+  return found.sizes() == expected.sizes() &&
+         (found - expected).abs().max().item<double>() <= share * expected.abs().max().item<double>();
 }
 
 [[noreturn]] void refuse_mixing() {
@@ -62,11 +65,17 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   const bool is_trusted = program.built_in && device != Device::cuda;
   Trace traced = trace(program, images, is_trusted ? Logits::only_finite : Logits::exact, monitor);
   const at::Tensor& logits = traced.logits;
-  if (logits.dim() < 2 || logits.size(0) != batch || logits.numel() != batch * logits.size(1) ||
-      logits.size(1) < 2) {
-    throw InputError(c10::str("returns ", size_text(logits.sizes()), " for a batch of ", batch,
-                              ". An image classifier returns one row of two or more logits for each image."));
+  constexpr std::int64_t kMostOutputs = 1 << 26;
+  if (logits.dim() < 1 || logits.size(0) != batch || logits.numel() == 0 ||
+      logits.numel() / batch > kMostOutputs) {
+    throw InputError(
+        c10::str("returns ", size_text(logits.sizes()), " for a batch of ", batch,
+                 ". The first axis has to count the samples, with up to 67 million values for each."));
   }
+  if (batch != program.fixed_batch && program.may_take_other_batches &&
+      !agree(logits.slice(0, -1), trace(program, images.slice(0, -1), Logits::exact, monitor).logits,
+             program))
+    refuse_mixing();
   at::Tensor expected = logits.flatten();
   if (!program.built_in) {
     images[batch - 1].copy_(noise(1, size, 2)[0]);
@@ -81,7 +90,8 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   name_sites(graph);
   fuse_into_sites(graph);
   std::vector<Uncovered> uncovered = graph.uncovered;
-  Compiled compiled{Runner(std::move(graph), device), batch, static_cast<int>(logits.size(1)),
+  const bool is_probability = ends_in_sigmoid(graph);
+  Compiled compiled{Runner(std::move(graph), device), batch, logits.sizes().slice(1).vec(), is_probability,
                     std::move(uncovered)};
   if (compiled.runner.layers().empty())
     throw InputError("has no convolution, linear or attention layer to study.");
@@ -93,7 +103,7 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   Pass pass;
   pass.from = compiled.runner.input(images);
   pass.samples = {0, batch};
-  if (!agree(at::tensor(compiled.runner.run(pass).logits), expected)) {
+  if (!agree(at::tensor(compiled.runner.run(pass).logits), expected, program)) {
     throw InputError(
         "computes something that its graph of operators does not capture, such as a step that depends on "
         "pixel values or on memory layout. Save it with torch.export.");
@@ -103,6 +113,15 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
 
 Compiled compile_near(const Program& program, int preferred, Device device, const Monitor& monitor) {
   std::vector<int> batches{program.fixed_batch > 0 ? program.fixed_batch : preferred};
+  if (program.may_take_other_batches && preferred != program.fixed_batch) {
+    try {
+      return compile_for(program, preferred, device, monitor);
+    } catch (const Stopped&) {
+      throw;
+    } catch (const std::exception& error) {
+      if (is_out_of_memory(error)) throw;  // Any other failure leaves the batch that the model states.
+    }
+  }
   // A traced model may have its batch size baked in without saying so.
   for (const int batch : {1, 2, 4, 8, 16, 32}) {
     if (program.fixed_batch == 0 && !program.built_in && batch != preferred) batches.push_back(batch);
@@ -131,7 +150,9 @@ Compiled compile(const Program& program, Device device, const Monitor& monitor) 
     try {
       return compile_near(program, batch, device, monitor);
     } catch (const std::exception& error) {
-      if (device != Device::cuda || !is_out_of_memory(error) || batch == 1 || program.fixed_batch > 0) throw;
+      if (device != Device::cuda || !is_out_of_memory(error) || batch == 1 ||
+          (program.fixed_batch > 0 && !program.may_take_other_batches))
+        throw;
     }
   }
 }

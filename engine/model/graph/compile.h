@@ -9,7 +9,8 @@ namespace abft {
 struct Compiled {
   Runner runner;
   int batch;
-  int classes;
+  std::vector<std::int64_t> output_shape;  // For each sample.
+  bool ends_in_sigmoid;
   std::vector<Uncovered> uncovered;
 };
 

@@ -27,8 +27,9 @@ struct GemmNode {
   GemmKind kind = GemmKind::linear;
   std::string name;
   Slot x = kNoSlot;
-  Slot w = kNoSlot;   // Of a product.
-  at::Tensor weight;  // Of the other kinds.
+  Slot w = kNoSlot;           // Of a product.
+  at::Tensor weight;          // Of the other kinds.
+  Quantisation quantisation;  // That the model itself states, if any.
   std::vector<std::int64_t> stride;
   std::vector<std::int64_t> padding;
   std::vector<std::int64_t> dilation;

@@ -58,7 +58,9 @@ class Fusion {
       Node& reader = graph_.nodes[readers_[y].front()];
       const auto* call = std::get_if<Call>(&reader.work);
       if (!call || reader.outputs.empty()) return;
-      if (next == Step::norm && fuse_batch_norm(*gemm, *call, graph_)) {
+      if (next == Step::norm && fuse_bias(*gemm, *call, y)) {
+        next = Step::residual;
+      } else if (next == Step::norm && fuse_batch_norm(*gemm, *call, graph_)) {
         next = Step::residual;
       } else if (next <= Step::residual && fuse_residual(*gemm, *call, y, index)) {
         next = Step::relu;
@@ -75,12 +77,30 @@ class Fusion {
   }
 
  private:
-  bool fuse_residual(GemmNode& gemm, const Call& call, Slot y, int index) const {
+  // What a call adds to Y, if it is a plain sum.
+  static Slot addend_in(const Call& call, Slot y) {
     const bool adds_tensors =
         is_one_of(call, {"aten::add", "aten::add_"}) && call.op.operator_name().overload_name == "Tensor";
-    if (!adds_tensors || !call.arguments[2].value.toScalar().equal(1) || gemm.run != 0) return false;
+    if (!adds_tensors || !call.arguments[2].value.toScalar().equal(1)) return kNoSlot;
     const Slot first = call.arguments[0].slots.front();
-    const Slot other = first == y ? call.arguments[1].slots.front() : first;
+    return first == y ? call.arguments[1].slots.front() : first;
+  }
+
+  // ONNX adds the bias of a MatMul in a node of its own.
+  bool fuse_bias(GemmNode& gemm, const Call& call, Slot y) const {
+    const Slot other = addend_in(call, y);
+    const at::Tensor bias = other == kNoSlot ? at::Tensor() : graph_.values[other].constant;
+    if (!bias.defined() || bias.scalar_type() != at::kFloat || bias.dim() < gemm.row_rank() ||
+        bias.dim() > std::ssize(gemm.y_sizes) || bias.numel() != gemm.shift.numel() ||
+        bias.size(-gemm.row_rank()) != bias.numel() || gemm.shift.any().item<bool>())
+      return false;
+    gemm.shift = bias.flatten();
+    return true;
+  }
+
+  bool fuse_residual(GemmNode& gemm, const Call& call, Slot y, int index) const {
+    const Slot other = addend_in(call, y);
+    if (other == kNoSlot || gemm.run != 0) return false;
     const Value& value = graph_.values[other];
     if (made_at_[other] >= index || value.sizes != gemm.y_sizes || value.type != at::kFloat) return false;
     gemm.residual = other;
@@ -116,6 +136,23 @@ std::vector<Slot> Node::inputs() const {
   }
   std::erase(slots, kNoSlot);
   return slots;
+}
+
+bool ends_in_sigmoid(const Graph& graph) {
+  Slot slot = graph.output;
+  for (const Node& node : std::views::reverse(graph.nodes)) {
+    if (std::ranges::count(node.outputs, slot) == 0) continue;
+    const auto* call = std::get_if<Call>(&node.work);
+    if (!call) return false;
+    // Shapes change nothing, and a quantiser's steps around a sigmoid change little.
+    if (!is_one_of(*call, {"aten::reshape", "aten::flatten", "aten::squeeze", "aten::unsqueeze",
+                           "aten::select", "aten::to", "aten::clone", "aten::contiguous", "aten::detach",
+                           "aten::alias", "aten::clamp", "aten::clamp_", "aten::round_", "aten::mul",
+                           "aten::mul_", "aten::div", "aten::add_", "aten::sub"}))
+      return is_one_of(*call, {"aten::sigmoid", "aten::sigmoid_"});
+    slot = node.inputs().front();
+  }
+  return false;
 }
 
 void remove_unused_nodes(Graph& graph) {

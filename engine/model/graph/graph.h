@@ -59,9 +59,12 @@ void for_each_tensor(const c10::IValue& value, Visit&& visit) {
   }
 }
 
+// Whether the output is a probability rather than a logit.
+bool ends_in_sigmoid(const Graph& graph);
+
 void remove_unused_nodes(Graph& graph);
 
-// Moves batch norm, residual addition and ReLU into the GEMM node whose output only they read.
+// Moves a bias, batch norm, residual addition and ReLU into the GEMM node whose output only they read.
 void fuse_into_sites(Graph& graph);
 
 // Names attention's two products after their module, and numbers repeated names.

@@ -287,7 +287,7 @@ std::vector<Layer> Runner::layers() const {
     const char* kind = gemm.kind == GemmKind::product  ? product
                        : gemm.kind == GemmKind::linear ? "linear"
                                                        : "convolution";
-    layers.push_back({gemm.name, kind, gemm.shape(batch_)});
+    layers.push_back({gemm.name, kind, gemm.shape(batch_), gemm.quantisation});
   }
   return layers;
 }

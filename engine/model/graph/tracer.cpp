@@ -1,5 +1,6 @@
 #include "engine/model/graph/tracer.h"
 
+#include <c10/util/ScopeExit.h>
 #include <torch/library.h>
 
 #include "engine/common/error.h"
@@ -149,8 +150,8 @@ Slot Tracer::overlay(Slot old, const at::Tensor& tensor, const Write& write) {
 }
 
 Argument Tracer::argument_for(const c10::IValue& value) {
-  if (value.isTensor() && value.toTensor().defined())
-    return {Argument::Form::tensor, {}, {read(value.toTensor())}};
+  if (value.isTensor() && !value.toTensor().defined()) return {};
+  if (value.isTensor()) return {Argument::Form::tensor, {}, {read(value.toTensor())}};
   if (!value.isTensorList() && !value.isOptionalTensorList())
     return {Argument::Form::value, value.deepcopy(), {}};
   Argument list{value.isTensorList() ? Argument::Form::tensors : Argument::Form::optional_tensors, {}, {}};
@@ -239,13 +240,14 @@ at::Tensor Tracer::add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor
     case GemmKind::product:
       y = at::matmul(w, x);
   }
+  gemm.quantisation = next_gemm.quantisation;
   gemm.x = read(x);
   gemm.x_sizes = x.sizes().vec();
   gemm.y_sizes = y.sizes().vec();
   if (gemm.kind == GemmKind::product) {
     gemm.w = read(w);
   } else {
-    gemm.name = known(w).name;
+    gemm.name = next_gemm.name.empty() ? known(w).name : next_gemm.name;
     gemm.weight = w;
     gemm.scale = at::ones({w.size(0)});
     gemm.shift = bias.defined() ? bias.expand({w.size(0)}) : at::zeros({w.size(0)});
@@ -283,10 +285,15 @@ Trace Tracer::finish(const at::Tensor& logits) {
   return std::move(trace_);
 }
 
+void describe_next_gemm(GemmFacts facts) {
+  if (active_tracer) active_tracer->next_gemm = std::move(facts);
+}
+
 Trace trace(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor) {
   const at::Tensor input = images.clone();  // The model may work in place on it.
   Tracer tracer(program, input, wanted, monitor);
   active_tracer = &tracer;
+  const auto at_end = c10::make_scope_exit([] { active_tracer = nullptr; });
   at::Tensor logits;
   try {
     const c10::impl::IncludeDispatchKeyGuard tracing(kTracingKey);

@@ -21,6 +21,15 @@ enum class Logits : std::uint8_t { exact, only_finite };
 // Runs the program once, and records the operators that reach LibTorch's dispatcher.
 Trace trace(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor);
 
+// What an importer knows of a GEMM, and its tensors do not show.
+struct GemmFacts {
+  std::string name;
+  Quantisation quantisation;
+};
+
+// Outside a trace, it does nothing.
+void describe_next_gemm(GemmFacts facts);
+
 // The recorder, as the rules for single operators see it. ATen calls made by a rule are traced in turn.
 class Tracer {
  public:
@@ -41,6 +50,7 @@ class Tracer {
 
   // An interpreter may wrap what passes through it, so the first failure is kept.
   std::exception_ptr failure;
+  GemmFacts next_gemm;
 
  private:
   // Weak references keep addresses from being reused, without keeping the data alive.

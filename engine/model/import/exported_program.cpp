@@ -138,14 +138,12 @@ Program import_exported_program(const Path& path) {
   const Json& input = graph->at("inputs").at(std::ranges::find(names, "") - names.begin());
   const Json& sizes =
       graph->at("tensor_values").at(input.at("as_tensor").at("name").get<std::string>()).at("sizes");
-  const std::vector<std::int64_t> shape = sizes_in(sizes);
-  if (shape.size() != 4 || shape[0] > 4096) {
-    throw InputError("takes an input of " + size_text(shape) +
-                     ". Export it for images, as N×C×H×W with N up to 4,096.");
+  std::vector<std::int64_t> shape = sizes_in(sizes);
+  // Images keep the size that they were exported with.
+  for (std::size_t axis = 0; axis < (shape.size() == 4 ? 1 : shape.size()); ++axis) {
+    if (!sizes[axis].contains("as_int")) shape[axis] = -std::max<std::int64_t>(shape[axis], 1);
   }
-  program.fixed_batch = sizes[0].contains("as_int") ? static_cast<int>(shape[0]) : 0;
-  program.card.preprocessing.size = {static_cast<int>(shape[1]), static_cast<int>(shape[2]),
-                                     static_cast<int>(shape[3])};
+  state_input(program, shape);
   const std::map<std::size_t, OutputPath> paths = user_outputs(module);
   const auto run = [graph, names, paths](const Program& self, const at::Tensor& images) {
     std::vector<c10::IValue> inputs;

@@ -1,200 +1,145 @@
 #include "engine/model/import/hub.h"
 
-#include <curl/curl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
+#include <algorithm>
 #include <regex>
+#include <thread>
 
 #include "engine/common/error.h"
 #include "engine/common/json.h"
 #include "engine/common/text.h"
+#include "engine/model/import/hub_request.h"
+#include "engine/model/import/weight_files.h"
 
 namespace abft {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool is_on(const char* name) {
-  return std::regex_match(lower_case(environment_variable(name)), std::regex("1|on|yes|true"));
+// The lock that the Python client takes too, while it downloads a blob.
+FileHandle locked(const Path& path, const Monitor& monitor) {
+  made_folder(path.parent_path());
+  FileHandle lock(std::fopen(path.c_str(), "ae"));
+  if (!lock) fail_to_write();
+  while (flock(fileno(lock.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    monitor.report("Waiting for another download");
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  return lock;
 }
-
-Path hub_home() { return environment_variable("HF_HOME", cache_home() / "huggingface"); }
-
-std::string token() {
-  const Path saved = environment_variable("HF_TOKEN_PATH", hub_home() / "token");
-  if (is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")) return "";
-  return environment_variable("HF_TOKEN",
-                              fs::is_regular_file(saved) ? std::string(trim(read_text(saved, 1))) : "");
-}
-
-class Request {
- public:
-  Request(const std::string& url, const Monitor& monitor)
-      : monitor_(monitor), task_("Downloading " + Path(url).filename().string()) {
-    set(CURLOPT_URL, url.c_str());
-    set(CURLOPT_PROTOCOLS_STR, "http,https");
-    set(CURLOPT_USERAGENT, "abft-explorer");
-    set(CURLOPT_FOLLOWLOCATION, 1L);
-    set(CURLOPT_FAILONERROR, 1L);
-    set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_CONNECTTIMEOUT, 10L);
-    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME,
-        std::lround(std::max(30.0, to_number(environment_variable("HF_HUB_DOWNLOAD_TIMEOUT")).value_or(0))));
-    set(CURLOPT_NOPROGRESS, 0L);
-    set(CURLOPT_XFERINFOFUNCTION, &Request::on_progress);
-    set(CURLOPT_XFERINFODATA, this);
-    const std::string certificates = environment_variable(
-        "REQUESTS_CA_BUNDLE", environment_variable("CURL_CA_BUNDLE", environment_variable("SSL_CERT_FILE")));
-    if (!certificates.empty()) set(CURLOPT_CAINFO, certificates.c_str());
-    // libcurl does not pass this on when it is redirected to another host.
-    if (const std::string secret = token(); !secret.empty()) {
-      set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-      set(CURLOPT_XOAUTH2_BEARER, secret.c_str());
-    }
-  }
-
-  // False if the hub has no such file.
-  bool look_up() {
-    set(CURLOPT_NOBODY, 1L);
-    return perform();
-  }
-
-  bool download(OutputFile& file) {
-    file_ = &file;
-    set(CURLOPT_HTTPGET, 1L);
-    set(CURLOPT_WRITEFUNCTION, &Request::on_data);
-    set(CURLOPT_WRITEDATA, this);
-    return perform();
-  }
-
-  // From the first response that has it, and only if it is a hash: it becomes a file name.
-  std::string hash_in(const char* name) const {
-    constexpr int kMostRedirects = 8;
-    curl_header* header = nullptr;
-    for (int response = 0; response < kMostRedirects; ++response) {
-      if (curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, response, &header) != CURLHE_OK) continue;
-      std::cmatch match;
-      if (std::regex_search(header->value, match, std::regex("[0-9a-f]{32,64}"))) return match.str();
-    }
-    return "";
-  }
-
- private:
-  template <class T>
-  void set(CURLoption option, T value) {
-    curl_easy_setopt(curl_.get(), option, value);
-  }
-
-  bool perform() {
-    const CURLcode code = curl_easy_perform(curl_.get());
-    if (failure_) std::rethrow_exception(failure_);
-    if (code == CURLE_OK) return true;
-    long status = 0;
-    curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
-    if (status == 401 || status == 403 || status == 404) return false;
-    throw InputError(fmt::format("cannot be downloaded: {}. Check the connection, or give a model folder.",
-                                 curl_easy_strerror(code)));
-  }
-
-  // No exception may pass through libcurl.
-  template <class Step>
-  bool succeeds(Step step) {
-    try {
-      step();
-    } catch (...) {
-      failure_ = std::current_exception();
-    }
-    return !failure_;
-  }
-
-  static std::size_t on_data(char* data, std::size_t /*one*/, std::size_t bytes, Request* self) {
-    return self->succeeds([&] { self->file_->write({data, bytes}); }) ? bytes : 0;
-  }
-
-  static int on_progress(Request* self, curl_off_t total, curl_off_t done, curl_off_t /*to_send*/,
-                         curl_off_t /*sent*/) {
-    return self->succeeds([&] { self->monitor_.report(self->task_, done, total); }) ? 0 : 1;
-  }
-
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl_{curl_easy_init(), curl_easy_cleanup};
-  const Monitor& monitor_;
-  std::string task_;
-  OutputFile* file_ = nullptr;
-  std::exception_ptr failure_;
-};
 
 // One model in the cache's layout: refs/REVISION names a folder of snapshots/, whose files link to blobs/.
 class Repository {
  public:
-  Repository(const std::string& owner, const std::string& name, std::string revision)
-      : url_(fmt::format("{}/{}/{}/resolve/", environment_variable("HF_ENDPOINT", "https://huggingface.co"),
-                         owner, name)),
-        folder_(Path(environment_variable("HF_HUB_CACHE", hub_home() / "hub")) /
-                fmt::format("models--{}--{}", owner, name)),
+  Repository(const std::string& name, std::string revision, const Monitor& monitor)
+      : url_(std::regex_replace(environment_variable("HF_ENDPOINT", "https://huggingface.co"),
+                                std::regex("/+$"), "") +
+             '/' + name + "/resolve/"),
+        folder_(hub_path("HF_HUB_CACHE", hub_path("HUGGINGFACE_HUB_CACHE", hub_home() / "hub")) /
+                ("models--" + std::regex_replace(name, std::regex("/"), "--"))),
         revision_(std::move(revision)),
-        commit_(fs::exists(reference()) ? std::string(trim(read_text(reference(), 1))) : revision_) {}
+        commit_(fs::exists(reference()) ? std::string(trim(read_text(reference(), 1))) : revision_),
+        monitor_(monitor) {}
 
   Path snapshot() const { return folder_ / "snapshots" / commit_; }
+  bool holds(const std::string& file) const { return fs::exists(snapshot() / file); }
 
-  std::vector<std::string> missing_files() const {
-    if (!fs::exists(snapshot() / "config.json")) return {"config.json"};
-    std::vector<std::string> files{"model.safetensors"};
-    if (read_json(snapshot() / "config.json").contains("model_type"))
-      files.emplace_back("preprocessor_config.json");
-    std::erase_if(files, [&](const std::string& file) { return fs::exists(snapshot() / file); });
-    return files;
-  }
-
-  void fetch(const std::string& file, const Monitor& monitor) {
-    if (is_on("HF_HUB_OFFLINE"))
+  // False where the repository has no such file.
+  bool fetch(const std::string& file) {
+    if (holds(file) || fs::exists(absence_of(file))) return holds(file);
+    if (hub_switch_is_on("HF_HUB_OFFLINE"))
       throw InputError("is not in the cache, and HF_HUB_OFFLINE is set. Unset it for one run.");
-    Request request(url_ + revision_ + '/' + file, monitor);
-    const auto refuse = [&] {
-      throw InputError("has no " + file +
-                       " on the hub. Check the name, and set HF_TOKEN if the model is private or gated.");
-    };
-    if (!request.look_up()) refuse();
-    const std::string linked = request.hash_in("x-linked-etag");
-    const std::string blob = linked.empty() ? request.hash_in("etag") : linked;
-    commit_ = request.hash_in("x-repo-commit");
-    if (blob.empty() || commit_.empty())
-      throw InputError("got an answer that is not from a model hub. Check HF_ENDPOINT.");
-    for (const Path& part : {folder_ / "blobs", snapshot(), reference().parent_path()}) made_folder(part);
-    if (!fs::exists(folder_ / "blobs" / blob)) {
-      OutputFile output(folder_ / "blobs" / blob);
-      if (!request.download(output)) refuse();
-      output.commit();
+    HubRequest request(url_ + std::regex_replace(revision_, std::regex("/"), "%2F") + '/' + file, monitor_);
+    const HubRequest::Answer answer = request.look_up();
+    if (!answer.is_found() && file == "config.json") {
+      throw InputError(answer.commit.empty()
+                           ? "is not on the hub, or is private or gated. Check the name and the revision, "
+                             "and HF_TOKEN if it needs one."
+                           : "has no config.json on the hub. Download its weights, and give their path.");
     }
-    fs::remove(snapshot() / file);
-    fs::create_symlink(Path("../../blobs") / blob, snapshot() / file);
-    if (revision_ != commit_) write_file(reference(), commit_);
+    if (answer.status == 404 && answer.commit == commit_)
+      write_file(made_folder(absence_of(file).parent_path()) / file, "");
+    if (answer.status == 401)
+      throw InputError("is gated or private. Accept its terms on the hub, and set HF_TOKEN.");
+    if (!answer.is_found()) return false;
+    if (answer.blob.empty() || answer.commit.empty())
+      throw InputError("got an answer that is not from a model hub. Check HF_ENDPOINT.");
+    commit_ = answer.commit;
+    download(request, answer.blob);
+    std::error_code made_by_another_run;
+    fs::create_symlink(Path("../../blobs") / answer.blob, made_folder(snapshot()) / file,
+                       made_by_another_run);
+    if (revision_ != commit_)
+      write_file(made_folder(reference().parent_path()) / reference().filename(), commit_);
+    return true;
   }
 
  private:
   Path reference() const { return folder_ / "refs" / revision_; }
+  Path absence_of(const std::string& file) const { return folder_ / ".no_exist" / commit_ / file; }
+
+  void download(HubRequest& request, const std::string& hash) const {
+    const Path blob = made_folder(folder_ / "blobs") / hash;
+    const FileHandle lock =
+        locked(folder_.parent_path() / ".locks" / folder_.filename() / (hash + ".lock"), monitor_);
+    const Path partial = blob.string() + ".incomplete";
+    // What an earlier run left may be damaged, so a wrong hash gets one fresh try.
+    for (int tries = 0; !fs::exists(blob); ++tries) {
+      if (tries == 2) throw InputError("arrived damaged. Check the connection and any proxy, and try again.");
+      request.download(partial);
+      constexpr std::size_t kSha256Digits = 64;
+      if (hash.size() == kSha256Digits && InputFile(partial).sha256() != hash)
+        fs::remove(partial);
+      else
+        fs::rename(partial, blob);
+    }
+  }
 
   std::string url_;
   Path folder_;
   std::string revision_;
   std::string commit_;
+  const Monitor& monitor_;
 };
+
+void fetch_model(Repository& repository, const std::function<void(const Path&)>& check_configs) {
+  repository.fetch("config.json");
+  const Json config = read_json(repository.snapshot() / "config.json");
+  if (config.contains("model_type") && !config.contains("architecture") &&
+      !repository.fetch("preprocessor_config.json"))
+    repository.fetch("processor_config.json");
+  if (!repository.holds(weights_in(repository.snapshot()).filename())) {
+    check_configs(repository.snapshot());
+    if (std::ranges::none_of(kWeightFiles, [&](const char* file) { return repository.fetch(file); }))
+      throw InputError(
+          "has neither model.safetensors nor pytorch_model.bin on the hub, whole or in shards. Give another "
+          "model.");
+  }
+  for (const Path& shard : shards_of(weights_in(repository.snapshot()))) {
+    const std::string file = shard.filename();
+    if (file.size() > 200 || !std::regex_match(file, std::regex(R"([\w.-]+)")) || !repository.fetch(file))
+      throw InputError("lists the shard " + in_quotes(file) +
+                       ", which is not on the hub. Give another revision.");
+  }
+}
 
 }  // namespace
 
-Path fetch_from_hub(const std::string& name, const Monitor& monitor) {
+Path fetch_from_hub(const std::string& name, const Monitor& monitor,
+                    const std::function<void(const Path&)>& check_configs) {
   std::smatch match;
-  if (!std::regex_match(name, match,
-                        std::regex(R"((\w[\w.-]{0,99})/(\w[\w.-]{0,99})(?:@(\w[\w.-]{0,99}))?)"))) {
+  const std::string word = R"(\w[\w.-]{0,99})";
+  if (!std::regex_match(name, match, std::regex(fmt::format("({0}/{0})(?:@({0}(?:/{0}){{0,3}}))?", word))))
     throw InputError("is not a hub name. Write it as hf:OWNER/NAME, such as hf:timm/resnet50.a1_in1k.");
-  }
-  Repository repository(match[1], match[2], match[3].matched ? match.str(3) : "main");
+  Repository repository(match[1], match[2].matched ? match.str(2) : "main", monitor);
   // A newer commit brings a new snapshot, which may lack files that the old one had.
-  constexpr int kMostFetches = 6;
-  for (int fetches = 0; fetches < kMostFetches; ++fetches) {
-    const std::vector<std::string> missing = repository.missing_files();
-    if (missing.empty()) break;
-    repository.fetch(missing.front(), monitor);
+  constexpr int kMostCommits = 3;
+  Path last;
+  for (int commits = 0; commits < kMostCommits && last != repository.snapshot(); ++commits) {
+    last = repository.snapshot();
+    fetch_model(repository, check_configs);
   }
   return repository.snapshot();
 }

@@ -7,6 +7,8 @@
 namespace abft {
 
 // The folder of "OWNER/NAME[@REVISION]" in the Hugging Face cache, downloaded first unless it is there.
-Path fetch_from_hub(const std::string& name, const Monitor& monitor);
+// `check_configs` sees that folder before any weights are fetched, and may refuse the model.
+Path fetch_from_hub(const std::string& name, const Monitor& monitor,
+                    const std::function<void(const Path&)>& check_configs);
 
 }  // namespace abft

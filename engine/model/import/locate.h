@@ -6,10 +6,10 @@
 // Finds the file and the format behind a model's name.
 namespace abft {
 
-enum class ModelFormat : std::uint8_t { safetensors, exported_program, torchscript };
+enum class ModelFormat : std::uint8_t { safetensors, checkpoint, exported_program, torchscript, onnx };
 
 struct ModelFile {
-  Path path;
+  std::vector<Path> paths;  // One, or its shards.
   ModelFormat format = ModelFormat::safetensors;
   std::optional<Card> card;  // From the config.json of a model folder.
 };
@@ -18,6 +18,8 @@ struct ModelFile {
 bool looks_like_model(const Path& path);
 
 // Finds the file behind a model's name, downloading it if need be, and tells its format by its content.
-ModelFile locate_model(const std::string& name, const Monitor& monitor);
+// `check_card` may refuse a model on the hub before its weights are fetched.
+ModelFile locate_model(const std::string& name, const Monitor& monitor,
+                       const std::function<void(const Card&)>& check_card = {});
 
 }  // namespace abft

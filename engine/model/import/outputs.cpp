@@ -56,8 +56,20 @@ bool gives_way(const Candidate& one, const Candidate& other) {
                                                                                   : later && other.width > 1;
 }
 
+// The outputs of a model that is no classifier: all floats with a part for each sample.
+std::vector<std::size_t> places_of_all(const std::vector<Output>& outputs, std::int64_t batch) {
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < outputs.size(); ++place) {
+    const at::Tensor& tensor = outputs[place].tensor;
+    if (tensor.defined() && tensor.is_floating_point() && tensor.dim() > 0 && tensor.size(0) == batch)
+      places.push_back(place);
+  }
+  return places;
+}
+
 std::size_t place_of_logits(std::vector<Candidate> left, const Card& card) {
-  if (left.empty()) throw InputError("does not return a tensor. An image classifier returns its logits.");
+  if (left.empty())
+    throw InputError("does not return a tensor. Export a model that returns its outputs as tensors.");
   if (!card.head.empty()) {
     const auto named = std::ranges::find(left, card.head, &Candidate::name);
     if (named != left.end()) return named->place;
@@ -85,15 +97,23 @@ std::size_t place_of_logits(std::vector<Candidate> left, const Card& card) {
 }  // namespace
 
 Program::Forward logits_among(Run run, bool may_be_several) {
-  return [run = std::move(run), may_be_several, place = std::make_shared<std::optional<std::size_t>>()](
+  return [run = std::move(run), may_be_several, places = std::make_shared<std::vector<std::size_t>>()](
              const Program& self, const at::Tensor& images) {
     std::optional<Lineage> lineage;
-    if (may_be_several && !*place) lineage.emplace();
+    if (may_be_several && places->empty()) lineage.emplace();
     const std::vector<Output> outputs = run(self, images);
-    if (!*place)
-      *place =
-          place_of_logits(candidates_in(outputs, images.size(0), lineage ? &*lineage : nullptr), self.card);
-    return outputs.at(**place).tensor;
+    if (places->empty()) {
+      const auto candidates = candidates_in(outputs, images.size(0), lineage ? &*lineage : nullptr);
+      const bool has_rows = std::ranges::any_of(candidates, &Candidate::width);
+      if (self.card.head.empty() && (self.card.compares_outputs || !has_rows))
+        *places = places_of_all(outputs, images.size(0));
+      if (places->empty()) *places = {place_of_logits(candidates, self.card)};
+    }
+    if (places->size() == 1) return outputs.at(places->front()).tensor;
+    std::vector<at::Tensor> rows;
+    for (const std::size_t place : *places)
+      rows.push_back(outputs.at(place).tensor.reshape({images.size(0), 1, -1}));
+    return at::cat(rows, 2);
   };
 }
 

@@ -1,0 +1,17 @@
+# Defines Arrow::Parquet from the folder in ABFT_ARROW_ROOT, or from the system. Debian has no Arrow, so ./run
+# takes it from the pyarrow wheel, whose libraries have only their versioned names.
+set(ABFT_ARROW_ROOT "" CACHE PATH "The folder of pyarrow, or the prefix of an Arrow installation")
+find_path(ARROW_INCLUDE parquet/arrow/reader.h HINTS ${ABFT_ARROW_ROOT}/include)
+if(NOT ARROW_INCLUDE)
+  message(STATUS "There is no Arrow, so this build reads no Parquet.")
+  return()
+endif()
+add_library(Arrow::Parquet INTERFACE IMPORTED GLOBAL)
+target_include_directories(Arrow::Parquet INTERFACE ${ARROW_INCLUDE})
+foreach(name parquet arrow)
+  file(GLOB in_wheel RELATIVE ${ARROW_INCLUDE}/.. ${ARROW_INCLUDE}/../lib${name}.so.*)
+  find_library(ARROW_${name} NAMES ${in_wheel} ${name} HINTS ${ARROW_INCLUDE}/.. ${ARROW_INCLUDE}/../lib REQUIRED)
+  target_link_libraries(Arrow::Parquet INTERFACE ${ARROW_${name}})
+endforeach()
+cmake_path(GET ARROW_arrow PARENT_PATH folder)
+set(ARROW_LIBRARY_DIR ${folder} CACHE INTERNAL "")
