@@ -67,28 +67,33 @@ void resize_row(const std::uint8_t* from, const std::vector<Taps>& columns, std:
   }
 }
 
-// Rows first, and rounded to bytes in between.
-void resize_plane(const std::uint8_t* from, std::int64_t width, int channels, const std::vector<Taps>& rows,
-                  const std::vector<Taps>& columns, Bytes& to) {
-  const std::int64_t top = rows.front().first;
-  const std::int64_t bottom = rows.back().first + std::ssize(rows.back().weights);
+// Of interleaved pixels, whose rows lie `step` bytes apart.
+Bytes with_new_width(const std::uint8_t* from, std::int64_t height, std::int64_t step, int channels,
+                     const std::vector<Taps>& columns) {
   const std::int64_t length = std::ssize(columns) * channels;
-  Bytes narrowed((bottom - top) * length);
-  for (std::int64_t row = top; row < bottom; ++row) {
+  Bytes to(height * length);
+  for (std::int64_t row = 0; row < height; ++row) {
     for (int channel = 0; channel < (channels == 3 ? 1 : channels); ++channel)
-      (channels == 3 ? resize_row<3> : resize_row<1>)(from + row * width * channels + channel, columns,
-                                                      channels, &narrowed[(row - top) * length + channel]);
+      (channels == 3 ? resize_row<3> : resize_row<1>)(from + row * step + channel, columns, channels,
+                                                      &to[row * length + channel]);
   }
+  return to;
+}
+
+// `from` starts at the first row that the taps read.
+Bytes with_new_height(const std::uint8_t* from, std::int64_t length, const std::vector<Taps>& rows) {
+  Bytes to(rows.size() * length);
   std::vector<int> sums;
-  for (const Taps& taps : rows) {
+  for (auto next = to.begin(); const Taps& taps : rows) {
     sums.assign(length, kHalf);
-    for (const std::uint8_t* row = &narrowed[(taps.first - top) * length]; const int weight : taps.weights) {
+    for (const std::uint8_t* row = from + (taps.first - rows.front().first) * length;
+         const int weight : taps.weights) {
       for (std::int64_t place = 0; place < length; ++place) sums[place] += weight * row[place];
       row += length;
     }
-    to.resize(to.size() + length);
-    std::ranges::transform(sums, to.end() - length, as_byte);
+    next = std::ranges::transform(sums, next, as_byte).out;
   }
+  return to;
 }
 
 }  // namespace
@@ -98,10 +103,23 @@ Image resized(const Image& image, ResizedAxis vertical, ResizedAxis horizontal, 
   const std::vector<Taps> rows = taps_along(size.height, vertical, bicubic);
   const std::vector<Taps> columns = taps_along(size.width, horizontal, bicubic);
   const int planes = image.planar ? size.channels : 1;
+  const int channels = size.channels / planes;
+  const std::int64_t step = std::int64_t{size.width} * channels;
+  const std::int64_t top = rows.front().first;
+  const std::int64_t bottom = rows.back().first + std::ssize(rows.back().weights);
+  // Each pass rounds to bytes, so their order shows. This is the rule from Pillow 13 on.
+  const bool is_height_first =
+      size.height - vertical.length > std::max<std::int64_t>(2 * (size.width - horizontal.length), 0);
   Bytes pixels;
-  for (int plane = 0; plane < planes; ++plane)
-    resize_plane(&std::get<Bytes>(image.pixels)[plane * size.values() / planes], size.width,
-                 size.channels / planes, rows, columns, pixels);
+  for (int plane = 0; plane < planes; ++plane) {
+    const std::uint8_t* from = &std::get<Bytes>(image.pixels)[plane * size.values() / planes + top * step];
+    const Bytes done =
+        is_height_first ? with_new_width(with_new_height(from, step, rows).data(), vertical.count, step,
+                                         channels, columns)
+                        : with_new_height(with_new_width(from, bottom - top, step, channels, columns).data(),
+                                          horizontal.count * channels, rows);
+    pixels.insert(pixels.end(), done.begin(), done.end());
+  }
   return {{size.channels, static_cast<int>(vertical.count), static_cast<int>(horizontal.count)},
           image.planar,
           image.range,

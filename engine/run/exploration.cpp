@@ -117,7 +117,7 @@ class Explorer {
 
   // One calibration pass then serves the curves too.
   void take_a_first_look() {
-    snapshot_.current = evaluator_.rough().advance(std::vector{current()}, 1, {monitor_.stop}).front();
+    snapshot_.current = evaluator_.rough().evaluate(config_, {monitor_.stop});
     snapshot_.is_rough = true;
     publish_(snapshot_);
     std::vector requests{current()};

@@ -118,6 +118,7 @@ Tolerated ToleranceFinder::search(const Config& config, double allowed_drop, con
 // One search's portions are often too small to keep all threads busy.
 std::vector<Tolerated> ToleranceFinder::find(std::span<const Config> configs, double allowed_drop,
                                              const Monitor& monitor) {
+  whole_.advance({}, whole_.selection().samples.value_or(0));  // It refuses more clean outputs than fit.
   std::vector<Tolerated> found(configs.size());
   std::atomic<std::uint64_t> done = 0;
   const Monitor overall{monitor.stop,

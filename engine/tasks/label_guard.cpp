@@ -46,15 +46,17 @@ class Inquiry {
   void gather(bool names_decided) {
     // Where the order of a few classes was inferred, each gets a look, however large the model.
     const bool each = !names_decided && std::ssize(groups_) <= kMostOfOneClass;
-    look_again_at(first_classes(each ? kMostOfOneClass : probe_.affordable(4, 128)));
+    const int affordable = probe_.affordable(2, 128);
+    // Among hundreds of classes, two right answers are no luck, and a large model should open without delay.
+    if (constexpr int kManyClasses = 100; affordable == 2 && std::ssize(groups_) >= kManyClasses) {
+      look_again_at(first_classes(affordable));
+      if (shifted_by(0).wins == affordable) return;
+    }
+    look_first_at(each ? kMostOfOneClass : std::max(affordable, 4));
     // Of two or three classes, one image each could all be lucky.
     if (std::ssize(groups_) < kEnoughForAPattern) look_again_at(first_classes(kEnoughForAPattern));
     const Contest given = shifted_by(0);
-    if (3 * given.wins <= 2 * given.images) {
-      std::vector<int> more = first_classes(12);
-      std::erase_if(more, [&](int label) { return groups_[label].asked > 0; });
-      look_again_at(more);
-    }
+    if (3 * given.wins <= 2 * given.images) look_first_at(12);
     const int budget = 8 * probe_.affordable(10, 128);
     for (std::vector<int> next = suspects(); !next.empty() && asked_ < budget; next = suspects())
       look_again_at(next);
@@ -118,6 +120,12 @@ class Inquiry {
     });
     spread.resize(std::min<std::size_t>(spread.size(), count));
     return spread;
+  }
+
+  void look_first_at(int classes) {
+    std::vector<int> unseen = first_classes(classes);
+    std::erase_if(unseen, [&](int label) { return groups_[label].asked > 0; });
+    look_again_at(unseen);
   }
 
   // Doubles the images seen of each class.

@@ -3,6 +3,7 @@
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include "kernels/cpu/convolution.h"
+#include "kernels/cpu/huge_pages.h"
 #include "kernels/cpu/scratch.h"
 #include "kernels/cpu/simd.h"
 
@@ -86,6 +87,7 @@ class Primitive {
         y_(planned.dst_desc()),
         scratch_(planned.scratchpad_desc()),
         packed_(planned.weights_desc(), cpu()) {
+    prefer_huge_pages(packed_.get_data_handle(), planned.weights_desc().get_size());
     dnnl::reorder(w, packed_).execute(this_threads_stream(), w, packed_);
     this_threads_stream().wait();
   }

@@ -11,6 +11,7 @@
 int main(int argc, char** argv) {
   using namespace abft;
   configure_process();
+  const double loading = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;  // Of the shared libraries.
   const Stopwatch launch;
   const QApplication application(argc, argv);
   QApplication::setOrganizationName("abft-explorer-bench");
@@ -29,9 +30,9 @@ int main(int argc, char** argv) {
     while (!flag) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
   };
   wait_for(drawn);
-  fmt::print("First estimate: {:.0f} ms\n", 1e3 * launch.seconds());
+  fmt::print("First estimate: {:.0f} ms\n", 1e3 * (loading + launch.seconds()));
   wait_for(curve_drawn);
-  fmt::print("First curve: {:.0f} ms\n", 1e3 * launch.seconds());
+  fmt::print("First curve: {:.0f} ms\n", 1e3 * (loading + launch.seconds()));
 
   double longest_stall = 0;
   Stopwatch since_beat;

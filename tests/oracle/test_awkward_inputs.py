@@ -80,7 +80,7 @@ def test_oversized_files_are_refused_under_a_cap(option, name, write, tmp_path):
     assert "memory" not in outcome.stderr
 
 
-def test_a_dropped_download_leaves_nothing_in_the_cache(tmp_path, monkeypatch):
+def test_a_dropped_download_never_passes_for_a_whole_one(tmp_path, monkeypatch):
     class Dropping(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
             self.send_response(200)
@@ -103,7 +103,7 @@ def test_a_dropped_download_leaves_nothing_in_the_cache(tmp_path, monkeypatch):
         monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
         assert "cannot be downloaded" in refusal("layers", "--model", "hf:some/model")
         server.shutdown()
-    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+    assert {path.suffix for path in tmp_path.rglob("*") if path.is_file()} == {".lock", ".incomplete"}
 
 
 def test_odd_layer_names_stay_text(tmp_path):

@@ -126,7 +126,7 @@ def test_an_image_processor_that_cannot_be_honoured_is_refused_by_name(tmp_path)
     for key, value in {
         "size": 48,
         "resample": 1,
-        "image_processor_type": "ConvNextImageProcessor",
+        "image_processor_type": "LevitImageProcessor",
         "pad_size": 40,
     }.items():
         stated = {"image_processor": {"size": 32, "do_pad": True, key: value}}

@@ -54,7 +54,7 @@ Threshold HistogramPlot::threshold() const {
 
 std::optional<Calibration> HistogramPlot::calibration() const {
   const Result& result = session_.measurements.results().current;
-  return result.samples > 0 ? result.layers[layer()].calibration : std::nullopt;
+  return result.samples > 0 && !result.surveys.empty() ? result.layers[layer()].calibration : std::nullopt;
 }
 
 std::optional<double> HistogramPlot::threshold_decade() const {

@@ -107,7 +107,7 @@ class DeviationOverview final : public LayerPlot {
            in_force.checksums ? std::log10(std::clamp(in_force.gemm_threshold, 1e-12, 1e12)) : NAN});
     }
     chart.series = {t1};
-    if (result.samples == 0) chart.notice = waiting_notice(session_);
+    if (result.samples == 0 || layers == 0) chart.notice = waiting_notice(session_);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "engine/model/graph/runner.h"
 
+#include "engine/common/workers.h"
 #include "engine/model/graph/reports.h"
 #include "engine/model/torch_scope.h"
 
@@ -262,12 +263,16 @@ Runner::Runner(Graph graph, Device device)
       steps_.push_back({std::move(*call), node.outputs, {}});
       continue;
     }
-    steps_.push_back({std::make_unique<GemmKernel>(std::get<GemmNode>(std::move(node.work)), batch_, device),
-                      node.outputs,
-                      {},
-                      static_cast<int>(step_of_layer_.size())});
+    steps_.push_back({nullptr, node.outputs, {}, static_cast<int>(step_of_layer_.size())});
     step_of_layer_.push_back(steps_.size() - 1);
   }
+  // Packing a large model's weights is much of the time that it takes to open.
+  parallel_for(std::ssize(step_of_layer_), device == Device::cpu ? available_threads() : 1, [&](Index layer) {
+    const TorchScope scope;
+    const std::size_t step = step_of_layer_[layer];
+    steps_[step].work =
+        std::make_unique<GemmKernel>(std::get<GemmNode>(std::move(graph.nodes[step].work)), batch_, device);
+  });
   for (Slot slot = 0; slot < std::ssize(last_use); ++slot) {
     if (last_use[slot] < 0) continue;
     const at::Tensor& constant = graph.values[slot].constant;

@@ -2,6 +2,9 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/common/workers.h"
+#include "engine/model/torch_scope.h"
+#include "kernels/cpu/huge_pages.h"
 
 namespace abft {
 namespace {
@@ -30,6 +33,7 @@ at::Tensor read_tensor(const InputFile& file, std::uint64_t data_start, const Js
   if (begin > end || bytes != static_cast<double>(end - begin))
     throw InputError("has a size that does not fit its shape. Save the file again.");
   const at::Tensor tensor = at::empty(std::vector<std::int64_t>(shape.begin(), shape.end()), type);
+  prefer_huge_pages(tensor.data_ptr(), tensor.nbytes());
   file.read(data_start + begin, tensor.data_ptr(), end - begin);
   return as_fp32(tensor);
 }
@@ -44,15 +48,19 @@ NamedTensors read_safetensors(const Path& path) {
     throw InputError("is not a safetensors file, or its header is over 16 MiB. Copy or download it again.");
   const Json header = parse_json(file.read(sizeof length, length));
   NamedTensors tensors;
-  std::uint64_t values = 0;
+  std::vector<NamedTensors::value_type*> places;
   for (const auto& item : header.items()) {
-    if (item.key() == "__metadata__") continue;
-    const at::Tensor tensor = within(in_quotes(item.key()),
-                                     [&] { return read_tensor(file, sizeof length + length, item.value()); });
-    values += tensor.numel();
-    if (values > file.size()) throw InputError("has tensors that overlap. Save it again.");
-    tensors[item.key()] = tensor;
+    if (item.key() != "__metadata__") places.push_back(&*tensors.try_emplace(item.key()).first);
   }
+  std::atomic<std::uint64_t> values = 0;
+  parallel_for(std::ssize(places), available_threads(), [&](std::int64_t index) {
+    const TorchScope scope;
+    auto& named = *places[index];
+    named.second = within(in_quotes(named.first),
+                          [&] { return read_tensor(file, sizeof length + length, header.at(named.first)); });
+    if ((values += named.second.numel()) > file.size())
+      throw InputError("has tensors that overlap. Save it again.");
+  });
   return tensors;
 }
 
