@@ -12,8 +12,11 @@ plain_library(Png spng.h spng)
 plain_library(Zip zip.h zip)
 target_link_libraries(Plain::Zip INTERFACE z)  # By name, as OpenMP is: PyTorch brings its own.
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(Vips REQUIRED IMPORTED_TARGET GLOBAL vips>=8.12)
+# Not through pkg-config, which would need the headers of all its formats on a bare GPU node too.
+plain_library(Vips vips/vips.h vips gobject-2.0 glib-2.0)
+find_path(GLIB_INCLUDE glib.h PATH_SUFFIXES glib-2.0 REQUIRED)
+cmake_path(GET glib-2.0_LIBRARY PARENT_PATH glib_folder)
+target_include_directories(Plain::Vips INTERFACE ${GLIB_INCLUDE} ${glib_folder}/glib-2.0/include)
 include(${PROJECT_SOURCE_DIR}/packaging/Arrow.cmake)
 include(${PROJECT_SOURCE_DIR}/packaging/Onnx.cmake)
 
@@ -31,7 +34,7 @@ add_library(abft_core STATIC ${sources} ${of_models})
 set_source_files_properties(data/resize.cpp PROPERTIES COMPILE_OPTIONS -O3)  # For its loops' vectors.
 target_link_libraries(abft_core
   PUBLIC abft_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Jpeg Plain::Png Plain::Zip PkgConfig::Vips
+  PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Jpeg Plain::Png Plain::Zip Plain::Vips
           $<TARGET_NAME_IF_EXISTS:Arrow::Parquet>)
 
 sources_in(sources model)
@@ -55,6 +58,7 @@ sources_in(sources figure)
 add_library(abft_figure STATIC)
 target_link_libraries(abft_figure PUBLIC abft_run)
 if(ABFT_GUI)
+  find_package(PkgConfig REQUIRED)
   pkg_check_modules(Rsvg REQUIRED IMPORTED_TARGET GLOBAL librsvg-2.0>=2.52)
   target_link_libraries(abft_figure PRIVATE PkgConfig::Rsvg Plain::Png)
   list(FILTER sources EXCLUDE REGEX "/no_conversion\\.cpp$")

@@ -3,7 +3,7 @@
 # ONNX's ready-made library loads a shared Protocol Buffers, and LibTorch may load another version of it. The
 # two would bind to each other's functions. So ours is linked statically, and kept out of the program's exports.
 find_file(ONNX_SCHEMA onnx/onnx.proto REQUIRED)
-find_program(PROTOC protoc HINTS ${ONNX_SCHEMA}/../../../bin REQUIRED)
+find_program(PROTOC protoc REQUIRED)
 find_path(PROTOBUF_INCLUDE google/protobuf/message_lite.h REQUIRED)
 find_library(PROTOBUF_LITE libprotobuf-lite.a REQUIRED)
 cmake_path(GET ONNX_SCHEMA PARENT_PATH schema_folder)

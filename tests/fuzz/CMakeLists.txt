@@ -19,7 +19,7 @@ fuzzed_library(fuzzed_readers
   data/sample_table.cpp model/import/checkpoint_contents.cpp model/import/weight_files.cpp
   model/card.cpp model/card_timm.cpp model/card_transformers.cpp
   measures/sums.cpp results/campaign.cpp results/window_study.cpp tune/study_file.cpp)
-target_link_libraries(fuzzed_readers PUBLIC PkgConfig::Vips)
+target_link_libraries(fuzzed_readers PUBLIC Plain::Vips)
 if(TARGET Arrow::Parquet)
   target_sources(fuzzed_readers PRIVATE ${PROJECT_SOURCE_DIR}/engine/data/parquet.cpp)
   target_link_libraries(fuzzed_readers PUBLIC Arrow::Parquet)

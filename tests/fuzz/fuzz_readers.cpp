@@ -30,15 +30,15 @@ void read_data(const Path& path) {
   if (!data.labels.values.empty()) readings_of(data.labels.named(), {2, {"cat", "dog"}});
 }
 
-// A mutated archive would only fail its checksum, so the bytes are its entries: name, \1, content, \2.
+// A mutated archive would only fail its checksum, so the bytes are its entries: name, <|, content, |>.
 void pack(const Path& path) {
   const std::string entries = InputFile(path).whole(1);
   zip_t* archive = zip_open(path.c_str(), ZIP_TRUNCATE, nullptr);
-  for (const auto part : std::views::split(entries, '\2')) {
+  for (const auto part : std::views::split(entries, std::string_view("|>"))) {
     const std::string_view entry(part.begin(), part.end());
-    const std::size_t split = entry.find('\1');
+    const std::size_t split = entry.find("<|");
     if (split == std::string_view::npos) continue;
-    zip_source_t* source = zip_source_buffer(archive, entry.data() + split + 1, entry.size() - split - 1, 0);
+    zip_source_t* source = zip_source_buffer(archive, entry.data() + split + 2, entry.size() - split - 2, 0);
     if (zip_file_add(archive, std::string(entry.substr(0, split)).c_str(), source, 0) < 0)
       zip_source_free(source);
   }

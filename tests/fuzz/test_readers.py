@@ -46,7 +46,7 @@ def write_pt2(path):
 def list_entries(path):
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if "sample_inputs" not in name]
-        entries = b"\2".join(name.encode() + b"\1" + archive.read(name) for name in names)
+        entries = b"|>".join(name.encode() + b"<|" + archive.read(name) for name in names)
     path.write_bytes(entries)
 
 
@@ -82,7 +82,7 @@ def write_quantised_onnx(path):
 
 def write_parquet(path):
     Image.fromarray(PIXELS[0]).save(picture := io.BytesIO(), "png")
-    cells = [{"bytes": picture.getvalue()}] * 2 if "image" in path.name else PIXELS.reshape(2, -1).tolist()
+    cells = [{"bytes": picture.getvalue()}] * 2 if "image" in path.name else (8 * PIXELS).reshape(2, -1).tolist()
     pq.write_table(pa.table({"x": cells, "label": [0, 1]}), path, compression="none", store_schema=False)
 
 

@@ -133,7 +133,7 @@ TEST(ImageFolder, KeepsTheNumberOfAnEmptyClassAndPassesOverNoImage) {
   EXPECT_THAT(listed_labels(open_dataset(scratch.path()), 3), ElementsAre(0, 2));
   EXPECT_THAT(listed_labels(open_dataset(scratch.path()), 2), ElementsAre(0, 1));
   scratch.write("cat/b.webp", "");
-  EXPECT_THAT([&] { open_dataset(scratch.path()); }, refuses("cat/b.webp"));
+  EXPECT_THAT(listed_labels(open_dataset(scratch.path()), 3), ElementsAre(0, 2, 2));
 }
 
 TEST(Folder, OfSeveralDataSetsIsRefused) {
