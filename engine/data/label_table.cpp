@@ -38,12 +38,6 @@ struct Layout {
   Row header;
 };
 
-std::vector<std::string> headings_in(const Row& header) {
-  std::vector<std::string> headings(header.cells.size());
-  std::ranges::transform(header.cells, headings.begin(), bare_heading);
-  return headings;
-}
-
 std::optional<Layout> find_layout(std::string_view text, char separator, const ImageFinder& images) {
   CsvReader reader(text, separator);
   std::vector<Row> above;
@@ -94,11 +88,7 @@ std::optional<std::size_t> find_label_column(const Layout& layout) {
     if (starts_with_synset(layout.first.cell(column))) synsets.push_back(column);
   }
   if (synsets.size() == 1) return synsets.front();
-  if (others.size() > 1) {
-    throw InputError(fmt::format(
-        "could have its labels in column {} or {}. Put the heading \"label\" above the right one.",
-        others[0] + 1, others[1] + 1));
-  }
+  if (others.size() > 1) refuse_two_label_columns(others);
   return others.empty() ? std::nullopt : std::optional(others[0]);
 }
 

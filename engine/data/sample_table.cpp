@@ -47,23 +47,33 @@ bool counts_columns(const Row& row) {
   return next > 3;
 }
 
-// The first row of samples has numbers in all but its label and its id.
+// The first row of samples is mostly numbers. A row of units may lie between it and the header.
 Layout find_layout(std::string_view text, char separator) {
   CsvReader reader(text, separator);
   Layout layout{separator};
   for (int row = 0; row < kRowsSearched && reader.next(layout.first); ++row) {
+    const std::vector<std::string>& cells = layout.first.cells;
     const std::size_t numbers = numbers_in(layout.first);
-    const std::size_t words = layout.first.cells.size() - numbers;
-    if (std::ranges::any_of(layout.first.cells, has_image_extension)) break;
-    if (words <= 2 && numbers >= std::max<std::size_t>(words, 2) &&
-        !(layout.header.cells.size() != layout.first.cells.size() && counts_columns(layout.first))) {
+    const std::size_t words = cells.size() - numbers - std::ranges::count(cells, "");
+    const bool is_under_header = layout.header.cells.size() == cells.size();
+    if (std::ranges::any_of(cells, has_image_extension)) break;
+    if (numbers >= std::max<std::size_t>(words, 2) && (is_under_header || !counts_columns(layout.first))) {
       layout.numbers = numbers;
       break;
     }
-    layout.header = layout.first;
+    if (!is_under_header) layout.header = layout.first;
+    if (column_headed_as_labels(headings_in(layout.first)) || std::ranges::count(layout.header.cells, "") > 1)
+      layout.header = layout.first;
   }
   if (layout.header.cells.size() != layout.first.cells.size()) layout.header = {};
   return layout;
+}
+
+// A spreadsheet's error, such as #N/A, starts a row of samples and no comment.
+bool is_a_sample(const Row& row, const Layout& layout) {
+  const bool is_comment =
+      row.cells[0].starts_with('#') && numbers_in(row) + 2 < std::max<std::size_t>(layout.numbers, 3);
+  return row.line >= layout.first.line && !is_comment;
 }
 
 struct Columns {
@@ -71,19 +81,27 @@ struct Columns {
   std::vector<std::size_t> values;
 };
 
-Columns columns_of(const Layout& layout) {
-  std::vector<std::string> headings;
-  for (const std::string& cell : layout.header.cells) headings.push_back(bare_heading(cell));
-  Columns columns{column_headed_as_labels(headings)};
-  for (std::size_t column = 0; column < layout.first.cells.size(); ++column) {
-    const std::string& cell = layout.first.cells[column];
-    if (column == columns.label || (!headings.empty() && numbers_rows(headings[column]))) continue;
-    if (cell.empty() && column + 1 == layout.first.cells.size()) continue;
-    if (!columns.label && !cell.empty() && !number_in(cell))
-      columns.label = column;
-    else
-      columns.values.push_back(column);
+// A column without any number in its first rows holds the labels, or else remarks.
+Columns columns_of(std::string_view text, const Layout& layout) {
+  std::vector<bool> has_number(layout.first.cells.size());
+  CsvReader reader(text, layout.separator);
+  for (Row row; reader.next(row) && row.line < layout.first.line + kRowsSearched;) {
+    if (!is_a_sample(row, layout)) continue;
+    for (std::size_t column = 0; column < has_number.size(); ++column)
+      has_number[column] = has_number[column] || number_in(row.cell(column));
   }
+  const std::vector<std::string> headings = headings_in(layout.header);
+  Columns columns{column_headed_as_labels(headings)};
+  std::vector<std::size_t> of_words;
+  for (std::size_t column = 0; column < has_number.size(); ++column) {
+    const bool is_id =
+        !headings.empty() && numbers_rows(headings[column]) && (column == 0 || !headings[column].empty());
+    if (column == columns.label || is_id) continue;
+    if (has_number[column]) columns.values.push_back(column);
+    if (!has_number[column] && !layout.first.cells[column].empty()) of_words.push_back(column);
+  }
+  if (!columns.label && of_words.size() > 1) refuse_two_label_columns(of_words);
+  if (!columns.label && of_words.size() == 1) columns.label = of_words.front();
   return columns;
 }
 
@@ -93,6 +111,18 @@ std::string bare_heading(std::string_view heading) {
   std::string bare = lower_case(heading);
   std::erase_if(bare, [](unsigned char letter) { return letter < 0x80 && std::isalnum(letter) == 0; });
   return bare;
+}
+
+std::vector<std::string> headings_in(const CsvReader::Row& header) {
+  std::vector<std::string> headings(header.cells.size());
+  std::ranges::transform(header.cells, headings.begin(), bare_heading);
+  return headings;
+}
+
+void refuse_two_label_columns(const std::vector<std::size_t>& columns) {
+  throw InputError(
+      fmt::format("could have its labels in column {} or {}. Put the heading \"label\" above the right one.",
+                  columns[0] + 1, columns[1] + 1));
 }
 
 bool numbers_rows(const std::string& bare) {
@@ -147,13 +177,13 @@ std::optional<Dataset> read_sample_table(std::string_view text, std::size_t fewe
     if (layout.numbers == 0) layout = find_layout(text, separator);
   }
   if (layout.numbers < fewest_numbers) return std::nullopt;
-  const Columns columns = columns_of(layout);
+  const Columns columns = columns_of(text, layout);
   std::vector<float> values;
   std::vector<std::string> labels;
   std::int64_t rows = 0;
   CsvReader reader(text, layout.separator);
   for (Row row; reader.next(row);) {
-    if (row.line < layout.first.line || row.cells[0].starts_with('#')) continue;
+    if (!is_a_sample(row, layout)) continue;
     monitor.check();
     ++rows;
     if (row.cells.size() > layout.first.cells.size() && !row.cells.back().empty())

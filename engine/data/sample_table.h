@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "engine/data/csv.h"
 #include "engine/data/dataset.h"
 
 // Reads tables that hold the samples themselves, one in each row.
@@ -19,6 +20,8 @@ Dataset from_rows(std::span<const float> values, std::vector<std::int64_t> shape
 
 // These say what the headings and labels of any table mean.
 std::string bare_heading(std::string_view heading);
+std::vector<std::string> headings_in(const CsvReader::Row& header);  // Bare ones.
+[[noreturn]] void refuse_two_label_columns(const std::vector<std::size_t>& columns);
 bool numbers_rows(const std::string& bare);
 std::optional<std::size_t> column_headed_as_labels(const std::vector<std::string>& bare_headings);
 std::string label_name(const std::string& cell);

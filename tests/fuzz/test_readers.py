@@ -82,7 +82,9 @@ def write_quantised_onnx(path):
 
 def write_parquet(path):
     Image.fromarray(PIXELS[0]).save(picture := io.BytesIO(), "png")
-    cells = [{"bytes": picture.getvalue()}] * 2 if "image" in path.name else (8 * PIXELS).reshape(2, -1).tolist()
+    cells = (
+        [{"bytes": picture.getvalue()}] * 2 if "image" in path.name else (8 * PIXELS).reshape(2, -1).tolist()
+    )
     pq.write_table(pa.table({"x": cells, "label": [0, 1]}), path, compression="none", store_schema=False)
 
 

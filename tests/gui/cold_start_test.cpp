@@ -25,6 +25,24 @@ class ColdStart : public Window {
   }
 };
 
+class ComparedOutputs : public Window {
+ protected:
+  ComparedOutputs()
+      : Window({.model = {.name = kDemoModel, .max_error = "1%"},
+                .selection = {.samples = 32},
+                .config = {.defaults = {.ber = 1e-8}}}) {}
+};
+
+TEST_F(ComparedOutputs, AreJudgedAsOnTheCommandLine) {
+  const Json printed =
+      run_abft({"eval", "--json", "--images", "32", "--max-error", "1%", "--method", "none", "--ber", "1e-8"})
+          .json();
+  EXPECT_GT(printed["sdc_rate"], 0);
+  EXPECT_THAT(text_of("answer"), HasSubstr("from 100.0% to " + percent_text(printed["accuracy"], 1)));
+  EXPECT_THAT(part<SampleStrip>().accessibleDescription().toStdString(),
+              testing::StartsWith("Clean: intact"));
+}
+
 TEST_F(ColdStart, TheFirstScreenAnswersAsTheCommandLineDoes) {
   const Json points =
       run_abft({"sweep", "--json", "--images", "64", "--methods", "all", "--ber", "1e-6"}).json()["points"];

@@ -84,6 +84,12 @@ def test_a_table_in_any_spelling(tmp_path):
         found, result = clean_logits(tmp_path, *source, "--data", tmp_path / name)
         np.testing.assert_allclose(found, expected, atol=1e-4, err_msg=name)
         assert result["accuracy"] == 1
+    (tmp_path / "units.csv").write_text(
+        "a,b,c,d,label,,remark\n[m],[s],,,,,\n" + plain.replace("\n", ",,fine\n")
+    )
+    np.testing.assert_array_equal(clean_logits(tmp_path, *source, "--data", tmp_path / "units.csv")[0], found)
+    (tmp_path / "bare.csv").write_text(plain + "#N/A,2,3,4,iris-a\n")
+    assert "line 41: column 1" in refusal("eval", *source, "--data", tmp_path / "bare.csv")
     (tmp_path / "bare.csv").write_text(plain + "1,,3,4,iris-a\n")
     assert "line 41: column 2" in refusal("eval", *source, "--data", tmp_path / "bare.csv")
     np.save(tmp_path / "wrong.npy", raw[:, :3].numpy())
