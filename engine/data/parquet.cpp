@@ -92,10 +92,10 @@ class Shard {
 
 // Arrow throws for some damage, and returns a status for other.
 template <class Step>
-auto in_shard(const Path& path, Step step) {
+auto within_shard(const Path& path, Step step) {
   return within(path.filename(), [&] {
     try {
-      return step(Shard(path));
+      return step();
     } catch (const parquet::ParquetException& error) {
       refuse(error.what());
     }
@@ -212,8 +212,7 @@ class Images {
   Image load(std::int64_t row, int channels) {
     std::unique_lock lock(mutex_);
     auto& [first, group] = *std::prev(groups.upper_bound(row));
-    if (group.edges.empty())
-      group.edges = in_shard(group.shard, [&](const Shard& shard) { return unpack(shard, group.number); });
+    if (group.edges.empty()) within_shard(group.shard, [this, &wanted = group] { unpack(wanted); });
     const std::uint64_t start = group.edges.at(row - first);
     const std::string bytes = unpacked_.read(start, group.edges.at(row - first + 1) - start);
     lock.unlock();
@@ -221,9 +220,11 @@ class Images {
   }
 
  private:
-  std::vector<std::uint64_t> unpack(const Shard& shard, int group) {
+  void unpack(Group& group) {
+    // Opening reads the list of all row groups, so a shard stays open while its groups are asked for.
+    if (!open_ || open_->first != group.shard) open_.emplace(group.shard, Shard(group.shard));
     std::vector<std::uint64_t> edges;
-    shard.read(group, {column}, [&](const arrow::RecordBatch& batch) {
+    open_->second.read(group.number, {column}, [&](const arrow::RecordBatch& batch) {
       std::shared_ptr<arrow::Array> cells = batch.column(0);
       if (cells->type_id() == arrow::Type::STRUCT)
         cells = static_cast<const arrow::StructArray&>(*cells).GetFieldByName("bytes");
@@ -238,10 +239,11 @@ class Images {
       }
     });
     edges.push_back(unpacked_.size());
-    return edges;
+    group.edges = std::move(edges);
   }
 
   std::mutex mutex_;
+  std::optional<std::pair<Path, Shard>> open_;
   InputFile unpacked_ = InputFile::temporary();
 };
 
@@ -308,8 +310,7 @@ Dataset with_images(const Contents& contents) {
 
 Dataset open_parquet(const std::vector<Path>& shards, const Monitor& monitor) {
   Contents contents;
-  for (const Path& path : shards)
-    in_shard(path, [&](const Shard& shard) { contents.add(shard, path, monitor); });
+  for (const Path& path : shards) within_shard(path, [&] { contents.add(Shard(path), path, monitor); });
   if (contents.rows == 0) throw InputError("has no rows. Give at least one sample.");
   // The hub marks a test split's hidden labels so.
   if (std::ranges::count(contents.labels, "-1") == contents.rows) contents.labels.clear();

@@ -1,4 +1,4 @@
-"""Times each reader at a usual size and at ten times that, and ONNX against .pt2: readers.py TEST_BATCH.bin"""
+"""Times each reader at a usual size and at ten times that, and ONNX against .pt2: readers.py CIFAR.bin"""
 
 import io
 import json
