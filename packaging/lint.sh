@@ -21,10 +21,10 @@ jq -r '.[].file' build/lint/compile_commands.json | sort -u >build/lint/sources
 since=$(cat .ci/tidy-since)
 if [[ ${2:-} != --all ]] && git cat-file -e "$since^{commit}" 2>/dev/null && git diff --quiet "$since" -- .clang-tidy; then
   git diff --name-only "$since" | sed "s|^|$PWD/|" >build/lint/changed
-  # Ninja lists each object's source, and then its headers.
-  ninja -C build -t deps | awk '
+  # Ninja lists each object's source, and then its headers. A compiler cache may have made their paths relative.
+  ninja -C build -t deps | sed "s|^ *\.\./| $PWD/|" | awk '
     FILENAME == ARGV[1] { is_source[$0]; next }
-    FILENAME == ARGV[2] { is_changed[$0]; next }
+    FILENAME == ARGV[2] { is_changed[$0]; if ($0 in is_source) print; next }
     /^[^ ]/ { source = ""; next }
     source == "" { source = $1 }
     source in is_source && $1 in is_changed && (!($1 in includer) || source in is_changed) { includer[$1] = source }

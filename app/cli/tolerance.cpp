@@ -80,6 +80,7 @@ void run_tolerance(const Invocation& invocation) {
 
   const Stopwatch watch;
   std::vector<Config> configs;
+  configs.reserve(methods.size());
   for (const std::optional<Method>& method : methods) {
     configs.push_back(with_typed_protection(
         method ? setup.config.for_curve_of(*method, of.model.layer_names()) : setup.config, options));

@@ -87,7 +87,8 @@ class Machine {
 
  private:
   void spend(std::size_t steps) {
-    if ((steps_ += steps) > kMostSteps || values_.size() > Pickle::kMostValues)
+    steps_ += steps;
+    if (steps_ > kMostSteps || values_.size() > Pickle::kMostValues)
       throw InputError("holds over 2,000,000 separate values. Save its numbers as arrays or tensors.");
   }
 
@@ -204,7 +205,7 @@ class Machine {
   }
   // clang-format on
 
-  const std::vector<const Pickled*>& copy_of(const std::vector<const Pickled*>& items) {
+  std::vector<const Pickled*> copy_of(const std::vector<const Pickled*>& items) {
     spend(items.size());
     return items;
   }

@@ -72,8 +72,10 @@ Program import_file(const ModelFile& file, const ModelSource& source) {
 
 // A model of one file has that file's hash.
 std::string hash_of(const std::vector<Path>& files, std::string so_far = "") {
-  for (const Path& file : files)
-    so_far = so_far.empty() ? InputFile(file).sha256() : sha256(so_far + InputFile(file).sha256());
+  for (const Path& file : files) {
+    const std::string own = InputFile(file).sha256();
+    so_far = so_far.empty() ? own : sha256(so_far.append(own));
+  }
   return so_far;
 }
 

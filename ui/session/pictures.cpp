@@ -49,7 +49,7 @@ QImage traces_of(const Image& sample) {
   painter.setPen({Qt::darkBlue, 2});
   for (Index trace = 0; trace < traces; ++trace) {
     QPolygonF line;
-    for (Index place = 0; place < length; place += divide_up<Index>(length, 4 * kSide)) {
+    for (Index place = 0; place < length; place += divide_up<Index>(length, Index{4} * kSide)) {
       const double level =
           highest > lowest ? (values[trace * length + place] - lowest) / (highest - lowest) : 0.5;
       line << QPointF(kSide * (static_cast<double>(place) + 0.5) / static_cast<double>(length),

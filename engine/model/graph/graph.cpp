@@ -58,9 +58,7 @@ class Fusion {
       Node& reader = graph_.nodes[readers_[y].front()];
       const auto* call = std::get_if<Call>(&reader.work);
       if (!call || reader.outputs.empty()) return;
-      if (next == Step::norm && fuse_bias(*gemm, *call, y)) {
-        next = Step::residual;
-      } else if (next == Step::norm && fuse_batch_norm(*gemm, *call, graph_)) {
+      if (next == Step::norm && (fuse_bias(*gemm, *call, y) || fuse_batch_norm(*gemm, *call, graph_))) {
         next = Step::residual;
       } else if (next <= Step::residual && fuse_residual(*gemm, *call, y, index)) {
         next = Step::relu;

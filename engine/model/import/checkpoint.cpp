@@ -55,7 +55,7 @@ class SavedFile {
     if (std::ranges::count(names, folder_ + "byteorder") > 0 &&
         archive_->text(folder_ + "byteorder", 1) != "little")
       throw InputError("was saved on a big-endian machine. Load it in PyTorch, and save it again.");
-    pickle_.emplace(archive_->unpack(folder_ + "data.pkl"));
+    pickle_ = std::make_unique<Pickle>(archive_->unpack(folder_ + "data.pkl"));
   }
 
   // Three pickles describe the format, one holds the object, and one lists the storages that follow it.
@@ -64,7 +64,8 @@ class SavedFile {
       throw InputError("is a pickle, but not one of torch.save. Save model.state_dict() with that.");
     std::uint64_t start = 0;
     for (int header = 0; header < 3; ++header) start = Pickle(file_, start).end();
-    const Pickle keys(file_, pickle_.emplace(file_, start).end());
+    pickle_ = std::make_unique<Pickle>(file_, start);
+    const Pickle keys(file_, pickle_->end());
     std::map<std::string, const Pickled*> references;
     for (const Pickled& value : pickle_->values()) {
       if (value.kind == Pickled::Kind::reference) references[value[2].text] = &value;
@@ -96,7 +97,7 @@ class SavedFile {
   std::optional<ZipArchive> archive_;
   std::string folder_;                   // In the archive.
   std::map<std::string, Place> places_;  // In the older format.
-  std::optional<Pickle> pickle_;
+  std::unique_ptr<Pickle> pickle_;
   std::map<std::string, at::Tensor> storages_;
 };
 

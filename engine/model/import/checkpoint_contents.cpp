@@ -146,7 +146,7 @@ Card card_recorded_in(const Pickled& saved) {
   if (!config["model_args"].is_object()) config["model_args"] = Json::object();
   config["model_args"].update({{"global_pool", option("gp")}, {"bn_eps", option("bn_eps")}});
   for (const char* key : {"input_size", "mean", "std", "crop_pct", "interpolation"}) {
-    if (option(key) != "") config[key] = option(key);
+    if (!option(key).is_string() || !options.at(key).text.empty()) config[key] = option(key);
   }
   if (config["input_size"].is_null()) config["input_size"] = option("img_size");
   if (has("in_chans") && !option("in_chans").is_null()) config["model_args"]["in_chans"] = option("in_chans");

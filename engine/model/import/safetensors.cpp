@@ -58,8 +58,8 @@ NamedTensors read_safetensors(const Path& path) {
     auto& named = *places[index];
     named.second = within(in_quotes(named.first),
                           [&] { return read_tensor(file, sizeof length + length, header.at(named.first)); });
-    if ((values += named.second.numel()) > file.size())
-      throw InputError("has tensors that overlap. Save it again.");
+    values += named.second.numel();
+    if (values > file.size()) throw InputError("has tensors that overlap. Save it again.");
   });
   return tensors;
 }

@@ -177,11 +177,7 @@ Values general_product(Op op) {
   return {op.has(2) ? at::add(y.tensor * alpha, op[2], beta) : y.tensor * alpha};
 }
 
-Values einsum(Op op) {
-  std::vector<at::Tensor> operands;
-  for (std::size_t place = 0; place < op.inputs.size(); ++place) operands.push_back(op[place]);
-  return {at::einsum(op.text("equation", ""), operands)};
-}
+Values einsum(Op op) { return {at::einsum(op.text("equation", ""), op.tensors())}; }
 
 Values place_of_extreme(Op op) {
   if (op.integer("select_last_index", 0) != 0) Operation::refuse("select_last_index");

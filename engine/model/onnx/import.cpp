@@ -135,6 +135,7 @@ Program import_onnx(const Path& path, const Card& card) {
     const at::Tensor input = has_channels_last(file->input_shape) ? images.permute({0, 2, 3, 1}) : images;
     const Values values = Walk(*file, self.weights, input).run(file->graph);
     std::vector<Output> outputs;
+    outputs.reserve(values.size());
     for (std::size_t place = 0; place < values.size(); ++place)
       outputs.push_back({{file->graph.outputs[place]}, values[place].tensor});
     return outputs;

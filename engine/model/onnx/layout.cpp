@@ -58,11 +58,7 @@ Values unsqueeze(Op op) {
   return {moved(op, result)};
 }
 
-Values concatenate(Op op) {
-  std::vector<at::Tensor> parts;
-  for (std::size_t place = 0; place < op.inputs.size(); ++place) parts.push_back(op[place]);
-  return {at::cat(parts, op.axis(0))};
-}
+Values concatenate(Op op) { return {at::cat(op.tensors(), op.axis(0))}; }
 
 Values split(Op op) {
   const Integers lengths = op.attribute_or_input("split", 1);

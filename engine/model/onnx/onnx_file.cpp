@@ -15,7 +15,7 @@ constexpr int kMostNodes = 200'000;
 
 std::uint64_t whole_number(const std::string& text) {
   const double number = to_number(text).value_or(-1);
-  if (!(number >= 0 && number < 1e15))
+  if (std::isnan(number) || number < 0 || number > 1e15)
     throw InputError("has a damaged place for its data. Save the model again.");
   return static_cast<std::uint64_t>(number);
 }
@@ -128,7 +128,8 @@ class Reader {
         file_.weight_files.push_back(folder_ / name);
         unread_bytes_ += static_cast<double>(file.size());
       }
-      if ((unread_bytes_ -= bytes) < 0) throw InputError("is cut short. Copy or download it again.");
+      unread_bytes_ -= bytes;
+      if (unread_bytes_ < 0) throw InputError("is cut short. Copy or download it again.");
       const at::Tensor tensor = at::empty(sizes, type);
       file.read(whole_number(place["offset"]), tensor.data_ptr(), tensor.nbytes());
       return tensor;

@@ -24,7 +24,13 @@ std::vector<double> Operation::reals_in(std::size_t place) const {
   return {numbers.begin(), numbers.end()};
 }
 
-const Integers& Operation::affordable(const Integers& sizes) {
+std::vector<at::Tensor> Operation::tensors() const {
+  std::vector<at::Tensor> all(inputs.size());
+  for (std::size_t place = 0; place < all.size(); ++place) all[place] = input(place).tensor;
+  return all;
+}
+
+Integers Operation::affordable(Integers sizes) {
   constexpr double kMostValues = 1 << 27;
   double values = 1;
   for (const std::int64_t side : sizes) values *= std::max(1.0, std::abs(static_cast<double>(side)));

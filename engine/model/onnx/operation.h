@@ -40,13 +40,15 @@ struct Operation {
   const at::Tensor& operator[](std::size_t place) const { return input(place).tensor; }
   at::Tensor optional(std::size_t place) const { return has(place) ? inputs[place].tensor : at::Tensor(); }
 
+  std::vector<at::Tensor> tensors() const;
+
   // These read an input that is the same for every sample, such as a shape.
   Integers integers_in(std::size_t place) const;
   std::vector<double> reals_in(std::size_t place) const;
 
   bool states(const std::string& name) const { return node.attributes.contains(name); }
-  Integers integers(const std::string& name, Integers otherwise = {}) const {
-    return states(name) ? node.attributes.at(name).integers : std::move(otherwise);
+  Integers integers(const std::string& name, const Integers& otherwise = {}) const {
+    return states(name) ? node.attributes.at(name).integers : otherwise;
   }
   std::int64_t integer(const std::string& name, std::int64_t otherwise) const {
     return integers(name, {otherwise}).at(0);
@@ -72,7 +74,7 @@ struct Operation {
   }
 
   // Passes the sizes of a tensor that a few numbers in the file would make, unless it is absurdly large.
-  static const Integers& affordable(const Integers& sizes);
+  static Integers affordable(Integers sizes);
 };
 
 using Rule = std::function<Values(const Operation&)>;

@@ -194,7 +194,8 @@ Values resize(Op op) {
     const auto from = static_cast<double>(x.size(axis));
     const double scale = lengths.empty() ? stated.at(place) : static_cast<double>(lengths.at(place)) / from;
     if (scale == 1 || (axis == 0 && op.exported_batch == 1)) continue;
-    if (!(scale > 0 && scale * from < 1e6)) Operation::refuse("resizing by this factor");
+    if (!std::isfinite(scale) || scale <= 0 || scale * from > 1e6)
+      Operation::refuse("resizing by this factor");
     Integers sizes = x.sizes().vec();
     sizes[axis] =
         lengths.empty() ? static_cast<std::int64_t>(static_cast<float>(from * scale)) : lengths[place];
