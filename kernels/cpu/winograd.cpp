@@ -11,6 +11,7 @@
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/dispatch.h"
+#include "kernels/cpu/huge_pages.h"
 #include "kernels/cpu/scratch.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -188,6 +189,7 @@ class WinogradConvolution final : public Convolution {
         weights_(hwy::AllocateAligned<float>(Index{kPlanes} * shape_.m * shape_.channels)),
         padding_(shape_.channels) {
     if (!weights_) throw std::bad_alloc();
+    prefer_huge_pages(weights_.get(), sizeof(float) * kPlanes * shape_.m * shape_.channels);
     for (int tile = 0; tile < tiles_in_sample(shape_); ++tile)
       tiles_.push_back({offsets_of<4>(shape_, tile), offsets_of<2>(shape_, tile)});
     const Index channels = shape_.channels;

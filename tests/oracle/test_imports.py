@@ -218,12 +218,13 @@ def test_a_truncated_file_is_named(save, tmp_path):
     assert f"{path}: is cut short" in refusal("layers", "--model", path)
 
 
-def test_a_checkpoint_prints_a_command_that_converts_it(tmp_path):
-    model = randomised(timm.create_model("resnet50", num_classes=7), (3, 64, 64))
+def test_another_architectures_checkpoint_prints_a_command_that_converts_it(tmp_path):
+    model = randomised(torchvision.models.squeezenet1_1(num_classes=7), (3, 64, 64))
     torch.save({"state_dict": nn.DataParallel(model).state_dict(), "epoch": 3}, tmp_path / "my net.pth")
     command = shlex.split(refusal("layers", "--model", tmp_path / "my net.pth").splitlines()[-1])
-    subprocess.run([sys.executable, *command[1:]], check=True)
-    check(model, (3, 224, 224), tmp_path / "my net.pt2", tmp_path)
+    own = {"NAME": "torchvision:squeezenet1_1", "FILE": tmp_path / "my net.pth"}
+    subprocess.run([sys.executable, *(own.get(word, word) for word in command[1:])], check=True, cwd=tmp_path)
+    check(model, (3, 224, 224), tmp_path / "model.pt2", tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,7 @@ void recognise_architecture(const NamedTensors& weights, Card& card) {
   card.architecture = weights.contains("cls_token")      ? transformer_name(weights, size)
                       : weights.contains("conv1.weight") ? resnet_name(weights)
                                                          : vgg_name(weights);
+  if (!resnet(card) && !vgg(card) && !vision_transformer(card)) card.architecture.clear();
   if (card.architecture.starts_with("cifar_") && size.height == 0) size = {size.channels, 32, 32};
   for (const char* first : {"conv1.weight", "features.0.weight", "patch_embed.proj.weight"}) {
     if (size.channels == 0) size.channels = static_cast<int>(side_of(weights, first, 1));
