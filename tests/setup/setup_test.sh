@@ -123,5 +123,5 @@ project(Probe LANGUAGES CXX)
 include($checkout/packaging/Cuda.cmake)
 message(STATUS "CUDA is \${ABFT_HAS_CUDA}")
 END
-cmake -S "$scratch" -B "$scratch/build" -DCMAKE_CUDA_COMPILER="$scratch/nvcc" >"$scratch/log" 2>&1 || fail "CMake stopped"
+cmake -S "$scratch" -B "$scratch/build" -G Ninja -DCMAKE_CUDA_COMPILER="$scratch/nvcc" >"$scratch/log" 2>&1 || fail "CMake stopped"
 { grep -q "CUDA is OFF" "$scratch/log" && grep -q "unsupported GNU version" "$scratch/log"; } || fail "$(cat "$scratch/log")"
