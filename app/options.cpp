@@ -37,9 +37,9 @@ void Options::add_model_options(CLI::App& app) {
       "(default) or "
       "demo:vit");
   add(app, "data", "D",
-      "A folder of images, CIFAR, IDX, .npy, .npz, Parquet, a CSV of paths and labels or of numbers, or "
-      "demo");
-  add(app, "config", "FILE", "Settings as JSON. An export also brings its model, data and images");
+      "A folder of images, CIFAR, IDX, .npy, .npz, Parquet, a CSV of paths and labels or of numbers, "
+      "text, JSON lines, a table of texts and labels, or demo");
+  add(app, "config", "FILE", "Settings as JSON. An export also brings its model, data and samples");
   add(app, "architecture", "NAME",
       "For bare weights, such as resnet50. Default: the built-in one that they fit");
   add(app, "mean", "R,G,B", "What preprocessing subtracts from pixels in 0 to 1");
@@ -55,6 +55,10 @@ void Options::add_model_options(CLI::App& app) {
       "Which of a checkpoint's state dicts to run. Default: the averaged weights, if any");
   add(app, "max-error", "E",
       "For a model that is no classifier: how far its outputs may move, relative to their norm, such as 1%");
+  add(app, "context", "N",
+      "The tokens in each window of a language model (default 256), or the most in a classifier's text");
+  add(app, "tokenizer", "T",
+      "A tokenizer.json, its folder or hf:OWNER/NAME, for a model that has none beside it");
   add_machine_options(app);
 }
 
@@ -69,8 +73,8 @@ void Options::add_fault_options(CLI::App& app) {
   add(app, "thresholds", "FILE",
       "Take thresholds, ranges and scales from this export. `anew` calibrates them, even where --config is "
       "an export");
-  add(app, "skip", "N", "How many images to pass over first");
-  add(app, "trials", "N", "Runs of each image, with new faults each time (default 1)");
+  add(app, "skip", "N", "How many samples to pass over first");
+  add(app, "trials", "N", "Runs of each sample, with new faults each time (default 1)");
   add(app, "seed", "N", "Of the faults (default 1)");
   add(app, "margin", "M",
       "Stop once the 95% intervals reach no further than this to either side, such as 1%");

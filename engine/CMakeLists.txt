@@ -5,9 +5,11 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(Threads REQUIRED)
+plain_library(Icu unicode/uchar.h icuuc)
 plain_library(Jpeg turbojpeg.h turbojpeg)
 plain_library(Mpfr mpfr.h mpfr gmp)
 plain_library(NLopt nlopt.h nlopt)
+plain_library(Pcre pcre2.h pcre2-8)
 plain_library(Png spng.h spng)
 plain_library(Zip zip.h zip)
 target_link_libraries(Plain::Zip INTERFACE z)  # By name, as OpenMP is: PyTorch brings its own.
@@ -21,20 +23,20 @@ include(${PROJECT_SOURCE_DIR}/packaging/Arrow.cmake)
 include(${PROJECT_SOURCE_DIR}/packaging/Onnx.cmake)
 
 # All that needs no LibTorch.
-set(without_torch "/model/(.*/)?(card.*|checkpoint_contents|hub.*|locate|product_memory|weight_files)\\.cpp$")
+set(without_torch "/model/(.*/)?(card.*|checkpoint_contents|hub.*|locate|product_memory|blocks|weight_files)\\.cpp$")
 sources_in(of_models model)
 list(FILTER of_models INCLUDE REGEX ${without_torch})
-sources_in(sources common config data learn protection)
+sources_in(sources common config data learn protection text)
 if(TARGET Arrow::Parquet)
   list(FILTER sources EXCLUDE REGEX "/no_parquet\\.cpp$")
 else()
-  list(FILTER sources EXCLUDE REGEX "/parquet\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/parquet(_text)?\\.cpp$")
 endif()
 add_library(abft_core STATIC ${sources} ${of_models})
 set_source_files_properties(data/resize.cpp PROPERTIES COMPILE_OPTIONS -O3)  # For its loops' vectors.
 target_link_libraries(abft_core
   PUBLIC abft_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Jpeg Plain::Png Plain::Zip Plain::Vips
+  PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Icu Plain::Jpeg Plain::Pcre Plain::Png Plain::Zip Plain::Vips
           $<TARGET_NAME_IF_EXISTS:Arrow::Parquet>)
 
 sources_in(sources model)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "kernels/common/gemm_view.h"
 
 // The clean GEMMs of a layer with a fixed weight, as a back end plans and packs them once.
@@ -12,13 +14,17 @@ class Convolution {
   struct Form {
     GemmShape shape;
     int samples = 1;
+
+    // For a linear layer that is too large for a packed copy of W. That W then has to outlive the
+    // convolution, which takes any number of columns.
+    bool reads_weight_in_place = false;
   };
 
   virtual ~Convolution() = default;
 
   // On the calling thread alone, which any number may do at once. Idle samples' outputs may be left
   // unwritten.
-  virtual void run(const float* x, float* y, Idle idle) const = 0;
+  virtual void run(std::span<const float> x, float* y, Idle idle) const = 0;
 };
 
 }  // namespace abft

@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-add_library(abft_test_support STATIC support/files.cpp)
+add_library(abft_test_support STATIC support/files.cpp support/tiny_language_model.cpp)
 target_link_libraries(abft_test_support PUBLIC abft_core GTest::gmock)
 target_compile_definitions(abft_test_support PUBLIC ABFT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}"
                            ABFT_SHARED_DIR="${PROJECT_SOURCE_DIR}/../shared")
@@ -66,6 +66,9 @@ foreach(name against_uniform ask_latency tuning_objective)
   target_link_libraries(${name} PRIVATE abft_tune abft_options)
   target_compile_options(${name} PRIVATE -O0)
 endforeach()
+
+add_executable(print_tokens oracle/print_tokens.cpp)
+target_link_libraries(print_tokens PRIVATE abft_core)
 
 file(GLOB oracles CONFIGURE_DEPENDS oracle/test_*.py)
 list(TRANSFORM oracles REPLACE ".*/test_(.*)\\.py" "\\1")

@@ -42,7 +42,7 @@ Index samples_to_time(const Setup& setup, const Subject& subject) {
       std::max<Index>(std::llround(work / subject.info().multiply_adds()), 8));
   if (subject.data->size < batch)
     throw InputError(
-        fmt::format("{}: has too few images to time. Give at least {}.", subject.data->name, batch));
+        fmt::format("{}: has too few samples to time. Give at least {}.", subject.data->name, batch));
   return std::max(std::min(wanted, subject.data->size) / batch, Index{1}) * batch;
 }
 
@@ -68,10 +68,12 @@ class Bench {
       std::iota(indices.begin(), indices.end(), first);
       inputs_.push_back(subject_.prepare(indices, 0));
     }
-    validate(clean(inputs_.front()), subject_.model->run_baseline(inputs_.front(), Baseline::eager));
+    validate(logits_of(inputs_.front()), subject_.model->run_baseline(inputs_.front(), Baseline::eager));
   }
 
   void start_peer(const std::string& command) {
+    if (model_.lengths_vary())
+      throw InputError("--peer: takes samples of one length. Leave it out for a classifier of texts.");
     std::vector<float> pixels;
     for (const Activations& input : inputs_)
       std::ranges::copy(subject_.model->pixels_of(input), std::back_inserter(pixels));
@@ -82,8 +84,8 @@ class Bench {
     monitor_.report("Starting the peer");
     peer_.emplace(command, std::map<std::string, std::string>{
                                {"job.json", json_text(job)},
-                               {"images.npy", to_npy(pixels, model_.input.values())},
-                               {"logits.npy", to_npy(clean(inputs_.front()), model_.outputs)}});
+                               {"images.npy", to_npy(pixels, {model_.input.values()})},
+                               {"logits.npy", to_npy(logits_of(inputs_.front()), {model_.outputs})}});
     peers_passes_ = peer_->passes().get<decltype(peers_passes_)>();
   }
 
@@ -94,7 +96,7 @@ class Bench {
       });
     };
     const auto baseline = [&](Baseline kind) {
-      validate(subject_.model->run_baseline(inputs_.front(), kind), clean(inputs_.front()));
+      validate(subject_.model->run_baseline(inputs_.front(), kind), logits_of(inputs_.front()));
       return over_batches(
           [this, kind](const Activations& input) { subject_.model->run_baseline(input, kind); });
     };
@@ -109,13 +111,12 @@ class Bench {
                    {"clean", "our graph, clean"}});
     for (const auto& pass : peers_passes_) contenders[pass.first] = peers(pass.first);
     const std::map<std::string, double> seconds = contest(contenders, kRounds, monitor_);
-    rows.push_back({"One pass, " + conditions_text(config_, model_),
-                    fmt::format("{:.1f} images/s", static_cast<double>(samples_) / seconds.at("faulty"))});
+    rows.push_back({"One pass, " + conditions_text(config_, model_), speed_text(seconds.at("faulty"))});
     for (const auto& [name, own] : seconds) {
       const double rate = static_cast<double>(samples_) / own;
       json["passes"][name] = {{"images_per_second", rate}, {"faulty_ratio", own / seconds.at("faulty")}};
       if (name != "faulty")
-        rows.push_back({fmt::format("  against {} ({:.1f} images/s)", titles[name], rate),
+        rows.push_back({fmt::format("  against {} ({})", titles[name], speed_text(own)),
                         fmt::format("{:.2f}×", own / seconds.at("faulty"))});
     }
   }
@@ -133,11 +134,14 @@ class Bench {
           .advance(sweep_requests(config_, model_, bers, methods), some);
     };
     const bool has_mrfi = peers_passes_.contains("mrfi");
+    const std::string rival = has_mrfi ? "mrfi" : peers_passes_.contains("hooked") ? "hooked" : "";
     const auto seconds = contest(
-        {{"sweep", timed(sweep)}, {"pass", has_mrfi ? peers("mrfi") : faulty_pass(evaluator_, config_)}}, 3,
-        monitor_);
-    add(has_mrfi ? "sweep_against_mrfi" : "sweep_against_passes",
-        fmt::format("Five methods × nine BERs, against 45 {} passes", has_mrfi ? "MRFI" : "single"),
+        {{"sweep", timed(sweep)}, {"pass", rival.empty() ? faulty_pass(evaluator_, config_) : peers(rival)}},
+        model_.text ? 1 : 3, monitor_);
+    add("sweep_against_" + (rival.empty() ? "passes" : rival),
+        fmt::format("Five methods × nine BERs, against 45 {} passes", has_mrfi        ? "MRFI"
+                                                                      : rival.empty() ? "single"
+                                                                                      : rival),
         45 * seconds.at("pass") * static_cast<double>(some) / static_cast<double>(samples_) /
             seconds.at("sweep"));
   }
@@ -215,6 +219,15 @@ class Bench {
 
   std::vector<float> clean(const Activations& input) const {
     return subject_.model->run({.from = input, .samples = {0, model_.batch}}).logits;
+  }
+  std::vector<float> logits_of(const Activations& input) const {
+    return subject_.model->run({.from = input, .samples = {0, model_.batch}, .keep_whole_logits = true})
+        .logits;
+  }
+  std::string speed_text(double seconds) const {
+    const double rate = static_cast<double>(samples_) / seconds;
+    return model_.predicts_tokens() ? fmt::format("{:.0f} tokens/s", rate * model_.input.width)
+                                    : fmt::format("{:.1f} {}/s", rate, subject_.task->info().samples);
   }
   Timed peers(const std::string& pass) {
     return [this, pass] { return peer_ ? peer_->seconds_of(pass) : 0; };

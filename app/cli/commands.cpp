@@ -33,7 +33,10 @@ std::optional<Path> output_path(const Options& options, const std::string& name,
 
 double allowed_drop_in(const Options& options) {
   double allowed = kTolerableDrop;
-  options.read("max-drop", [&](const std::string& text) { allowed = parse_allowed_drop(text); });
+  if (options.given("max-drop") && options.given("max-perplexity-rise"))
+    throw InputError("--max-drop and --max-perplexity-rise: are both given. Give one.");
+  for (const char* name : {"max-drop", "max-perplexity-rise"})
+    options.read(name, [&](const std::string& text) { allowed = parse_allowed_drop(text); });
   return allowed;
 }
 

@@ -37,6 +37,12 @@ void print_layers(const ModelInfo& model, const Result& result) {
   print_table(rows);
 }
 
+// For each sample.
+std::vector<std::int64_t> logits_shape(const ModelInfo& model) {
+  if (!model.predicts_tokens()) return {model.outputs};
+  return {model.input.width, model.outputs / model.input.width};
+}
+
 std::optional<double> inferences_per_second_in(const Options& options) {
   std::optional<double> rate;
   options.read("inferences-per-second", [&](const std::string& text) {
@@ -88,7 +94,7 @@ void print_summary(const Result& result, const Result* accurate,
       rows.push_back(
           {std::string(measure.title), value_text(measure, estimate), interval_text(measure, estimate)});
     if (&estimate == &measures[Role::clean_quality] && measures.format_changes_quality())
-      rows.push_back({"  in fp32", percent_text(measures[Role::fp32_quality].value), ""});
+      rows.push_back({"  in fp32", quality_text(*measures.task, measures[Role::fp32_quality].value), ""});
   }
   if (inferences_per_second) {
     const Estimate fit = fit_of(measures[Role::sdc_rate], *inferences_per_second);
@@ -148,7 +154,7 @@ void run_eval(const Invocation& invocation) {
           [&](const Campaign& campaign, Evaluator& evaluator) {
             report_eval(campaign, invocation);
             if (logits)
-              write_file(*logits, to_npy(evaluator.logits(setup.config), campaign.of.model.outputs));
+              write_file(*logits, to_npy(evaluator.logits(setup.config), logits_shape(campaign.of.model)));
             if (!exported) return;
             const OrderedJson json =
                 export_json(evaluator.subject(), evaluator.selection(), evaluator.evaluate(setup.config));

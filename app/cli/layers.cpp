@@ -4,6 +4,29 @@
 #include "engine/common/text.h"
 
 namespace abft {
+namespace {
+
+std::string sample_text(const ModelInfo& model) {
+  if (model.predicts_tokens()) return "window";
+  if (model.text) return fmt::format("text of {} tokens", model.input.width);
+  return model.preprocessing.takes_pictures ? "image" : "sample";
+}
+
+// What goes in, and what comes out.
+std::string ends_text(const ModelInfo& model) {
+  if (model.predicts_tokens())
+    return fmt::format("takes windows of {} tokens, and has a vocabulary of {}", model.input.width,
+                       grouped_text(model.outputs / model.input.width));
+  const std::string inputs =
+      model.text
+          ? fmt::format("texts of up to {} tokens", model.text->context)
+          : size_text(model.preprocessing.takes_pictures ? model.input.list() : model.preprocessing.shape) +
+                ' ' + sample_text(model) + 's';
+  return fmt::format("takes {}, and has {} {}", inputs, grouped_text(model.outputs),
+                     model.outputs == model.classes.count ? "classes" : "output(s)");
+}
+
+}  // namespace
 
 void run_layers(const Invocation& invocation) {
   const Setup setup = invocation.options.setup();
@@ -13,14 +36,9 @@ void run_layers(const Invocation& invocation) {
   const ModelInfo& model = opened->info();
   if (invocation.json) return fmt::print("{}", json_text(model_json(model)));
 
-  const bool takes_pictures = model.preprocessing.takes_pictures;
-  const bool has_classes = model.outputs == model.classes.count;
-  fmt::print("{0} takes {1} {2}s, and has {3} {4}, {5} layers and {6} multiply-adds per {2}.\n\n",
-             printable(model.source.name),
-             size_text(takes_pictures ? model.input.list() : model.preprocessing.shape),
-             takes_pictures ? "image" : "sample", grouped_text(model.outputs),
-             has_classes ? "classes" : "output(s)", model.layers.size(),
-             grouped_text(std::llround(model.multiply_adds())));
+  fmt::print("{} {}, {} layers and {} multiply-adds per {}.\n\n", printable(model.source.name),
+             ends_text(model), model.layers.size(), grouped_text(std::llround(model.multiply_adds())),
+             sample_text(model));
   std::vector<Row> rows{{"Layer", "Kind", "M×K×N", "GEMMs", "Work"}};
   for (const Layer& layer : model.layers) {
     rows.push_back({layer.name, layer.kind, size_text(layer.sizes()), grouped_text(layer.shape.gemms),

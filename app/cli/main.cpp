@@ -42,7 +42,7 @@ struct Program {
     options.add(eval, "precision", "P",
                 "Run until the SDC rate is known to this share of itself, such as 10%");
     options.add(eval, "max-sdc", "R", "Or until it is surely under this rate, such as 1e-4");
-    options.add(eval, "logits", "FILE.npy", "Write the first trial's logits, a row for each image");
+    options.add(eval, "logits", "FILE.npy", "Write the first trial's logits, a row for each sample");
     options.add(eval, "export", "FILE",
                 "Write the config with its result and absolute thresholds: .json, .csv or .h");
     options.add(sweep, "ber", "X,X,...",
@@ -64,7 +64,8 @@ struct Program {
     options.add(plot, "names", "NAME,...", "Of the files in the legend. Default: their own");
     for (CLI::App* drawing : {&sweep, &plot}) {
       options.add(*drawing, "show", "NAME,...",
-                  "A panel for each of accuracy, drop, sdc-rate and overhead. Default: accuracy,overhead");
+                  "A panel for each of accuracy (or perplexity), drop, sdc-rate and overhead. Default: "
+                  "accuracy,overhead");
       options.add(*drawing, "width", "W", "Of the figure: single, double (default), slide, or millimetres");
       options.add(*drawing, "font-size", "PT", "Of the figure (default 8)");
       options.add(*drawing, "max-drop", "D", "Where the figure's target line lies (default 1%)");
@@ -72,7 +73,7 @@ struct Program {
 
     for (CLI::App* long_run : {&eval, &sweep}) {
       options.add(*long_run, "shard", "I/N",
-                  "Run part I, from 0, of N parts of the images, and print JSON for `merge`");
+                  "Run part I, from 0, of N parts of the samples, and print JSON for `merge`");
       options.add(*long_run, "checkpoint", "FILE",
                   "Where progress is saved until the end (default: in ~/.cache). The same command resumes");
     }
@@ -84,6 +85,7 @@ struct Program {
         command("tolerance", "Find the highest BER that each method tolerates", run_tolerance);
     options.add_protection_options(tolerance);
     options.add(tolerance, "max-drop", "D", "The accuracy that may be lost, such as 0.01 (default) or 1%");
+    options.add(tolerance, "max-perplexity-rise", "R", "The same for a language model");
     options.add(tolerance, "methods", "NAME,...",
                 "As for sweep. Default: all, or `config` where --config is given");
     options.add(tolerance, "csv", "FILE", "Write a row for each method");
@@ -113,9 +115,10 @@ struct Program {
     for (const LimitInfo& limit : kLimits) options.add(tune, limit.option, "X", limit.help);
     options.add(tune, "budget", "N", "Trials of the search (default 60)");
     options.add(tune, "images", "N",
-                "In each trial (default 500). The later stages each run ten times as many");
+                "In each trial (default 500, or windows of 2,000 tokens in all). The later stages each run "
+                "ten times as many");
     options.add(tune, "held-out", "N",
-                "How many images at the end of the data are kept for the final figure");
+                "How many samples at the end of the data are kept for the final figure");
     tune.add_flag("--may-leave-unchecked", invocation.may_leave_unchecked,
                   "Let layers go without any check, even with --method");
     options.add(tune, "out", "FILE.json", "Where the tuned config goes");

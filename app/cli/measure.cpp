@@ -29,7 +29,7 @@ void measure(const Options& options, Setup& setup, Outputs& outputs, const std::
     campaign.shard = Shard::parse(text);
     if (setup.selection.margin > 0 || options.given("export") || options.given("logits"))
       throw InputError(
-          "does not go with --margin, --export or --logits, which need all images. Leave one out.");
+          "does not go with --margin, --export or --logits, which need all samples. Leave one out.");
   });
   const std::optional<Path> checkpoint_path = output_path(options, "checkpoint", outputs);
   ProgressBar progress;
@@ -49,7 +49,9 @@ void measure(const Options& options, Setup& setup, Outputs& outputs, const std::
                         {.threads = setup.threads,
                          .keep_logits = keep_logits,
                          .memory = {.inputs = 0},
-                         .is_single_pass = true});
+                         .is_single_pass = true,
+                         .measures_divergence = true,
+                         .keep_whole_logits = keep_logits});
     ResumableRun checkpoint(campaign, checkpoint_path, !keep_logits);
     checkpoint.inform = [&](const std::string& message) {
       progress.clear();

@@ -14,6 +14,7 @@ constexpr std::size_t kMostPanels = 8;
 constexpr auto kQuantityNames = std::to_array<std::string_view>({"drop", "accuracy", "sdc-rate", "overhead"});
 
 Quantity parse_quantity(std::string_view text) {
+  if (lower_case(trim(text)) == "perplexity") return Quantity::quality;
   return parse_name<Quantity>(text, kQuantityNames, "a figure to show");
 }
 

@@ -88,10 +88,10 @@ void print_points(const RunInfo& of, const std::vector<Result>& results) {
   const Result& first = results.front();
   const auto title_of = [&](Role role) { return std::string((*of.task)[role].title); };
   fmt::print("{}\n{} {}, in {}{}, seed {}\n\n", heading_of(of), title_of(Role::clean_quality),
-             percent_text(first.measures[Role::clean_quality].value),
+             quality_text(*of.task, first.measures[Role::clean_quality].value),
              common_text(first.config, model, Field::format),
              first.measures.format_changes_quality()
-                 ? " (" + percent_text(first.measures[Role::fp32_quality].value) + " in fp32)"
+                 ? " (" + quality_text(*of.task, first.measures[Role::fp32_quality].value) + " in fp32)"
                  : "",
              first.config.seed);
   std::vector<Row> rows{{"Method", "BER", title_of(Role::quality), "95% interval", title_of(Role::drop),
@@ -99,11 +99,15 @@ void print_points(const RunInfo& of, const std::vector<Result>& results) {
   for (const Result& result : results) {
     rows.push_back({method_text(result.config, model),
                     exact_text(result.config.highest_ber(model.layer_names())),
-                    percent_text(result.measures[Role::quality].value),
-                    interval_text(result.measures[Role::quality].low, result.measures[Role::quality].high),
+                    quality_text(*of.task, result.measures[Role::quality].value),
+                    interval_text((*of.task)[Role::quality], result.measures[Role::quality]),
                     drop_text(result.measures[Role::drop].value),
                     rate_text(result.measures[Role::sdc_rate].value), percent_text(result.overhead.value)});
     const Result* accurate = accurate_twin(result, results, model);
+    if (const Estimate* not_finite = result.measures.named("non_finite_rate")) {
+      if (rows.size() == 2) rows.front().emplace_back("Not finite");
+      rows.back().push_back(rate_text(not_finite->value));
+    }
     if (of.selection.margin > 0) {
       if (rows.size() == 2) rows.front().push_back(capitalised(of.task->samples));
       rows.back().push_back(grouped_text(result.samples));

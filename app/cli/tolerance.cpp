@@ -8,6 +8,7 @@
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "engine/run/tolerance_finder.h"
+#include "engine/tune/goal.h"
 
 namespace abft {
 namespace {
@@ -46,9 +47,9 @@ std::vector<std::string> notes_on(std::span<const Finding> findings, const RunIn
 void print_findings(std::span<const Finding> findings, const RunInfo& of, double allowed) {
   const ModelInfo& model = of.model;
   const Config& first = findings.front().config;
-  fmt::print("{}\nThe highest BER with a drop of at most {}, in {}{}, seed {}\n\n", heading_of(of),
-             percent_text(allowed), common_text(first, model, Field::format), faults_text(first, model),
-             first.seed);
+  fmt::print("{}\nThe highest BER with a {} of at most {}, in {}{}, seed {}\n\n", heading_of(of),
+             lower_case((*of.task)[Role::drop].title), percent_text(allowed),
+             common_text(first, model, Field::format), faults_text(first, model), first.seed);
   std::vector<Row> rows{
       {"Method", "Tolerable BER (95% interval)", "Overhead there", capitalised(of.task->samples)}};
   for (const auto& [config, found] : findings) {
@@ -75,6 +76,7 @@ void run_tolerance(const Invocation& invocation) {
   ProgressBar progress;
   const Subject subject = open_subject(setup, progress.monitor());
   outputs.protect(subject);
+  if (options.given("max-perplexity-rise")) limit_for(subject.task->info(), Limit::perplexity_rise);
   ToleranceFinder finder(subject, setup.selection, {.threads = setup.threads});
   const RunInfo of = finder.run_info();
 

@@ -87,18 +87,19 @@ void print_layers(const ModelInfo& model, const Tuned& tuned) {
 
 void print_trials(const Tuned& tuned, const Goal& goal) {
   const bool of_sdc = goal.limit == Limit::sdc_rate;
-  const Measure& measure = (*tuned.result.measures.task)[of_sdc ? Role::sdc_rate : Role::drop];
-  std::vector<Row> rows{
-      {"", "Images", "Accuracy", std::string(measure.title), "95% interval", "Overhead", "Recovery"}};
+  const TaskInfo& task = *tuned.result.measures.task;
+  const Measure& measure = task[of_sdc ? Role::sdc_rate : Role::drop];
+  std::vector<Row> rows{{"", capitalised(task.samples), std::string(task[Role::quality].title),
+                         std::string(measure.title), "95% interval", "Overhead", "Recovery"}};
   const auto add = [&](const std::string& name, const Trial* trial) {
     if (!trial) return;
     const Estimate& loss = of_sdc ? trial->sdc_rate : trial->drop;
     rows.push_back({name,
                     grouped_text(std::lround(trial->seen.samples)) +
                         (trial->trials > 1 ? fmt::format(" × {}", trial->trials) : ""),
-                    percent_text(trial->accuracy.value), value_text(measure, loss),
-                    interval_text(measure, loss), percent_text(trial->overhead.value, 3),
-                    percent_text(trial->seen.recovery, 3)});
+                    quality_text(task, trial->perplexity.value_or(trial->accuracy.value)),
+                    value_text(measure, loss), interval_text(measure, loss),
+                    percent_text(trial->overhead.value, 3), percent_text(trial->seen.recovery, 3)});
   };
   add(text_of(kRival) + ", tuned", best_of(tuned.trials, Stage::rival_check, goal));
   add("Best uniform setting", best_of(tuned.trials, Stage::uniform, goal));
@@ -124,7 +125,7 @@ void run_tune(const Invocation& invocation) {
   const SavedStudy saved = has_study ? read_study(study) : SavedStudy();
   const bool of_other_engine = has_study && saved.revision != kEngineRevision;
   Setup setup = options.setup(saved.setup);
-  const Goal goal = goal_of(invocation, has_study ? saved.goal : Goal{.pins = {{}}});
+  Goal goal = goal_of(invocation, has_study ? saved.goal : Goal{.pins = {{}}});
   Outputs outputs = outputs_of(invocation);
   if (has_study) outputs.protect(study, "the study");
   const std::optional<Path> out = output_path(options, "out", outputs);
@@ -135,6 +136,7 @@ void run_tune(const Invocation& invocation) {
   ProgressBar progress;
   const Subject subject = open_subject(setup, progress.monitor());
   outputs.protect(subject);
+  goal.limit = limit_for(subject.task->info(), goal.limit);
   const auto study_path = [&](const std::string& tag) {
     Path path = study.empty() ? out.value_or("") : study;
     if (study.empty() || of_other_engine) path.replace_extension(tag + ".study");

@@ -14,6 +14,8 @@
 namespace abft {
 namespace {
 
+constexpr int kLargestMiB = 128;  // An export in int8 has a scale for each channel of a language model.
+
 constexpr int kVersion = 1;
 
 // Bits may come as a list.
@@ -137,7 +139,7 @@ ConfigFile config_in(const Json& json) {
 }
 
 ConfigFile read_config(const Path& path) {
-  ConfigFile file = within(path, [&] { return config_in(read_json(path)); });
+  ConfigFile file = within(path, [&] { return config_in(parse_json(read_text(path, kLargestMiB))); });
   file.config.shipped.file = portable_name(path);
   return file;
 }

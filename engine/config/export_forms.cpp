@@ -51,7 +51,9 @@ OrderedJson row_of(const ShippedLayer& layer) {
           {"input_step", power_of_two(-held.input)},
           {"weighted", protection.weighted ? 1 : 0},
           {"weight_scale_count", int8.weight_scales.size()},
-          {"weight_scales", int8.weight_scales}};
+          {"weight_scales", int8.weight_scales},
+          {"first_column_reach", protection.first_column_reach},
+          {"smoothing_shifts", int8.smoothing_shifts}};
 }
 
 std::string list_text(const OrderedJson& numbers, std::string_view separator) {
@@ -87,10 +89,11 @@ std::string header_text(std::span<const OrderedJson> rows) {
   std::string table;
   for (const OrderedJson& row : rows) {
     std::vector<std::string> cells;
-    for (const OrderedJson& value : row) {
+    for (const auto& item : row.items()) {
+      const OrderedJson& value = item.value();
       cells.push_back(value.is_string() ? c_string(value) : value.is_array() ? "0" : value.dump());
       if (!value.is_array() || value.empty()) continue;
-      cells.back() = fmt::format("abft_weight_scales_{}", &row - rows.data());
+      cells.back() = fmt::format("abft_{}_{}", item.key(), &row - rows.data());
       text += fmt::format("static const double {}[] = {{{}}};\n\n", cells.back(), list_text(value, ", "));
     }
     table += fmt::format("  {{{}}},\n", fmt::join(cells, ", "));
@@ -114,7 +117,8 @@ std::vector<ShippedLayer> shipped_layers(const Json& exported) {
     if (std::min({m, k, n}) < 1 || !layer.has_limits)
       throw InputError(std::string("is an early export, without its layers' shapes and poison limits.") +
                        kRemedy);
-    const GemmShape shape = GemmShape::plain(m, k, n);
+    GemmShape shape = GemmShape::plain(m, k, n);
+    shape.is_typical = layer.length_varies;
     if (!layer.has_settings(effective(config.settings_of(name), shape), shape)) refuse_as_edited(name);
     layers.push_back(layer);
   }
@@ -133,7 +137,9 @@ std::string export_text(const OrderedJson& exported, const Path& path) {
     rows.push_back(by_name[item.key()]);
   }
   if (extension_of(path) != ".csv") return header_text(rows);
-  for (OrderedJson& row : rows) row["weight_scales"] = list_text(row["weight_scales"], " ");
+  for (OrderedJson& row : rows) {
+    for (OrderedJson& value : row) value = value.is_array() ? OrderedJson(list_text(value, " ")) : value;
+  }
   return csv_text(rows);
 }
 

@@ -20,6 +20,9 @@ Quantisation quantisation_in(const Json& entry) {
   Quantisation found{
       {}, scale(entry.at("input_scale")), zero_point("weight_zero_point"), zero_point("input_zero_point")};
   for (const Json& one : entry.at("weight_scales")) found.weight_scales.push_back(scale(one));
+  for (const Json& one : entry.value("smoothing_shifts", Json::array()))
+    found.smoothing_shifts.push_back(
+        static_cast<int>(parse_whole_number(one.dump(), -kWidestShift, kWidestShift)));
   if (found.weight_scales.empty()) throw InputError("needs weight scales. Export it again.");
   return found;
 }
@@ -29,6 +32,7 @@ ShippedLayer layer_in(const std::string& name, const Json& entry) {
   for (std::size_t axis = 0; const char* size : {"m", "k", "n"})
     layer.sizes.at(axis++) =
         entry.contains(size) ? static_cast<int>(parse_whole_number(entry[size].dump(), 1, 1 << 30)) : 0;
+  layer.length_varies = entry.value("length_varies", false);
   const auto number = [&](const char* key) {
     return within(key, [&] { return parse_threshold(entry.at(key).dump()).value; });
   };
@@ -54,6 +58,10 @@ ShippedLayer layer_in(const std::string& name, const Json& entry) {
        number("t1_tile_floor") / Calibration::kFloorFactor, number("t2_floor") / Calibration::kFloorFactor},
       entry.value("calibrated_lowest", 0.0),
       entry.value("calibrated_highest", 0.0)};
+  if (entry.contains("first_column_reach")) {
+    calibration.first_column_reach = std::max(number("first_column_reach"), 1.0);
+    protection.first_column_reach = static_cast<float>(calibration.first_column_reach);
+  }
   layer.has_range = entry.contains("calibrated_highest");
   layer.has_limits = entry.contains("x_sum_limit");
   if (layer.has_limits)
@@ -73,6 +81,7 @@ void add_quantisation(OrderedJson& json, const Quantisation& int8) {
                {"weight_step", power_of_two(-held.weight)},
                {"input_step", power_of_two(-held.input)},
                {"weight_scales", int8.weight_scales}});
+  if (!int8.smoothing_shifts.empty()) json["smoothing_shifts"] = int8.smoothing_shifts;
 }
 
 const ShippedLayer* unchanged_layer(const std::string& name, const EffectiveSettings& settings,
@@ -163,6 +172,7 @@ OrderedJson shipped_entry(const std::string& layer, const LayerSettings& setting
                    {"block", in_force.block},
                    {"uncorrectable", text_of(in_force.uncorrectable)},
                    {"x_sum_limit", protection.x_sum_limit}};
+  if (shape.is_typical) json["length_varies"] = true;
   if (!shape.fixed_weight) json["w_sum_limit"] = protection.w_sum_limit;
   if (in_force.range > 0)
     json.update({{"lowest", protection.range.lowest}, {"highest", protection.range.highest}});
@@ -173,6 +183,7 @@ OrderedJson shipped_entry(const std::string& layer, const LayerSettings& setting
                  {"plausible_highest", protection.plausible.highest}});
   if (calibration.lowest < calibration.highest)
     json.update({{"calibrated_lowest", calibration.lowest}, {"calibrated_highest", calibration.highest}});
+  if (calibration.first_column_reach > 1) json["first_column_reach"] = calibration.first_column_reach;
   if (unchanged_layer(layer, in_force, shape, earlier))
     json.update(OrderedJson(earlier.numbers->entries.at(layer)));
   json["settings"] = protection_settings_json(settings);

@@ -15,6 +15,7 @@ struct ShippedLayer {
   Calibration calibration;  // Its σ is 0 where the method needed none.
   bool has_limits = false;  // Earlier exports lack the poison limits, and the range unless it was tested.
   bool has_range = false;
+  bool length_varies = false;  // The sizes are then those of a typical text.
 
   // Whether a run with these settings needs no calibration of its own.
   bool suffices_for(const EffectiveSettings& now) const;

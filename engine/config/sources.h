@@ -22,6 +22,8 @@ struct ModelSource {
   std::string head;       // Which of several outputs holds the logits.
   std::string entry;      // Which of a checkpoint's state dicts.
   std::string max_error;  // Given, the outputs are compared with the clean run's, and not taken for classes.
+  std::string context;    // The tokens in a window of a language model, or the most in a classifier's text.
+  std::string tokenizer;  // For a model of text that has none beside it.
 
   bool names_classes() const;  // Rather than an order, or nothing.
   bool names_classes_in_a_file() const;
@@ -38,7 +40,9 @@ inline constexpr std::array kModelOptions{std::pair{"architecture", &ModelSource
                                           std::pair{"classes", &ModelSource::classes},
                                           std::pair{"head", &ModelSource::head},
                                           std::pair{"entry", &ModelSource::entry},
-                                          std::pair{"max-error", &ModelSource::max_error}};
+                                          std::pair{"max-error", &ModelSource::max_error},
+                                          std::pair{"context", &ModelSource::context},
+                                          std::pair{"tokenizer", &ModelSource::tokenizer}};
 
 inline constexpr std::array kClassOrders{"numbers", "torchvision", "timm"};
 

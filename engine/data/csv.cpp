@@ -11,7 +11,7 @@ bool CsvReader::next(Row& row) {
     row = {line_, {}};
     for (bool more = true; more;) {
       row.cells.push_back(next_cell());
-      more = text_.starts_with(separator_);
+      more = separator_ != '\n' && text_.starts_with(separator_);
       if (!text_.empty()) text_.remove_prefix(text_.starts_with("\r\n") ? 2 : 1);
     }
     ++line_;
@@ -22,7 +22,7 @@ bool CsvReader::next(Row& row) {
 
 std::string CsvReader::next_cell() {
   while (text_.starts_with(' ')) text_.remove_prefix(1);
-  std::string cell = text_.starts_with('"') ? quoted_part() : "";
+  std::string cell = quotes_ == Quotes::enclose && text_.starts_with('"') ? quoted_part() : "";
   const std::size_t end = std::min(text_.find_first_of(std::string{separator_, '\r', '\n'}), text_.size());
   cell += text_.substr(0, end);
   text_.remove_prefix(end);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,10 @@ class CsvReader {
     std::string cell(std::size_t column) const { return column < cells.size() ? cells[column] : ""; }
   };
 
-  CsvReader(std::string_view text, char separator) : text_(text), separator_(separator) {}
+  enum class Quotes : std::uint8_t { enclose, literal };
+
+  CsvReader(std::string_view text, char separator, Quotes quotes = Quotes::enclose)
+      : text_(text), separator_(separator), quotes_(quotes) {}
 
   // False at the end.
   bool next(Row& row);
@@ -28,6 +32,7 @@ class CsvReader {
 
   std::string_view text_;
   char separator_;
+  Quotes quotes_;
   int line_ = 1;
 };
 

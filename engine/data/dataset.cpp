@@ -92,7 +92,7 @@ Dataset read_by_format(const Path& path, const Monitor& monitor) {
   throw InputError(
       "is not a data set that can be read. Give a folder of images, CIFAR, IDX, .npy, .npz, Parquet, or a "
       "CSV "
-      "of paths and labels or of numbers.");
+      "of paths and labels or of numbers. Text needs a model of text.");
 }
 
 Dataset open_file(const Path& path, const Monitor& monitor) {
@@ -162,22 +162,34 @@ Dataset open_folder(const Path& folder, int depth, const Monitor& monitor) {
   return with_listed_labels(open_image_folder(folder, monitor), folder, monitor);
 }
 
-Dataset open_path(const Path& path, const Monitor& monitor) {
-  if (fs::is_directory(path)) return open_folder(path, 0, monitor);
+std::vector<Path> shards_for_pattern(const Path& path) {
   const std::string name = path.filename();
   const bool is_pattern = name.find('*') != std::string::npos && !fs::exists(path);
-  const std::vector<Path> shards =
-      is_pattern ? shards_in(fs::absolute(path).parent_path(), name) : std::vector<Path>();
+  return is_pattern ? shards_in(fs::absolute(path).parent_path(), name) : std::vector<Path>();
+}
+
+Dataset open_path(const Path& path, const Monitor& monitor) {
+  if (fs::is_directory(path)) return open_folder(path, 0, monitor);
+  const std::vector<Path> shards = shards_for_pattern(path);
   return shards.empty() ? open_file(path, monitor) : open_parquet(shards, monitor);
 }
 
-}  // namespace
+std::vector<Path> text_files_at(const Path& path) {
+  const bool is_folder = fs::is_directory(path);
+  std::vector<Path> shards = is_folder ? shards_in(path, "*") : shards_for_pattern(path);
+  if (!shards.empty()) return shards;
+  if (is_folder || (fs::exists(path) && !may_hold_text(path)))
+    throw InputError(
+        "holds no text, which this model takes. Give a text file, a table, JSON lines or Parquet.");
+  return {path};
+}
 
-Dataset open_dataset(const std::string& name, const Monitor& monitor) {
+Dataset open_named(const std::string& name, const Monitor& monitor,
+                   const std::function<Dataset(const Path&)>& open) {
   monitor.report("Opening the data");
   return within(name, [&] {
     try {
-      Dataset data = open_path(name == kDemoData ? resource_path("demo/data") : Path(name), monitor);
+      Dataset data = open(name == kDemoData ? resource_path("demo/data") : Path(name));
       data.name = name;
       return data;
     } catch (const fs::filesystem_error& error) {
@@ -185,6 +197,29 @@ Dataset open_dataset(const std::string& name, const Monitor& monitor) {
                        ". Check the path.");
     }
   });
+}
+
+}  // namespace
+
+Dataset open_dataset(const std::string& name, const Monitor& monitor) {
+  return open_named(name, monitor, [&](const Path& path) { return open_path(path, monitor); });
+}
+
+bool may_hold_text(const std::string& name) try {
+  if (name == kDemoData) return false;
+  if (fs::is_directory(name)) return !shards_in(name, "*").empty();
+  if (!shards_for_pattern(name).empty()) return true;
+  const std::string head = InputFile(name).head(4096);
+  const bool is_utf16 = head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff");
+  return head.starts_with("PAR1") || is_utf16 ||
+         (head.find('\0') == std::string::npos && extension_of(name) != ".bin");
+} catch (const std::exception&) {
+  return false;  // Opening it will say what is wrong.
+}
+
+Dataset open_text(const std::string& name, const TextInput& input, const Monitor& monitor) {
+  return open_named(name, monitor,
+                    [&](const Path& path) { return read_text_files(text_files_at(path), input, monitor); });
 }
 
 }  // namespace abft

@@ -9,6 +9,7 @@
 #include "engine/common/progress.h"
 #include "engine/data/image.h"
 #include "engine/data/labels.h"
+#include "engine/data/text_input.h"
 
 // Opens a data set of any supported format.
 namespace abft {
@@ -27,6 +28,9 @@ struct Dataset {
   std::vector<std::int64_t> sample_shape;  // As the array stores it. Empty for image files.
   std::string not_pictures;                // Why its values cannot be pixels, with the remedy.
 
+  // Only for texts of their own lengths: the tokens in each.
+  std::vector<int> lengths;
+
   // Where the images are: a file for each, in their order, or one for all, with the array's name in an
   // archive.
   std::shared_ptr<const std::vector<std::filesystem::path>> files;
@@ -39,5 +43,14 @@ struct Dataset {
 
 // Opens a path, or "demo".
 Dataset open_dataset(const std::string& name, const Monitor& monitor = {});
+
+// Whether only the model can tell what these data are, as with a .txt file.
+bool may_hold_text(const std::string& name);
+
+// Opens a path as a model of text takes it.
+Dataset open_text(const std::string& name, const TextInput& input, const Monitor& monitor = {});
+
+// The tokens of one of its samples, without padding.
+std::vector<Token> tokens_of(const Dataset& text, std::int64_t sample);
 
 }  // namespace abft

@@ -36,6 +36,11 @@ void deal_out(Dataset& data, const Labels& listed) {
   data.labels = listed;
   for (std::size_t place = 0; place < listed.values.size(); ++place)
     data.labels.values[place] = listed.values[data.listed_order[place]];
+  if (!data.load) return;
+  data.load = [order = std::make_shared<const std::vector<std::int64_t>>(data.listed_order),
+               load = data.load](std::int64_t index, int channels) {
+    return load((*order)[index], channels);
+  };
 }
 
 Dataset from_image_files(std::vector<Path> files, const Labels& listed) {

@@ -67,7 +67,7 @@ std::optional<Layout> find_layout(std::string_view text, char separator, const I
 }
 
 std::optional<Layout> find_layout(std::string_view text, const ImageFinder& images) {
-  for (const char separator : kSeparators) {
+  for (const char separator : {',', ';', '\t', '|', ' '}) {
     if (auto layout = find_layout(text, separator, images)) return layout;
   }
   return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <regex>
 
 #include "engine/common/error.h"
@@ -156,12 +157,14 @@ Dataset open_npz(const Path& path) {
   return data;
 }
 
-std::string to_npy(std::span<const float> values, std::int64_t columns) {
+std::string to_npy(std::span<const float> values, const std::vector<std::int64_t>& sample_shape) {
+  const std::int64_t each =
+      std::reduce(sample_shape.begin(), sample_shape.end(), std::int64_t{1}, std::multiplies());
   // Version 1.0, with a header of 118 bytes so that the values are aligned.
   std::string bytes("\x93NUMPY\x01\x00\x76\x00", 10);
   bytes +=
       fmt::format("{:117}\n", fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}",
-                                          std::ssize(values) / columns, columns));
+                                          std::ssize(values) / each, fmt::join(sample_shape, ", ")));
   return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 

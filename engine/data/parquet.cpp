@@ -1,13 +1,6 @@
 // Reads Parquet as the Hugging Face hub ships it: a column of encoded images, or columns of numbers.
-#include <arrow/array.h>
-#include <arrow/io/file.h>
-#include <arrow/record_batch.h>
-#include <arrow/scalar.h>
 #include <arrow/util/key_value_metadata.h>
 #include <fmt/format.h>
-#include <parquet/arrow/reader.h>
-#include <parquet/arrow/schema.h>
-#include <parquet/metadata.h>
 
 #include <map>
 #include <mutex>
@@ -18,89 +11,16 @@
 #include "engine/common/text.h"
 #include "engine/data/formats.h"
 #include "engine/data/image_codec.h"
+#include "engine/data/parquet_shard.h"
 #include "engine/data/sample_table.h"
 
 namespace abft {
 namespace {
 
+using namespace parquet_file;
+
 constexpr std::int64_t kMostRows = 100'000'000;
 constexpr std::size_t kMostNumbers = std::size_t{1} << 29;
-constexpr std::int64_t kRowsAtATime = 256;
-
-[[noreturn]] void refuse(const std::string& cause) {
-  throw InputError("is damaged Parquet (" + printable(cause.substr(0, 200)) +
-                   "). Copy or download it again.");
-}
-
-template <class T>
-T checked(arrow::Result<T> result) {
-  if (!result.ok()) refuse(result.status().message());
-  return std::move(result).ValueUnsafe();
-}
-
-class Shard {
- public:
-  explicit Shard(const Path& path) {
-    parquet::ReaderProperties reading;
-    reading.enable_buffered_stream();
-    reading.set_page_checksum_verification(true);
-    parquet::ArrowReaderProperties converting;
-    converting.set_batch_size(kRowsAtATime);
-    converting.set_pre_buffer(false);
-    parquet::arrow::FileReaderBuilder builder;
-    const arrow::Status opened = builder.Open(checked(arrow::io::ReadableFile::Open(path)), reading);
-    if (!opened.ok()) refuse(opened.message());
-    reader_ = checked(builder.properties(converting)->Build());
-    double unpacked = 0;
-    for (int group = 0; group < groups(); ++group)
-      unpacked += std::abs(static_cast<double>(metadata().RowGroup(group)->total_byte_size()));
-    check_unpacked_size(static_cast<std::uint64_t>(std::min(unpacked, 1e18)),
-                        std::filesystem::file_size(path));
-  }
-
-  const parquet::FileMetaData& metadata() const { return *reader_->parquet_reader()->metadata(); }
-  int groups() const { return reader_->num_row_groups(); }
-
-  arrow::FieldVector fields() const {
-    arrow::FieldVector all;
-    for (const auto& column : reader_->manifest().schema_fields) all.push_back(column.field);
-    return all;
-  }
-
-  // Calls `visit` on batches of one row group, with these columns in their order in the file.
-  void read(int group, const std::vector<int>& columns,
-            const std::function<void(const arrow::RecordBatch&)>& visit) const {
-    std::vector<int> leaves;
-    const std::function<void(const parquet::arrow::SchemaField&)> add = [&](const auto& field) {
-      if (field.is_leaf()) leaves.push_back(field.column_index);
-      std::ranges::for_each(field.children, add);
-    };
-    for (const int column : columns) add(reader_->manifest().schema_fields.at(column));
-    const auto batches = checked(reader_->GetRecordBatchReader({group}, leaves));
-    std::int64_t rows = 0;
-    while (const auto batch = checked(batches->Next())) {
-      if (const arrow::Status sound = batch->ValidateFull(); !sound.ok()) refuse(sound.message());
-      rows += batch->num_rows();
-      visit(*batch);
-    }
-    if (rows != metadata().RowGroup(group)->num_rows()) refuse("rows are missing");
-  }
-
- private:
-  std::unique_ptr<parquet::arrow::FileReader> reader_;
-};
-
-// Arrow throws for some damage, and returns a status for other.
-template <class Step>
-auto within_shard(const Path& path, Step step) {
-  return within(path.filename(), [&] {
-    try {
-      return step();
-    } catch (const parquet::ParquetException& error) {
-      refuse(error.what());
-    }
-  });
-}
 
 bool is_bytes(const arrow::DataType& type) {
   return type.id() == arrow::Type::BINARY || type.id() == arrow::Type::LARGE_BINARY;
@@ -147,16 +67,6 @@ Columns columns_of(const arrow::FieldVector& fields) {
   }
   if (columns.label && fields[*columns.label]->type()->num_fields() > 0) columns.label.reset();
   return columns;
-}
-
-std::string text_at(const arrow::Array& array, std::int64_t row) {
-  if (array.IsNull(row)) throw InputError("has a row with no label. Remove it.");
-  std::shared_ptr<arrow::Scalar> value = checked(array.GetScalar(row));
-  if (array.type_id() == arrow::Type::DICTIONARY)
-    value = checked(static_cast<const arrow::DictionaryScalar&>(*value).GetEncodedValue());
-  if (array.type_id() == arrow::Type::BOOL)
-    return static_cast<const arrow::BooleanScalar&>(*value).value ? "1" : "0";
-  return label_name(value->ToString());
 }
 
 // A list adds its length to `shape`, if that is given.
@@ -298,11 +208,11 @@ struct Contents {
 
 Dataset with_images(const Contents& contents) {
   Dataset data{.size = contents.rows};
-  deal_out(data, Labels::from_names(contents.labels, Labels::Origin::table));
   contents.images->column = contents.columns.samples.front();
-  data.load = [images = contents.images,
-               order = std::make_shared<const std::vector<std::int64_t>>(data.listed_order)](
-                  std::int64_t index, int channels) { return images->load((*order)[index], channels); };
+  data.load = [images = contents.images](std::int64_t row, int channels) {
+    return images->load(row, channels);
+  };
+  label_rows(data, contents.labels);
   return data;
 }
 
@@ -312,8 +222,6 @@ Dataset open_parquet(const std::vector<Path>& shards, const Monitor& monitor) {
   Contents contents;
   for (const Path& path : shards) within_shard(path, [&] { contents.add(Shard(path), path, monitor); });
   if (contents.rows == 0) throw InputError("has no rows. Give at least one sample.");
-  // The hub marks a test split's hidden labels so.
-  if (std::ranges::count(contents.labels, "-1") == contents.rows) contents.labels.clear();
   if (contents.shape.empty()) contents.shape = {static_cast<std::int64_t>(contents.values_in_row)};
   contents.shape.insert(contents.shape.begin(), contents.rows);
   Dataset data = contents.columns.are_images ? with_images(contents)

@@ -150,23 +150,22 @@ std::string label_name(const std::string& cell) {
   return number ? exact_text(*number) : cell;
 }
 
-Dataset from_rows(std::span<const float> values, std::vector<std::int64_t> shape,
-                  const std::vector<std::string>& labels) {
-  Dataset data = from_arrays(array_of(values, std::move(shape)), std::nullopt);
+void label_rows(Dataset& data, std::vector<std::string> labels) {
+  // The hub marks a test split's hidden labels so.
+  if (std::ranges::count(labels, "-1") == data.size) labels.clear();
   const auto fraction = std::ranges::find_if(labels, [](const std::string& label) {
     const double number = number_in(label).value_or(0);
     return number != std::floor(number);
   });
-  if (fraction != labels.end()) {
-    data.labels.not_classes =
-        "has the label " + in_quotes(*fraction) + ", which is no whole number. Correct it.";
-    return data;
-  }
-  deal_out(data, Labels::from_names(labels, Labels::Origin::table));
-  data.load = [order = std::make_shared<const std::vector<std::int64_t>>(data.listed_order),
-               load = data.load](std::int64_t index, int channels) {
-    return load((*order)[index], channels);
-  };
+  if (fraction == labels.end()) return deal_out(data, Labels::from_names(labels, Labels::Origin::table));
+  data.labels.not_classes =
+      "has the label " + in_quotes(*fraction) + ", which is no whole number. Correct it.";
+}
+
+Dataset from_rows(std::span<const float> values, std::vector<std::int64_t> shape,
+                  const std::vector<std::string>& labels) {
+  Dataset data = from_arrays(array_of(values, std::move(shape)), std::nullopt);
+  label_rows(data, labels);
   return data;
 }
 

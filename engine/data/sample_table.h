@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <span>
 
@@ -25,7 +24,5 @@ std::vector<std::string> headings_in(const CsvReader::Row& header);  // Bare one
 bool numbers_rows(const std::string& bare);
 std::optional<std::size_t> column_headed_as_labels(const std::vector<std::string>& bare_headings);
 std::string label_name(const std::string& cell);
-
-inline constexpr std::array kSeparators{',', ';', '\t', '|', ' '};
 
 }  // namespace abft

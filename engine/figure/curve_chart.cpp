@@ -1,7 +1,7 @@
 #include "engine/figure/curve_chart.h"
 
 #include "engine/common/revision.h"
-#include "engine/common/text.h"
+#include "engine/measures/figure_text.h"
 #include "engine/results/ranking.h"
 
 namespace abft {
@@ -21,15 +21,13 @@ std::string x_title(const CurveView& view) {
 }
 
 std::string y_title(const CurveView& view, const TaskInfo& task) {
-  if (view.quantity != Quantity::overhead)
-    return std::string(task[role_of(view.quantity)].title) +
-           (view.quantity == Quantity::drop ? " (points)" : " (%)");
+  if (view.quantity != Quantity::overhead) return plotted_title(task[role_of(view.quantity)]);
   return overhead_title(view.part) + (view.is_relative ? " (% of accurate's)" : " (%)");
 }
 
 // Drops and overheads span decades. On a log scale one point of accuracy is as tall as the fall to chance,
 // and a dear method does not flatten the cheap ones.
-void fit_scales(Chart& chart, const CurveView& view) {
+void fit_scales(Chart& chart, const CurveView& view, const TaskInfo& task) {
   chart::Range across{INFINITY, 0};
   chart::Range above_zero{INFINITY, 0};
   bool has_zero = false;
@@ -47,6 +45,12 @@ void fit_scales(Chart& chart, const CurveView& view) {
   // The tolerable BER is interpolated from a tenth of the allowed drop on, and so lies on the drawn line.
   if (view.quantity == Quantity::drop) chart.y.range = {10 * view.allowed_drop, 130};
   if (view.quantity == Quantity::quality) chart.y.range = {0, 110};
+  // A ruined model's perplexity lies dozens of decades up, and would flatten all others.
+  if (view.quantity == Quantity::quality && task.has_perplexity() && above_zero.high > 0) {
+    chart.y.is_logarithmic = true;
+    chart.y.range = {above_zero.low / 1.2,
+                     std::clamp(1.2 * above_zero.high, 2 * above_zero.low, 100 * above_zero.low)};
+  }
   if (view.quantity == Quantity::sdc_rate) chart.y.range = {std::min(lowest_decade, 0.1), 130};
   if (view.quantity == Quantity::overhead)
     chart.y.range = view.is_relative
@@ -62,18 +66,21 @@ const Measures* common_clean(std::span<const NamedCurve> curves) {
     if (named.curve->points.empty()) continue;
     const CurvePoint& own = *std::ranges::max_element(named.curve->points, {}, &CurvePoint::samples);
     if (own.samples == 0) continue;
-    if (surest && std::abs(own.measures[Role::clean_quality].value -
-                           surest->measures[Role::clean_quality].value) > kSame)
-      return nullptr;
+    const auto level_of = [](const Measures& measures) {
+      const double value = measures[Role::clean_quality].value;
+      return measures.task->has_perplexity() ? std::log(value) / 25 : value;
+    };
+    if (surest && std::abs(level_of(own.measures) - level_of(surest->measures)) > kSame) return nullptr;
     if (!surest || own.samples > surest->samples) surest = &own;
   }
   return surest ? &surest->measures : nullptr;
 }
 
-void add_target(Chart& chart, std::span<const NamedCurve> curves, const CurveView& view) {
+void add_target(Chart& chart, std::span<const NamedCurve> curves, const CurveView& view,
+                const TaskInfo& task) {
   if (view.quantity == Quantity::drop) {
     chart.guides.push_back(
-        {.at = 100 * view.allowed_drop, .text = "allowed: " + points_text(view.allowed_drop)});
+        {.at = 100 * view.allowed_drop, .text = "allowed: " + points_text(task, view.allowed_drop)});
     for (const NamedCurve& named : view.over == Over::ber ? curves : std::span<const NamedCurve>()) {
       const double ber = tolerance_on(*named.curve, view.allowed_drop).value_or(Tolerance()).ber.value;
       if (!std::isnormal(ber)) continue;
@@ -88,14 +95,16 @@ void add_target(Chart& chart, std::span<const NamedCurve> curves, const CurveVie
   const Measures* measures = view.quantity == Quantity::quality ? common_clean(curves) : nullptr;
   if (!measures) return;
   const double clean = (*measures)[Role::clean_quality].value;
-  const std::string beside = measures->format_changes_quality()
-                                 ? " (fp32 " + percent_text((*measures)[Role::fp32_quality].value, 1) + ')'
-                                 : "";
-  chart.guides.push_back({.at = 100 * clean,
-                          .text = "clean " + percent_text(clean, 1) + beside,
+  const std::string beside =
+      measures->format_changes_quality()
+          ? " (fp32 " + quality_text(task, (*measures)[Role::fp32_quality].value, 1) + ')'
+          : "";
+  chart.guides.push_back({.at = plotted_factor(task[Role::quality]) * clean,
+                          .text = "clean " + quality_text(task, clean, 1) + beside,
                           .style = {.dashes = Dashes::dotted},
                           .labels_start = false});
-  chart.guides.push_back({.at = 100 * (clean - view.allowed_drop)});
+  chart.guides.push_back(
+      {.at = task.has_perplexity() ? clean * (1 + view.allowed_drop) : 100 * (clean - view.allowed_drop)});
 }
 
 }  // namespace
@@ -163,7 +172,10 @@ std::optional<chart::Point> plotted(const CurvePoint& point, std::span<const Cur
     if (!share || point.cost.gemm_operations == 0) return std::nullopt;
     estimate = Estimate::without_interval(*share);
   }
-  return chart::Point{point.x, 100 * estimate.value, 100 * estimate.low, 100 * estimate.high};
+  const double factor = view.quantity == Quantity::overhead
+                            ? 100
+                            : plotted_factor((*point.measures.task)[role_of(view.quantity)]);
+  return chart::Point{point.x, factor * estimate.value, factor * estimate.low, factor * estimate.high};
 }
 
 Chart curve_chart(std::span<const NamedCurve> curves, const CurveView& view) {
@@ -179,8 +191,8 @@ Chart curve_chart(std::span<const NamedCurve> curves, const CurveView& view) {
     }
   }
   chart.y.title = y_title(view, *task);
-  fit_scales(chart, view);
-  add_target(chart, curves, view);
+  fit_scales(chart, view, *task);
+  add_target(chart, curves, view, *task);
   return chart;
 }
 

@@ -7,7 +7,8 @@
 // Estimates a drop from groups of samples that were measured at different rates.
 namespace abft {
 
-// What each of one group's samples lost, from −1 to 1. A sample that ran several times gives its mean.
+// What each of one group's samples lost, from −1 to 1 or else in nats. A sample that ran several times gives
+// its mean.
 struct Losses {
   double count = 0;
   double sum = 0;
@@ -43,7 +44,8 @@ inline Estimate drop_over(std::span<const Losses> groups, double sorted) {
   for (const Losses& group : groups)
     variance += group.share == 0 ? 0 : group.share * std::pow(group.sum / group.count - value, 2) / sorted;
   const double half = kZ * std::sqrt(variance);
-  return {value, std::max(centre - half, -1.0), std::min(centre + half, 1.0)};
+  return {value, std::min(std::max(centre - half, -1.0), value),
+          std::max(std::min(centre + half, 1.0), value)};
 }
 
 }  // namespace abft

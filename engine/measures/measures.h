@@ -16,6 +16,12 @@ struct Measures {
   const Estimate& operator[](Role role) const { return estimates[static_cast<std::size_t>(role)]; }
   Estimate& operator[](Role role) { return estimates[static_cast<std::size_t>(role)]; }
 
+  // One that not every task has, or not in the same place.
+  const Estimate* named(std::string_view name) const {
+    const auto found = std::ranges::find(task->measures, name, &Measure::name);
+    return found == task->measures.end() ? nullptr : &estimates[found - task->measures.begin()];
+  }
+
   // Whether the number formats alone, without faults, give another quality than fp32.
   bool format_changes_quality() const {
     const double in_fp32 = (*this)[Role::fp32_quality].value;
@@ -24,13 +30,10 @@ struct Measures {
 };
 
 // From the sums of its scores over samples, each of which ran so many trials.
-inline Estimate estimate_of(const Measure& measure, const Scores& scores, int trials) {
-  if (scores.count == 0) return Estimate::without_interval(NAN);
-  const int scored = measure.depends_on_faults ? trials : 1;
-  if (measure.interval == Measure::Interval::paired_difference) return paired_difference(scores, scored);
-  if (measure.interval == Measure::Interval::failure_rate) return failure_rate(scores, scored);
-  const Estimate estimate = proportion(scores, scored);
-  return measure.interval == Measure::Interval::none ? Estimate::without_interval(estimate.value) : estimate;
-}
+Estimate estimate_of(const TaskInfo& task, const Measure& measure, const Scores& scores, int trials);
+
+// Between a measure's figure and the mean of its scores, in which alone figures may be averaged.
+Estimate figure_for(const Measure& measure, const Estimate& mean);
+Estimate mean_behind(const Measure& measure, const Estimate& figure);
 
 }  // namespace abft

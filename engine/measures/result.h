@@ -4,6 +4,7 @@
 #include "engine/measures/measures.h"
 #include "engine/model/model_info.h"
 #include "engine/protection/overhead.h"
+#include "engine/tasks/task.h"
 
 // What was measured for one config.
 namespace abft {
@@ -24,6 +25,9 @@ struct Prediction {
   int truth = 0;
   int clean = 0;
   int faulty = 0;
+  std::vector<ChangedToken> changed_tokens;
+
+  bool is_mistake() const { return faulty != truth || faulty == kNoPrediction; }
 
   // Of a mistake.
   bool is_caused_by_faults() const { return clean == truth; }

@@ -9,7 +9,7 @@ namespace abft {
 namespace {
 
 // The count, the sum and the sum of squares, of the scores themselves.
-std::array<double, 3> moments_of(const Scores& scores, int trials) {
+std::array<double, 3> moments_of(const Scores& scores, double trials) {
   return {static_cast<double>(scores.count), static_cast<double>(scores.sum) / trials,
           static_cast<double>(scores.squares) / trials / trials};
 }
@@ -29,6 +29,17 @@ double lower_bound(double p, double n) {
   const double wilson = std::clamp((p + kZ * kZ / (2 * n) - half) / (1 + kZ * kZ / n), 0.0, p);
   const double hits = p * n;
   return hits < 3.5 ? std::min(wilson, gamma_quantile(hits, hits, 0.05) / n) : wilson;
+}
+
+// A variance from few samples is itself uncertain, which Student's quantile allows for.
+double widening_for(double samples) {
+  return std::pow(quantile(boost::math::students_t(samples - 1), 0.975) / kZ, 2) * samples / (samples - 1);
+}
+
+// Of the sum of the scores.
+double widened_variance(const std::array<double, 3>& moments) {
+  const auto [count, sum, squares] = moments;
+  return widening_for(count) * std::max(0.0, squares - sum * sum / count);
 }
 
 }  // namespace
@@ -55,6 +66,34 @@ Estimate paired_difference(const Scores& differences, int trials) {
   return {sum / count, std::max(centre - half, -1.0), std::min(centre + half, 1.0)};
 }
 
+Estimate graded_mean(const Scores& scores, double steps) {
+  const auto moments = moments_of(scores, steps);
+  const double value = moments[1] / moments[0];
+  if (scores.count < 2) return Estimate::without_interval(value);
+  const double half = kZ * std::sqrt(widened_variance(moments)) / moments[0];
+  return {value, value - half, value + half};
+}
+
+Estimate graded_difference(const Scores& differences, double steps) {
+  Estimate estimate = graded_mean(differences, steps);
+  if (!estimate.has_interval() || differences.squares == 0) return estimate;
+  const auto moments = moments_of(differences, steps);
+  const auto [count, sum, squares] = moments;
+  const double variance = widened_variance(moments);
+  const double amount = squares / std::max(sum, std::sqrt(squares));
+  estimate.high = (sum + amount + kZ * std::sqrt(variance + amount * amount)) / count;
+  return estimate;
+}
+
+Estimate graded_proportion(const Scores& scores, double steps) {
+  const auto moments = moments_of(scores, steps);
+  const double p = moments[1] / moments[0];
+  if (scores.count < 2) return Estimate::without_interval(p);
+  const double variance = widened_variance(moments) / moments[0] / moments[0];
+  const double n = variance > 0 ? std::max(p * (1 - p) / variance, moments[0]) : moments[0];
+  return {p, lower_bound(p, n), std::max(p, 1 - lower_bound(1 - p, n))};
+}
+
 Ratio& Ratio::operator+=(const Ratio& other) {
   std::ranges::transform(sums, other.sums, sums.begin(), std::plus());
   return *this;
@@ -69,9 +108,7 @@ Estimate Ratio::estimate(const Events& events) const {
   if (events.largest == 0) return {ratio, ratio, ratio};
   const double residuals =
       std::max(0.0, amount_squares - 2 * ratio * products + ratio * ratio * size_squares);
-  // A variance from few batches is itself uncertain, which Student's quantile allows for.
-  const double widening = std::pow(quantile(boost::math::students_t(batches - 1), 0.975) / kZ, 2);
-  const double variance = std::max(widening * residuals * batches / (batches - 1), events.least_variance);
+  const double variance = std::max(widening_for(batches) * residuals, events.least_variance);
   const double varying = std::max(0.0, amounts - events.fixed);
   // Where every draw met an event, a few draws without one may still have been missed.
   const double low =

@@ -26,9 +26,9 @@ struct Estimate {
 struct Scores {
   std::int64_t count = 0;
   std::int64_t sum = 0;  // These two are of scores × trials.
-  std::int64_t squares = 0;
+  __int128_t squares = 0;
 
-  void add(std::int64_t hits) { *this += {1, hits, hits * hits}; }
+  void add(std::int64_t hits) { *this += {1, hits, __int128_t{hits} * hits}; }
   Scores& operator+=(const Scores& other) {
     return *this = {count + other.count, sum + other.sum, squares + other.squares};
   }
@@ -43,6 +43,19 @@ Estimate failure_rate(const Scores& scores, int trials);
 
 // Bonett and Price's interval for paired differences in [−1, 1].
 Estimate paired_difference(const Scores& differences, int trials);
+
+// The next three are for graded scores, each of which is a mean over a sample's many answers. `steps` make a
+// score of 1, trials included. A single sample gives no interval.
+
+// Student's interval.
+Estimate graded_mean(const Scores& scores, double steps);
+
+// For what faults add, which is often a few large amounts among many small ones. As in Fay and Feuer's
+// interval, the upper end allows for one more amount of the size that makes up most of the sum.
+Estimate graded_difference(const Scores& differences, double steps);
+
+// Wilson's interval, at the sample size that the spread between the samples is worth.
+Estimate graded_proportion(const Scores& scores, double steps);
 
 // Σ amount / Σ size over batches.
 struct Ratio {

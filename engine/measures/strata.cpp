@@ -62,10 +62,13 @@ Result StratifiedSums::result(const Config& config, const ModelInfo& model, cons
   for (std::size_t index = 0; index < task.measures.size(); ++index) {
     const Measure& measure = task.measures[index];
     const bool is_certain = is_harmless && measure.interval != Measure::Interval::proportion &&
-                            fault_free.scores[index].squares == 0;
-    if (measure.depends_on_faults)
-      whole.measures.estimates[index] = weighted(is_certain ? Estimate() : quiet.measures.estimates[index],
-                                                 faulty.measures.estimates[index], chance_of_fault);
+                            fault_free.scores[index].count > 0 && fault_free.scores[index].squares == 0;
+    if (!measure.depends_on_faults) continue;
+    const auto mean_in = [&](const Result& part) {
+      return mean_behind(measure, part.measures.estimates[index]);
+    };
+    whole.measures.estimates[index] = figure_for(
+        measure, weighted(is_certain ? Estimate() : mean_in(quiet), mean_in(faulty), chance_of_fault));
   }
   for (std::size_t layer = 0; layer < faulty.layers.size(); ++layer) {
     whole.layers.push_back(weighted(quiet, faulty, whole, layer));

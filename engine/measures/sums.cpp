@@ -8,6 +8,7 @@ Sums& Sums::operator+=(const Sums& other) {
   add_each(scores, other.scores);
   overhead += other.overhead;
   add_each(tallies, other.tallies);
+  add_each(costs, other.costs);
   met_margin |= other.met_margin;
   seconds += other.seconds;
   launches_per_layer = std::max(launches_per_layer, other.launches_per_layer);
@@ -24,10 +25,13 @@ Result Sums::result(const Config& config, const ModelInfo& model, const TaskInfo
                 .seconds = seconds,
                 .launches_per_layer = launches_per_layer};
   for (std::size_t index = 0; index < task.measures.size(); ++index)
-    result.measures.estimates[index] = estimate_of(task.measures[index], scores[index], trials);
+    result.measures.estimates[index] = estimate_of(task, task.measures[index], scores[index], trials);
   for (std::size_t layer = 0; layer < tallies.size(); ++layer) {
-    result.layers.push_back(
-        {tallies[layer], cost_of(tallies[layer], model.layers[layer].shape, samples() * trials), {}});
+    result.layers.push_back({tallies[layer],
+                             !costs.empty()
+                                 ? costs[layer]
+                                 : cost_of(tallies[layer], model.layers[layer].shape, samples() * trials),
+                             {}});
     result.tally += tallies[layer];
     result.cost += result.layers.back().cost;
   }

@@ -13,6 +13,7 @@ struct Sums {
   bool met_margin = false;
   double seconds = 0;
   int launches_per_layer = 0;
+  std::vector<Cost> costs;  // By layer, where texts differ in length. Otherwise the tallies give them.
 
   Index samples() const { return scores.empty() ? 0 : scores.front().count; }
   Sums& operator+=(const Sums& other);

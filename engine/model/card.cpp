@@ -130,7 +130,7 @@ void apply_options(Card& card, const ModelSource& source) {
   if (source.names_classes())
     card.classes.names = within("--classes", [&] { return listed_classes(source); });
   card.head = trim(source.head);
-  card.compares_outputs = !source.max_error.empty();
+  card.compares_outputs |= !source.max_error.empty();
   if (source.size.empty()) return;
   within("--size", [&] {
     const auto side = [](const std::string& text) {

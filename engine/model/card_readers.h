@@ -10,6 +10,15 @@ namespace abft {
 Card read_timm(const Json& config);
 Card read_transformers(const Json& config, const Json& preprocessor);
 
+// Nothing, unless the config is of a built-in model of text.
+std::optional<Card> read_text_model(const Json& config);
+
+[[noreturn]] void refuse_key(const Json& json, const std::string& key);
+void refuse_any_of(const Json& json, std::initializer_list<const char*> keys);
+
+// Under timm's name for it.
+std::string activation_in(const Json& config, const std::string& key, const std::string& otherwise);
+
 inline bool states(const Json& json, const std::string& key) {
   return json.contains(key) && !json[key].is_null();
 }

@@ -13,18 +13,6 @@ constexpr int kPillowBilinear = 2;
 constexpr int kPillowBicubic = 3;
 constexpr int kLongestResizedSide = 16384;
 
-[[noreturn]] void refuse(const Json& json, const std::string& key) {
-  throw InputError(fmt::format(
-      "{}: {} is not supported. Save the model with torch.export, and state its preprocessing there.", key,
-      printable(json_line(json.value(key, Json())).substr(0, 200))));
-}
-
-void refuse_any_of(const Json& json, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (states(json, key) && !json[key].empty()) refuse(json, key);
-  }
-}
-
 // The image processors that only resize, crop and normalise, each with what it does when told nothing.
 Json with_defaults(const Json& stated, const std::string& usual_type) {
   static const Json kClip =
@@ -42,7 +30,7 @@ Json with_defaults(const Json& stated, const std::string& usual_type) {
   const std::string type = value_of<std::string>(stated, key, usual_type).substr(0, 100);
   const auto found = kDefaults.find(
       std::regex_replace(type, std::regex("(ImageProcessor(Fast|Pil)?|FeatureExtractor)$"), ""));
-  if (found == kDefaults.end()) refuse(stated, key);
+  if (found == kDefaults.end()) refuse_key(stated, key);
   Json settings = found->second;
   for (const auto& [name, value] : stated.items()) {
     if (!value.is_null()) settings[name] = value;
@@ -57,7 +45,7 @@ struct Sides {
 };
 
 Sides sides_in(const Json& settings, const std::string& key, bool number_is_square) {
-  if (!states(settings, key)) refuse(settings, key);
+  if (!states(settings, key)) refuse_key(settings, key);
   Json size = settings[key];
   if (size.is_number()) size = number_is_square ? Json::array({size, size}) : Json{{"shortest_edge", size}};
   if (size.is_array() && size.size() == 2) size = {{"height", size[0]}, {"width", size[1]}};
@@ -66,7 +54,7 @@ Sides sides_in(const Json& settings, const std::string& key, bool number_is_squa
   const Sides sides = edge > 0 ? Sides{{edge, edge}, true} : Sides{{length("height"), length("width")}};
   const auto [shorter, longer] = std::ranges::minmax(sides.lengths);
   if (shorter < 1 || longer > kLongestResizedSide || length("longest_edge") + length("max_height") != 0)
-    refuse(settings, key);
+    refuse_key(settings, key);
   return sides;
 }
 
@@ -76,7 +64,7 @@ Json without_crop_share(Json settings) {
   if (!states(settings, "crop_pct")) return settings;
   const int side = sides_in(settings, "size", false).lengths[0];
   const double share = value_of(settings, "crop_pct", 1.0);
-  if (share < 0.1 || share > 2) refuse(settings, "crop_pct");
+  if (share < 0.1 || share > 2) refuse_key(settings, "crop_pct");
   settings["crop_size"] = side;
   settings["do_center_crop"] = side < kSquashedFrom;
   settings["size"] = side < kSquashedFrom ? Json{{"shortest_edge", static_cast<int>(side / share)}}
@@ -98,7 +86,8 @@ void read_geometry(const Json& settings, Preprocessing& steps) {
         fmt::format("{}: gives images of {}×{}, but the model's image_size is {}×{}. Correct one of them.",
                     crops ? "crop_size" : "size", last[0], last[1], input[0], input[1]));
   }
-  if (crops && !states(settings, "size") && value_of(settings, "do_resize", true)) refuse(settings, "size");
+  if (crops && !states(settings, "size") && value_of(settings, "do_resize", true))
+    refuse_key(settings, "size");
   steps.resizing = crops && !resizes       ? Resizing::none
                    : resized.shortest_edge ? Resizing::keep_aspect
                                            : Resizing::squash;
@@ -106,7 +95,7 @@ void read_geometry(const Json& settings, Preprocessing& steps) {
   steps.crop = 1;
   steps.follows_transformers = true;
   const int resample = value_of(settings, "resample", kPillowBilinear);
-  if (resizes && resample != kPillowBilinear && resample != kPillowBicubic) refuse(settings, "resample");
+  if (resizes && resample != kPillowBilinear && resample != kPillowBicubic) refuse_key(settings, "resample");
   steps.bicubic = resample == kPillowBicubic;
   if (value_of(settings, "do_pad", false)) refuse_any_of(settings, {"pad_size"});
 }
@@ -114,24 +103,11 @@ void read_geometry(const Json& settings, Preprocessing& steps) {
 void read_levels(const Json& settings, Preprocessing& steps) {
   const double factor =
       value_of(settings, "do_rescale", true) ? value_of(settings, "rescale_factor", 1.0 / 255) : 1;
-  if (factor < 1e-9 || factor > 1e9) refuse(settings, "rescale_factor");
+  if (factor < 1e-9 || factor > 1e9) refuse_key(settings, "rescale_factor");
   steps.white = static_cast<float>(1 / factor);
   const bool normalises = value_of(settings, "do_normalize", true);
   steps.mean = normalises ? list_of<float>(settings, "image_mean", {0.5}) : std::vector{0.0F};
   steps.deviation = normalises ? list_of<float>(settings, "image_std", {0.5}) : std::vector{1.0F};
-}
-
-// Under timm's name for it.
-std::string activation_in(const Json& config, const std::string& otherwise) {
-  static const std::map<std::string, std::string> kRenamed{
-      {"gelu_python", "gelu"},        {"gelu_new", "gelu_tanh"},          {"gelu_fast", "gelu_tanh"},
-      {"gelu_accurate", "gelu_tanh"}, {"gelu_pytorch_tanh", "gelu_tanh"}, {"hardswish", "hard_swish"}};
-  auto name = value_of<std::string>(config, "hidden_act", otherwise);
-  if (kRenamed.contains(name)) return kRenamed.at(name);
-  constexpr std::array kSame{"gelu", "quick_gelu", "relu", "relu6", "leaky_relu",
-                             "silu", "swish",      "mish", "tanh",  "sigmoid"};
-  if (std::ranges::count(kSame, name) == 0) refuse(config, "hidden_act");
-  return name;
 }
 
 Json vit_arguments(const Json& config) {
@@ -142,24 +118,50 @@ Json vit_arguments(const Json& config) {
           {"patch_size", value_of(config, "patch_size", Json(16))},
           {"mlp_ratio", value_of(config, "intermediate_size", 3072.0) / width},
           {"norm_eps", value_of(config, "layer_norm_eps", 1e-12)},
-          {"act_layer", activation_in(config, "gelu")}};
+          {"act_layer", activation_in(config, "hidden_act", "gelu")}};
 }
 
 Json resnet_arguments(const Json& config) {
   const auto type = value_of<std::string>(config, "layer_type", "bottleneck");
-  if (type != "bottleneck" && type != "basic") refuse(config, "layer_type");
+  if (type != "bottleneck" && type != "basic") refuse_key(config, "layer_type");
   return {{"embedding_size", value_of(config, "embedding_size", 64)},
           {"hidden_sizes", list_of<int>(config, "hidden_sizes", {256, 512, 1024, 2048})},
           {"depths", list_of<int>(config, "depths", {3, 4, 6, 3})},
           {"bottleneck", type == "bottleneck"},
           {"downsample_in_first_stage", value_of(config, "downsample_in_first_stage", false)},
           {"downsample_in_bottleneck", value_of(config, "downsample_in_bottleneck", false)},
-          {"act_layer", activation_in(config, "relu")}};
+          {"act_layer", activation_in(config, "hidden_act", "relu")}};
 }
 
 }  // namespace
 
+void refuse_key(const Json& json, const std::string& key) {
+  throw InputError(
+      fmt::format("{}: {} is not supported. Save the model with torch.export, and state any preprocessing of "
+                  "images there.",
+                  key, printable(json_line(json.value(key, Json())).substr(0, 200))));
+}
+
+void refuse_any_of(const Json& json, std::initializer_list<const char*> keys) {
+  for (const char* key : keys) {
+    if (states(json, key) && !json[key].empty()) refuse_key(json, key);
+  }
+}
+
+std::string activation_in(const Json& config, const std::string& key, const std::string& otherwise) {
+  static const std::map<std::string, std::string> kRenamed{
+      {"gelu_python", "gelu"},        {"gelu_new", "gelu_tanh"},          {"gelu_fast", "gelu_tanh"},
+      {"gelu_accurate", "gelu_tanh"}, {"gelu_pytorch_tanh", "gelu_tanh"}, {"hardswish", "hard_swish"}};
+  auto name = value_of<std::string>(config, key, otherwise);
+  if (kRenamed.contains(name)) return kRenamed.at(name);
+  constexpr std::array kSame{"gelu", "quick_gelu", "relu", "relu6", "leaky_relu",
+                             "silu", "swish",      "mish", "tanh",  "sigmoid"};
+  if (std::ranges::count(kSame, name) == 0) refuse_key(config, key);
+  return name;
+}
+
 Card read_transformers(const Json& config, const Json& preprocessor) {
+  if (std::optional<Card> of_text = read_text_model(config)) return *of_text;
   Card card;
   card.architecture = "transformers_" + value_of<std::string>(config, "model_type", "");
   const bool is_vit = card.architecture == "transformers_vit";

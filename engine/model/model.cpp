@@ -1,16 +1,16 @@
 #include "engine/model/model.h"
 
 #include <future>
+#include <numeric>
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
-#include "engine/common/workers.h"
 #include "engine/data/input_forms.h"
 #include "engine/model/architectures/scope.h"
 #include "engine/model/graph/compile.h"
 #include "engine/model/import/locate.h"
 #include "engine/model/import/safetensors.h"
-#include "engine/model/preprocess.h"
+#include "engine/model/torch_model.h"
 #include "engine/model/torch_scope.h"
 
 namespace abft {
@@ -116,110 +116,83 @@ Compiled compile_for_data(Program& program, bool states_no_shape, const Dataset*
   return std::move(best->compiled);
 }
 
-void describe_outputs(ModelInfo& info, const Compiled& compiled, const Classes& stated) {
+// Texts of their own lengths are traced, and their layers listed, at the mean length.
+Compiled compile_for_text(Program& program, const TextInput& text, const Dataset* data, Device device,
+                          const Monitor& monitor) {
+  int length = text.context;
+  if (data && !data->lengths.empty())
+    length = static_cast<int>(std::lround(std::reduce(data->lengths.begin(), data->lengths.end(), 0.0) /
+                                          static_cast<double>(data->size)));
+  program.card.preprocessing = {
+      .size = {1, 1, length}, .whole_at_input_size = true, .shape = {-1}, .takes_pictures = false};
+  return with_plain_errors(c10::str("cannot run on ", length, " tokens"), "Check its config, and --context.",
+                           [&] { return compile(program, device, monitor); });
+}
+
+void describe_outputs(ModelInfo& info, const Compiled& compiled, const Card& card) {
+  const Classes& stated = card.classes;
   info.outputs = static_cast<int>(c10::multiply_integers(compiled.output_shape));
-  info.classes.count = is_a_row(compiled.output_shape) ? std::max(info.outputs, 2) : 0;
+  const bool has_classes = is_a_row(compiled.output_shape) && !(card.text && card.compares_outputs);
+  info.classes.count = has_classes ? std::max(info.outputs, 2) : 0;
   if (std::ssize(stated.names) == info.classes.count) info.classes.names = stated.names;
   info.decision_level = compiled.ends_in_sigmoid ? 0.5F : 0;
 }
 
-class TorchModel final : public Model {
- public:
-  TorchModel(ModelInfo info, Program program, Runner runner)
-      : info_(std::move(info)), program_(std::move(program)), runner_(std::move(runner)) {}
-
-  const ModelInfo& info() const override { return info_; }
-
-  Activations prepare(Span slots, const std::function<Image(int slot)>& load, int threads) const override {
-    const TorchScope scope;
-    const ImageSize& size = info_.input;
-    // From pinned memory, the copy to a GPU joins the queue and does not hold this thread up.
-    const at::TensorOptions memory = at::TensorOptions().pinned_memory(info_.device == Device::cuda);
-    const at::Tensor batch =
-        at::empty({info_.batch, size.height, size.width, size.channels}, memory).permute({0, 3, 1, 2});
-    batch.slice(0, 0, slots.begin).zero_();
-    batch.slice(0, slots.end).zero_();
-    parallel_for(slots.size(), threads, [&](Index place) {
-      const TorchScope of_worker;
-      const int slot = slots.begin + static_cast<int>(place);
-      preprocess(load(slot), program_.card.preprocessing, batch[slot]);
-    });
-    return runner_.input(batch);
-  }
-
-  PassResult run(const Pass& pass) const override {
-    const TorchScope scope;
-    return runner_.run(pass);
-  }
-
-  std::vector<float> largest_weights(int layer) const override {
-    const TorchScope scope;
-    const at::Tensor& weight = runner_.node_of(layer).weight;
-    return weight.defined() ? values_of(weight.abs().flatten(1).amax(1)) : std::vector<float>();
-  }
-
-  std::vector<float> pixels_of(const Activations& input) const override {
-    const TorchScope scope;
-    return values_of(input.tensors->alive.front().second);
-  }
-
-  std::vector<float> run_baseline(const Activations& input, Baseline baseline) const override {
-    const TorchScope scope;
-    const at::Tensor& images = input.tensors->alive.front().second;
-    const Program& program = baseline_for(baseline, images.device());
-    return values_of(program(baseline == Baseline::eager ? images.contiguous() : images.clone()));
-  }
-
- private:
-  static std::vector<float> values_of(const at::Tensor& tensor) {
-    const at::Tensor dense = tensor.cpu().contiguous();
-    return {dense.const_data_ptr<float>(), dense.const_data_ptr<float>() + dense.numel()};
-  }
-
-  const Program& baseline_for(Baseline baseline, at::Device device) const {
-    const std::scoped_lock lock(mutex_);
-    if (baselines_.contains(baseline)) return baselines_[baseline];
-    const bool channels_last = baseline == Baseline::channels_last;
-    return baselines_[baseline] = program_.on(
-               device, channels_last ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
-  }
-
-  ModelInfo info_;
-  Program program_;
-  Runner runner_;
-  mutable std::mutex mutex_;
-  mutable std::map<Baseline, Program> baselines_;
-};
-
 }  // namespace
 
-std::shared_ptr<const Model> open_model(const ModelSource& source, Device device, const Dataset* data,
-                                        const Monitor& monitor) {
+struct ImportedModel::Parts {
+  ModelFile file;
+  std::future<std::string> hash;
+  Program program;
+  ModelInfo info;
+};
+
+ImportedModel::ImportedModel(const ModelSource& source, const Monitor& monitor)
+    : parts_(std::make_unique<Parts>()) {
   const TorchScope scope;
-  const DeviceChoice chosen = choose_device(device);
-  return within(source.name, [&] {
+  within(source.name, [&] {
     const auto check_card = [&](Card card) {
       apply_options(card, source);
       architecture_for(card);
     };
-    const ModelFile file = with_plain_errors("cannot be opened", "Check the path.",
-                                             [&] { return locate_model(source.name, monitor, check_card); });
+    auto& [file, hash, program, info] = *parts_;
+    file = with_plain_errors("cannot be opened", "Check the path.",
+                             [&] { return locate_model(source.name, monitor, check_card); });
     monitor.report("Opening the model");
-    auto hash = std::async(std::launch::async, [&] { return hash_of(file.paths); });
-    Program program = import_file(file, source);
-    ModelInfo info{.source = source, .files = file.paths, .notes = program.notes};
+    hash = std::async(std::launch::async, [paths = file.paths] { return hash_of(paths); });
+    program = import_file(file, source);
+    info = {.source = source, .files = file.paths, .notes = program.notes};
     info.files.insert(info.files.end(), program.files.begin(), program.files.end());
+    apply_options(program.card, source);
+    info.design = program.card.design();
+    if (!program.card.text) return refuse_options_of_text(source);
+    info.files.push_back(locate_tokenizer(source.tokenizer, file, monitor));
+    complete_text(*program.card.text, program.fixed_length, source, info.files.back());
+    info.design += InputFile(info.files.back()).sha256();
+  });
+}
+
+ImportedModel::~ImportedModel() = default;
+
+const std::optional<TextInput>& ImportedModel::text() const { return parts_->program.card.text; }
+
+std::shared_ptr<const Model> ImportedModel::make_ready(Device device, const Dataset* data,
+                                                       const Monitor& monitor) {
+  const TorchScope scope;
+  const DeviceChoice chosen = choose_device(device);
+  return within(parts_->info.source.name, [&] {
+    auto& [file, hash, program, info] = *parts_;
     Card& card = program.card;
-    apply_options(card, source);
-    Compiled compiled = compile_for_data(program, file.format == ModelFormat::torchscript, data,
-                                         chosen.device, info.notes, monitor);
-    info.design = card.design();
+    Compiled compiled = card.text ? compile_for_text(program, *card.text, data, chosen.device, monitor)
+                                  : compile_for_data(program, file.format == ModelFormat::torchscript, data,
+                                                     chosen.device, info.notes, monitor);
     info.input = card.preprocessing.size;
     info.preprocessing = card.preprocessing;
+    info.text = card.text;
     info.sha256 = hash_of(program.files, hash.get());
     // Each state dict of a checkpoint is a model of its own.
-    if (!source.entry.empty()) info.sha256 = sha256(info.sha256 + source.entry);
-    describe_outputs(info, compiled, card.classes);
+    if (!info.source.entry.empty()) info.sha256 = sha256(info.sha256 + info.source.entry);
+    describe_outputs(info, compiled, card);
     info.layers = compiled.runner.layers();
     if (const auto quantised = std::ranges::count_if(info.layers, &Layer::is_quantised); quantised > 0)
       info.notes.push_back(c10::str(quantised, " of the ", info.layers.size(),
@@ -228,9 +201,13 @@ std::shared_ptr<const Model> open_model(const ModelSource& source, Device device
     info.batch = compiled.batch;
     info.device = chosen.device;
     if (!chosen.note.empty()) info.notes.push_back(chosen.note);
-    return std::make_shared<const TorchModel>(std::move(info), std::move(program),
-                                              std::move(compiled.runner));
+    return make_torch_model(std::move(info), std::move(program), std::move(compiled.runner));
   });
+}
+
+std::shared_ptr<const Model> open_model(const ModelSource& source, Device device, const Dataset* data,
+                                        const Monitor& monitor) {
+  return ImportedModel(source, monitor).make_ready(device, data, monitor);
 }
 
 }  // namespace abft

@@ -22,8 +22,11 @@ class Model {
   virtual PassResult run(const Pass& pass) const = 0;
 
   // The largest magnitude in each output channel of a layer's weight. There are none where W is an
-  // activation.
-  virtual std::vector<float> largest_weights(int layer) const = 0;
+  // activation. A linear layer's may be smoothed first, as in a Quantisation.
+  virtual std::vector<float> largest_weights(int layer, std::span<const int> smoothing_shifts) const = 0;
+
+  // The same in each input channel of a linear layer.
+  virtual std::vector<float> largest_weights_by_input(int layer) const = 0;
 
   // Of a batch as `prepare` leaves it: image by image, and channel by channel.
   virtual std::vector<float> pixels_of(const Activations& input) const = 0;
@@ -32,7 +35,24 @@ class Model {
   virtual std::vector<float> run_baseline(const Activations& input, Baseline baseline) const = 0;
 };
 
-// The data, if any, show the size and form of the input where the model's file does not.
+// A model whose file is read. It then tells how to read the data, which in turn show the size and form of its
+// input where the file does not.
+class ImportedModel {
+ public:
+  ImportedModel(const ModelSource& source, const Monitor& monitor);
+  ~ImportedModel();
+
+  const std::optional<TextInput>& text() const;
+
+  // It can be called once.
+  std::shared_ptr<const Model> make_ready(Device device, const Dataset* data, const Monitor& monitor);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+// Both steps in one.
 std::shared_ptr<const Model> open_model(const ModelSource& source, Device device = Device::automatic,
                                         const Dataset* data = nullptr, const Monitor& monitor = {});
 

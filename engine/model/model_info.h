@@ -1,12 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "engine/config/sources.h"
 #include "engine/data/labels.h"
 #include "engine/data/preprocessing.h"
+#include "engine/data/text_input.h"
 #include "engine/model/device.h"
 #include "engine/protection/quantisation.h"
 #include "kernels/common/gemm_view.h"
@@ -24,6 +26,14 @@ struct Layer {
   bool is_quantised() const { return !quantisation.weight_scales.empty(); }
   double multiply_adds() const { return static_cast<double>(shape.multiply_adds()) * shape.gemms; }
   std::vector<std::int64_t> sizes() const { return {shape.m, shape.k(), shape.n()}; }
+
+  // Its shape for a text of so many tokens.
+  GemmShape shape_for(int tokens) const {
+    if (!shape.is_typical) return shape;
+    if (shape.fixed_weight) return GemmShape::plain(shape.m, shape.k(), tokens);
+    return name.ends_with("qk") ? GemmShape::plain(tokens, shape.k(), tokens, shape.gemms, false)
+                                : GemmShape::plain(tokens, tokens, shape.n(), shape.gemms, false);
+  }
 };
 
 // A multiplying operator that gets neither faults nor checks.
@@ -48,6 +58,10 @@ struct ModelInfo {
   std::vector<std::string> notes;
   int batch = 1;  // Samples in each pass.
   Device device = Device::cpu;
+  std::optional<TextInput> text;
+
+  bool predicts_tokens() const { return text && text->predicts_tokens(); }
+  bool lengths_vary() const { return text && text->form == TextInput::Form::own_lengths; }
 
   std::vector<std::string> layer_names() const {
     std::vector<std::string> names;

@@ -12,6 +12,7 @@
 namespace abft {
 
 class ProductMemory;
+struct Expectation;
 struct Slots;
 
 // All that a batch needs in order to go on from just before a layer. Never changed once made.
@@ -43,7 +44,9 @@ struct LayerAction {
   bool records_verdicts = false;                       // For the hook, in a pass of one sample.
 };
 
-// Of a layer's outputs, with the extents of X, and of a W that is an activation.
+// Of a layer's outputs, with the extents of X, and of a W that is an activation. In a language model, the
+// first token of a window has outputs up to a thousand times the others', so those are kept apart, and the
+// sums are of each output's distance from its token's mean.
 struct Moments {
   double count = 0;
   double sum = 0;
@@ -52,16 +55,20 @@ struct Moments {
   double highest = 0;
   Extent weight;
   Extent input;
+  Extent first_token;
 
   Moments& operator+=(const Moments& other) {
-    return *this = {
-               count + other.count,
-               sum + other.sum,
-               squares + other.squares,
-               smaller(lowest, other.lowest),
-               larger(highest, other.highest),
-               {smaller(weight.lowest, other.weight.lowest), larger(weight.highest, other.weight.highest)},
-               {smaller(input.lowest, other.input.lowest), larger(input.highest, other.input.highest)}};
+    const auto both = [](Extent one, Extent another) {
+      return Extent{smaller(one.lowest, another.lowest), larger(one.highest, another.highest)};
+    };
+    return *this = {count + other.count,
+                    sum + other.sum,
+                    squares + other.squares,
+                    smaller(lowest, other.lowest),
+                    larger(highest, other.highest),
+                    both(weight, other.weight),
+                    both(input, other.input),
+                    both(first_token, other.first_token)};
   }
 };
 
@@ -91,6 +98,11 @@ struct Pass {
   int remembered_layers = 0;        // From the first on: those whose products it leaves there.
   const LogitReader* reader = nullptr;
   bool keep_logits = true;
+
+  // Only for a language model, whose outputs are otherwise the summaries of token_summary.h.
+  bool keep_whole_logits = false;
+  bool record_expectation = false;
+  const Expectation* expected = nullptr;  // From a clean pass over the same samples.
 };
 
 // The reports have one entry for each action, which stays zero where the pass began after its layer.
@@ -102,6 +114,8 @@ struct PassResult {
       unrepaired;               // [action][sample]: whether it met a value that could not be repaired.
   std::vector<Survey> surveys;  // Empty if no action asks for one.
   std::vector<Moments> moments;
+  std::vector<std::vector<float>> input_peaks;  // With the moments of a model of text: by channel of X.
+  std::shared_ptr<const Expectation> expectation;
   std::vector<Activations> kept;
   std::vector<int> fp32_answers;  // An evaluator adds these to the clean run of another format.
   int launches_per_layer = 0;     // The most that a layer took, beside its library GEMM. The CPU has none.

@@ -47,7 +47,7 @@ void ProductMemory::keep(Place place, std::span<const float> x, std::span<const 
 
 void ProductMemory::multiply(const Convolution& convolution, std::span<const float> x, std::span<float> y,
                              Idle idle, bool remember) {
-  if (idle.batch > Idle::kMostSlots) return convolution.run(x.data(), y.data(), idle);
+  if (idle.batch > Idle::kMostSlots) return convolution.run(x, y.data(), idle);
   const auto of_slot = [&](auto values, int slot) {
     return values.subspan(slot * values.size() / idle.batch, values.size() / idle.batch);
   };
@@ -57,7 +57,7 @@ void ProductMemory::multiply(const Convolution& convolution, std::span<const flo
     if (!idle.has(slot, idle.batch)) known[slot] = find({&convolution, slot}, of_slot(x, slot));
     if (known[slot]) left_out.bits |= Count{1} << slot;
   }
-  if (std::popcount(left_out.bits) < idle.batch) convolution.run(x.data(), y.data(), left_out);
+  if (std::popcount(left_out.bits) < idle.batch) convolution.run(x, y.data(), left_out);
   for (int slot = 0; slot < idle.batch; ++slot) {
     const std::span<float> outputs = of_slot(y, slot);
     if (known[slot]) {

@@ -25,7 +25,8 @@ struct Program {
   bool may_take_other_batches = false;  // Than its fixed one. That is tried, and proved against it.
   bool built_in = false;                // Known to keep its images apart and in order.
   bool is_quantised = false;
-  std::vector<Path> files;  // That it read beside its own.
+  bool fixed_length = false;  // Of a model of text: it takes only as many tokens as its card says.
+  std::vector<Path> files;    // That it read beside its own.
   std::vector<std::string> notes;
 
   at::Tensor operator()(const at::Tensor& images) const {

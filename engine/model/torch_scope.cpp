@@ -2,6 +2,7 @@
 
 #include <ATen/Parallel.h>
 
+#include "kernels/cpu/huge_pages.h"
 #include "kernels/cuda/cuda_device.h"
 
 namespace abft {
@@ -26,6 +27,12 @@ bool finds_gpu_for_models() {
 }  // namespace
 
 TorchScope::TorchScope() { at::internal::lazy_init_num_threads(); }
+
+at::Tensor large_tensor(at::IntArrayRef sizes, const at::TensorOptions& options) {
+  at::Tensor tensor = at::empty(sizes, options);
+  if (tensor.is_cpu()) prefer_huge_pages(tensor.data_ptr(), tensor.nbytes());
+  return tensor;
+}
 
 DeviceChoice choose_device(Device wanted) { return choose_device(wanted, finds_gpu_for_models); }
 

@@ -24,4 +24,7 @@ inline at::Device tensors_on(Device device) {
   return device == Device::cuda ? at::Device(at::kCUDA, 0) : at::kCPU;
 }
 
+// As at::empty, for a tensor that may be large enough for page faults to matter.
+at::Tensor large_tensor(at::IntArrayRef sizes, const at::TensorOptions& options);
+
 }  // namespace abft

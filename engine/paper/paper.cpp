@@ -128,7 +128,10 @@ class Reproduction {
                     grouped_text(selection.samples.value_or(0)), grouped_text(selection.skip),
                     selection.trials, job_.config.seed, faults_text(job_.config, store_.model()),
                     kEngineRevision, job_.tuning == PaperTuning::never ? "" : " Tuning ran on other images."),
-        "The tolerable BER is where the paired drop in accuracy reaches 1 point, interpolated on log scales.",
+        evaluator_.subject().info().predicts_tokens()
+            ? "Accuracy is that of the next token. The tolerable BER is where the perplexity has risen by 1%."
+            : "The tolerable BER is where the paired drop in accuracy reaches 1 point, interpolated on log "
+              "scales.",
         "Savings are against accurate's overhead, as the mean over the BERs below, whether or not a method "
         "keeps its "
         "accuracy there. The paper claims 10× the tolerable BER, and the savings shown, as means over four "

@@ -36,8 +36,8 @@ Fate ErrorMap::fate(int row, int column) const {
   const auto differ = [](float a, float b) { return bits_as<std::uint32_t>(a) != bits_as<std::uint32_t>(b); };
   if (!differ(repaired[place], faulty[place]))
     return differ(faulty[place], clean[place]) ? Fate::missed : Fate::untouched;
-  const bool is_replaced =
-      repaired[place] == replacement_for(protection, faulty[place]) && repaired[place] != clean[place];
+  const bool is_replaced = repaired[place] == replacement_for(protection, faulty[place], column) &&
+                           repaired[place] != clean[place];
   return is_replaced ? Fate::replaced : Fate::corrected;
 }
 

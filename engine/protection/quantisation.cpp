@@ -43,6 +43,32 @@ Quantisation quantise_weight(std::span<const float> largest_by_channel, Extent i
   return found;
 }
 
+std::vector<int> smoothing_shifts_for(std::span<const float> largest_weights,
+                                      std::span<const float> largest_inputs) {
+  const auto shift_for = [](double weight, double input) {
+    return weight > 0 && input > 0
+               ? std::clamp(std::log2(input / weight) / 2, -1.0 * kWidestShift, 1.0 * kWidestShift)
+               : 0;
+  };
+  std::vector<int> shifts(largest_weights.size());
+  std::ranges::transform(largest_weights, largest_inputs, shifts.begin(),
+                         [&](double weight, double input) { return std::lround(shift_for(weight, input)); });
+  return shifts;
+}
+
+Quantisation quantise_by_token(std::span<const float> largest_by_channel,
+                               std::span<const float> largest_inputs, std::vector<int> shifts) {
+  Quantisation found = quantise_weight(largest_by_channel, {});
+  // This scale is only a unit, which keeps a usual token's outputs near the model's own.
+  double sum = 0;
+  for (std::size_t channel = 0; channel < shifts.size(); ++channel)
+    sum += std::ldexp(largest_inputs[channel], -shifts[channel]);
+  found.input_scale = symmetric_scale({0, sum / static_cast<double>(shifts.size())});
+  found.input_zero_point = 0;
+  found.smoothing_shifts = std::move(shifts);
+  return found;
+}
+
 Quantisation quantise_activations(Extent weight, Extent input) {
   Quantisation found{{symmetric_scale(weight)}, symmetric_scale(input)};
   if (weight.lowest >= 0) {

@@ -25,7 +25,8 @@ EffectiveSettings effective(const LayerSettings& settings, const GemmShape& shap
     result.t1 = settings.t1;
     result.t2 = settings.t2;
   }
-  if (method.stages.tiles && Tiling(shape, settings.block).count() > 1) result.block = settings.block;
+  if (method.stages.tiles && (shape.is_typical || Tiling(shape, settings.block).count() > 1))
+    result.block = settings.block;
   result.weighted = method.stages.weighted;
   result.guided = method.stages.guided_search && result.uncorrectable == Uncorrectable::recompute;
   return result;
@@ -53,7 +54,8 @@ Protection protection_for(const EffectiveSettings& settings, const Calibration& 
           .round_off = calibration.line_floor(),
           .plausible = repeats_outliers ? range_at(true, std::max(settings.range, kHarmlessRange))
                                         : Protection().plausible,
-          .weighted = settings.weighted};
+          .weighted = settings.weighted,
+          .first_column_reach = static_cast<float>(calibration.first_column_reach)};
 }
 
 double expected_flips(const GemmShape& shape, const FaultSettings& faults) {

@@ -7,11 +7,11 @@
 #include "engine/config/config_file.h"
 #include "engine/config/migrations.h"
 #include "engine/config/values.h"
+#include "engine/model/token_summary.h"
 #include "engine/results/tally_json.h"
 
 namespace abft {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Scores, count, sum, squares)          // NOLINT
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Uncovered, operation, reason, calls)  // NOLINT
 
 namespace {
@@ -23,13 +23,41 @@ constexpr int kVersion = 2;
   throw InputError("has figures that do not fit it. Run that shard again.");
 }
 
+Json halves_of(Ratio::Wide sum) { return {static_cast<Count>(sum >> 64), static_cast<Count>(sum)}; }
+
+Ratio::Wide joined(const Json& halves) {
+  return Ratio::Wide{halves.at(0).get<Count>()} << 64 | halves.at(1).get<Count>();
+}
+
+Json json_of(const Scores& scores, const TaskInfo& task) {
+  return {{"count", scores.count},
+          {"sum", scores.sum},
+          {"squares",
+           task.has_graded_scores() ? halves_of(scores.squares) : Json(static_cast<Index>(scores.squares))}};
+}
+
+Scores scores_in(const Json& json, const RunInfo& of) {
+  const bool is_graded = of.task->has_graded_scores();
+  const Scores scores{
+      json.at("count"), json.at("sum"),
+      is_graded ? static_cast<__int128_t>(joined(json.at("squares"))) : json.at("squares").get<Index>()};
+  const double largest = of.selection.trials * static_cast<double>(of.task->steps_in_score) *
+                         (is_graded ? TokenSummary::kWorstLoss : 1);
+  const auto count = static_cast<double>(scores.count);
+  if (std::abs(static_cast<double>(scores.sum)) > count * largest || scores.squares < 0 ||
+      static_cast<double>(scores.squares) > count * largest * largest * (1 + 1e-15))
+    refuse_as_damaged();
+  return scores;
+}
+
 Json json_of_stratum(const Sums& sums, const TaskInfo& task) {
   Json json{{"tallies", sums.tallies}, {"met_margin", sums.met_margin}, {"seconds", sums.seconds}};
   if (sums.launches_per_layer > 0) json["launches_per_layer"] = sums.launches_per_layer;
   for (std::size_t index = 0; index < task.measures.size(); ++index)
-    json[std::string(task.measures[index].sums_key)] = sums.scores.empty() ? Scores() : sums.scores[index];
-  for (const Ratio::Wide sum : sums.overhead.sums)
-    json["overhead"].push_back({static_cast<Count>(sum >> 64), static_cast<Count>(sum)});
+    json[std::string(task.measures[index].sums_key)] =
+        json_of(sums.scores.empty() ? Scores() : sums.scores[index], task);
+  for (const Ratio::Wide sum : sums.overhead.sums) json["overhead"].push_back(halves_of(sum));
+  if (!sums.costs.empty()) json["costs"] = sums.costs;
   return json;
 }
 
@@ -42,16 +70,13 @@ Sums stratum_in(const Json& json, const RunInfo& of) {
     const std::string key(measure.sums_key);
     Scores& scores = sums.scores.emplace_back();
     if (!is_in_every_file(sums.scores.size() - 1) && !json.contains(key)) continue;
-    scores = json.at(key);
-    const Index most = std::clamp<Index>(scores.count, 0, Selection::kMostSamples) * of.selection.trials;
-    if (scores.count != sums.samples() || scores.sum < -most || scores.sum > most || scores.squares < 0 ||
-        scores.squares > most * of.selection.trials)
-      refuse_as_damaged();
+    scores = scores_in(json.at(key), of);
+    if (scores.count != sums.samples()) refuse_as_damaged();
   }
-  for (std::size_t index = 0; Ratio::Wide& sum : sums.overhead.sums) {
-    const Json& halves = json.at("overhead").at(index++);
-    sum = Ratio::Wide{halves.at(0).get<Count>()} << 64 | halves.at(1).get<Count>();
-  }
+  for (std::size_t index = 0; Ratio::Wide& sum : sums.overhead.sums)
+    sum = joined(json.at("overhead").at(index++));
+  sums.costs = json.value("costs", std::vector<Cost>());
+  if (!sums.costs.empty() && sums.costs.size() != sums.tallies.size()) refuse_as_damaged();
   if (sums.samples() < 0 || sums.samples() > of.selection.samples ||
       sums.tallies.size() != (sums.samples() > 0 ? of.model.layers.size() : 0))
     refuse_as_damaged();
@@ -96,6 +121,7 @@ RunInfo run_info_in(const Json& json) {
         {layer.at("name"), layer.at("kind"),
          GemmShape::plain(whole(layer.at("m"), 1), whole(layer.at("k"), 1), whole(layer.at("n"), 1),
                           whole(layer.at("gemms"), 1), layer.at("fixed_weight"))});
+    of.model.layers.back().shape.is_typical = layer.value("length_varies", false);
   }
   return of;
 }
@@ -168,6 +194,7 @@ Json Campaign::identity() const {
                               {"n", shape.n()},
                               {"gemms", shape.gemms},
                               {"fixed_weight", shape.fixed_weight}});
+    if (shape.is_typical) json["layers"].back()["length_varies"] = true;
   }
   for (const Config& config : configs) json["configs"].push_back(Json(to_json(ConfigFile{config, {}})));
   return json;

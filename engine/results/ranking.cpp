@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "engine/common/text.h"
+#include "engine/measures/figure_text.h"
 
 namespace abft {
 namespace {
@@ -39,17 +39,24 @@ std::vector<Ranked> rank_methods(std::span<const Curve> curves, double ber, doub
   return ranking;
 }
 
-std::string points_text(double drop) {
+std::string points_text(const TaskInfo& task, double drop) {
   const std::string number = rounded_text(100 * drop, 2);
+  if (task.has_perplexity()) return number + '%';
   return number + (number == "1" ? " point" : " points");
 }
 
 std::string first_look_text(const Result& rough) {
+  const Measures& measures = rough.measures;
+  const TaskInfo& task = *measures.task;
   return fmt::format(
-      "A first look at one sample: your settings cost about {}% overhead, and the faults {} its answer. "
+      "A first look at one sample: your settings cost about {}% overhead, and the faults {}. "
       "The ranking follows once the thresholds are calibrated.",
       rounded_text(100 * rough.overhead.value, 2),
-      rough.measures[Role::sdc_rate].value > 0 ? "change" : "do not change");
+      task.has_perplexity()
+          ? "take its perplexity from " + quality_text(task, measures[Role::clean_quality].value) + " to " +
+                quality_text(task, measures[Role::quality].value)
+      : measures[Role::sdc_rate].value > 0 ? "change its answer"
+                                           : "do not change its answer");
 }
 
 std::string answer_text(std::span<const Ranked> ranking, double ber, double allowed_drop) {
@@ -58,8 +65,9 @@ std::string answer_text(std::span<const Ranked> ranking, double ber, double allo
   if (bare == ranking.end() || std::ranges::count(ranking, nullptr, &Ranked::point) > 0) return {};
   const Ranked& best = ranking.front();
   const Measures& unprotected = bare->point->measures;
-  const std::string clean = percent_text(unprotected[Role::clean_quality].value, 1);
-  const std::string faulty = percent_text(unprotected[Role::quality].value, 1);
+  const TaskInfo& task = *unprotected.task;
+  const std::string clean = quality_text(task, unprotected[Role::clean_quality].value, 1);
+  const std::string faulty = quality_text(task, unprotected[Role::quality].value, 1);
   const std::string doubt = best.standing == Standing::probably_passes
                                 ? fmt::format(" {} {} cannot confirm that yet.",
                                               grouped_text(best.point->samples), unprotected.task->samples)
@@ -68,17 +76,19 @@ std::string answer_text(std::span<const Ranked> ranking, double ber, double allo
     return fmt::format(
         "At BER {} this model needs no protection to stay within {}: it gets {}, against {} without "
         "faults.{}",
-        exact_text(ber), points_text(allowed_drop), faulty, clean, doubt);
+        exact_text(ber), points_text(task, allowed_drop),
+        (task.has_perplexity() ? "a perplexity of " : "") + faulty, clean, doubt);
   }
   const std::string fall =
-      fmt::format("At BER {} this model falls from {} to {} unprotected.", exact_text(ber), clean, faulty);
+      fmt::format("At BER {} this model{} from {} to {} unprotected.", exact_text(ber),
+                  task.has_perplexity() ? "'s perplexity rises" : " falls", clean, faulty);
   if (!best.is_good_enough()) {
     return fmt::format("{} No method stays within {} as it is set. The closest is {}, which loses {}.", fall,
-                       points_text(allowed_drop), best.curve->name(),
-                       points_text(best.point->measures[Role::drop].value));
+                       points_text(task, allowed_drop), best.curve->name(),
+                       points_text(task, best.point->measures[Role::drop].value));
   }
   return fmt::format("{} The cheapest protection within {} is {}, at {}% overhead.{}", fall,
-                     points_text(allowed_drop), best.curve->name(),
+                     points_text(task, allowed_drop), best.curve->name(),
                      rounded_text(100 * best.point->overhead.value, 2), doubt);
 }
 

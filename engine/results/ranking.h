@@ -24,7 +24,7 @@ std::optional<Tolerance> tolerance_on(const Curve& curve, double allowed_drop);
 // Those that are good enough come first, the cheapest leading, and then the others by their drop.
 std::vector<Ranked> rank_methods(std::span<const Curve> curves, double ber, double allowed_drop);
 
-std::string points_text(double drop);  // "1 point" or "0.25 points"
+std::string points_text(const TaskInfo& task, double drop);  // "1 point" or "0.25 points"
 
 // For a rough result, before there is a ranking.
 std::string first_look_text(const Result& rough);

@@ -130,6 +130,7 @@ OrderedJson model_json(const ModelInfo& model) {
                    {"outputs", model.outputs},
                    {"batch", model.batch},
                    {"multiply_adds", static_cast<Count>(model.multiply_adds())}};
+  if (model.text) json["context"] = model.text->context;
   for (const Layer& layer : model.layers) {
     json["layers"].push_back(layer_json(layer));
     json["layers"].back()["share"] = layer.multiply_adds() / model.multiply_adds();
@@ -180,6 +181,7 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   json["seconds"] = result.seconds;
   json.update(settings_json(result.config, model));
   add_measures(json, result.measures, true);
+  if (result.measures.task->has_perplexity()) json["context"] = model.layers.back().shape.n();
   json["sampling"] = result.chance_of_fault > 0 ? "stratified" : "plain";
   json[kRevisionKey] = kEngineRevision;
   return json;

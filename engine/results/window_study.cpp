@@ -23,15 +23,19 @@ static void from_json(const Json& json, Estimate& estimate) {
 
 // The members' names are the file's keys. JSON has no infinity or NaN, and of these only `Peaks` of a survey
 // may hold those. NOLINTBEGIN
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Operations, multiplications, additions)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cost, detection, recovery, gemm_operations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peaks, x_sum, w_sum, gemm_deviation, tile_deviation, line_deviation)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Quantisation, weight_scales, input_scale, weight_zero_point,
-                                   input_zero_point)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, sigma, peaks, lowest, highest, quantisation)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Quantisation, weight_scales, input_scale, weight_zero_point,
+                                                input_zero_point, smoothing_shifts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, sigma, peaks, lowest, highest, quantisation,
+                                                first_column_reach)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, finite, non_finite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, msd, rcsd)
 // NOLINTEND
+
+static void to_json(Json& json, const ChangedToken& token) {
+  json = {token.position, token.clean, token.faulty};
+}
+static void from_json(const Json& json, ChangedToken& token) { token = {json.at(0), json.at(1), json.at(2)}; }
 
 static void to_json(Json& json, const Prediction& mistake) {
   json = {{"image", mistake.sample},
@@ -39,10 +43,12 @@ static void to_json(Json& json, const Prediction& mistake) {
           {"truth", mistake.truth},
           {"clean", mistake.clean},
           {"faulty", mistake.faulty}};
+  if (!mistake.changed_tokens.empty()) json["changed_tokens"] = mistake.changed_tokens;
 }
 
 static void from_json(const Json& json, Prediction& mistake) {
-  mistake = {json.at("image"), json.at("trial"), json.at("truth"), json.at("clean"), json.at("faulty")};
+  mistake = {json.at("image"), json.at("trial"),  json.at("truth"),
+             json.at("clean"), json.at("faulty"), json.value("changed_tokens", std::vector<ChangedToken>())};
 }
 
 namespace {

@@ -58,6 +58,8 @@ CleanBatch BatchRunner::clean_result(const Plan& clean, Index batch, const Monit
     pass.memory = memory;
     pass.remembered_layers = clean.remembered_layers;
     pass.keep_logits = clean.keep_logits;
+    pass.keep_whole_logits = clean.keep_whole_logits;
+    pass.record_expectation = clean.record_expectation;
     entry->clean[*clean.key] = CleanBatch(subject_.model->run(pass));
     layers_run_ += subject_.info().layers.size();
   }
@@ -77,6 +79,9 @@ Activations BatchRunner::input(Index batch, const Pass& pass) {
 
 void BatchRunner::release(Index batch) {
   const std::scoped_lock lock(mutex_);
+  if (inputs_.contains(batch))
+    std::erase_if(inputs_[batch]->clean,
+                  [](const auto& clean) { return clean.second.expectation != nullptr; });
   if ((batch + 1) * batch_size_ * (subject_.info().input.values() + subject_.task->answer_size()) *
           sizeof(float) >
       budget_.inputs)
@@ -122,11 +127,14 @@ PassResult BatchRunner::run(const Plan& plan, Index batch, int trial, const Moni
   pass.memory = memory;
   pass.remembered_layers = plan.remembered_layers;
   pass.keep_logits = plan.keep_logits;
+  pass.keep_whole_logits = plan.keep_whole_logits;
   pass.trial = static_cast<std::uint32_t>(trial);
   if (plan.key->in_detail) pass.keep = cached_layers_;
   const CleanBatch clean = plan.clean ? clean_result(*plan.clean, batch, monitor, memory) : CleanBatch();
   if (plan.clean && plan.key->is_clean) return clean.as_result(pass.samples);
-  if (plan.clean) pass.idle = clean.samples_left_alone(pass, subject_.info());
+  pass.expected = clean.expectation.get();
+  if (plan.skips_samples)
+    pass.idle = clean.samples_left_alone(pass, subject_.info(), subject_.task->length_of(pass.first_sample));
 
   const std::shared_ptr<const CachedPass> cached = cached_at({batch, trial});
   std::vector<Activations> still_valid = cached ? cached->pass.kept : std::vector<Activations>();

@@ -22,11 +22,15 @@ struct Plan {
   std::shared_ptr<const PointKey> key;
   std::vector<LayerAction> actions;
 
-  // Set where many samples meet no fault, and for the clean run that those take their results from.
+  // Set where a pass needs the clean run's: for samples that meet no fault, or to compare its logits with.
+  // That clean run has it too.
   std::shared_ptr<const Plan> clean;
+  bool skips_samples = false;
 
-  int remembered_layers = 0;  // These two are as in a Pass.
+  int remembered_layers = 0;  // These are as in a Pass.
   bool keep_logits = false;
+  bool keep_whole_logits = false;
+  bool record_expectation = false;
 };
 
 // Runs plans on the batches of a range of samples, from the latest cached activations that still hold.
@@ -45,7 +49,7 @@ class BatchRunner {
                  ProductMemory* memory = nullptr);
   Pass start(Index batch, const Monitor& monitor);
 
-  // Frees the inputs of a batch that is over the budget, once its passes are done.
+  // Once a batch's passes are done, frees its expectation, and its inputs if they are over the budget.
   void release(Index batch);
 
   // The GEMM nodes that passes have run so far; those skipped by resuming do not count.

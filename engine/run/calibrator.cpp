@@ -11,6 +11,27 @@
 #include "engine/run/calibration_samples.h"
 
 namespace abft {
+namespace {
+
+void raise_each(std::vector<float>& peaks, std::span<const float> more) {
+  peaks.resize(std::max(peaks.size(), more.size()));
+  std::ranges::transform(more, peaks, peaks.begin(),
+                         [](float one, float other) { return std::max(one, other); });
+}
+
+Calibration calibration_from(const Moments& moments, const Peaks& peaks, const Quantisation& quantisation) {
+  const auto reach = [](double first_token, double others) { return others != 0 ? first_token / others : 1; };
+  return {
+      std::sqrt(std::max(0.0, moments.squares / moments.count - std::pow(moments.sum / moments.count, 2))),
+      peaks,
+      moments.lowest,
+      moments.highest,
+      quantisation,
+      std::max({1.0, reach(moments.first_token.lowest, moments.lowest),
+                reach(moments.first_token.highest, moments.highest)})};
+}
+
+}  // namespace
 
 void Calibrator::ensure(const Subject& subject, const std::set<Key>& keys, int threads,
                         const Monitor& monitor) {
@@ -27,10 +48,37 @@ void Calibrator::ensure(const Subject& subject, const std::set<Key>& keys, int t
   for (const auto& [rounding, its_keys] : missing) measure(subject, rounding, its_keys, threads, monitor);
 }
 
+// Round-off grows with a text's length, so the longest is among them.
+std::vector<Index> Calibrator::samples_of(const Subject& subject) const {
+  constexpr Index kFewestWindows = 4;
+  constexpr Index kImagesForEachSample = 16;  // Extremes take many more tokens to find than means do.
+  const Index count =
+      std::min(samples_, subject.task->samples_worth(kImagesForEachSample * samples_, kFewestWindows));
+  std::vector<Index> chosen = calibration_samples(subject.task->samples(), subject.task->labels(), count);
+  const std::vector<int>& lengths = subject.data->lengths;
+  if (lengths.empty() || is_rough()) return chosen;
+  const Index longest = std::ranges::max_element(lengths) - lengths.begin();
+  if (std::ranges::count(chosen, longest) == 0) chosen.back() = longest;
+  return chosen;
+}
+
+Quantisation Calibrator::quantisation_of(const Subject& subject, int layer) const {
+  const Model& model = *subject.model;
+  if (const Layer& own = subject.info().layers[layer]; own.is_quantised()) return own.quantisation;
+  if (const std::vector<float>& inputs = input_peaks_[layer]; !inputs.empty()) {
+    std::vector<int> shifts = smoothing_shifts_for(model.largest_weights_by_input(layer), inputs);
+    const std::vector<float> weights = model.largest_weights(layer, shifts);
+    return quantise_by_token(weights, inputs, std::move(shifts));
+  }
+  const std::vector<float> weights = model.largest_weights(layer, {});
+  const Moments& plain = in_fp32_[layer];
+  return weights.empty() ? quantise_activations(plain.weight, plain.input)
+                         : quantise_weight(weights, plain.input);
+}
+
 std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const LayerAction> actions,
                                         int threads, const Monitor& monitor) {
-  const std::vector<Index> all =
-      calibration_samples(subject.task->samples(), subject.task->labels(), samples_);
+  const std::vector<Index> all = samples_of(subject);
   const Index samples = std::ssize(all);
   const Index batch_size = subject.info().batch;
   inputs_.resize(divide_up(samples, batch_size));
@@ -47,7 +95,8 @@ std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const 
       batches_[batch] = subject.model->run({.from = inputs_[batch],
                                             .samples = {0, static_cast<int>(chosen.size())},
                                             .actions = actions,
-                                            .monitor = monitor});
+                                            .monitor = monitor,
+                                            .keep_logits = false});
     monitor.report("Calibrating", done += std::ssize(chosen), samples);
   });
   return std::exchange(batches_, {});
@@ -62,14 +111,7 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
   for (int layer = 0; layer < std::ssize(subject.info().layers); ++layer) {
     LayerAction action{
         .layer = layer, .faults = {.format = rounding}, .moments = in_fp32_.empty() || integer};
-    if (const Layer& own = subject.info().layers[layer]; integer && own.is_quantised()) {
-      action.quantisation = own.quantisation;
-    } else if (integer) {
-      const std::vector<float> weights = subject.model->largest_weights(layer);
-      const Moments& plain = in_fp32_[layer];
-      action.quantisation = weights.empty() ? quantise_activations(plain.weight, plain.input)
-                                            : quantise_weight(weights, plain.input);
-    }
+    if (integer) action.quantisation = quantisation_of(subject, layer);
     action.faults.scales = action.quantisation.held_as();
     actions.push_back(action);
     action.moments = false;
@@ -84,6 +126,7 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
 
   std::vector<Moments> moments = in_fp32_;
   moments.resize(subject.info().layers.size());
+  input_peaks_.resize(moments.size());
   key = keys.begin();
   for (std::size_t index = 0; index < actions.size(); ++index) {
     const LayerAction& action = actions[index];
@@ -92,18 +135,18 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
     for (const PassResult& result : results) {
       all += result.moments[index];
       if (action.surveying != Surveying::none) peaks += result.surveys[index].peaks;
+      if (in_fp32_.empty() && index < result.input_peaks.size())
+        raise_each(input_peaks_[action.layer], result.input_peaks[index]);
     }
     if (!std::isfinite(peaks.gemm_deviation) || !std::isfinite(all.squares)) {
       throw InputError(subject.data->name + ": makes the layer " +
                        in_quotes(subject.info().layers[action.layer].name) + " overflow in " +
-                       text_of(rounding) + " even without faults. Check the images and the preprocessing.");
+                       text_of(rounding) + " even without faults. Check the data and the preprocessing.");
     }
     if (is_rough()) peaks.tile_deviation = peaks.line_deviation = peaks.gemm_deviation;
     if (action.moments) moments[action.layer] = all;
     if (action.surveying == Surveying::none) continue;
-    const Moments& own = moments[action.layer];
-    known_[*key++] = {std::sqrt(std::max(0.0, own.squares / own.count - std::pow(own.sum / own.count, 2))),
-                      peaks, own.lowest, own.highest, action.quantisation};
+    known_[*key++] = calibration_from(moments[action.layer], peaks, action.quantisation);
   }
   if (in_fp32_.empty()) in_fp32_ = std::move(moments);
 }

@@ -47,6 +47,8 @@ class Calibrator {
     return key;
   }
 
+  std::vector<Index> samples_of(const Subject& subject) const;
+  Quantisation quantisation_of(const Subject& subject, int layer) const;
   void measure(const Subject& subject, NumberFormat rounding, const std::set<Key>& keys, int threads,
                const Monitor& monitor);
   std::vector<PassResult> run(const Subject& subject, std::span<const LayerAction> actions, int threads,
@@ -55,7 +57,8 @@ class Calibrator {
   Index samples_;
   mutable std::mutex mutex_;
   std::map<Key, Calibration> known_;
-  std::vector<Moments> in_fp32_;  // By layer.
+  std::vector<Moments> in_fp32_;                 // By layer.
+  std::vector<std::vector<float>> input_peaks_;  // Likewise, for a model of text.
   std::vector<Activations> inputs_;
   std::pair<NumberFormat, std::set<Key>> underway_;
   std::vector<PassResult> batches_;  // Of what is underway. One that is still to run has no moments.

@@ -36,11 +36,12 @@ bool leaves_samples_alone(std::span<const LayerAction> actions, const ModelInfo&
          model.batch <= Idle::kMostSlots;
 }
 
-CleanBatch::CleanBatch(const PassResult& surveyed) : answers(surveyed.answers), logits(surveyed.logits) {
+CleanBatch::CleanBatch(const PassResult& surveyed)
+    : answers(surveyed.answers), logits(surveyed.logits), expectation(surveyed.expectation) {
   for (const Survey& survey : surveyed.surveys) peaks.push_back(survey.peaks);
 }
 
-std::uint64_t CleanBatch::samples_left_alone(const Pass& pass, const ModelInfo& model) const {
+std::uint64_t CleanBatch::samples_left_alone(const Pass& pass, const ModelInfo& model, int length) const {
   for (const LayerAction& action : pass.actions) {
     const Peaks& largest = peaks[action.layer];
     if (action.protection.checksums && (is_poisoned(action.protection, largest.x_sum, largest.w_sum) ||
@@ -50,7 +51,8 @@ std::uint64_t CleanBatch::samples_left_alone(const Pass& pass, const ModelInfo& 
   std::uint64_t alone = 0;
   for (int slot = pass.samples.begin; slot < pass.samples.end; ++slot) {
     const auto hit = [&](const LayerAction& action) {
-      return meets_a_fault(action, model.layers[action.layer].shape, pass.first_sample + slot, pass.trial);
+      return meets_a_fault(action, model.layers[action.layer].shape_for(length), pass.first_sample + slot,
+                           pass.trial);
     };
     if (std::ranges::none_of(pass.actions, hit)) alone |= Count{1} << slot;
   }

@@ -11,6 +11,7 @@ struct CleanBatch {
   std::vector<int> answers;
   std::vector<float> logits;  // Empty unless the run keeps them.
   std::vector<Peaks> peaks;   // By layer, of whole GEMMs.
+  std::shared_ptr<const Expectation> expectation;
 
   CleanBatch() = default;
   explicit CleanBatch(const PassResult& surveyed);
@@ -21,8 +22,8 @@ struct CleanBatch {
             std::vector<std::uint8_t>(peaks.size() * samples.size())};
   }
 
-  // As the bits of `Pass::idle`.
-  std::uint64_t samples_left_alone(const Pass& pass, const ModelInfo& model) const;
+  // As the bits of `Pass::idle`. `length` is as in a Task.
+  std::uint64_t samples_left_alone(const Pass& pass, const ModelInfo& model, int length) const;
 
   // Adds what the idle samples would have given.
   void fill_in(PassResult& result, const Pass& pass, const ModelInfo& model) const;

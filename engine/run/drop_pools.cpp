@@ -21,17 +21,21 @@ Estimate between(const Estimate& from, const Estimate& to, double share) {
           std::lerp(from.high, to.high, share)};
 }
 
-DropPools::DropPools(Index samples) : edges_{0} {
+DropPools::DropPools(Index samples, Index smallest_block, bool has_graded_losses)
+    : has_graded_losses_(has_graded_losses), edges_{0} {
   while (edges_.back() < samples) {
     const auto wanted = static_cast<Index>(kBlockGrowth * static_cast<double>(edges_.back()));
     edges_.push_back(
-        std::min(samples, edges_.back() + std::max<Index>(1, wanted / kSmallestBlock) * kSmallestBlock));
+        std::min(samples, edges_.back() + std::max<Index>(1, wanted / smallest_block) * smallest_block));
   }
 }
 
 const Cell& DropPools::add(double place, const Portion& portion, PortionResult found) {
-  Losses losses{.largest_step = found.share_sampled};
-  for (const double loss : found.losses) losses.add(loss);
+  Losses losses{.largest_step = has_graded_losses_ ? 0 : found.share_sampled};
+  for (const double loss : found.losses) {
+    losses.add(loss);
+    if (has_graded_losses_) losses.largest_step = std::max(losses.largest_step, std::abs(loss));
+  }
   losses.share = losses.count / static_cast<double>(portion.samples);
   return cells_.emplace_back(place, portion, std::move(found), losses);
 }
@@ -56,7 +60,7 @@ DropPools::Group DropPools::gather(Closeness closeness, double width, Pool& pool
       sums.resize(losses.size());
       std::ranges::transform(sums, losses, sums.begin(), std::plus());
       if (losses.empty()) continue;
-      group.losses.largest_step = std::max(group.losses.largest_step, cell->found.share_sampled);
+      group.losses.largest_step = std::max(group.losses.largest_step, cell->losses.largest_step);
       group.runs += std::ssize(losses);
       pool.runs += std::ssize(losses);
       const double share = cell->losses.count / static_cast<double>(pool.runs);

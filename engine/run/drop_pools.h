@@ -54,9 +54,10 @@ struct Pool {
 
 class DropPools {
  public:
-  static constexpr Index kSmallestBlock = 64;
+  static constexpr Index kUsualBlock = 64;
 
-  explicit DropPools(Index samples);
+  // With graded losses, what one more sample could add is taken to be the largest loss so far.
+  explicit DropPools(Index samples, Index smallest_block = kUsualBlock, bool has_graded_losses = false);
 
   Portion first_portion(Closeness closeness) const { return {0, edges_[1], closeness}; }
   const Cell& add(double place, const Portion& portion, PortionResult found);
@@ -76,6 +77,7 @@ class DropPools {
   const Cell* nearest(const Portion& portion, double aim, double width) const;
   Group gather(Closeness closeness, double width, Pool& pool) const;
 
+  bool has_graded_losses_;
   std::vector<Index> edges_;  // Of blocks of samples, which grow.
   std::vector<Cell> cells_;
 };

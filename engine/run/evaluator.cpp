@@ -29,15 +29,17 @@ Selection within_data(Selection selection, const Subject& subject) {
   return selection;
 }
 
-void check_answers_fit(const Subject& subject, Index samples) {
-  constexpr Index kMostNumbers = Index{1} << 30;
-  const Index most = kMostNumbers / subject.task->answer_size();
-  if (samples > most)
-    throw InputError(fmt::format(
-        "The clean outputs of {} samples would take over 4 GiB. Give --images {} or fewer.", samples, most));
-}
-
 }  // namespace
+
+void Evaluator::check_answers_fit() const {
+  constexpr Index kMostNumbers = Index{1} << 30;
+  const Index most =
+      kMostNumbers / (options_.keep_whole_logits ? subject_.info().outputs : subject_.task->answer_size());
+  if (selection_.samples > most)
+    throw InputError(
+        fmt::format("The outputs of {} samples would take over 4 GiB. Give --samples {} or fewer.",
+                    selection_.samples.value_or(0), most));
+}
 
 int EvaluatorOptions::threads_on_host() const { return threads > 0 ? threads : available_threads(); }
 
@@ -76,9 +78,10 @@ Evaluator::Point& Evaluator::point_for(PointKey key) {
   auto found = points_.find(key);
   if (found == points_.end()) {
     Point point{{std::make_shared<const PointKey>(key), {}},
-                Totals(subject_, key.trials, key.is_clean ? 0 : selection_.margin),
+                Totals(subject_, key.trials, key.is_clean ? 0 : selection_.margin, compares_logits()),
                 {selection_.skip, subject_.task->answer_size()}};
     point.plan.keep_logits = options_.keep_logits;
+    point.plan.keep_whole_logits = options_.keep_whole_logits;
     if (options_.keep_losses) point.totals.losses.emplace();
     found = points_.emplace(std::move(key), std::move(point)).first;
   }
@@ -89,10 +92,13 @@ Evaluator::Point& Evaluator::point_for(PointKey key) {
 void Evaluator::forget_old_points() {
   const std::size_t layers = subject_.info().layers.size();
   std::size_t bytes = 0;
+  // A language model's action in int8 has a scale for each of some hundred thousand channels.
+  std::size_t scales = 0;
+  for (const Layer& layer : subject_.info().layers) scales += sizeof(double) * layer.shape.m;
   for (const auto& [key, point] : points_)
-    bytes +=
-        point.totals.logits().size_bytes() + layers * (2 * sizeof(EffectiveSettings) + sizeof(LayerAction) +
-                                                       sizeof(Tally) + (key.in_detail ? sizeof(Survey) : 0));
+    bytes += (key.layers.front().format.is_quantised() ? scales : 0) + point.totals.logits().size_bytes() +
+             layers * (2 * sizeof(EffectiveSettings) + sizeof(LayerAction) + sizeof(Tally) +
+                       (key.in_detail ? sizeof(Survey) : 0));
   if (bytes <= kResultBytes) return;
   const Count oldest = std::ranges::min_element(points_, {}, [](const auto& entry) {
                          return entry.second.last_used;
@@ -152,9 +158,10 @@ void Evaluator::plan(std::span<Point*> points, const Monitor& monitor) {
   points[0]->plan.clean = nullptr;
   auto clean = std::make_shared<Plan>(points[0]->plan);
   for (LayerAction& action : clean->actions) action.surveying = Surveying::gemms;
+  clean->record_expectation = compares_logits();
   for (Point* point : points.subspan(1)) {
-    if (options_.shortcuts && leaves_samples_alone(point->plan.actions, model))
-      point->plan.clean = points[0]->plan.clean = clean;
+    point->plan.skips_samples = options_.shortcuts && leaves_samples_alone(point->plan.actions, model);
+    if (point->plan.skips_samples || compares_logits()) point->plan.clean = points[0]->plan.clean = clean;
   }
 }
 
@@ -234,8 +241,7 @@ Result Evaluator::result_of(const Keys& keys, const Config& config) const {
 std::vector<Result> Evaluator::advance(std::span<const Request> requests, Index samples,
                                        const Monitor& monitor) {
   ++calls_;
-  if (!options_.is_single_pass || options_.keep_logits)
-    check_answers_fit(subject_, samples > 0 ? selection_.samples.value_or(0) : 0);
+  if (samples > 0 && (!options_.is_single_pass || options_.keep_logits)) check_answers_fit();
   std::map<PointKey, std::vector<Point*>> groups;  // Each starts with the clean run that the others share.
   const auto ask_for = [&](const PointKey& key) {
     Point& point = point_for(key);
@@ -304,15 +310,15 @@ std::span<const float> Evaluator::logits_so_far(const Config& config) const {
 
 std::vector<float> Evaluator::logits(const Config& config) const {
   const std::span<const float> rows = points_.at(keys_of({config}).plain).totals.logits();
-  const int classes = subject_.info().outputs;
-  std::vector<Index> order(rows.size() / classes);
+  std::vector<Index> order(points_.at(keys_of({config}).plain).totals.sums.samples());
+  const Index width = std::ssize(rows) / std::max<Index>(std::ssize(order), 1);
   std::iota(order.begin(), order.end(), 0);
   const std::vector<Index>& listed = subject_.data->listed_order;
   if (!listed.empty())
     std::ranges::sort(order, {}, [&](Index sample) { return listed[selection_.skip + sample]; });
   std::vector<float> sorted;
   for (const Index sample : order)
-    std::ranges::copy(rows.subspan(sample * classes, classes), std::back_inserter(sorted));
+    std::ranges::copy(rows.subspan(sample * width, width), std::back_inserter(sorted));
   return sorted;
 }
 
@@ -331,8 +337,12 @@ std::vector<double> Evaluator::losses(const Config& config) const {
 }
 
 RunInfo Evaluator::run_info() const {
-  return {subject_.info(), subject_.data->name, !subject_.task->labels().empty(),
-          selection_,      subject_.notes,      &subject_.task->info()};
+  return {subject_.info(),
+          subject_.data->name,
+          !subject_.task->labels().empty() || subject_.info().predicts_tokens(),
+          selection_,
+          subject_.notes,
+          &subject_.task->info()};
 }
 
 void Evaluator::resume(const Config& config, const StratifiedSums& sums) {

@@ -21,6 +21,10 @@ struct EvaluatorOptions {
   bool is_single_pass =
       false;  // All requests come together, so a clean answer is dropped once they have scored it.
 
+  // These two are for language models. The first costs a clean pass whenever a batch is run again.
+  bool measures_divergence = false;
+  bool keep_whole_logits = false;  // And not only their summaries.
+
   int threads_on_host() const;
 };
 
@@ -49,6 +53,9 @@ class Evaluator {
   // passes that were running. With 0 samples nothing runs.
   std::vector<Result> advance(std::span<const Request> requests, Index samples, const Monitor& monitor = {});
   Result evaluate(const Config& config, const Monitor& monitor = {});
+
+  // Throws unless the clean answers of all its samples fit into memory.
+  void check_answers_fit() const;
 
   // `advance` does it too, but may then be timed without it.
   void calibrate_for(std::span<const Request> requests, const Monitor& monitor) const;
@@ -101,6 +108,7 @@ class Evaluator {
     PointKey sampled() const { return chance_of_fault > 0 ? of(Stratum::faulty) : plain; }
   };
 
+  bool compares_logits() const { return options_.measures_divergence && subject_.info().predicts_tokens(); }
   std::set<Calibrator::Key> needs_of(std::span<const Request> requests) const;
   Keys keys_of(const Request& request) const;
   StratifiedSums sums_of(const Keys& keys) const;

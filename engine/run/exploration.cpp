@@ -171,9 +171,10 @@ class Explorer {
     point = CurvePoint::of(result, point.x, point.y);
     if (is_own_ber(curve, point)) point.first_predictions = result.first_predictions;
     // Beyond the grid samples are dear, and only have to show that the method has failed.
-    if (&curve == &snapshot_.vulnerability ? point.samples >= kSamplesOfVulnerability
-                                           : wanted_.over == Over::ber && point.x > last_of_grid_ &&
-                                                 point.measures[Role::drop].low > failed_drop())
+    if (&curve == &snapshot_.vulnerability
+            ? point.samples >= evaluator_.subject().task->samples_worth(kSamplesOfVulnerability, 2)
+            : wanted_.over == Over::ber && point.x > last_of_grid_ &&
+                  point.measures[Role::drop].low > failed_drop())
       point.met_margin = true;
   }
 

@@ -20,14 +20,18 @@ double draws_per_ber(const EffectiveSettings& settings, const GemmShape& shape) 
   return std::max(own, settings.faults.faulty_checks ? expected_draws(shape, {1, settings.format}) : 0);
 }
 
-void check_layer(const EffectiveSettings& settings, const Layer& layer) {
+GemmShape largest_shape(const Layer& layer, const ModelInfo& model) {
+  return layer.shape_for(model.text ? model.text->context : 0);
+}
+
+void check_layer(const EffectiveSettings& settings, const Layer& layer, const GemmShape& shape) {
   if (layer.is_quantised() && !settings.format.is_quantised()) {
     throw InputError(
         fmt::format("{} is quantised in the model, so it runs in int8 and not in {}. For other formats, "
                     "open the model as it was before quantisation.",
                     in_quotes(layer.name), text_of(settings.format)));
   }
-  const double draws = settings.ber * draws_per_ber(settings, layer.shape);
+  const double draws = settings.ber * draws_per_ber(settings, shape);
   if (draws > kMostDrawsPerGemm) {
     throw InputError(fmt::format(
         "A BER of {} flips {} bits in each GEMM of {}, and the limit is {}. Keep its BER under {}.",
@@ -49,7 +53,7 @@ PointKey PointKey::of(const Config& config, const ModelInfo& model, bool in_deta
       .seed = config.seed, .in_detail = in_detail, .shipped = config.shipped.for_weights(model.sha256)};
   for (const Layer& layer : model.layers) {
     key.layers.push_back(effective(config.settings_of(layer.name), layer.shape));
-    check_layer(key.layers.back(), layer);
+    check_layer(key.layers.back(), layer, largest_shape(layer, model));
   }
   return key;
 }
@@ -87,6 +91,7 @@ double PointKey::chance_of_rare_fault(const ModelInfo& model) const {
   // Faults in the checks are drawn as the checks run, so they cannot be forced.
   if (std::ranges::any_of(layers, [](const EffectiveSettings& layer) { return layer.faults.faulty_checks; }))
     return 0;
+  if (model.lengths_vary()) return 0;  // Each text has a chance of its own.
   const double chance = conditioning(model).front().chance_of_fault;
   return chance * kInferencesPerRareFault < 1 ? chance : 0;
 }
@@ -108,8 +113,8 @@ double highest_possible_ber(const Config& config, const ModelInfo& model) {
   double highest = kHighestBer;
   for (const Layer& layer : model.layers) {
     highest = std::min(
-        highest, kMostDrawsPerGemm /
-                     draws_per_ber(effective(config.settings_of(layer.name), layer.shape), layer.shape));
+        highest, kMostDrawsPerGemm / draws_per_ber(effective(config.settings_of(layer.name), layer.shape),
+                                                   largest_shape(layer, model)));
   }
   return highest;
 }

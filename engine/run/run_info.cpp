@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "engine/common/text.h"
+#include "engine/measures/figure_text.h"
+#include "engine/model/token_summary.h"
 
 namespace abft {
 
@@ -29,10 +30,18 @@ std::vector<std::string> RunInfo::notes_on(const Result& result) const {
   if (result.measures.format_changes_quality()) {
     notes.push_back(fmt::format(
         "Without faults, the number format gives {} against {} in fp32. The drop counts from the first.",
-        percent_text(clean), percent_text(in_fp32)));
+        quality_text(*task, clean), quality_text(*task, in_fp32)));
   }
-  std::ranges::move(task->notes_on(model, labelled, result.samples, std::fmax(clean, in_fp32)),
-                    std::back_inserter(notes));
+  if (const Estimate* rate = result.measures.named("non_finite_rate"); rate && rate->value > 0) {
+    notes.push_back(fmt::format(
+        "At {} of the positions the logits are not finite. Each counts with the worst loss, {} nats, so the "
+        "perplexity is only a lower bound.",
+        rate_text(rate->value), TokenSummary::kWorstLoss));
+  }
+  std::ranges::move(
+      task->notes_on(model, labelled, result.samples,
+                     task->has_perplexity() ? std::fmin(clean, in_fp32) : std::fmax(clean, in_fp32)),
+      std::back_inserter(notes));
   return notes;
 }
 

@@ -29,8 +29,15 @@ void Setup::use_data(const std::string& name) {
 std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> Setup::open_parts(
     const Monitor& monitor) const {
   const std::string name = data.empty() && model.name.starts_with("demo:") ? kDemoData : data;
-  const auto images = name.empty() ? nullptr : std::make_shared<const Dataset>(open_dataset(name, monitor));
-  return {open_model(model, device, images.get(), monitor), images};
+  // Other data are opened first, so that a wrong path does not wait for a download.
+  std::shared_ptr<const Dataset> samples;
+  if (!name.empty() && !may_hold_text(name))
+    samples = std::make_shared<const Dataset>(open_dataset(name, monitor));
+  ImportedModel imported(model, monitor);
+  if (const std::optional<TextInput>& text = imported.text(); text && !name.empty())
+    samples = std::make_shared<const Dataset>(open_text(name, *text, monitor));
+  if (!samples && !name.empty()) samples = std::make_shared<const Dataset>(open_dataset(name, monitor));
+  return {imported.make_ready(device, samples.get(), monitor), samples};
 }
 
 Subject Setup::open(const Monitor& monitor) const {

@@ -5,6 +5,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/workers.h"
+#include "engine/model/token_summary.h"
 #include "engine/run/curves.h"
 #include "engine/tasks/reordered_task.h"
 
@@ -101,6 +102,7 @@ PortionResult ToleranceFinder::measure(Config config, const Portion& portion, co
 
 Tolerated ToleranceFinder::search(const Config& config, double allowed_drop, const Monitor& monitor) {
   const ModelInfo& model = whole_.subject().info();
+  const Task& task = *whole_.subject().task;
   const double flips = flips_per_ber(config, model);
   if (flips == 0) throw InputError("No layer has such bits at this site. Choose others.");
   const auto at = [&](double ber) { return config.with_highest_ber(ber, model.layer_names()); };
@@ -110,15 +112,17 @@ Tolerated ToleranceFinder::search(const Config& config, double allowed_drop, con
       {.measure = [&](double ber, const Portion& portion) { return measure(at(ber), portion, monitor); },
        .samples = whole_.selection().samples.value_or(0),
        .first_ber = 1 / flips,
-       .lowest_ber = allowed_drop / 10 / flips,
-       .highest_ber = highest_possible_ber(config, model) * (1 - 1e-9)},
-      allowed_drop);
+       .lowest_ber = allowed_drop / 10 / flips / (model.predicts_tokens() ? TokenSummary::kWorstLoss : 1),
+       .highest_ber = highest_possible_ber(config, model) * (1 - 1e-9),
+       .smallest_block = task.samples_worth(DropPools::kUsualBlock, 4),
+       .has_graded_losses = task.info().has_graded_scores()},
+      mean_behind(task.info()[Role::drop], {allowed_drop}).value);
 }
 
 // One search's portions are often too small to keep all threads busy.
 std::vector<Tolerated> ToleranceFinder::find(std::span<const Config> configs, double allowed_drop,
                                              const Monitor& monitor) {
-  whole_.advance({}, whole_.selection().samples.value_or(0));  // It refuses more clean outputs than fit.
+  whole_.check_answers_fit();
   std::vector<Tolerated> found(configs.size());
   std::atomic<std::uint64_t> done = 0;
   const Monitor overall{monitor.stop,

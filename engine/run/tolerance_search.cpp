@@ -7,7 +7,7 @@ namespace abft {
 namespace {
 
 const double kStride = std::log(3);  // Faults cost time, so the search overshoots by no more than this.
-constexpr Index kFewestSamples = 256;
+constexpr Index kFewestBlocks = 4;
 constexpr double kUsualSlope = 1.5;
 
 // Of the way from the crossing to a point, so that the two share no cell.
@@ -18,7 +18,7 @@ class Search {
   Search(const DropCurve& curve, double allowed)
       : curve_(curve),
         allowed_(allowed),
-        pools_(curve.samples),
+        pools_(curve.samples, curve.smallest_block, curve.has_graded_losses),
         highest_(std::log(curve.highest_ber)),
         lowest_(std::min(highest_, std::log(curve.lowest_ber))) {}
 
@@ -42,7 +42,8 @@ class Search {
         const int way = side == 0 ? -1 : 1;
         const bool has_end = is_decided(outer, way) && (is_near.at(side) || sides.at(side).size() > 1);
         const bool lies_beyond = outer.aim == (way < 0 ? lowest_ : highest_) && is_decided(outer, -way);
-        const bool suffices = outer.samples >= kFewestSamples && (has_end || lies_beyond);
+        const bool suffices =
+            outer.samples >= kFewestBlocks * curve_.smallest_block && (has_end || lies_beyond);
         if (!suffices && outer.next && (!next || outer.runs < next->runs)) next = &outer;
       }
       if (!next) {
@@ -70,7 +71,7 @@ class Search {
   }
 
   void climb_to_first_losses() {
-    const double telling = std::max(2 * allowed_, 2.5 / DropPools::kSmallestBlock);
+    const double telling = std::max(2 * allowed_, 2.5 / DropPools::kUsualBlock);
     for (crossing_ = within_bounds(std::log(curve_.first_ber));
          first_drop_at(crossing_) < std::min(telling, (1 + allowed_) / 2) && crossing_ < highest_;)
       crossing_ = within_bounds(crossing_ + kStride);

@@ -27,6 +27,8 @@ struct DropCurve {
   double first_ber = 0;
   double lowest_ber = 0;
   double highest_ber = 0;
+  Index smallest_block = DropPools::kUsualBlock;
+  bool has_graded_losses = false;
 };
 
 Tolerated search_tolerance(const DropCurve& curve, double allowed_drop);

@@ -52,7 +52,10 @@ void Totals::settle(Reference& reference, bool is_clean) {
     take_in(pending_[batches_], reference);
     pending_.erase(batches_++);
     const auto reach = [&](Role role) {
-      return estimate_of(task_.info()[role], sums.scores[static_cast<std::size_t>(role)], trials_).reach();
+      const Measure& measure = task_.info()[role];
+      const Scores& scores = sums.scores[static_cast<std::size_t>(role)];
+      const Estimate mean = mean_behind(measure, estimate_of(task_.info(), measure, scores, trials_));
+      return mean.has_interval() ? mean.reach() : INFINITY;
     };
     sums.met_margin = std::max(reach(Role::quality), reach(Role::sdc_rate)) <= margin_;
     if (sums.met_margin) pending_.clear();
@@ -84,26 +87,36 @@ void Totals::score(const Pending& batch, Index slot, const Reference& reference)
     task_.score(sample, answers, scores);
     for (std::size_t index = 0; index < measures.size(); ++index)
       totals[index] += measures[index].depends_on_faults || trial == 0 ? scores[index] : 0;
-    const Prediction prediction{sample, trial, task_.truth(sample, answers),
+    const Prediction prediction{sample,
+                                trial,
+                                task_.truth(sample, answers),
                                 task_.gist_of(answers.clean, answers.clean),
-                                task_.gist_of(answers.faulty, answers.clean)};
+                                task_.gist_of(answers.faulty, answers.clean),
+                                task_.changed_tokens(answers)};
     if (trial == 0 && first_predictions_.size() < Prediction::kFirstKept)
       first_predictions_.push_back(prediction);
-    if (!batch.surveys.empty() && scores[static_cast<std::size_t>(Role::quality)] == 0) note(prediction);
+    if (!batch.surveys.empty() && prediction.is_mistake()) note(prediction);
   }
   if (losses)
     losses->push_back(static_cast<float>(totals[static_cast<std::size_t>(Role::drop)]) /
-                      static_cast<float>(trials_));
+                      static_cast<float>(trials_ * task_.info().steps_in_score));
   sums.scores.resize(measures.size());
-  for (std::size_t index = 0; index < measures.size(); ++index) sums.scores[index].add(totals[index]);
+  for (std::size_t index = 0; index < measures.size(); ++index) {
+    if (has_expectation_ || !measures[index].needs_expectation) sums.scores[index].add(totals[index]);
+  }
 }
 
 void Totals::take_in(const Pending& batch, const Reference& reference) {
   const Index samples = std::ssize(batch.answers.at(0)) / task_.answer_size();
+  const int length = task_.length_of(reference.first_sample() + sums.samples());
   for (Index slot = 0; slot < samples; ++slot) score(batch, slot, reference);
   Cost cost;
-  for (std::size_t layer = 0; layer < batch.tallies.size(); ++layer)
-    cost += cost_of(batch.tallies[layer], model_.layers[layer].shape, samples * trials_);
+  if (length > 0) sums.costs.resize(batch.tallies.size());
+  for (std::size_t layer = 0; layer < batch.tallies.size(); ++layer) {
+    const Cost own = cost_of(batch.tallies[layer], model_.layers[layer].shape_for(length), samples * trials_);
+    cost += own;
+    if (length > 0) sums.costs[layer] += own;
+  }
   sums.overhead.add(static_cast<Ratio::Wide>(cost.extra().total()),
                     static_cast<Ratio::Wide>(cost.gemm_operations));
   add_each(sums.tallies, batch.tallies);

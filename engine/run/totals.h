@@ -39,8 +39,12 @@ class Reference {
 // figure depends on the number of threads.
 class Totals {
  public:
-  Totals(const Subject& subject, int trials, double margin)
-      : model_(subject.info()), task_(*subject.task), trials_(trials), margin_(margin) {}
+  Totals(const Subject& subject, int trials, double margin, bool has_expectation)
+      : model_(subject.info()),
+        task_(*subject.task),
+        trials_(trials),
+        margin_(margin),
+        has_expectation_(has_expectation) {}
 
   void add(Index batch, int trial, PassResult pass);
   bool has(Index batch, int trial) const;
@@ -77,6 +81,7 @@ class Totals {
   const Task& task_;
   int trials_;
   double margin_;
+  bool has_expectation_;
 
   std::map<Index, Pending> pending_;
   Index batches_ = 0;

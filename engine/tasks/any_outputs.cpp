@@ -15,27 +15,19 @@ constexpr double kUsualMaxError = 0.01;
 constexpr double kStepsOfGist = 100;  // For each factor of e.
 constexpr double kSmallestError = 1e-12;
 
-// The keys are a classifier's, so that every reader of results takes these too.
-constexpr auto kMeasures = std::to_array<Measure>({
-    {"accuracy", "right", "Intact outputs",
-     "The share of samples whose outputs stay within the allowed error."},
-    {"clean_accuracy", "clean_right", "Intact without faults", "All samples, by definition.",
-     Measure::Interval::proportion, false},
-    {"drop", "lost", "Drop", "The same as the SDC rate, since no output can get better.",
-     Measure::Interval::paired_difference},
-    {"sdc_rate", "changed", "SDC rate",
+constexpr auto kMeasures = measures_of_right_answers({{
+    {"Intact outputs", "The share of samples whose outputs stay within the allowed error."},
+    {"Intact without faults", "All samples, by definition."},
+    {"Drop", "The same as the SDC rate, since no output can get better."},
+    {"SDC rate",
      "Silent data corruption: the share of samples whose outputs differ from the clean run's by more than "
-     "the allowed error.",
-     Measure::Interval::failure_rate},
-    {"fp32_clean_accuracy", "fp32_right", "Intact in fp32", "All samples, by definition.",
-     Measure::Interval::none, false},
-    {"silent_rate", "changed_silently", "SDC with no warning",
-     "Outputs that differ, though the protection saw nothing that it could not repair.",
-     Measure::Interval::failure_rate},
-    {"flagged_rate", "changed_flagged", "SDC after an unrepaired alarm",
-     "Outputs that differ where the protection knew of a value that it could not repair.",
-     Measure::Interval::failure_rate},
-});
+     "the allowed error."},
+    {"Intact in fp32", "All samples, by definition."},
+    {"SDC with no warning",
+     "Outputs that differ, though the protection saw nothing that it could not repair."},
+    {"SDC after an unrepaired alarm",
+     "Outputs that differ where the protection knew of a value that it could not repair."},
+}});
 
 // Infinite where an output is not finite. An answer holds the outputs' bits.
 template <class Bits>

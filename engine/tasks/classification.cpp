@@ -15,24 +15,17 @@
 namespace abft {
 namespace {
 
-constexpr auto kMeasures = std::to_array<Measure>({
-    {"accuracy", "right", "Accuracy", "Top-1 accuracy with faults and protection."},
-    {"clean_accuracy", "clean_right", "Clean accuracy", "Top-1 accuracy without faults.",
-     Measure::Interval::proportion, false},
-    {"drop", "lost", "Drop", "Accuracy lost against the clean run on the same images.",
-     Measure::Interval::paired_difference},
-    {"sdc_rate", "changed", "SDC rate",
-     "Silent data corruption: the share of predictions that differ from the clean run's.",
-     Measure::Interval::failure_rate},
-    {"fp32_clean_accuracy", "fp32_right", "Clean accuracy in fp32",
-     "What the number format is to be held against.", Measure::Interval::none, false},
-    {"silent_rate", "changed_silently", "SDC with no warning",
-     "Predictions that differ, though the protection saw nothing that it could not repair.",
-     Measure::Interval::failure_rate},
-    {"flagged_rate", "changed_flagged", "SDC after an unrepaired alarm",
-     "Predictions that differ where the protection knew of a value that it could not repair.",
-     Measure::Interval::failure_rate},
-});
+constexpr auto kMeasures = measures_of_right_answers({{
+    {"Accuracy", "Top-1 accuracy with faults and protection."},
+    {"Clean accuracy", "Top-1 accuracy without faults."},
+    {"Drop", "Accuracy lost against the clean run on the same samples."},
+    {"SDC rate", "Silent data corruption: the share of predictions that differ from the clean run's."},
+    {"Clean accuracy in fp32", "What the number format is to be held against."},
+    {"SDC with no warning",
+     "Predictions that differ, though the protection saw nothing that it could not repair."},
+    {"SDC after an unrepaired alarm",
+     "Predictions that differ where the protection knew of a value that it could not repair."},
+}});
 
 std::vector<std::string> notes_on(const ModelInfo& model, bool labelled, Index images, double accuracy) {
   if (!labelled)
@@ -97,6 +90,7 @@ class Classification final : public DataTask {
       : DataTask(std::move(model), std::move(data)), labels_(std::move(labels)) {}
 
   const TaskInfo& info() const override {
+    if (model().text) return kClassificationOfText;
     return model().preprocessing.takes_pictures ? kClassification : kClassificationOfNumbers;
   }
   std::span<const int> labels() const override { return labels_; }
@@ -167,6 +161,7 @@ class Classification final : public DataTask {
 }  // namespace
 
 const TaskInfo kClassification{"classification", "images", kMeasures, notes_on};
+const TaskInfo kClassificationOfText{"classification-of-text", "texts", kMeasures, notes_on};
 const TaskInfo kClassificationOfNumbers{"classification-of-numbers", "samples", kMeasures, notes_on};
 
 std::shared_ptr<const Task> open_classification(std::shared_ptr<const Model> model,

@@ -6,6 +6,7 @@
 namespace abft {
 
 extern const TaskInfo kClassification;
+extern const TaskInfo kClassificationOfText;
 extern const TaskInfo kClassificationOfNumbers;  // Of signals or table rows. Only its word for them differs.
 
 // As `open_task`. It checks the labels, and any preprocessing that had to be assumed.

@@ -7,6 +7,8 @@
 namespace abft {
 
 std::string DataTask::preparation() const {
+  if (const std::optional<TextInput>& text = model_->info().text)
+    return fmt::format("{} tokens", text->context);
   const Preprocessing& steps = model_->info().preprocessing;
   return fmt::format("{} {} {} {} {} {} {} {} {} {}", fmt::join(steps.size.list(), ","),
                      fmt::join(steps.mean, ","), fmt::join(steps.deviation, ","), steps.white, steps.bicubic,

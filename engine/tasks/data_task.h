@@ -11,6 +11,7 @@ class DataTask : public Task {
       : model_(std::move(model)), data_(std::move(data)) {}
 
   Index samples() const override { return data_->size; }
+  int length_of(Index sample) const override { return data_->lengths.empty() ? 0 : data_->lengths[sample]; }
   std::string preparation() const override;
   Activations prepare(std::span<const Index> samples, int first_slot, int threads) const override;
 

@@ -13,6 +13,10 @@ class ReorderedTask final : public Task {
   const Task& in_file_order() const override { return *task_; }
   const TaskInfo& info() const override { return task_->info(); }
   Index samples() const override { return task_->samples(); }
+  Index samples_worth(Index images, Index fewest) const override {
+    return task_->samples_worth(images, fewest);
+  }
+  int length_of(Index sample) const override { return task_->length_of(order_->at(sample)); }
   std::span<const int> labels() const override { return task_->labels(); }
   std::string preparation() const override { return task_->preparation(); }
   int answer_size() const override { return task_->answer_size(); }

@@ -4,6 +4,7 @@
 #include "engine/common/text.h"
 #include "engine/tasks/any_outputs.h"
 #include "engine/tasks/classification.h"
+#include "engine/tasks/next_token.h"
 #include "engine/tasks/preprocessing_guard.h"
 
 namespace abft {
@@ -28,7 +29,8 @@ void check_sizes(const ModelInfo& model, const Dataset& data, std::vector<std::s
 }  // namespace
 
 const TaskInfo& task_named(std::string_view name) {
-  for (const TaskInfo* known : {&kClassification, &kClassificationOfNumbers, &kAnyOutputs}) {
+  for (const TaskInfo* known :
+       {&kClassification, &kClassificationOfNumbers, &kClassificationOfText, &kAnyOutputs, &kNextToken}) {
     if (known->name == name) return *known;
   }
   throw InputError("is of the task " + in_quotes(name) +
@@ -39,7 +41,8 @@ const TaskInfo& default_task() { return kClassification; }
 
 std::shared_ptr<const Task> open_task(std::shared_ptr<const Model> model, std::shared_ptr<const Dataset> data,
                                       std::vector<std::string>& notes, int threads, const Monitor& monitor) {
-  within(data->name, [&] { check_sizes(model->info(), *data, notes); });
+  if (model->info().predicts_tokens()) return open_next_token(std::move(model), std::move(data));
+  if (!model->info().text) within(data->name, [&] { check_sizes(model->info(), *data, notes); });
   if (!is_classifier(model->info(), *data)) return open_any_outputs(std::move(model), std::move(data), notes);
   return open_classification(std::move(model), std::move(data), notes, threads, monitor);
 }

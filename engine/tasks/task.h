@@ -18,10 +18,25 @@ struct Answers {
   bool is_flagged = false;  // The protection met a value that it could not repair.
 };
 
+// A position in a window at which the faults changed the likeliest next token.
+struct ChangedToken {
+  int position = 0;  // Of the token that was to be predicted.
+  Token clean = 0;
+  Token faulty = 0;  // Or kNoPrediction.
+
+  bool operator==(const ChangedToken&) const = default;
+};
+
 class Task : public LogitReader {
  public:
   virtual const TaskInfo& info() const = 0;
   virtual Index samples() const = 0;
+
+  // How many samples tell about as much as so many images do, where one has many answers.
+  virtual Index samples_worth(Index images, Index /*fewest*/) const { return images; }
+
+  // Its tokens, where texts differ in length.
+  virtual int length_of(Index /*sample*/) const { return 0; }
 
   virtual const Task& in_file_order() const { return *this; }
 
@@ -44,6 +59,8 @@ class Task : public LogitReader {
   // One number for an answer, and one for the right answer, for lists of mistakes.
   virtual int gist_of(std::span<const int> answer, std::span<const int> /*clean*/) const { return answer[0]; }
   virtual int truth(Index sample, const Answers& answers) const = 0;
+
+  virtual std::vector<ChangedToken> changed_tokens(const Answers& /*answers*/) const { return {}; }
 
   // How far a sample's answer is ahead of the next best, for a task that has such a thing.
   virtual bool has_close_calls() const { return false; }

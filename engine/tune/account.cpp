@@ -31,8 +31,10 @@ std::string uniform_text(const LayerSettings& settings) {
   return text;
 }
 
+const char* drop_name(const Trial& trial) { return trial.perplexity ? "perplexity rise" : "drop"; }
+
 std::string cost_text(const Trial& trial) {
-  return fmt::format("costs {}, at a drop of {}", percent_text(trial.overhead.value, 3),
+  return fmt::format("costs {}, at a {} of {}", percent_text(trial.overhead.value, 3), drop_name(trial),
                      drop_text(trial.drop.value));
 }
 
@@ -43,7 +45,7 @@ std::string objection_to(const Trial& passed, std::span<const Trial> trials) {
         trials, [&](const Trial& trial) { return trial.stage == stage && trial.choices == passed.choices; });
   };
   if (passed.overhead.value >= trials.back().overhead.value) return "";
-  return reached(Stage::held_out)    ? ", but the held-out images did not confirm it"
+  return reached(Stage::held_out)    ? ", but the held-out samples did not confirm it"
          : reached(Stage::other_ber) ? ", but does not hold at other BERs"
                                      : "";
 }
@@ -57,19 +59,19 @@ std::string verdict_of(std::span<const Trial> trials, const Goal& goal) {
   const std::string fallback =
       has_margin ? "" : " No setting had a margin in tuning, so this is the closest.";
   if (last.meets_with_margin(goal))
-    return fmt::format("The target, {}, is met on the held-out images.{}", goal.text(), fallback);
+    return fmt::format("The target, {}, is met on the held-out samples.{}", goal.text(), fallback);
   if (last.meets(goal)) {
     const Estimate& figure = last.figure(goal.limit);
     return fmt::format(
         "The target, {}, is not confirmed: the held-out figure is {}, but its 95% interval reaches {}.{} "
-        "More images would narrow the interval.",
+        "More samples would narrow the interval.",
         goal.text(), rate_text(figure.value),
         rate_text(goal.limit == Limit::accuracy ? figure.low : figure.high), fallback);
   }
   if (has_margin) {
     return fmt::format(
-        "The target, {}, was met with a margin in tuning, but is missed on the held-out images. "
-        "Tune again on more images, or for a stricter target.",
+        "The target, {}, was met with a margin in tuning, but is missed on the held-out samples. "
+        "Tune again on more samples, or for a stricter target.",
         goal.text());
   }
   return fmt::format("No setting meets the target, {}{}. This is the closest.", goal.text(),
@@ -126,7 +128,7 @@ std::vector<std::string> account_of(std::span<const Trial> trials, const Goal& g
   for (const Trial& trial : trials) {
     if (trial.choices == winner.choices && trial.ber_factor > 1)
       lines.push_back(fmt::format("At {} times the BER, the winner's {} is under {}.", trial.ber_factor,
-                                  of_sdc ? "SDC rate" : "drop",
+                                  of_sdc ? "SDC rate" : drop_name(trial),
                                   rate_text((of_sdc ? trial.sdc_rate : trial.drop).high)));
   }
   return lines;

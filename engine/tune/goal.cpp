@@ -10,22 +10,33 @@
 
 namespace abft {
 
+Limit limit_for(const TaskInfo& task, Limit asked) {
+  if (task.has_perplexity() && asked == Limit::accuracy)
+    throw InputError(
+        "A language model is held to its perplexity. Give --max-perplexity-rise or --max-sdc in place of "
+        "--target-accuracy.");
+  if (!task.has_perplexity() && asked == Limit::perplexity_rise)
+    throw InputError(
+        "Only a language model has a perplexity. Give --max-drop in place of --max-perplexity-rise.");
+  return task.has_perplexity() && asked == Limit::drop ? Limit::perplexity_rise : asked;
+}
+
 double parse_target(std::string_view text, Limit limit) {
   return limit == Limit::overhead ? parse_overhead(text) : parse_share(text);
 }
 
 std::string Goal::text() const { return fmt::format("{} {}", info_of(limit).phrase, rate_text(target)); }
 
-Split split_samples(Index data_size, const Selection& search, const Goal& goal) {
+Split split_samples(Index data_size, const Selection& search, const Goal& goal, Index usual_samples) {
   constexpr Index kLaterStages = 10;
   const Index available = std::max<Index>(data_size - search.skip, 0);
   const Index samples = search.samples.value_or(
-      std::clamp<Index>(available - goal.held_out.value_or(available / 2), 1, Goal::kUsualSamples));
+      std::clamp<Index>(available - goal.held_out.value_or(available / 2), 1, usual_samples));
   const Index held_out =
       goal.held_out.value_or(std::min({available / 2, available - samples, kLaterStages * samples}));
   if (held_out < 1 || samples + held_out > available) {
     throw InputError(fmt::format(
-        "There are {} images, too few to tune on {} and hold {} out. Ask for fewer, or give more data.",
+        "There are {} samples, too few to tune on {} and hold {} out. Ask for fewer, or give more data.",
         grouped_text(available), grouped_text(samples), goal.held_out ? grouped_text(held_out) : "others"));
   }
   // Where samples run short, more trials at least average over the faults.

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "engine/config/sources.h"
+#include "engine/tasks/task.h"
 #include "engine/tune/pinned_settings.h"
 
 // Describes what the tuner is asked for, and which samples it may use for what.
 namespace abft {
 
-// With the first three the tuner minimises the overhead, and with the last the drop.
-enum class Limit : std::uint8_t { drop, accuracy, sdc_rate, overhead };
+// Within an overhead the tuner minimises the drop, and otherwise the overhead. A language model's drop is its
+// rise in perplexity.
+enum class Limit : std::uint8_t { drop, accuracy, sdc_rate, overhead, perplexity_rise };
 
 struct LimitInfo {
   const char* option;
@@ -26,9 +28,14 @@ inline constexpr auto kLimits = std::to_array<LimitInfo>({
      "Or the share of predictions that may change, such as 1e-4"},
     {"max-overhead", "max_overhead", "Overhead at most", "an overhead of at most",
      "Or the overhead within which to get the best accuracy"},
+    {"max-perplexity-rise", "max_perplexity_rise", "Perplexity rise at most", "a perplexity rise of at most",
+     "Or, for a language model, how far its perplexity may rise (default 1%)"},
 });
 
 constexpr const LimitInfo& info_of(Limit limit) { return kLimits.at(static_cast<std::size_t>(limit)); }
+
+// The limit under the task's own name for it. Throws for one that the task has no measure for.
+Limit limit_for(const TaskInfo& task, Limit asked);
 
 // A fraction or a percentage. Only an overhead may be 100% or more.
 double parse_target(std::string_view text, Limit limit);
@@ -57,6 +64,9 @@ struct Split {
 };
 
 // `search` names the samples of one trial. The later stages each run about ten times as many.
-Split split_samples(Index data_size, const Selection& search, const Goal& goal);
+Split split_samples(Index data_size, const Selection& search, const Goal& goal,
+                    Index usual_samples = Goal::kUsualSamples);
+
+inline Index usual_trial_samples(const Task& task) { return task.samples_worth(Goal::kUsualSamples, 4); }
 
 }  // namespace abft

@@ -27,8 +27,13 @@ double spread_of(FaultSite site, const GemmShape& shape) {
   return site.target == FaultSite::Target::stored_weight ? shape.n() : shape.m * shape.taps();
 }
 
-float reach_of(float value, const Calibration& calibration) {
-  const double edge = value < 0 ? calibration.lowest : calibration.highest;
+// A layer that treats its first column apart is a linear one, whose Y lies token by token.
+float reach_of(std::span<const float> y, std::size_t index, const GemmShape& shape,
+               const Calibration& calibration) {
+  const float value = y[index];
+  const bool is_apart = calibration.first_column_reach > 1 && index / shape.m % shape.n() == 0;
+  const double edge = (value < 0 ? calibration.lowest : calibration.highest) *
+                      (is_apart ? calibration.first_column_reach : 1);
   return std::isnan(value) ? INFINITY : value == 0 ? 0 : static_cast<float>(std::abs(value / edge));
 }
 
@@ -58,6 +63,8 @@ class BatchProbe {
   }
 
  private:
+  const GemmShape& shape_of(int layer) const { return subject_.info().layers[layer].shape; }
+
   // Each layer's faults are undone once they are noted, so one pass serves all layers and stays clean.
   void sample_errors(Index all_samples) {
     std::vector<float> clean;
@@ -65,18 +72,18 @@ class BatchProbe {
     for (int layer = 0; layer < std::ssize(layers_); ++layer) {
       actions.emplace_back(idle_[layer]).output_hook = [&, layer](const HostOutput& y) {
         clean.assign(y.values.begin(), y.values.end());
-        note_outliers(layers_[layer], clean);
+        note_outliers(layers_[layer], clean, shape_of(layer));
       };
       const auto note_errors = [&, layer](const HostOutput& output) {
         const std::span<float> y = output.values;
         for (std::size_t index = 0; index < y.size(); ++index) {
           if (y[index] != clean[index])
             layers_[layer].errors.push_back(
-                {y[index] - clean[index], reach_of(y[index], layers_[layer].calibration)});
+                {y[index] - clean[index], reach_of(y, index, shape_of(layer), layers_[layer].calibration)});
           y[index] = clean[index];
         }
       };
-      const GemmShape& shape = subject_.info().layers[layer].shape;
+      const GemmShape& shape = shape_of(layer);
       const double per_element = kFlipsWanted / (elements_of(shape) * static_cast<double>(all_samples));
       FaultSettings faults = idle_[layer].faults;
       faults.ber = 1;
@@ -96,9 +103,9 @@ class BatchProbe {
     clean_logits_ = std::move(result.logits);
   }
 
-  static void note_outliers(LayerProbe& probe, std::span<const float> clean) {
-    for (const float value : clean) {
-      const float reach = reach_of(value, probe.calibration);
+  static void note_outliers(LayerProbe& probe, std::span<const float> clean, const GemmShape& shape) {
+    for (std::size_t index = 0; const float value : clean) {
+      const float reach = reach_of(clean, index++, shape, probe.calibration);
       for (std::size_t page = 1; page < menu::kRanges.size() && reach > menu::kRanges.at(page); ++page) {
         ++probe.outliers.at(page).count;
         probe.outliers.at(page).squares += value * value;
@@ -109,7 +116,7 @@ class BatchProbe {
   // The change of the logits for each element that is altered. Later pokes start from this layer.
   double poke(int layer, double share, const std::function<void(float&)>& alter) {
     const auto samples = static_cast<std::size_t>(pass_.samples.size());
-    const double pokes = std::ceil(share * elements_of(subject_.info().layers[layer].shape));
+    const double pokes = std::ceil(share * elements_of(shape_of(layer)));
     const auto alter_some = [&](const HostOutput& output) {
       const std::span<float> y = output.values;
       const std::size_t size = y.size() / samples;
@@ -123,12 +130,11 @@ class BatchProbe {
     pass.keep = {&layer, 1};
     const PassResult result = subject_.model->run(pass);
     if (!result.kept.empty()) pass_.from = result.kept.front();
-    const std::size_t classes = result.logits.size() / samples;
+    const std::size_t width = result.logits.size() / samples;
     double change = 0;
-    for (std::size_t start = 0; start < result.logits.size(); start += classes) {
+    for (std::size_t start = 0; start < result.logits.size(); start += width) {
       change += std::min(
-          subject_.task->change_between({&clean_logits_[start], classes}, {&result.logits[start], classes}),
-          1e3);
+          subject_.task->change_between({&clean_logits_[start], width}, {&result.logits[start], width}), 1e3);
     }
     return change / pokes;
   }
@@ -152,7 +158,8 @@ std::vector<LayerProbe> probe_layers(Evaluator& evaluator, const Config& config,
       PointKey::of(config.with_method(Method::none).with_all(Field::ber, "0"), subject.info(), false);
   const std::vector<LayerAction> actions = actions_for(idle, subject, evaluator.threads(), monitor);
 
-  const Index samples = std::min(kSamples, evaluator.selection().samples.value_or(0));
+  const Index samples =
+      std::min(subject.task->samples_worth(kSamples, 2), evaluator.selection().samples.value_or(0));
   const Index batch_size = subject.info().batch;
   std::vector<std::vector<LayerProbe>> parts(divide_up(samples, batch_size));
   std::atomic<Index> done = 0;

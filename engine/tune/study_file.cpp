@@ -28,6 +28,8 @@ Trial trial_in(const Json& json, std::size_t layers, Limit limit) {
                        json.at(limit == Limit::sdc_rate ? "sdc_rate" : "drop"), json.at("distortion"),
                        json.at("distortion_squares"), json.value("share_sampled", 1.0)}};
   if (json.contains("sdc_rate")) trial.sdc_rate = estimate_in(json, "sdc_rate");
+  if (json.contains("perplexity")) trial.perplexity = json["perplexity"].get<double>();
+  trial.seen.loss = std::min(trial.seen.loss, 1.0);
   for (const Json& layer : json.at("layers")) {
     const auto threshold = [&](int place) { return parse_threshold(layer.at(place).dump()).value; };
     Choice& choice =
@@ -113,6 +115,7 @@ OrderedJson to_json(const Trial& trial) {
     add_estimate(json, "sdc_rate", trial.sdc_rate);
     add_estimate(json, "overhead", trial.overhead);
   }
+  if (trial.perplexity) json["perplexity"] = *trial.perplexity;
   if (trial.ber_factor != 1) json["ber_factor"] = trial.ber_factor;
   if (trial.seen.share_sampled != 1) json["share_sampled"] = trial.seen.share_sampled;
   json.update({{"overhead", trial.overhead.value},

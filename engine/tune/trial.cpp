@@ -10,7 +10,7 @@ std::uint64_t seed_for(std::uint64_t seed, Stage stage, std::size_t trial) {
 }
 
 const Estimate& Trial::figure(Limit limit) const {
-  return *std::array{&drop, &accuracy, &sdc_rate, &overhead}.at(static_cast<std::size_t>(limit));
+  return *std::array{&drop, &accuracy, &sdc_rate, &overhead, &drop}.at(static_cast<std::size_t>(limit));
 }
 
 // The overhead of a single batch has no interval, and then stands as it is.

@@ -35,6 +35,7 @@ struct Trial {
   Estimate sdc_rate = Estimate::without_interval(NAN);
   Estimate overhead;
   Observation seen;
+  std::optional<double> perplexity;  // Of a language model, whose accuracy is that of the next token.
 
   const Estimate& figure(Limit limit) const;
 

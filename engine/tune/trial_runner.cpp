@@ -9,6 +9,7 @@ namespace abft {
 namespace {
 
 constexpr Index kFirstLook = 128;     // Samples.
+constexpr Index kFewestToDecide = 8;  // Fewer say too little of their own spread.
 constexpr double kLeastDrop = 1e-3;   // The search needs some drop to aim at.
 constexpr double kHopelessLoss = 3;   // Times the allowed one.
 constexpr int kTrialsWhereClose = 4;  // Times as many.
@@ -21,6 +22,11 @@ constexpr double kEarlyWidening = 3 / 1.96;
 
 EvaluatorOptions keeping_logits(EvaluatorOptions options) {
   options.keep_logits = true;
+  return options;
+}
+
+EvaluatorOptions measuring_divergence(EvaluatorOptions options) {
+  options.measures_divergence = true;
   return options;
 }
 
@@ -40,14 +46,14 @@ TrialRunner::TrialRunner(const Subject& subject, const TuningJob& job, const Mon
       job_(job),
       monitor_{monitor.stop},
       names_(subject.info().layer_names()),
-      split_(split_samples(subject.data->size, job.selection, job.goal)),
+      split_(split_samples(subject.data->size, job.selection, job.goal, usual_trial_samples(*subject.task))),
       header_(study_header(subject, job.config, split_, job.goal)),
       path_(job.study_path(Journal::tag_of(header_))),
       journal_(path_, header_),
       trials_(read_study(path_).trials),
       search_(subject, split_.search, keeping_logits(job.options)),
       check_(subject, split_.check, job.options),
-      held_out_(subject, split_.held_out, job.options) {
+      held_out_(subject, split_.held_out, measuring_divergence(job.options)) {
   // A larger budget makes the last run's checks and winner a thing of the past, but they stay in the file.
   journal_.append({{"budget", job.goal.budget}});
   if (job.on_trials) job.on_trials(job.config, trials_);
@@ -64,6 +70,8 @@ TrialRunner::TrialRunner(const Subject& subject, const TuningJob& job, const Mon
     allowed_loss_ = check_.evaluate(without_faults, monitor_).measures[Role::quality].value - goal.target;
   allowed_loss_ = std::max(allowed_loss_, goal.limit == Limit::sdc_rate ? 1e-30 : kLeastDrop);
 }
+
+Index TrialRunner::first_look() const { return subject_.task->samples_worth(kFirstLook, 2); }
 
 Config TrialRunner::config_for(Stage stage, const Choices& choices) const {
   Config config = with_choices(job_.config, names_, choices, job_.goal.pins);
@@ -95,15 +103,18 @@ Trial TrialRunner::trial_of(Stage stage, const Choices& choices, const Result& r
           .choices = choices,
           .cut_short = result.samples < all.samples && !result.met_margin,
           .trials = result.trials,
-          .clean_accuracy = measures[Role::clean_quality].value,
-          .accuracy = measures[Role::quality],
+          .clean_accuracy = measures.named("clean_accuracy")->value,
+          .accuracy = *measures.named("accuracy"),
           .drop = measures[Role::drop],
           .sdc_rate = measures[Role::sdc_rate],
           .overhead = result.overhead,
           .seen = {.samples = static_cast<double>(result.samples),
                    .recovery = overhead_of(result.cost, Part::recovery),
-                   .loss = measures[job_.goal.limit == Limit::sdc_rate ? Role::sdc_rate : Role::drop].value,
-                   .share_sampled = result.chance_of_fault > 0 ? result.chance_of_fault : 1}};
+                   .loss = std::min(
+                       measures[job_.goal.limit == Limit::sdc_rate ? Role::sdc_rate : Role::drop].value, 1.0),
+                   .share_sampled = result.chance_of_fault > 0 ? result.chance_of_fault : 1},
+          .perplexity =
+              measures.task->has_perplexity() ? std::optional(measures[Role::quality].value) : std::nullopt};
 }
 
 void TrialRunner::record(const Trial& trial) {
@@ -115,10 +126,10 @@ void TrialRunner::record(const Trial& trial) {
 void TrialRunner::add_distortion(Trial& trial, const Config& config) const {
   const std::span<const float> clean = clean_logits_;
   const std::span<const float> faulty = search_.logits_so_far(config);
-  const std::size_t classes = subject_.info().outputs;
-  for (std::size_t start = 0; start < faulty.size(); start += classes) {
+  const std::size_t width = clean.size() / split_.search.samples.value_or(1);
+  for (std::size_t start = 0; start < faulty.size(); start += width) {
     const double distortion = distortion_of(
-        subject_.task->change_between(clean.subspan(start, classes), faulty.subspan(start, classes)));
+        subject_.task->change_between(clean.subspan(start, width), faulty.subspan(start, width)));
     trial.seen.distortion += distortion / trial.seen.inferences();
     trial.seen.distortion_squares += distortion * distortion / trial.seen.inferences();
   }
@@ -127,11 +138,12 @@ void TrialRunner::add_distortion(Trial& trial, const Config& config) const {
 Trial TrialRunner::search(Stage stage, const Choices& choices) {
   const std::vector<Request> request{{config_for(stage, choices)}};
   const Limit limit = job_.goal.limit;
-  for (Index samples = kFirstLook;; samples *= 2) {
+  for (Index samples = first_look();; samples *= 2) {
     Trial trial = trial_of(stage, choices, search_.advance(request, samples, monitor_).front());
     const bool is_hopeless =
         limit != Limit::overhead &&
-        trial.figure(limit == Limit::sdc_rate ? limit : Limit::drop).low > kHopelessLoss * allowed_loss_;
+        (trial.seen.loss >= 1 ||
+         trial.figure(limit == Limit::sdc_rate ? limit : Limit::drop).low > kHopelessLoss * allowed_loss_);
     if (trial.cut_short && !is_hopeless) continue;
     add_distortion(trial, request.front().config);
     record(trial);
@@ -145,7 +157,7 @@ Result TrialRunner::measure_until_decided(Evaluator& evaluator, const Config& co
                                           bool needs_margin) const {
   const bool may_end_early = &evaluator != &held_out_;
   const Index all = evaluator.selection().samples.value_or(0);
-  for (Index samples = may_end_early ? kFirstLook : all;; samples *= 2) {
+  for (Index samples = may_end_early ? std::max(first_look(), kFewestToDecide) : all;; samples *= 2) {
     Result result = evaluator.advance(std::vector<Request>{{config}}, samples, monitor_).front();
     const Estimate slack = trial_of(Stage::check, {}, result).slack(goal);
     const double doubt = slack.value - slack.low;
@@ -162,7 +174,13 @@ Result TrialRunner::measure_until_decided(Evaluator& evaluator, const Config& co
           needs_margin ? doubt / kUsualNarrowing *
                              std::sqrt(static_cast<double>(result.samples) / static_cast<double>(all))
                        : 0;
-      if (is_safe || slack.high < last_doubt) return result;
+      // One ruined window widens the interval of a perplexity beyond use, but the rest cannot make up for it.
+      const bool is_ruined =
+          goal.limit != Limit::overhead && goal.limit != Limit::sdc_rate &&
+          result.measures.task->has_perplexity() &&
+          std::log1p(result.measures[Role::drop].value) * static_cast<double>(result.samples) >
+              2 * goal.target * static_cast<double>(all);
+      if (is_safe || is_ruined || slack.high < last_doubt) return result;
       continue;
     }
     const double narrowing = result.measures[Role::sdc_rate].value > 0 ? kUsualNarrowing : kTrialsWhereClose;

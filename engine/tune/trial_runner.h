@@ -38,6 +38,7 @@ class TrialRunner {
   Result hold_out_longer(const Choices& choices, const Result& earlier);
 
  private:
+  Index first_look() const;
   Config config_for(Stage stage, const Choices& choices) const;
   Config with_absolute_thresholds(Config config);
   Trial trial_of(Stage stage, const Choices& choices, const Result& result) const;

@@ -37,7 +37,7 @@ class Tuning {
     std::size_t winner =
         is_within_budget() ? safest_within_budget(ladder, uniform) : cheapest_on_target(ladder, uniform);
 
-    monitor_.report("Measuring on held-out images");
+    monitor_.report("Measuring on held-out samples");
     Result result = runner_.hold_out(ladder[winner].choices);
     for (const double room : kRoomOfReserves) {
       if (!has_margin(ladder[winner]) || runner_.trials().back().meets_with_margin(goal_)) break;
@@ -247,6 +247,7 @@ class Tuning {
 }  // namespace
 
 Tuned tune(const Subject& subject, TuningJob job, const Monitor& monitor) {
+  job.goal.limit = limit_for(subject.task->info(), job.goal.limit);
   job.config = untuned(job.config, job.goal.pins);
   const std::vector<std::string> names = subject.info().layer_names();
   const auto has_settings = [&](const std::string& name) {

@@ -32,6 +32,7 @@ struct GemmShape {
   Axis horizontal;
   int gemms = 1;             // Per sample.
   bool fixed_weight = true;  // Else W is an activation.
+  bool is_typical = false;   // Of a layer whose GEMMs are as long as each sample's text.
 
   static GemmShape plain(int m, int k, int n, int gemms = 1, bool fixed_weight = true) {
     return {m, k, Axis{}, Axis::of(n), gemms, fixed_weight};

@@ -35,9 +35,11 @@ template <class Team>
 ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
   const Protection& protection = job.layer.protection;
   Tally& tally = *job.tally;
+  float& output = job.gemm.output(row, column);
+  // The back ends' scans know only the usual range.
+  if (protection.range_in(column).passes(output)) return;
   Team::count(tally.out_of_range, 1);
   if (protection.uncorrectable == Uncorrectable::ignore) return leave_unrepaired<Team>(job, 1);
-  float& output = job.gemm.output(row, column);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): std::array is host-only.
   float seen[kMostRangeAttempts + 1] = {output};
   for (int attempt = 1; protection.uncorrectable == Uncorrectable::recompute && attempt <= kMostRangeAttempts;
@@ -46,13 +48,13 @@ ABFT_HD void settle_out_of_range(const GemmJob& job, int row, int column) {
     bool repeats = false;
     for (int earlier = 0; earlier < attempt; ++earlier)
       repeats = repeats || same_but_for_round_off(protection, value, seen[earlier]);
-    if (!repeats && !protection.range.passes(value)) continue;
-    if (!protection.plausible.passes(value)) break;
+    if (!repeats && !protection.range_in(column).passes(value)) continue;
+    if (!protection.plausible_in(column).passes(value)) break;
     if (same_but_for_round_off(protection, value, output)) return;
     Team::store(output, value);
     return Team::count(tally.corrected, 1);
   }
-  replace<Team>(job, output);
+  replace<Team>(job, output, column);
 }
 
 // Works through a failing tile. Each step takes the line that deviates most, and recomputes the element on it
@@ -124,9 +126,9 @@ class GuidedSearch {
         line_of(protection, {down.checksum, column_sum<Team>(job_.gemm, tile_.rows, column)});
     const bool closer =
         fabs(new_across.deviation) + fabs(new_down.deviation) < fabs(across.deviation) + fabs(down.deviation);
-    const bool is_in_range = !protection.range.enabled || protection.range.passes(value);
+    const bool is_in_range = !protection.range.enabled || protection.range_in(column).passes(value);
     if (!(closer && is_in_range) &&
-        !(protection.plausible.passes(value) &&
+        !(protection.plausible_in(column).passes(value) &&
           same_but_for_round_off(protection, recompute<Team>(job_, row, column, attempt_++), value))) {
       return Team::store(output, before);
     }

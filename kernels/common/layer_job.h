@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfloat>
 #include <limits>
 
 #include "kernels/common/fault_stream.h"
@@ -17,6 +18,7 @@ struct RangeTest {
   float highest = 0;
 
   ABFT_HD bool passes(float value) const { return value >= lowest && value <= highest; }
+  ABFT_HD RangeTest times(float factor) const { return {enabled, factor * lowest, factor * highest}; }
 };
 
 // The thresholds in force: absolute, and already raised to their round-off floors.
@@ -40,6 +42,14 @@ struct Protection {
 
   bool weighted =
       false;  // A second checksum of each faulty column locates its error, and rows are not tested.
+
+  // Both ranges are so many times as wide in column 0, where a language model has its first token.
+  float first_column_reach = 1;
+
+  ABFT_HD RangeTest range_in(int column) const { return range.times(column == 0 ? first_column_reach : 1); }
+  ABFT_HD RangeTest plausible_in(int column) const {
+    return plausible.times(column == 0 && plausible.highest < FLT_MAX ? first_column_reach : 1);
+  }
 };
 
 // Marks the samples in which the protection met a value that it could not repair.

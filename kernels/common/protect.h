@@ -53,18 +53,19 @@ ABFT_HD void leave_unrepaired(const GemmJob& job, Count values) {
 }
 
 // What takes the place of a value that cannot be repaired.
-ABFT_HD inline float replacement_for(const Protection& protection, float value) {
+ABFT_HD inline float replacement_for(const Protection& protection, float value, int column) {
   if (protection.uncorrectable != Uncorrectable::clamp || std::isnan(value)) return 0;
-  return smaller(larger(value, protection.range.lowest), protection.range.highest);
+  const RangeTest range = protection.range_in(column);
+  return smaller(larger(value, range.lowest), range.highest);
 }
 
 template <class Team>
-ABFT_HD void replace(const GemmJob& job, float& output) {
+ABFT_HD void replace(const GemmJob& job, float& output, int column) {
   const Protection& protection = job.layer.protection;
   const bool clamps = protection.uncorrectable == Uncorrectable::clamp;
-  if (clamps && protection.range.passes(output)) return leave_unrepaired<Team>(job, 1);
+  if (clamps && protection.range_in(column).passes(output)) return leave_unrepaired<Team>(job, 1);
   flag_as_unrepaired<Team>(job);
-  Team::store(output, replacement_for(protection, output));
+  Team::store(output, replacement_for(protection, output, column));
   Team::count(clamps ? job.tally->clamped : job.tally->zeroed, 1);
 }
 
@@ -209,7 +210,7 @@ ABFT_HD void treat_as_uncorrectable(const GemmJob& job, int row, int column) {
   const Uncorrectable action = job.layer.protection.uncorrectable;
   float& output = job.gemm.output(row, column);
   if (action == Uncorrectable::ignore) return leave_unrepaired<Team>(job, 1);
-  if (action != Uncorrectable::recompute) return replace<Team>(job, output);
+  if (action != Uncorrectable::recompute) return replace<Team>(job, output, column);
   Team::store(output, recompute<Team>(job, row, column, kFirstAttemptInTile));
 }
 

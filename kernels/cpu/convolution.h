@@ -19,6 +19,9 @@ std::unique_ptr<Convolution> make_int8_convolution(const Convolution::Form& form
 // oneDNN's, for GEMMs whose W is an activation. In W and X one of the two steps is 1, and Y is row by row.
 void multiply_activations(const GemmBatch& batch);
 
+// Ours, for a linear layer whose W stays where it is. It takes any number of columns.
+std::unique_ptr<Convolution> make_linear_in_place(const GemmShape& shape, const float* w);
+
 // Winograd's F(2×2, 3×3), for an undilated, ungrouped 3×3 kernel at stride 1.
 std::unique_ptr<Convolution> make_winograd_convolution(const Convolution::Form& form, const float* w);
 bool winograd_is_faster(const Convolution::Form& form);

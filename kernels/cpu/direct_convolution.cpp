@@ -102,7 +102,7 @@ class Primitive {
 class DirectConvolution final : public Convolution {
  public:
   DirectConvolution(const Form& form, const float* w) : primitive_(form, {}, w) {}
-  void run(const float* x, float* y, Idle /*idle*/) const override { primitive_.run(x, y); }
+  void run(std::span<const float> x, float* y, Idle /*idle*/) const override { primitive_.run(x.data(), y); }
 
  private:
   Primitive primitive_;
@@ -124,10 +124,8 @@ class Int8Convolution final : public Convolution {
     }
   }
 
-  void run(const float* x, float* y, Idle /*idle*/) const override {
-    primitive_.run(
-        in_steps(x, samples_ * static_cast<Index>(shape_.input_values()), scales_.input, offset_of(scales_)),
-        y);
+  void run(std::span<const float> x, float* y, Idle /*idle*/) const override {
+    primitive_.run(in_steps(x.data(), std::ssize(x), scales_.input, offset_of(scales_)), y);
     simd::from_steps(y, samples_ * shape_.n(), shape_.m, excess_.data(),
                      static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
   }
@@ -137,7 +135,7 @@ class Int8Convolution final : public Convolution {
   static bool is_exact(const GemmShape& shape, Scales scales) {
     const bool is_padded = shape.vertical.padding > 0 || shape.horizontal.padding > 0;
     return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_vnni) == dnnl_cpu_isa_avx512_core_vnni &&
-           shape.gemms == 1 && shape.k() <= 1 << 15 && scales.weight_zero_point == 0 &&
+           shape.gemms == 1 && !shape.is_typical && shape.k() <= 1 << 15 && scales.weight_zero_point == 0 &&
            (!is_padded || offset_of(scales) == 0);
   }
 
@@ -186,8 +184,8 @@ std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& fo
 
 std::unique_ptr<Convolution> make_int8_convolution(const Convolution::Form& form, const float* w,
                                                    Scales scales) {
-  return Int8Convolution::is_exact(form.shape, scales) ? make<Int8Convolution>(form, w, scales)
-                                                       : make<DirectConvolution>(form, w);
+  if (Int8Convolution::is_exact(form.shape, scales)) return make<Int8Convolution>(form, w, scales);
+  return form.reads_weight_in_place ? make_linear_in_place(form.shape, w) : make<DirectConvolution>(form, w);
 }
 
 }  // namespace abft

@@ -11,6 +11,7 @@ class CpuGemms final : public GemmLibrary {
   std::unique_ptr<Convolution> pack(const Convolution::Form& form, const float* w,
                                     std::optional<Scales> int8) const override {
     if (int8) return make_int8_convolution(form, w, *int8);
+    if (form.reads_weight_in_place) return make_linear_in_place(form.shape, w);
     return winograd_is_faster(form) ? make_winograd_convolution(form, w) : make_direct_convolution(form, w);
   }
 

@@ -212,14 +212,14 @@ class WinogradConvolution final : public Convolution {
     }
   }
 
-  void run(const float* x, float* y, Idle idle) const override {
+  void run(std::span<const float> x, float* y, Idle idle) const override {
     std::array<Job, kTileStep * kMostSteps> jobs;
     Index waiting = 0;
     const auto x_sample = static_cast<Index>(shape_.input_values());
     const Index y_sample = Index{shape_.m} * shape_.n();
     for (int sample = 0; sample < samples_; ++sample) {
       for (const Tile& tile : idle.has(sample, samples_) ? std::span<const Tile>() : tiles_) {
-        jobs[waiting++] = {&tile, x + sample * x_sample, y + sample * y_sample};
+        jobs[waiting++] = {&tile, &x[sample * x_sample], y + sample * y_sample};
         if (waiting == chunk_) run_chunk(std::span(jobs).first(std::exchange(waiting, 0)));
       }
     }

@@ -3,22 +3,14 @@
 MRFI only flips outputs, and protects nothing. It gets the same weights, images, threads and number of flips.
 """
 
-import ctypes
 import json
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import torch
+from peer_protocol import keep_freed_memory, serve
 from torch_models import load_model, with_output_faults
-
-
-def keep_freed_memory() -> None:
-    """As abft does. Page faults would otherwise halve the peer's speed on small models."""
-    trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-    for option, value in {trim_threshold: 1 << 30, top_pad: 64 << 20, mmap_threshold: 32 << 20}.items():
-        ctypes.CDLL(None).mallopt(option, value)
 
 
 def main() -> None:
@@ -55,21 +47,8 @@ def main() -> None:
         mrfi = models["mrfi"] = with_output_faults(load_model(job["model"], device), job["flips"] / outputs)
         assert not torch.equal(mrfi(images[:64]), mrfi(images[:64])), "MRFI injects nothing"
 
-    @torch.inference_mode()
-    def seconds_of(name: str, batch: int) -> float:
-        start = time.perf_counter()
-        for part in torch.split(images, batch):
-            models[name](part).cpu()
-        return time.perf_counter() - start
-
-    def best_batch(name: str) -> int:
-        sizes = [size for size in (1, 4, 16, 64, 256) if len(images) / 64 <= size <= len(images)]
-        return min(sizes, key=lambda size: min(seconds_of(name, size) for _ in range(2)))
-
-    batches = {name: best_batch(name) for name in models}
-    print(json.dumps({name: f"{titles[name]}, batch {batches[name]}" for name in models}), flush=True)
-    for name in map(str.strip, sys.stdin):
-        print(seconds_of(name, batches[name]), flush=True)
+    sizes = [size for size in (1, 4, 16, 64, 256) if len(images) / 64 <= size <= len(images)]
+    serve({name: (titles[name], model) for name, model in models.items()}, images, sizes)
 
 
 if __name__ == "__main__":

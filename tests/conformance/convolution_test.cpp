@@ -10,8 +10,7 @@ namespace {
 
 std::vector<float> product(const Problem& problem, decltype(make_direct_convolution) make) {
   std::vector<float> y(problem.outputs.size(), NAN);
-  make({problem.form.shape, problem.form.samples}, problem.weights.data())
-      ->run(problem.inputs.data(), y.data(), {});
+  make({problem.form.shape, problem.form.samples}, problem.weights.data())->run(problem.inputs, y.data(), {});
   return y;
 }
 
@@ -26,6 +25,24 @@ TEST(Convolution, TheLibrarysMatchesThePlainLoops) {
     form.shape.fixed_weight = true;
     const Problem problem({form.shape, form.samples}, seed);
     EXPECT_TRUE(equal(product(problem, make_direct_convolution), problem)) << "seed " << seed;
+  }
+}
+
+TEST(Convolution, OneThatReadsItsWeightInPlaceMatchesThePlainLoops) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
+    std::mt19937 random(seed);
+    const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+    // Large enough for several bands of rows, parts of the channels and trips through W.
+    const GemmShape shape =
+        GemmShape::plain(up_to(110), up_to(420), seed == 0 ? 270 : up_to(seed < 4 ? 200 : 40));
+    Problem problem({shape}, seed);
+    const Index poisoned = random() % shape.n();
+    problem.inputs[poisoned * shape.k()] = NAN;
+    std::vector<float> y(problem.outputs.size());
+    make_linear_in_place(shape, problem.weights.data())->run(problem.inputs, y.data(), {});
+    for (Index place = 0; place < std::ssize(y); ++place)
+      ASSERT_TRUE(place / shape.m == poisoned ? std::isnan(y[place]) : y[place] == problem.outputs[place])
+          << seed;
   }
 }
 
@@ -46,7 +63,7 @@ TEST(Convolution, Int8sIsExactOverItsWholeRange) {
     problem.multiply();
     std::vector<float> y(problem.outputs.size(), NAN);
     make_int8_convolution({form.shape, form.samples}, problem.weights.data(), {6, -1, 0, zero_point})
-        ->run(problem.inputs.data(), y.data(), {});
+        ->run(problem.inputs, y.data(), {});
     EXPECT_TRUE(equal(y, problem)) << "seed " << seed;
   }
 }
@@ -59,7 +76,7 @@ TEST(Convolution, Int8sIsExactWhereAllWeightsAreLarge) {
     std::ranges::fill(problem.weights, 127);
     problem.multiply();
     std::vector<float> y(problem.outputs.size(), NAN);
-    make_int8_convolution({shape}, problem.weights.data(), {0, 3})->run(problem.inputs.data(), y.data(), {});
+    make_int8_convolution({shape}, problem.weights.data(), {0, 3})->run(problem.inputs, y.data(), {});
     EXPECT_TRUE(equal(y, problem));
   }
 }

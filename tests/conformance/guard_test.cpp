@@ -24,6 +24,19 @@ Protection range_test(float edge, Uncorrectable action) {
   return {.uncorrectable = action, .range = {true, -edge, edge}};
 }
 
+TEST_P(Conformance, TheFirstColumnHasAWiderRange) {
+  const Problem problem = make(kForm);
+  for (const int column : {0, 1}) {
+    problem.y(0, 2, column) = 5e3;
+    problem.y(0, 3, column) = -5e4;
+  }
+  Protection protection = range_test(1e3, Uncorrectable::clamp);
+  protection.first_column_reach = 10;
+  EXPECT_EQ(run(problem, {}, protection).tally.clamped, 3);
+  EXPECT_EQ((std::array{problem.y(0, 2, 0), problem.y(0, 3, 0), problem.y(0, 2, 1), problem.y(0, 3, 1)}),
+            (std::array{5e3F, -1e4F, 1e3F, -1e3F}));
+}
+
 TEST_P(Conformance, VotesForTheMedianOfThreeRuns) {
   Tally all;
   for (unsigned seed = 0; seed < 24; ++seed) {

@@ -126,7 +126,7 @@ TEST(SharedTripThroughW, RepairsEachImageAsItWouldAlone) {
 // Three samples of one value each.
 class Doubling final : public Convolution {
  public:
-  void run(const float* x, float* y, Idle idle) const override {
+  void run(std::span<const float> x, float* y, Idle idle) const override {
     for (int slot = 0; slot < 3; ++slot) {
       y[slot] = idle.has(slot, 3) ? NAN : 2 * x[slot];
       computed += idle.has(slot, 3) ? 0 : 1;

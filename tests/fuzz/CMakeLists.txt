@@ -17,7 +17,9 @@ fuzzed_library(fuzzed_readers
   data/array.cpp data/cifar.cpp data/csv.cpp data/idx.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
   data/label_readings.cpp data/splits.cpp data/input_forms.cpp data/other_images.cpp data/pickled_data.cpp
   data/sample_table.cpp model/import/checkpoint_contents.cpp model/import/weight_files.cpp
-  model/card.cpp model/card_timm.cpp model/card_transformers.cpp
+  data/text_columns.cpp data/text_data.cpp data/text_files.cpp data/text_table.cpp data/token_stream.cpp
+  text/added_tokens.cpp text/bpe.cpp text/markers.cpp text/merges.cpp text/pattern_dialect.cpp text/vocabulary.cpp
+  model/card.cpp model/card_text.cpp model/card_timm.cpp model/card_transformers.cpp
   measures/sums.cpp results/campaign.cpp results/window_study.cpp tune/study_file.cpp)
 target_link_libraries(fuzzed_readers PUBLIC Plain::Vips)
 if(TARGET Arrow::Parquet)

@@ -80,9 +80,23 @@ void read_any_study(const Path& path) {
 
 void read_shard(const Path& path) { merge_shards({&path, 1}).results(); }
 
+// Both have the other beside them.
+void read_texts(const Path& tokenizer, const Path& text) {
+  for (const auto form : {TextInput::Form::windows, TextInput::Form::own_lengths}) {
+    const Dataset data = open_text(text, {form, 4, 0, std::make_shared<const Tokenizer>(tokenizer)});
+    tokens_of(data, data.size - 1);
+  }
+}
+
 void read_as(const std::string& reader, const Path& path) {
   if (reader == "model")
     read_model(path);
+  else if (reader == "text")
+    read_texts(path.parent_path() / "vocab.txt", path);
+  else if (reader == "tokenizer")
+    read_texts(path, path.parent_path() / "text.txt");
+  else if (reader == "card")
+    read_card(read_json(path));
   else if (reader == "index")
     shards_of(path);
   else if (reader == "config")

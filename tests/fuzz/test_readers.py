@@ -17,6 +17,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import tokenizers
 import torch
 from onnxruntime import quantization
 from PIL import Image
@@ -102,6 +103,22 @@ def write_table(path):
     path.write_text('path,label\r\n"a.png",1\na.png,0\n')
 
 
+def texts(content):
+    def write(path):
+        path.with_name("vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\na\n##b\n")
+        path.write_text(content)
+
+    return write
+
+
+def write_tokenizer(path):
+    path.with_name("text.txt").write_text("ab a<s>b ba\nb a ab\n")
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE({"a": 0, "b": 1, "ab": 2, "Ġ": 3}, [("a", "b")]))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel()
+    tokenizer.add_special_tokens(["<s>"])
+    tokenizer.save(str(path))
+
+
 def sample(name):
     return lambda path: shutil.copy(ROOT / "tests/unit" / name, path)
 
@@ -119,6 +136,14 @@ READERS = [
     ("parquet", "rows.parquet", write_parquet),
     ("table", "rows.csv", lambda path: path.write_text("id;a;b;label\n1;0,5;2;cat\n2;3;4;dog\n")),
     *(("image", f"image.{kind}", write_image) for kind in ("bmp", "tiff", "webp", "ppm")),
+    ("text", "texts.csv", texts('text,label\n"a, ab",1\nab a,0\n')),
+    ("text", "texts.jsonl", texts('{"text": "a ab a", "label": 1}\n{"text": "ab", "label": 0}\n')),
+    ("tokenizer", "tokenizer.json", write_tokenizer),
+    (
+        "card",
+        "config.json",
+        texts('{"model_type": "qwen2", "rope_scaling": {"type": "linear", "factor": 2}}'),
+    ),
     ("idx", "t10k-images-idx3-ubyte", write_idx),
     ("cifar", "test_batch.bin", lambda path: path.write_bytes(bytes(2 * 3073))),
     ("npy", "images.npy", lambda path: np.save(path, PIXELS)),

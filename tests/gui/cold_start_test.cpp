@@ -109,7 +109,7 @@ TEST_F(ColdStart, TunesAndExportsTheCheapestConfig) {
   answer_with(scratch.path("tuned.json"));
   click("export_tuned");  // 2 and 3
   settle();
-  const double winner = series("trial_plot", "winner, on held-out images").at(0).x;
+  const double winner = series("trial_plot", "winner, on held-out samples").at(0).x;
   EXPECT_NEAR(100 * run_abft({"eval", "--json", "--config", scratch.path("tuned.json")})
                         .json()["overhead"]
                         .get<double>(),

@@ -40,9 +40,9 @@ TEST_F(Window, TunesPausesResumesAndAppliesAClickedTrial) {
   ASSERT_EQ(files.size(), 1);
   const SavedStudy study = read_study(files[0].filePath().toStdString());
   EXPECT_EQ(part<QTableWidget>("trials").rowCount(), study.trials.size());
-  EXPECT_EQ(series("trial_plot", "winner, on held-out images").at(0).high,
+  EXPECT_EQ(series("trial_plot", "winner, on held-out samples").at(0).high,
             100 * study.trials.back().drop.high);
-  EXPECT_EQ(series("trial_plot", "search, on few images").size(),
+  EXPECT_EQ(series("trial_plot", "search, on few samples").size(),
             std::ranges::count(study.trials, Stage::search, &Trial::stage));
 
   const Trial& trial = study.trials.back();

@@ -32,7 +32,7 @@ def test_the_tutorial_leads_from_a_model_to_an_export(tmp_path):
 
     pytorchs = re.search(r"PyTorch's accuracy: (\S+)", printed)[1]
     assert re.search(r"^Accuracy +(\S+)", printed, re.MULTILINE)[1] == pytorchs
-    assert "is met on the held-out images" in printed
+    assert "is met on the held-out samples" in printed
     tuned = json.loads((tmp_path / "tuned.json").read_text())["export"]["result"]
     again = abft("eval", "--config", tmp_path / "tuned.json")
     assert (again["accuracy"], again["overhead"]) == (tuned["accuracy"], tuned["overhead"])

@@ -1,8 +1,8 @@
 #include <random>
 
-#include "engine/figure/blocks.h"
 #include "engine/figure/curve_chart.h"
 #include "engine/figure/ticks.h"
+#include "engine/model/blocks.h"
 #include "engine/results/ranking.h"
 #include "tests/support/files.h"
 

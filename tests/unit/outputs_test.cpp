@@ -71,7 +71,7 @@ TEST_F(OutputsTest, LeaveAModelsCacheAlone) {
     scratch.write("models--a--b/blobs/of-" + name, InputFile(resource_path("demo/cnn/" + name)).whole(8));
     link("../../blobs/of-" + name, snapshot + name);
   }
-  scratch.write(snapshot + "logits.npy", to_npy(std::vector<float>(4), 2));
+  scratch.write(snapshot + "logits.npy", to_npy(std::vector<float>(4), {2}));
   scratch.write("notes.txt", "Mine to replace.");
   expect(protecting(snapshot, ""),
          {snapshot + "config.json", snapshot + "model.safetensors", snapshot + "README.md",

@@ -3,7 +3,7 @@
 #include <QFontMetrics>
 #include <set>
 
-#include "engine/figure/blocks.h"
+#include "engine/model/blocks.h"
 #include "ui/session/layer_selection.h"
 
 // Places a network's layers in rows from left to right, in the order in which they run.

@@ -6,6 +6,7 @@
 
 #include "engine/common/text.h"
 #include "engine/config/values.h"
+#include "engine/model/blocks.h"
 #include "ui/text.h"
 
 namespace abft {
@@ -46,9 +47,9 @@ std::optional<Field> LayerModel::field_in(int column) {
   return column >= method && column <= block ? std::optional(kFields.at(column - method)) : std::nullopt;
 }
 
-void LayerModel::set_folded(bool folded) {
+void LayerModel::set_folding(Folding folding) {
   beginResetModel();
-  folded_ = folded;
+  folding_ = folding;
   build();
   endResetModel();
 }
@@ -57,12 +58,28 @@ void LayerModel::build() {
   nodes_ = {{.layers = LayerIndices(session_.sources.layers().size()), .children = {1}},
             {"Defaults, totals"}};
   std::iota(nodes_[0].layers.begin(), nodes_[0].layers.end(), 0);
-  add_children(0, 0);
+  folding_ == Folding::by_role ? add_roles() : add_children(0, 0);
   for (Node& node : nodes_) {
     for (const int layer : node.layers) node.work += session_.sources.layers()[layer].multiply_adds();
   }
   take_settings();
   take_results();
+}
+
+std::size_t LayerModel::add_node(std::size_t parent, Node node) {
+  node.parent = parent;
+  node.row = static_cast<int>(nodes_[parent].children.size());
+  nodes_[parent].children.push_back(nodes_.size());
+  nodes_.push_back(std::move(node));
+  return nodes_.size() - 1;
+}
+
+void LayerModel::add_roles() {
+  for (const LayerRole& role : roles_of(session_.sources.layers())) {
+    const std::size_t group = add_node(0, {.label = printable(role.name), .layers = role.layers});
+    for (const int layer : role.layers.size() > 1 ? role.layers : LayerIndices())
+      add_node(group, {.label = printable(session_.sources.layers()[layer].name), .layers = {layer}});
+  }
 }
 
 // `prefix` is the length of what the parent's layers' names share. A module with one layer gets no row of its
@@ -74,13 +91,11 @@ void LayerModel::add_children(std::size_t parent, std::size_t prefix) {
   std::map<std::string, std::size_t> modules;
   const std::size_t first = nodes_.size();
   for (const int layer : LayerIndices(nodes_[parent].layers)) {
-    const std::size_t dot = folded_ ? name_of_layer(layer).find('.', prefix) : std::string::npos;
+    const std::size_t dot =
+        folding_ == Folding::by_module ? name_of_layer(layer).find('.', prefix) : std::string::npos;
     const auto [entry, is_new] = modules.try_emplace(
         name_of_layer(layer).substr(0, dot == std::string::npos ? dot : dot + 1), nodes_.size());
-    if (is_new) {
-      nodes_.push_back({.parent = parent, .row = static_cast<int>(nodes_[parent].children.size())});
-      nodes_[parent].children.push_back(entry->second);
-    }
+    if (is_new) add_node(parent, {});
     nodes_[entry->second].layers.push_back(layer);
   }
   for (std::size_t child = first, end = nodes_.size(); child < end; ++child) {
@@ -184,7 +199,7 @@ QVariant LayerModel::description(const Node& node, int column, int role) const {
   }
   if (role == Qt::ToolTipRole && !is_module) {
     return plain_tooltip(qt(layer.name + '\n' + layer.kind + ", " + grouped_text(layer.shape.gemms) +
-                            " GEMM(s) of " + size_text(layer.sizes()) + " per image" +
+                            " GEMM(s) of " + size_text(layer.sizes()) + " per sample" +
                             settings_without_column(node.layers.front())));
   }
   if (role != Qt::DisplayRole) return {};
@@ -245,7 +260,7 @@ QVariant LayerModel::headerData(int section, Qt::Orientation orientation, int ro
       {name, {"Layer", "Sorts in the order in which the layers run. The first row holds the defaults."}},
       {sizes, {"M×K×N", "The layer computes the matrix product, or GEMM, Y[M×N] = W[M×K] · X[K×N]."}},
       {work, {"Work", "Its share of the model's multiply-adds."}},
-      {flips, {"Flips", "Bits flipped, over the images so far."}},
+      {flips, {"Flips", "Bits flipped, over the samples so far."}},
       {alarms, {"Alarms", "GEMMs whose MSD, the deviation of the sum of Y from its checksum, exceeded T1."}},
       {corrected, {"Corrected", "Outputs rebuilt from a checksum."}},
       {replaced, {"Replaced", "Suspect outputs that could not be corrected, and were zeroed or clamped."}},

@@ -7,7 +7,7 @@
 // Presents the layers' settings and counts to Qt's views.
 namespace abft {
 
-// The first row holds the defaults and the totals. The others are layers, folded by module or flat.
+// The first row holds the defaults and the totals. The others are layers, flat or folded by module or role.
 class LayerModel : public QAbstractItemModel {
   Q_OBJECT
 
@@ -29,6 +29,7 @@ class LayerModel : public QAbstractItemModel {
     overhead,
     columns
   };
+  enum class Folding : std::uint8_t { none, by_module, by_role };
   static constexpr int kShareRole = Qt::UserRole;  // The length of the cell's bar, from 0 to 1.
   static constexpr int kSortRole = Qt::UserRole + 1;
   static constexpr int kLayerRole = Qt::UserRole + 2;  // Only on a layer's own row.
@@ -36,7 +37,7 @@ class LayerModel : public QAbstractItemModel {
   LayerModel(Session& session, QObject* parent);
 
   static std::optional<Field> field_in(int column);
-  void set_folded(bool folded);
+  void set_folding(Folding folding);
 
   QModelIndex index(int row, int column, const QModelIndex& parent = {}) const override;
   QModelIndex parent(const QModelIndex& child) const override;
@@ -59,6 +60,8 @@ class LayerModel : public QAbstractItemModel {
 
   void build();
   void add_children(std::size_t parent, std::size_t prefix);
+  std::size_t add_node(std::size_t parent, Node node);
+  void add_roles();
   void take_settings();
   void take_results();
   void announce(Column first, Column last);
@@ -68,7 +71,7 @@ class LayerModel : public QAbstractItemModel {
   QVariant count(const Node& node, int column, int role) const;
 
   Session& session_;
-  bool folded_ = true;
+  Folding folding_ = Folding::by_module;
   std::vector<Node> nodes_;                // The root, the defaults, and then the rest.
   std::vector<LayerSettings> settings_;    // By layer, as parsing them for each cell is slow.
   std::array<double, columns> largest_{};  // Among the layers, for the bars.

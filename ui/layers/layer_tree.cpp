@@ -71,9 +71,10 @@ LayerTree::LayerTree(Session& session)
   });
 }
 
-void LayerTree::set_folded(bool folded) {
-  source_->set_folded(folded);
-  setRootIsDecorated(folded);
+void LayerTree::set_folding(LayerModel::Folding folding) {
+  source_->set_folding(folding);
+  is_by_role_ = folding == LayerModel::Folding::by_role;
+  setRootIsDecorated(folding != LayerModel::Folding::none);
   unfold();
   show_selection();
 }
@@ -86,7 +87,7 @@ void LayerTree::set_filter(const QString& text) {
 
 void LayerTree::unfold() {
   constexpr std::size_t kMostUnfolded = 40;
-  layer_rows().size() <= kMostUnfolded ? expandAll() : expandToDepth(0);
+  if (!is_by_role_) layer_rows().size() <= kMostUnfolded ? expandAll() : expandToDepth(0);
   fit_columns();
 }
 
@@ -209,8 +210,19 @@ LayerPane make_layer_pane(Session& session) {
   folded->setChecked(true);
   folded->setToolTip("Unfold to sort all layers against each other");
   QObject::connect(filter, &QLineEdit::textChanged, tree, &LayerTree::set_filter);
-  QObject::connect(folded, &QCheckBox::toggled, tree, &LayerTree::set_folded);
-  QWidget* top = stacked(QBoxLayout::LeftToRight, {{filter, 2}, {folded, 0}, {new QWidget, 3}});
+  auto* by_role = new QCheckBox("Group by role");
+  by_role->setObjectName("by_role");
+  by_role->setToolTip(
+      "A row for each job in the repeated blocks, such as mlp.down_proj. An edit sets all its layers");
+  const auto fold = [=] {
+    using Folding = LayerModel::Folding;
+    folded->setEnabled(!by_role->isChecked());
+    tree->set_folding(by_role->isChecked()  ? Folding::by_role
+                      : folded->isChecked() ? Folding::by_module
+                                            : Folding::none);
+  };
+  for (QCheckBox* box : {folded, by_role}) QObject::connect(box, &QCheckBox::toggled, tree, fold);
+  QWidget* top = stacked(QBoxLayout::LeftToRight, {{filter, 2}, {folded, 0}, {by_role, 0}, {new QWidget, 2}});
   return {stacked(QBoxLayout::TopToBottom, {{top, 0}, {tree, 1}}), filter};
 }
 

@@ -13,7 +13,7 @@ class LayerTree : public QTreeView {
  public:
   explicit LayerTree(Session& session);
 
-  void set_folded(bool folded);
+  void set_folding(LayerModel::Folding folding);
   void set_filter(const QString& text);
 
  protected:
@@ -33,6 +33,7 @@ class LayerTree : public QTreeView {
   Session& session_;
   LayerModel* source_;
   LayerFilter* filter_;
+  bool is_by_role_ = false;
   bool syncing_ = false;
 };
 

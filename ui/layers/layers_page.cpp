@@ -57,7 +57,7 @@ QTabWidget* make_views(Session& session, const QComboBox* colouring) {
       Over::layer);
   add(make_deviation_overview(session), "MSD by layer",
       "How far each layer's sums deviate from their checksums");
-  add(make_mistakes_view(session), "Mistakes", "Misclassified images, and the errors behind them");
+  add(make_mistakes_view(session), "Mistakes", "Samples that went wrong, and the errors behind them");
   add(make_vulnerability_map(session), "Bits", "How often one fault changes the prediction, by layer and bit",
       Over::bit);
 

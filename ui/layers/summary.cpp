@@ -59,7 +59,7 @@ QWidget* make_summary(Session& session) {
            value_text(task[role], result.measures[role]), interval_text(task[role], result.measures[role]));
     show(lines.back(), "Overhead", "The checks' arithmetic, as a share of the GEMMs' own.",
          percent_text(result.overhead.value), interval_text(result.overhead.low, result.overhead.high));
-    samples->setText(results.is_rough ? "A first look at one image, while calibrating"
+    samples->setText(results.is_rough ? "A first look at one sample, while calibrating"
                                       : qt(grouped_text(result.samples)) + ' ' + qt(task.samples) +
                                             ", with 95% intervals");
     summary->setEnabled(!session.measurements.current_is_stale());

@@ -57,7 +57,7 @@ chart::Chart ErrorMapPlot::describe() {
       .x = {"Column of Y", {-0.5, std::max(size.width(), 8) - 0.5}},
       .y = {.title = "Row of Y", .range = {-0.5, std::max(size.height(), 8) - 0.5}, .is_reversed = true}};
   if (size.isEmpty()) {
-    chart.notice = "A chosen image's errors appear here.";
+    chart.notice = "A chosen sample's errors appear here.";
     return chart;
   }
   const QRectF whole = outline_of({{0, size.height()}, {0, size.width()}});

@@ -6,6 +6,8 @@
 #include "ui/plots/legend.h"
 #include "ui/session/job_messages.h"
 #include "ui/text.h"
+#include "ui/text_samples/marked_text.h"
+#include "ui/text_samples/token_text.h"
 #include "ui/widgets.h"
 
 namespace abft {
@@ -34,15 +36,10 @@ class MistakesView final : public QWidget {
     caused_only_->setObjectName("caused_only");
     caused_only_->setChecked(true);
     caused_only_->setToolTip(
-        "Leave out the images that the model gets wrong without faults too. The list has the first 200 of "
+        "Leave out the samples that the model gets wrong without faults too. The list has the first 200 of "
         "each kind.");
     gallery_->setObjectName("mistakes");
-    gallery_->setAccessibleName("Misclassified images");
-    gallery_->setViewMode(QListView::IconMode);
-    gallery_->setMovement(QListView::Static);
-    gallery_->setResizeMode(QListView::Adjust);
-    gallery_->setIconSize({kPictureSide, kPictureSide});
-    gallery_->setGridSize({kPictureSide + 38, kPictureSide + 2 * fontMetrics().lineSpacing() + 14});
+    gallery_->setAccessibleName("Samples that went wrong");
     gallery_->setUniformItemSizes(true);
     caption_->setObjectName("caption");
     caption_->setWordWrap(true);
@@ -50,7 +47,8 @@ class MistakesView final : public QWidget {
         "The first selected layer, or with none selected the first that is left with the most error");
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
-    row->addWidget(stacked(QBoxLayout::TopToBottom, {{caused_only_, 0}, {gallery_, 1}, {count_, 0}}), 9);
+    row->addWidget(
+        stacked(QBoxLayout::TopToBottom, {{caused_only_, 0}, {gallery_, 2}, {text_, 5}, {count_, 0}}), 9);
     row->addWidget(stacked(QBoxLayout::TopToBottom, {{caption_, 0}, {with_legend({map_}), 1}}), 10);
     connect(caused_only_, &QCheckBox::toggled, this, &MistakesView::refresh);
     connect(&session.measurements, &Measurements::changed, this, &MistakesView::refresh);
@@ -63,9 +61,48 @@ class MistakesView final : public QWidget {
       gallery_->clear();
       listed_.clear();
     });
+    connect(&session.sources, &Sources::opened, this, &MistakesView::lay_out_gallery);
+    lay_out_gallery();
   }
 
  private:
+  const Subject& subject() const { return session_.sources.evaluator()->subject(); }
+  bool has_text() const { return session_.sources.evaluator() && subject().info().text; }
+  bool has_windows() const { return has_text() && subject().info().predicts_tokens(); }
+
+  void lay_out_gallery() {
+    const bool as_list = has_text();
+    gallery_->setViewMode(as_list ? QListView::ListMode : QListView::IconMode);
+    gallery_->setMovement(QListView::Static);
+    gallery_->setResizeMode(QListView::Adjust);
+    gallery_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    gallery_->setIconSize({kPictureSide, kPictureSide});
+    gallery_->setGridSize(
+        as_list ? QSize() : QSize(kPictureSide + 38, kPictureSide + 2 * fontMetrics().lineSpacing() + 14));
+    text_->setVisible(as_list);
+    text_->setMaximumHeight(has_windows() ? QWIDGETSIZE_MAX : 6 * fontMetrics().lineSpacing());
+    caused_only_->setVisible(!has_windows());
+  }
+
+  void add_item(const Prediction& one) {
+    const Task& task = *subject().task;
+    const std::string place = capitalised(task.info().sample()) + ' ' + std::to_string(one.sample) +
+                              ", trial " + std::to_string(one.trial + 1);
+    auto* item = new QListWidgetItem(gallery_);
+    if (has_windows()) return item->setText(qt(place + ": " + task.title_of(one.faulty)));
+    item->setToolTip(plain_tooltip(qt(place + "\nLabel: " + task.title_of(one.truth) +
+                                      "\nClean: " + task.title_of(one.clean) +
+                                      "\nWith faults: " + task.title_of(one.faulty))));
+    if (has_text())
+      return item->setText(qt(task.title_of(one.truth) + " → " + task.title_of(one.faulty) + ": ") +
+                           flattened(pieces_of(subject(), one.sample)));
+    QPixmap blank(kPictureSide, kPictureSide);
+    blank.fill(Qt::transparent);
+    item->setIcon(blank);
+    item->setText(qt(task.title_of(one.truth) + "\n→ " + task.title_of(one.faulty)));
+    item->setSizeHint(gallery_->gridSize() - QSize(4, 4));
+  }
+
   void showEvent(QShowEvent* /*event*/) override {
     gallery_->clearSelection();
     refresh();
@@ -81,29 +118,22 @@ class MistakesView final : public QWidget {
     // While the run goes on the list only grows, and the chosen image stays.
     if (std::ranges::mismatch(listed_, mistakes).in1 != listed_.end()) gallery_->clear();
     listed_ = mistakes;
-    const Task& task = *session_.sources.evaluator()->subject().task;
-    QPixmap blank(kPictureSide, kPictureSide);
-    blank.fill(Qt::transparent);
-    for (const Prediction& one : std::span(listed_).subspan(gallery_->count())) {
-      auto* item = new QListWidgetItem(
-          blank, qt(task.title_of(one.truth) + "\n→ " + task.title_of(one.faulty)), gallery_);
-      item->setSizeHint(gallery_->gridSize() - QSize(4, 4));
-      item->setToolTip(plain_tooltip(
-          qt("Image " + std::to_string(one.sample) + ", trial " + std::to_string(one.trial + 1) +
-             "\nLabel: " + task.title_of(one.truth) + "\nClean: " + task.title_of(one.clean) +
-             "\nWith faults: " + task.title_of(one.faulty))));
-    }
+    for (const Prediction& one : std::span(listed_).subspan(gallery_->count())) add_item(one);
     show_pictures();
-    count_->setText(qt(!is_final         ? waiting_notice(session_)
-                       : listed_.empty() ? "There is none among " + grouped_text(result.samples) +
-                                               " images. Raise the BER to see some."
-                                         : "Each has its label, and under it the answer with faults."));
+    count_->setText(qt(!is_final ? waiting_notice(session_)
+                       : listed_.empty()
+                           ? "There is none among " + grouped_text(result.samples) + ' ' +
+                                 std::string(result.measures.task->samples) + ". Raise the BER to see some."
+                       : has_windows() ? "The faults changed what the model expected in place of each marked "
+                                         "token: [clean → with faults]."
+                       : has_text()    ? "Each has its label, and then the answer with faults."
+                                       : "Each has its label, and under it the answer with faults."));
     if (is_final && gallery_->selectedItems().empty())
       gallery_->setCurrentRow(0, QItemSelectionModel::ClearAndSelect);
   }
 
   void show_pictures() {
-    for (int row = 0; row < gallery_->count() && isVisible(); ++row) {
+    for (int row = 0; row < gallery_->count() && isVisible() && !has_text(); ++row) {
       QListWidgetItem& item = *gallery_->item(row);
       if (item.data(Qt::UserRole).toBool()) continue;
       const QPixmap picture = session_.pictures.of(listed_.at(row).sample, kPictureSide, devicePixelRatioF());
@@ -117,12 +147,13 @@ class MistakesView final : public QWidget {
     inspector_.stop();
     map_->show_drawing({});
     caption_->clear();
+    text_->clear();
     if (gallery_->selectedItems().empty() || !isVisible() || !session_.measurements.current_is_final())
       return;
     const LayerIndices& selected = session_.selection.layers();
-    inspector_.submit([this, subject = session_.sources.evaluator()->subject(),
-                       config = session_.editor.active_config(),
-                       mistake = listed_.at(gallery_->row(gallery_->selectedItems().front())),
+    const Prediction& chosen = listed_.at(gallery_->row(gallery_->selectedItems().front()));
+    if (has_text()) text_->show_sample(subject(), chosen);
+    inspector_.submit([this, subject = subject(), config = session_.editor.active_config(), mistake = chosen,
                        layer = selected.empty() ? std::nullopt : std::optional(selected.front())](
                           const std::stop_token& stop) {
       try {
@@ -142,6 +173,7 @@ class MistakesView final : public QWidget {
   ErrorMapPlot* map_;
   QCheckBox* caused_only_ = new QCheckBox("Only those that the faults caused");
   QListWidget* gallery_ = new QListWidget;
+  MarkedText* text_ = new MarkedText;
   QLabel* count_ = faint_label();
   QLabel* caption_ = plain_label();
   std::vector<Prediction> listed_;

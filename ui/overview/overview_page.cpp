@@ -63,6 +63,7 @@ QWidget* OverviewPage::make_question() {
     row->addWidget(label);
     row->addWidget(field, stretch);
     row->addSpacing(10);
+    return label;
   };
   for (const bool is_model : {true, false}) {
     QPushButton* source = button(is_model ? "choose_model" : "choose_data", "Choose…", this,
@@ -77,7 +78,10 @@ QWidget* OverviewPage::make_question() {
   }
   add("Format", make_format_field(session_));
   add("Bit error rate", LogField::for_overall_ber(session_, "overview"), 1);
-  add("Allowed drop", make_allowed_drop_field(session_));
+  QLabel* allowed = add("Allowed drop", make_allowed_drop_field(session_));
+  connect(&session_.sources, &Sources::opened, allowed, [=, this] {
+    allowed->setText(session_.measurements.task().has_perplexity() ? "Allowed rise" : "Allowed drop");
+  });
   row->addWidget(make_sampling_button(session_));
   return question;
 }

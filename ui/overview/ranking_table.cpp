@@ -63,15 +63,17 @@ struct VerdictText {
 
 constexpr auto kVerdicts = std::to_array<VerdictText>({
     {"✓ pass", "The drop's whole 95% interval is within what is allowed.", chart::kGreen},
-    {"pass?", "The drop is within what is allowed, but its interval is not. More images would tell.", {}},
+    {"pass?", "The drop is within what is allowed, but its interval is not. More samples would tell.", {}},
     {"fail?",
-     "The drop is over what is allowed, but its interval reaches under that. More images would tell.",
+     "The drop is over what is allowed, but its interval reaches under that. More samples would tell.",
      {}},
     {"✗ fail", "The drop's whole 95% interval is over what is allowed.", chart::kRed},
     {"…", "It is not measured yet.", {}},
 });
 
 QString points_of(double share) {
+  constexpr double kLargestShown = 10;
+  if (std::abs(share) >= kLargestShown) return qt(rounded_text(100 * share, 1));
   return QString::number(100 * share, 'f', 1).replace("-0.0", "0.0").replace('-', "−");
 }
 
@@ -95,7 +97,8 @@ RankingTable::RankingTable(Session& session) : QTableWidget(0, columns), session
   for (const auto& [title, help] :
        {std::pair{"Method", "A tick shows its curve. Double-click a method to use it in all layers."},
         {"Tolerable BER", "The bit error rate at which its drop reaches what is allowed"},
-        {"Drop", "Points of accuracy that it loses at the current BER"},
+        {"Drop",
+         "Points of accuracy that it loses at the current BER, or by how many percent the perplexity rises"},
         {"Overhead", "Its checks' arithmetic at the current BER, as a share of the network's own"},
         {"", "Whether its drop is within what is allowed"}}) {
     auto* header = new QTableWidgetItem(title);
@@ -153,7 +156,7 @@ void RankingTable::show_row(int row, const Ranked& ranked) {
   const Estimate lost = ranked.point ? ranked.point->measures[Role::drop] : Estimate();
   const Estimate cost = ranked.point ? ranked.point->overhead : Estimate();
   show(drop, ranked.point ? points_of(lost.value) : "…",
-       ranked.point ? points_of(lost.low) + " to " + points_of(lost.high) : "");
+       ranked.point && lost.has_interval() ? points_of(lost.low) + " to " + points_of(lost.high) : "");
   show(overhead, ranked.point ? qt(percent_text(cost.value)) : "…", {},
        ranked.point && cost.has_interval() ? "95% interval: " + qt(interval_text(cost.low, cost.high)) : "");
   const VerdictText& said = kVerdicts.at(static_cast<std::size_t>(ranked.standing));
@@ -166,6 +169,7 @@ void RankingTable::show_row(int row, const Ranked& ranked) {
 void RankingTable::show_ranking(std::span<const Ranked> ranking) {
   const QSignalBlocker silent(this);
   setRowCount(static_cast<int>(ranking.size()));
+  horizontalHeaderItem(drop)->setText(session_.measurements.task().has_perplexity() ? "Rise (%)" : "Drop");
   methods_.clear();
   for (const Ranked& ranked : ranking) {
     const auto row = static_cast<int>(methods_.size());

@@ -16,6 +16,7 @@ class SampleStrip : public QWidget {
   struct Tile {
     Index sample;
     std::array<int, 3> answers;
+    int position = 0;  // In a window, whose answers are then tokens.
   };
 
   explicit SampleStrip(Session& session);
@@ -28,6 +29,9 @@ class SampleStrip : public QWidget {
   void paintEvent(QPaintEvent* event) override;
 
  private:
+  QString title_of(const Tile& tile, int answer) const;
+  void draw_sample(QPainter& painter, const Tile& tile, const QRect& box) const;
+
   Session& session_;
   std::vector<Tile> tiles_;
   QString protection_;

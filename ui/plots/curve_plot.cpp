@@ -9,7 +9,7 @@
 namespace abft {
 
 CurvePlot::CurvePlot(Session& session, const QString& name, Quantity quantity)
-    : Plot(session, name + "_plot", quantity == Quantity::overhead ? "Overhead" : "Drop or accuracy"),
+    : Plot(session, name + "_plot", quantity == Quantity::overhead ? "Overhead" : "Drop or quality"),
       view_{quantity} {}
 
 QWidget* CurvePlot::make_choices() {
@@ -24,6 +24,11 @@ QWidget* CurvePlot::make_choices() {
   } else {
     for (const Role role : kPlottedRoles) box->addItem(qt(default_task()[role].title));
     box->setCurrentIndex(static_cast<int>(view_.quantity));
+    box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    connect(&session_.sources, &Sources::opened, box, [this, box] {
+      for (int index = 0; const Role role : kPlottedRoles)
+        box->setItemText(index++, qt(session_.measurements.task()[role].title));
+    });
   }
   connect(box, &QComboBox::currentIndexChanged, this, [this, is_overhead](int index) {
     view_.is_relative = is_overhead && index == std::ssize(kParts);

@@ -15,12 +15,20 @@ std::vector<std::string> figures_of(const Run& run, const Run* now) {
     return std::array{result.measures[Role::quality].value, result.measures[Role::drop].value,
                       result.overhead.value};
   };
-  const bool is_comparable = now && now->results.current.samples > 0 && now->revision == run.revision;
+  const TaskInfo& task = *own.measures.task;
+  const bool is_comparable = now && now->results.current.samples > 0 && now->revision == run.revision &&
+                             now->results.current.measures.task->has_perplexity() == task.has_perplexity();
   std::vector<std::string> row{grouped_text(own.samples)};
   for (std::size_t index = 0; const double value : values_of(own)) {
-    row.push_back(percent_text(value));
+    row.push_back(index == 0                ? quality_text(task, value)
+                  : value > 1 && index == 1 ? drop_text(value)
+                                            : percent_text(value));
+    const double change = !is_comparable ? 0
+                                         : (index == 0 ? plotted_factor(task[Role::quality]) : 100) *
+                                               (values_of(now->results.current).at(index) - value);
     if (is_comparable)
-      row.back() += fmt::format(" (now {:+.2f})", 100 * (values_of(now->results.current).at(index) - value));
+      row.back() += std::abs(change) < 1e4 ? fmt::format(" (now {:+.2f})", change)
+                                           : fmt::format(" (now {:+.1e})", change);
     ++index;
   }
   return row;

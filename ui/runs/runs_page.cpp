@@ -101,7 +101,9 @@ class RunsPage final : public QWidget {
     if (!isVisible() || runs_->indexWidget(runs_->currentIndex())) return;
     const std::vector<Run>& runs = session_.runs.all();
     const std::optional<Run> current = now();
-    Rows rows{{"Run", "Model", "Images", "Accuracy", "Drop", "Overhead"}};
+    const TaskInfo& task = session_.measurements.task();
+    Rows rows{{"Run", "Model", capitalised(task.samples), std::string(task[Role::quality].title),
+               std::string(task[Role::drop].title), "Overhead"}};
     for (const Run& run : runs) {
       rows.push_back({run.name, brief_name(run.from.model.name).toStdString()});
       std::ranges::move(figures_of(run, current ? &*current : nullptr), std::back_inserter(rows.back()));

@@ -14,6 +14,7 @@ class Measurements : public QObject {
   Measurements(const Sources& sources, const ConfigEditor& editor, Messages& messages);
 
   // Until an edit has its first estimates, the last ones stay, marked as stale.
+  const TaskInfo& task() const { return *results().current.measures.task; }
   const Snapshot& results() const { return shown_; }
   bool current_is_stale() const { return current_stale_; }
   bool current_is_final() const { return !current_stale_ && !shown_.is_rough; }  // It may be saved.

@@ -2,6 +2,8 @@
 
 #include <QPainter>
 
+#include "ui/text_samples/token_text.h"
+
 namespace abft {
 namespace {
 
@@ -60,6 +62,27 @@ QImage traces_of(const Image& sample) {
   return picture;
 }
 
+// Its first words, for a page that has room only for a picture.
+QImage page_of(const QString& text) {
+  constexpr int kMargin = 16;
+  QImage picture(kLargestSide, kLargestSide, QImage::Format_RGB32);
+  picture.fill(Qt::white);
+  QPainter painter(&picture);
+  QFont font = painter.font();
+  font.setPixelSize(kLargestSide / 16);
+  painter.setFont(font);
+  painter.drawText(picture.rect().adjusted(kMargin, kMargin, -kMargin, -kMargin),
+                   Qt::AlignVCenter | Qt::TextWordWrap,
+                   painter.fontMetrics().elidedText(text, Qt::ElideRight, 8 * kLargestSide));
+  return picture;
+}
+
+QImage image_of(const Subject& subject, Index sample) {
+  if (subject.info().text) return page_of(flattened(pieces_of(subject, sample)));
+  const Image loaded = subject.data->load(sample, subject.info().input.channels);
+  return subject.info().preprocessing.takes_pictures ? picture_of(loaded) : traces_of(loaded);
+}
+
 }  // namespace
 
 Pictures::Pictures(const Sources& sources, Messages& messages) : sources_(sources), messages_(messages) {
@@ -94,13 +117,10 @@ void Pictures::load_missing() {
     try {
       for (const Index sample : missing) {
         if (stop.stop_requested()) return;
-        const Image loaded_sample = subject.data->load(sample, subject.info().input.channels);
-        post(*this, stop,
-             [this, sample,
-              image = (subject.info().preprocessing.takes_pictures ? picture_of : traces_of)(loaded_sample)] {
-               images_[sample] = image;
-               Q_EMIT loaded();
-             });
+        post(*this, stop, [this, sample, image = image_of(subject, sample)] {
+          images_[sample] = image;
+          Q_EMIT loaded();
+        });
       }
     } catch (const std::exception& error) {
       post(*this, stop, [this, message = message_of(error)] { Q_EMIT messages_.failed(message); });

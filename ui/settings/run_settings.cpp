@@ -61,7 +61,9 @@ QWidget* make_allowed_drop_field(Session& session) {
   auto* text = new QLineEdit;
   return bound(
       session, text, text,
-      {"Allowed drop", "How much accuracy the faults may cost. 1% is one point.",
+      {"Allowed drop",
+       "How much accuracy the faults may cost. 1% is one point. For a language model, how far its perplexity "
+       "may rise.",
        [&session] { return rounded_text(100 * session.measurements.wanted().allowed_drop, 6) + '%'; },
        // The field shows a percentage, so a bare number is one too.
        [&session](const std::string& typed) {
@@ -85,7 +87,7 @@ QWidget* make_sampling_button(Session& session) {
     changed.*part = value;
     session.sources.select_samples(changed);
   };
-  add_field({"Images", "How many images each point is measured on.",
+  add_field({"Samples", "How many samples each point is measured on.",
              [selection] { return std::to_string(selection().samples.value_or(Sources::kUsualSamples)); },
              [select](const std::string& text) {
                select(&Selection::samples, parse_whole_number(text, 1, Selection::kMostSamples));
@@ -100,7 +102,7 @@ QWidget* make_sampling_button(Session& session) {
          select(&Selection::margin,
                 trim(text).empty() || lower_case(trim(text)) == "off" ? 0 : parse_margin(text));
        }});
-  add_field({"Trials", "Runs of each image, with new faults each time.",
+  add_field({"Trials", "Runs of each sample, with new faults each time.",
              [selection] { return std::to_string(selection().trials); },
              [select](const std::string& text) {
                select(&Selection::trials,
@@ -115,7 +117,7 @@ QWidget* make_sampling_button(Session& session) {
              }});
   auto* button = new QPushButton;
   button->setObjectName("sampling");
-  button->setToolTip("Images, margin, trials and seed");
+  button->setToolTip("Samples, margin, trials and seed");
   auto* popup = new QFrame(button, Qt::Popup);
   popup->setFrameShape(QFrame::StyledPanel);
   (new QVBoxLayout(popup))->addWidget(fields);
@@ -126,8 +128,9 @@ QWidget* make_sampling_button(Session& session) {
     popup->show();
     fields->findChild<QLineEdit*>()->setFocus();
   });
-  const auto name_it = [=] {
-    button->setText(qt(grouped_text(selection().samples.value_or(Sources::kUsualSamples))) + " images ▾");
+  const auto name_it = [=, &session] {
+    button->setText(qt(grouped_text(selection().samples.value_or(Sources::kUsualSamples))) + ' ' +
+                    qt(session.measurements.task().samples) + " ▾");
   };
   for (const auto signal : {&Sources::samples_changed, &Sources::opened})
     QObject::connect(&session.sources, signal, button, name_it);

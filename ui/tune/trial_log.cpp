@@ -28,8 +28,11 @@ std::optional<std::size_t> TrialLog::best() const {
 }
 
 std::string TrialLog::title_of_deciding_figure() const {
-  return std::array{"Drop (points)", "Accuracy (%)", "SDC rate (%)"}.at(
-      static_cast<std::size_t>(deciding_figure()));
+  const bool has_perplexity = !contents_.trials.empty() && contents_.trials.front().perplexity;
+  if (deciding_figure() == Limit::sdc_rate) return "SDC rate (%)";
+  return has_perplexity                         ? "Perplexity rise (%)"
+         : deciding_figure() == Limit::accuracy ? "Accuracy (%)"
+                                                : "Drop (points)";
 }
 
 void TrialLog::pick(std::optional<std::size_t> trial) {

@@ -67,11 +67,11 @@ chart::Chart TrialPlot::describe() {
   chart::Chart chart{.x = {.title = "Overhead (%)", .is_logarithmic = true, .has_floor = true},
                      .y = {log_.title_of_deciding_figure()}};
   chart.series = {
-      {"search, on few images", {.colour = chart::kGrey, .marker = Marker::cross, .size = 5}, Form::points},
+      {"search, on few samples", {.colour = chart::kGrey, .marker = Marker::cross, .size = 5}, Form::points},
       {"check failed", {chart::kRed, Marker::triangle}, Form::points},
       {"check passed", {chart::kBlue, Marker::disc}, Form::points},
       {"paper's method", {chart::kOrange, Marker::square}, Form::points},
-      {"winner, on held-out images",
+      {"winner, on held-out samples",
        {.colour = chart::kGreen, .marker = Marker::diamond, .size = 12},
        Form::points}};
   for (const Trial& trial : trials) {

@@ -37,7 +37,7 @@ QWidget* make_trial_table(TrialLog& log) {
   QTableWidget* table = plain_table("trials", "Trials", "Each trial is listed here as it ends.");
   const auto refresh = [table, &log] {
     std::vector<std::vector<std::string>> rows{
-        {"Stage", "Overhead", log.title_of_deciding_figure(), "Images"}};
+        {"Stage", "Overhead", log.title_of_deciding_figure(), "Samples"}};
     for (const Trial& trial : log.contents().trials) rows.push_back(row_of(trial, log));
     const QSignalBlocker silent(table);
     fill(*table, rows);

@@ -4,6 +4,7 @@
 #include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
+#include "engine/measures/figure_text.h"
 #include "engine/results/report.h"
 #include "engine/tune/account.h"
 #include "engine/tune/study_file.h"
@@ -31,12 +32,14 @@ QSpinBox* count_field(const char* name, int value, int highest, const QString& h
   return box;
 }
 
-QString figures_of(const Trial& trial) {
-  return qt("Accuracy " + percent_text(trial.accuracy.value) + " on " +
-            grouped_text(std::lround(trial.seen.samples)) + " images\nDrop " +
-            percent_text(trial.drop.value) + " (" + interval_text(trial.drop.low, trial.drop.high) +
-            ")\nOverhead " + percent_text(trial.overhead.value) + ", of which recovery " +
-            percent_text(trial.seen.recovery));
+QString figures_of(const Trial& trial, const TaskInfo& task) {
+  const Measure& drop = task[Role::drop];
+  return qt(fmt::format("{} {} on {} {}\n{} {} ({})\nOverhead {}, of which recovery {}",
+                        task[Role::quality].title,
+                        quality_text(task, trial.perplexity.value_or(trial.accuracy.value)),
+                        grouped_text(std::lround(trial.seen.samples)), task.samples, drop.title,
+                        value_text(drop, trial.drop), interval_text(drop, trial.drop),
+                        percent_text(trial.overhead.value), percent_text(trial.seen.recovery)));
 }
 
 }  // namespace
@@ -90,6 +93,20 @@ TunePage::TunePage(Session& session)
 // The job posts to the log, so its thread has to end first.
 TunePage::~TunePage() { delete control_; }
 
+// Those that the task has a measure for, with its drop first.
+void TunePage::offer_limits() {
+  using enum Limit;
+  const std::vector<Limit> limits = session_.measurements.task().has_perplexity()
+                                        ? std::vector{perplexity_rise, sdc_rate, overhead}
+                                        : std::vector{drop, accuracy, sdc_rate, overhead};
+  if (kind_->count() == std::ssize(limits)) return;
+  kind_->clear();
+  for (const Limit limit : limits) kind_->addItem(info_of(limit).title, static_cast<int>(limit));
+  target_->setText("1%");
+}
+
+Limit TunePage::chosen_limit() const { return static_cast<Limit>(kind_->currentData().toInt()); }
+
 QWidget* TunePage::make_form() {
   auto* fields = new QWidget;
   auto* form = new QFormLayout(fields);
@@ -106,17 +123,17 @@ QWidget* TunePage::make_form() {
   connect(&session_.editor, &ConfigEditor::changed, fields, refresh);
   connect(&session_.sources, &Sources::samples_changed, fields, refresh);
   connect(&session_.sources, &Sources::opened, fields, refresh);
-  for (const LimitInfo& limit : kLimits) kind_->addItem(limit.title);
-  connect(kind_, &QComboBox::activated, this, [this](int kind) {
+  offer_limits();
+  connect(kind_, &QComboBox::activated, this, [this] {
     const Result& result = session_.measurements.results().current;
     target_->setText(
-        static_cast<Limit>(kind) != Limit::accuracy
+        chosen_limit() != Limit::accuracy
             ? "1%"
             : qt(percent_text(std::max(result.measures[Role::clean_quality].value - 0.01, 0.0), 1)));
   });
   kind_->setAccessibleName("Kind of target");
   budget_->setAccessibleName("Budget");
-  samples_->setAccessibleName("Images in a trial");
+  samples_->setAccessibleName("Samples in a trial");
   target_->setObjectName("target");
   target_->setAccessibleName("Target");
   unchecked_->setToolTip("Saves a layer's detection too, where its faults do little harm");
@@ -124,7 +141,7 @@ QWidget* TunePage::make_form() {
   form->addRow("BER", ber);
   form->addRow(kind_, target_);
   form->addRow("Budget", budget_);
-  form->addRow("Images in a trial", samples_);
+  form->addRow("Samples in a trial", samples_);
   free_methods_->setObjectName("free_methods");
   free_methods_->setToolTip("Otherwise each layer keeps the method that it has on the Layers page");
   connect(free_methods_, &QCheckBox::toggled, unchecked_, &QWidget::setHidden);
@@ -160,7 +177,7 @@ QWidget* TunePage::make_side() {
 JobControl::Job TunePage::make_job() {
   const Subject subject = session_.sources.evaluator()->subject();
   const Selection selection = session_.sources.evaluator()->selection();
-  const auto limit = static_cast<Limit>(kind_->currentIndex());
+  const Limit limit = chosen_limit();
   PinnedSettings pins = opened_ ? opened_->study.goal.pins : PinnedSettings();
   pins.fields.emplace(PinnedSettings::kEveryLayer, Field::method);
   if (free_methods_->isChecked()) pins.fields.erase({PinnedSettings::kEveryLayer, Field::method});
@@ -193,7 +210,7 @@ JobControl::Job TunePage::make_job() {
 void TunePage::tune_and_apply(double allowed_drop) {
   if (control_->is_running()) return;
   opened_.reset();
-  kind_->setCurrentIndex(static_cast<int>(Limit::drop));
+  kind_->setCurrentIndex(0);
   target_->setText(qt(rounded_text(100 * allowed_drop, 6)) + '%');
   free_methods_->setChecked(true);
   control_->start();
@@ -208,17 +225,19 @@ void TunePage::open_study(const Path& path) {
 }
 
 void TunePage::show_study() {
+  offer_limits();
   const Subject& subject = session_.sources.evaluator()->subject();
   const bool fits = opened_ && opened_->study.setup.exported_sha256 == subject.info().sha256 &&
                     opened_->study.layer_names == subject.info().layer_names() &&
                     opened_->study.setup.data == portable_name(subject.data->name);
   if (!fits) {
     opened_.reset();
-    samples_->setValue(static_cast<int>(std::min(Goal::kUsualSamples, subject.data->size / 2)));
+    samples_->setValue(
+        static_cast<int>(std::min(usual_trial_samples(*subject.task), subject.data->size / 2)));
     return log_.show({});
   }
   const SavedStudy& study = opened_->study;
-  kind_->setCurrentIndex(static_cast<int>(study.goal.limit));
+  kind_->setCurrentIndex(kind_->findData(static_cast<int>(study.goal.limit)));
   target_->setText(qt(exact_text(study.goal.target)));
   budget_->setValue(study.goal.budget);
   samples_->setValue(static_cast<int>(study.setup.selection.samples.value_or(0)));
@@ -231,6 +250,7 @@ void TunePage::describe() {
   const auto& [config, goal, names, trials, note] = log_.contents();
   const std::optional<std::size_t> best = log_.best();
   const std::optional<std::size_t> shown = log_.on_show();
+  const TaskInfo& task = session_.measurements.task();
   QStringList parts;
   if (!note.empty()) parts << qt(note) + " Start tunes anew with these settings.";
   if (!trials.empty())
@@ -239,15 +259,15 @@ void TunePage::describe() {
                  .arg(qt(exact_text(config.highest_ber(names))));
   if (log_.is_finished()) {
     parts << qt(verdict_of(trials, goal))
-          << "The winner, on held-out images with new faults:\n" + figures_of(trials.back());
+          << "The winner, on held-out samples with new faults:\n" + figures_of(trials.back(), task);
     QStringList lines;
     for (const std::string& line : account_of(trials, goal, config, names)) lines << qt(line);
     parts << lines.join('\n');
   } else if (!trials.empty()) {
-    parts << (best ? "Best so far, not yet checked on other images:\n" + figures_of(trials[*best])
+    parts << (best ? "Best so far, not yet checked on other samples:\n" + figures_of(trials[*best], task)
                    : "None is on target yet.");
   }
-  if (shown && shown != best) parts << "The trial that you clicked:\n" + figures_of(trials[*shown]);
+  if (shown && shown != best) parts << "The trial that you clicked:\n" + figures_of(trials[*shown], task);
   account_->setText(parts.empty()
                         ? "Each trial is saved as it ends. Start resumes a study with the same settings, "
                           "also after the window was closed."

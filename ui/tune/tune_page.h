@@ -28,6 +28,8 @@ class TunePage : public QWidget {
   void export_wanted();
 
  private:
+  void offer_limits();
+  Limit chosen_limit() const;
   QWidget* make_form();
   QWidget* make_side();
   JobControl::Job make_job();

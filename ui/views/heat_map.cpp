@@ -1,6 +1,6 @@
 #include "ui/views/heat_map.h"
 
-#include "engine/common/text.h"
+#include "engine/measures/figure_text.h"
 #include "engine/results/report.h"
 #include "ui/plots/legend.h"
 
@@ -17,7 +17,7 @@ double threshold_at(double coordinate) {
 class HeatMap final : public Plot {
  public:
   HeatMap(Session& session, const QString& name, std::optional<Role> role)
-      : Plot(session, name, role ? "Accuracy by T1 and T2" : "Overhead by T1 and T2"), role_(role) {}
+      : Plot(session, name, role ? "Quality by T1 and T2" : "Overhead by T1 and T2"), role_(role) {}
 
  private:
   chart::Chart describe() override {
@@ -30,7 +30,7 @@ class HeatMap final : public Plot {
     chart::Chart chart{scale, scale};
     chart.y.title = "T2 of all layers (σ)";
     chart::ColourMap& map = chart.map.emplace();
-    map.scale.title = (role_ ? std::string(task[*role_].title) : "Overhead") + " (%)";
+    map.scale.title = role_ ? plotted_title(task[*role_]) : "Overhead (%)";
     if (results.over != Over::thresholds || results.curves.empty() || results.curves.front().samples() == 0) {
       chart.notice = waiting_notice(session_);
       return chart;
@@ -49,8 +49,11 @@ class HeatMap final : public Plot {
                         std::span(curve.points).first(std::min(curve.points.size(), map.cells.size()))) {
       const auto [row, column] = std::div(index++, kSide);
       const double value = map.at(column, row) =
-          100 * (role_ ? point.measures[*role_] : point.overhead).value;
-      for (const double room : {-0.05, 0.05}) map.scale.range.include(value + room);
+          role_ ? plotted_factor(task[*role_]) * point.measures[*role_].value : 100 * point.overhead.value;
+      // A ruined model's perplexity would leave all others one colour.
+      const double highest =
+          role_ && task.has_perplexity() ? 2 * point.measures[Role::clean_quality].value : INFINITY;
+      for (const double room : {-0.05, 0.05}) map.scale.range.include(std::min(value, highest) + room);
     }
     if (session_.measurements.is_stale(curve)) chart.notice = waiting_notice(session_);
     return chart;

@@ -1,6 +1,7 @@
 #include "ui/views/network_view.h"
 
 #include "engine/figure/ticks.h"
+#include "engine/measures/figure_text.h"
 #include "ui/plots/layer_plot.h"
 #include "ui/plots/legend.h"
 
@@ -43,19 +44,19 @@ class LossPlot final : public LayerPlot {
  private:
   void describe_layers(chart::Chart& chart) override {
     const Snapshot& results = session_.measurements.results();
-    chart.y = {"Drop (points)", {0, 0.5}};
+    chart.y = {plotted_title(session_.measurements.task()[Role::drop]), {0, 0.5}};
     if (results.over != Over::layer || results.curves.empty() || results.curves.front().samples() == 0) {
       chart.notice = waiting_notice(session_);
       return;
     }
     const Curve& curve = results.curves.front();
     chart::Series& bars = chart.series.emplace_back(
-        "drop with faults in this layer alone", faded_if(session_.measurements.is_stale(curve), chart::kRed),
+        "with faults in this layer alone", faded_if(session_.measurements.is_stale(curve), chart::kRed),
         chart::Form::bars);
     for (const CurvePoint& point : curve.points) {
       const auto& [drop, low, high] = point.measures[Role::drop];
       bars.points.push_back({point.x, 100 * drop, 100 * low, 100 * high});
-      for (const double end : {low, high}) chart.y.range.include(105 * end);
+      for (const double end : {low, high}) chart.y.range.include(105 * std::clamp(end, -1.0, 1.0));
     }
     add_runs(chart, [](const Run& run, std::size_t layer) {
       const CurvePoint* point = run.results.over == Over::layer && !run.results.curves.empty()

@@ -22,21 +22,24 @@ OpenDialog::OpenDialog(const Setup& start, QWidget* parent) : QDialog(parent), s
   setWindowTitle("Open a model and its data");
   setMinimumWidth(fontMetrics().averageCharWidth() * 110);
   auto* form = new QFormLayout(this);
-  model_ = add_source(*form, "Model",
-                      {"demo:cnn", "demo:vit", "hf:timm/resnet18.a1_in1k", "hf:timm/resnet50.a1_in1k",
-                       "hf:google/vit-base-patch16-224"},
-                      "Models (*.safetensors *.pt2 *.pt *.pth *.th *.ckpt *.bin *.onnx *.ts config.json)");
+  model_ = add_source(
+      *form, "Model",
+      {"demo:cnn", "demo:vit", "hf:timm/resnet18.a1_in1k", "hf:timm/resnet50.a1_in1k",
+       "hf:google/vit-base-patch16-224", "hf:openai-community/gpt2", "hf:HuggingFaceTB/SmolLM2-135M-Instruct",
+       "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english"},
+      "Models (*.safetensors *.pt2 *.pt *.pth *.th *.ckpt *.bin *.onnx *.ts config.json)");
   form->addRow(
       "",
       plain_label("A model folder, hf:OWNER/NAME, or a safetensors, .pth, .pt2, ONNX or TorchScript file."));
-  data_ = add_source(*form, "Data", {kDemoData},
-                     "Data sets (*.bin *.npy *.npz *.csv *.tsv *.txt *.parquet *ubyte *.gz test_batch)");
-  form->addRow("", plain_label("A folder with a folder for each class, CIFAR, IDX, .npy, .npz, Parquet, or a "
-                               "CSV of paths and labels or of numbers."));
+  data_ = add_source(
+      *form, "Data", {kDemoData},
+      "Data sets (*.bin *.npy *.npz *.csv *.tsv *.txt *.raw *.jsonl *.parquet *ubyte *.gz test_batch)");
+  form->addRow("", plain_label("A folder with a folder for each class, CIFAR, IDX, .npy, .npz, Parquet, a "
+                               "CSV, JSON lines or plain text."));
   model_->setCurrentText(qt(start.model.name));
   data_->setCurrentText(qt(start.data));
 
-  auto* group = new QGroupBox("Only for a model file that does not state them");
+  auto* group = new QGroupBox("Only where the model does not state them");
   auto* options = new QFormLayout(group);
   constexpr std::array kRows{
       std::pair{"Architecture", "such as resnet50"},
@@ -47,7 +50,9 @@ OpenDialog::OpenDialog(const Setup& start, QWidget* parent) : QDialog(parent), s
       std::pair{"Classes", "such as cat,dog, or a file of names"},
       std::pair{"Head", "of several outputs, such as logits or 1"},
       std::pair{"Entry", "of a checkpoint's several state dicts, such as state_dict"},
-      std::pair{"Allowed error", "of a model that is no classifier, such as 1% of its outputs' norm"}};
+      std::pair{"Allowed error", "of a model that is no classifier, such as 1% of its outputs' norm"},
+      std::pair{"Context", "of a model of text, in tokens, such as 256"},
+      std::pair{"Tokenizer", "of a model of text that has none beside it: a folder, or hf:OWNER/NAME"}};
   for (std::size_t index = 0; index < options_.size(); ++index) {
     QLineEdit* option = options_.at(index) = new QLineEdit(qt(start.model.*kModelOptions.at(index).second));
     option->setPlaceholderText(kRows.at(index).second);

@@ -67,12 +67,12 @@ NamedTensors without_wrapper(NamedTensors tensors) {
 }
 
 int classes_in(const NamedTensors& tensors) {
-  for (const std::string head :
-       {"fc", "linear", "head", "head.fc", "classifier", "classifier.1", "classifier.6"}) {
+  for (const std::string head : {"fc", "linear", "head", "head.fc", "classifier", "classifier.1",
+                                 "classifier.6", "classifier.out_proj"}) {
     const auto found = tensors.find(head + ".weight");
     if (found != tensors.end() && found->second.dim() == 2) return static_cast<int>(found->second.size(0));
   }
-  throw InputError("has no classifier among its tensors. Give the weights of a whole image classifier.");
+  throw InputError("has no classifier among its tensors. Give the weights of a whole classifier.");
 }
 
 }  // namespace
@@ -87,20 +87,22 @@ Architecture architecture_for(const Card& card) {
         shell_word(resource_path("export_model.py").string()) + " NAME --weights FILE --out model.pt2");
   }
   constexpr std::size_t kLongestName = 100;
-  for (const auto family : {resnet, transformers_resnet, vgg, vision_transformer}) {
+  for (const auto family :
+       {language_model, text_classifier, resnet, transformers_resnet, vgg, vision_transformer}) {
     if (card.architecture.size() > kLongestName) break;
     if (Architecture found = family(card)) return found;
   }
-  throw InputError(
-      "has the architecture " + in_quotes(card.architecture) +
-      ", which is not built in (those are VGG, ResNet, CIFAR ResNet, ViT, DeiT, CaiT and DeepViT-S). Save it "
-      "with torch.export, as " +
-      shell_word(resource_path("export_model.py").string()) + " does.");
+  throw InputError("has the architecture " + in_quotes(card.architecture) +
+                   ", which is not built in (those are VGG, ResNet, CIFAR ResNet, ViT, DeiT, CaiT, "
+                   "DeepViT-S, GPT-2, Llama, Mistral, Qwen2, BERT, DistilBERT and RoBERTa). Save it "
+                   "with torch.export, as " +
+                   shell_word(resource_path("export_model.py").string()) + " does.");
 }
 
 Program built_in_program(NamedTensors weights, Card stated) {
-  Program program{
-      .card = std::move(stated), .weights = without_wrapper(std::move(weights)), .built_in = true};
+  Program program{.card = std::move(stated), .built_in = true};
+  program.weights = program.card.text ? as_text_weights(std::move(weights), program.card)
+                                      : without_wrapper(std::move(weights));
   if (program.card.architecture.empty()) {
     recognise_architecture(program.weights, program.card);
     architecture_for(program.card);
@@ -110,7 +112,8 @@ Program built_in_program(NamedTensors weights, Card stated) {
   program.forward = [](const Program& self, const at::Tensor& images) {
     Card card = self.card;
     if (!card.head.empty()) throw InputError("has only one output. Leave --head out.");
-    if (card.classes.count == 0) card.classes.count = classes_in(self.weights);
+    const bool has_classes = !card.text || !card.text->predicts_tokens();
+    if (has_classes && card.classes.count == 0) card.classes.count = classes_in(self.weights);
     SavedWeights checkpoint(self.weights, card.architecture);
     at::Tensor logits = architecture_for(card)(Scope(checkpoint), images);
     checkpoint.check_all_used();

@@ -77,6 +77,11 @@ Architecture resnet(const Card& card);
 Architecture transformers_resnet(const Card& card);
 Architecture vgg(const Card& card);
 Architecture vision_transformer(const Card& card);
+Architecture language_model(const Card& card);
+Architecture text_classifier(const Card& card);
+
+// A checkpoint of a model of text, with the names and layouts that its architecture asks for.
+NamedTensors as_text_weights(NamedTensors saved, const Card& card);
 
 // Names the architecture that has such weights, if one does. Running it then checks every tensor.
 void recognise_architecture(const NamedTensors& weights, Card& card);

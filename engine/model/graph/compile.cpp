@@ -6,21 +6,41 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/model/graph/cpu_operators.h"
 #include "engine/model/graph/tracer.h"
 
 namespace abft {
 namespace {
 
 // Small batches stay in the CPU's caches. A GPU needs enough work in each launch to fill it.
-int preferred_batch(const ImageSize& size, Device device) {
+int preferred_batch(const Card& card, Device device) {
   const bool on_gpu = device == Device::cuda;
   const unsigned most = on_gpu ? 512 : 16;
-  const unsigned pixels = on_gpu ? 1 << 21 : 1 << 14;
-  return static_cast<int>(std::bit_floor(std::clamp(pixels / (size.height * size.width), 1U, most)));
+  const ImageSize& size = card.preprocessing.size;
+  unsigned places = on_gpu ? 1 << 21 : 1 << 14;
+  if (card.text && card.text->form == TextInput::Form::own_lengths) return 1;
+  if (card.text) places = on_gpu ? 1 << 12 : 1 << 6;
+  return static_cast<int>(std::bit_floor(std::clamp(places / (size.height * size.width), 1U, most)));
 }
 
-at::Tensor noise(int batch, const ImageSize& size, std::uint64_t seed) {
-  return at::randn({batch, size.channels, size.height, size.width}, at::detail::createCPUGenerator(seed));
+at::Tensor noise(int batch, const Card& card, std::uint64_t seed) {
+  const ImageSize& size = card.preprocessing.size;
+  const std::array<std::int64_t, 4> sizes{batch, size.channels, size.height, size.width};
+  const at::Generator random = at::detail::createCPUGenerator(seed);
+  if (!card.text) return at::randn(sizes, random);
+  const auto tokens = static_cast<std::int64_t>(card.text->tokenizer->size());
+  return at::randint(card.text->vocabulary > 0 ? card.text->vocabulary : tokens, sizes, random, at::kFloat);
+}
+
+void mark_as_text(Graph& graph, const TextInput& text) {
+  graph.predicts_tokens = text.predicts_tokens();
+  for (Node& node : graph.nodes) {
+    auto* gemm = std::get_if<GemmNode>(&node.work);
+    if (!gemm) continue;
+    gemm->is_of_text = true;
+    // The head of a classifier sees only one token.
+    gemm->varies = text.form == TextInput::Form::own_lengths && gemm->x_sizes.size() > 2;
+  }
 }
 
 // Round-off may tip a quantiser over to its next code, and all later ones then differ by a step.
@@ -60,14 +80,14 @@ void assign_rows(Trace& first, const Trace& second) {
 }
 
 Compiled compile_for(const Program& program, int batch, Device device, const Monitor& monitor) {
-  const ImageSize& size = program.card.preprocessing.size;
-  const at::Tensor images = noise(batch, size, 1);
+  const Card& card = program.card;
+  const at::Tensor images = noise(batch, card, 1);
   const bool is_trusted = program.built_in && device != Device::cuda;
   Trace traced = trace(program, images, is_trusted ? Logits::only_finite : Logits::exact, monitor);
   const at::Tensor& logits = traced.logits;
   constexpr std::int64_t kMostOutputs = 1 << 26;
   if (logits.dim() < 1 || logits.size(0) != batch || logits.numel() == 0 ||
-      logits.numel() / batch > kMostOutputs) {
+      (logits.numel() / batch > kMostOutputs && !card.text)) {
     throw InputError(
         c10::str("returns ", size_text(logits.sizes()), " for a batch of ", batch,
                  ". The first axis has to count the samples, with up to 67 million values for each."));
@@ -78,7 +98,7 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
     refuse_mixing();
   at::Tensor expected = logits.flatten();
   if (!program.built_in) {
-    images[batch - 1].copy_(noise(1, size, 2)[0]);
+    images[batch - 1].copy_(noise(1, card, 2)[0]);
     const Trace second = trace(program, images, Logits::exact, monitor);
     assign_rows(traced, second);
     expected = second.logits.flatten();
@@ -89,13 +109,15 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   remove_unused_nodes(graph);
   name_sites(graph);
   fuse_into_sites(graph);
+  if (card.text) mark_as_text(graph, *card.text);
+  if (graph.predicts_tokens && program.built_in && device != Device::cuda) use_cpu_operators(graph);
   std::vector<Uncovered> uncovered = graph.uncovered;
   const bool is_probability = ends_in_sigmoid(graph);
   Compiled compiled{Runner(std::move(graph), device), batch, logits.sizes().slice(1).vec(), is_probability,
                     std::move(uncovered)};
   if (compiled.runner.layers().empty())
     throw InputError("has no convolution, linear or attention layer to study.");
-  if (!logits.isfinite().all().item<bool>())
+  if (!logits.amin().isfinite().item<bool>() || !logits.amax().isfinite().item<bool>())
     throw InputError("gives logits that are not finite even without faults. Check its weights.");
   if (is_trusted) return compiled;
 
@@ -103,6 +125,7 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   Pass pass;
   pass.from = compiled.runner.input(images);
   pass.samples = {0, batch};
+  pass.keep_whole_logits = true;
   if (!agree(at::tensor(compiled.runner.run(pass).logits), expected, program)) {
     throw InputError(
         "computes something that its graph of operators does not capture, such as a step that depends on "
@@ -146,7 +169,7 @@ Compiled compile_near(const Program& program, int preferred, Device device, cons
 }  // namespace
 
 Compiled compile(const Program& program, Device device, const Monitor& monitor) {
-  for (int batch = preferred_batch(program.card.preprocessing.size, device);; batch /= 2) {
+  for (int batch = preferred_batch(program.card, device);; batch /= 2) {
     try {
       return compile_near(program, batch, device, monitor);
     } catch (const std::exception& error) {

@@ -19,6 +19,23 @@ bool has_a_leading_step(const at::Tensor& matrices) {
   return dense_along(2, 1) || dense_along(1, 2);
 }
 
+// The allocator maps the largest anew each time, and reuses the others.
+at::Tensor output_tensor(at::IntArrayRef sizes) {
+  constexpr Index kMappedValues = 8 << 20;
+  return c10::multiply_integers(sizes) >= kMappedValues ? large_tensor(sizes, at::kFloat) : at::empty(sizes);
+}
+
+// A fault leaves the tokens before it as they were, so passes share their products in stretches of tokens.
+Idle by_stretches_of_tokens(Idle samples, int tokens) {
+  constexpr int kFewestTokens = 8;
+  int parts = std::max(std::min(Idle::kMostSlots / samples.batch, tokens / kFewestTokens), 1);
+  while (tokens % parts != 0) --parts;
+  Idle stretches{0, samples.batch * parts};
+  for (int stretch = 0; samples.bits != 0 && stretch < stretches.batch; ++stretch)
+    stretches.bits |= samples.has(stretch, stretches.batch) ? Count{1} << stretch : 0;
+  return stretches;
+}
+
 // Takes an int8 operand from the model's units to those in which it is held.
 float factor_to_hold(double scale, int fraction_bits) {
   return 1 / static_cast<float>(scale) * static_cast<float>(power_of_two(-fraction_bits));
@@ -33,22 +50,26 @@ float factor_of_output(double weight_scale, const LayerAction& action) {
 
 }  // namespace
 
-GemmShape GemmNode::shape(int batch) const {
-  const int rows_per_sample = narrow(rows() / batch);
-  const auto from_end = [](const std::vector<std::int64_t>& sizes, int axis) {
-    return narrow(sizes.end()[-axis]);
-  };
-  if (kind == GemmKind::linear)
-    return GemmShape::plain(from_end(y_sizes, 1), from_end(x_sizes, 1), rows_per_sample);
-  if (kind == GemmKind::product) {
-    return GemmShape::plain(from_end(y_sizes, 2), from_end(x_sizes, 2), from_end(x_sizes, 1), rows_per_sample,
-                            false);
+at::Tensor smoothing_factors(std::span<const int> shifts, at::Device device) {
+  return at::tensor(at::ArrayRef(shifts.data(), shifts.size())).to(device, at::kFloat).exp2();
+}
+
+GemmShape GemmNode::shape_with(at::IntArrayRef of_x, at::IntArrayRef of_y, int batch) const {
+  const int rows_per_sample = narrow(rows_in(of_x) / batch);
+  if (kind != GemmKind::convolution) {
+    const auto from_end = [](at::IntArrayRef sizes, int axis) { return narrow(sizes.end()[-axis]); };
+    GemmShape plain = kind == GemmKind::linear
+                          ? GemmShape::plain(from_end(of_y, 1), from_end(of_x, 1), rows_per_sample)
+                          : GemmShape::plain(from_end(of_y, 2), from_end(of_x, 2), from_end(of_x, 1),
+                                             rows_per_sample, false);
+    plain.is_typical = varies;
+    return plain;
   }
   const auto axis = [&](int index) {
-    return Axis::of(narrow(x_sizes[2 + index]), narrow(weight.size(2 + index)), narrow(stride[index]),
+    return Axis::of(narrow(of_x[2 + index]), narrow(weight.size(2 + index)), narrow(stride[index]),
                     narrow(padding[index]), narrow(dilation[index]));
   };
-  return {narrow(y_sizes[1] / groups), narrow(weight.size(1)), axis(0), axis(1),
+  return {narrow(of_y[1] / groups), narrow(weight.size(1)), axis(0), axis(1),
           narrow(groups * rows_per_sample)};
 }
 
@@ -69,7 +90,8 @@ GemmKernel::GemmKernel(GemmNode node, int batch, Device device)
 std::unique_ptr<PackedWeight> GemmKernel::pack(at::Tensor weight, at::Tensor scale,
                                                std::optional<Scales> int8) const {
   if (!library_) return std::make_unique<PackedWeight>(std::move(weight), std::move(scale), nullptr);
-  Convolution::Form form{GemmShape::plain(shape_.m, shape_.k(), narrow(node_.rows()))};
+  Convolution::Form form{GemmShape::plain(shape_.m, shape_.k(), narrow(node_.rows())), 1, node_.is_of_text};
+  form.shape.is_typical = node_.varies;
   if (node_.kind == GemmKind::convolution)
     form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(node_.groups)},
             narrow(node_.rows())};
@@ -86,8 +108,18 @@ const PackedWeight* GemmKernel::packed_for(const LayerAction& action, Backend& b
   const std::scoped_lock lock(mutex_);
   if (const auto known = packed_.find(key); known != packed_.end()) return known->second.get();
 
-  at::Tensor weight = node_.weight.clone();
+  at::Tensor weight = large_tensor({node_.weight.numel()}, node_.weight.options())
+                          .as_strided(node_.weight.sizes(), node_.weight.strides())
+                          .copy_(node_.weight);
   at::Tensor scale = node_.scale;
+  at::Tensor smoothing;
+  if (const std::vector<int>& shifts = action.quantisation.smoothing_shifts; !shifts.empty()) {
+    if (node_.kind != GemmKind::linear || std::ssize(shifts) != shape_.k())
+      throw InputError("The export's smoothing does not fit the channels of " + node_.name +
+                       ". Export it again.");
+    smoothing = smoothing_factors(shifts, weight.device());
+    weight.mul_(smoothing);
+  }
   if (const Index given = std::ssize(action.quantisation.weight_scales); given > 0) {
     if (given != 1 && given != scale.numel()) {
       throw InputError(c10::str("The export has ", given, " weight scales for the ", scale.numel(),
@@ -104,7 +136,11 @@ const PackedWeight* GemmKernel::packed_for(const LayerAction& action, Backend& b
   }
   backend.round({weight.data_ptr<float>(), weight.data_ptr<float>(), weight.numel(), format.weight(scales)},
                 {});
-  return (packed_[key] = pack(weight, scale, integer ? std::optional(scales) : std::nullopt)).get();
+  // Language models are mostly saved in bf16, and then need no second copy.
+  if (node_.is_of_text && weight.equal(node_.weight)) weight = node_.weight;
+  std::unique_ptr<PackedWeight> packed = pack(weight, scale, integer ? std::optional(scales) : std::nullopt);
+  packed->smoothing = smoothing;
+  return (packed_[key] = std::move(packed)).get();
 }
 
 HeldWeightSums GemmKernel::weight_sums(const LayerAction& action, Backend& backend) const {
@@ -154,12 +190,32 @@ GemmKernel::PendingRounding GemmKernel::start_rounding(at::Tensor& operand, Enco
            factor}};
 }
 
+void GemmKernel::stretch_tokens(Product& product, double input_scale) const {
+  constexpr int kLaunches = 7;
+  constexpr double kLastCode = 127;
+  const at::Tensor smoothed = product.x / product.packed->smoothing;
+  const at::Tensor scales = smoothed.abs()
+                                .amax(-1, true)
+                                .div_(kLastCode * input_scale)
+                                .clamp_min_(std::numeric_limits<float>::min());
+  product.x = smoothed.div_(scales);
+  product.token_scales = sample_by_sample(scales, product);
+  product.copies += kLaunches;
+}
+
 Product GemmKernel::operands(const at::Tensor& x, const at::Tensor& w, const LayerAction& action,
                              Backend& backend) const {
   const FaultSettings& settings = action.faults;
   const Quantisation& int8 = action.quantisation;
   const bool has_free_scales = !int8.weight_scales.empty();
-  Product product{.packed = packed_for(action, backend), .w = w, .x = x};
+  Product product{packed_for(action, backend), w, x, shape_, at::DimVector(at::IntArrayRef(node_.y_sizes))};
+  if (node_.varies) {
+    product.y_sizes.assign(x.sizes().begin(), x.sizes().end());
+    (product.packed ? product.y_sizes.back() : product.y_sizes.end()[-2]) =
+        product.packed ? shape_.m : w.size(-2);
+    product.shape = node_.shape_with(x.sizes(), product.y_sizes, batch_);
+  }
+  if (product.packed && product.packed->smoothing.defined()) stretch_tokens(product, int8.input_scale);
   const NumberFormat format = settings.format.rounding();
   const Scales scales = settings.scales;
   if (format == NumberFormat()) {
@@ -190,23 +246,26 @@ Product GemmKernel::operands(const at::Tensor& x, const at::Tensor& w, const Lay
 void GemmKernel::multiply(Product& product, Backend& backend, Idle idle, ProductMemory* memory,
                           bool remember) const {
   const bool convolution = node_.kind == GemmKind::convolution;
+  const GemmShape& shape = product.shape;
   const at::Tensor& x = product.x;
   at::Tensor& y = product.y;
-  if (!product.packed && library_ && library_->is_faster_for(shape_) && has_a_leading_step(product.w) &&
+  if (!product.packed && library_ && library_->is_faster_for(shape) && has_a_leading_step(product.w) &&
       has_a_leading_step(x)) {
-    y = at::empty({x.size(0), shape_.m, shape_.n()});
+    y = output_tensor({x.size(0), shape.m, shape.n()});
     library_->multiply({view(product), batch_});
   } else if (!product.packed) {
     y = at::bmm(product.w, x).contiguous();
   } else if (product.packed->convolution) {
     y = convolution ? at::empty(node_.y_sizes, x.options(), at::MemoryFormat::ChannelsLast)
-                    : at::empty({x.size(0), shape_.m});
+                    : output_tensor({x.size(0), shape.m});
     const std::span inputs(x.const_data_ptr<float>(), x.numel());
     const std::span outputs(y.data_ptr<float>(), y.numel());
-    const bool dearer_than_copying = y.numel() * shape_.k() >= kMultiplyAddsPerCopy * (x.numel() + y.numel());
+    const bool dearer_than_copying = y.numel() * shape.k() >= kMultiplyAddsPerCopy * (x.numel() + y.numel());
     if (memory && dearer_than_copying)
-      return memory->multiply(*product.packed->convolution, inputs, outputs, idle, remember);
-    product.packed->convolution->run(inputs.data(), outputs.data(), idle);
+      return memory->multiply(
+          *product.packed->convolution, inputs, outputs,
+          node_.is_of_text && !convolution ? by_stretches_of_tokens(idle, shape.n()) : idle, remember);
+    product.packed->convolution->run(inputs, outputs.data(), idle);
   } else if (convolution) {
     y = at::conv2d(x, product.w, {}, node_.stride, node_.padding, node_.dilation, node_.groups);
     y = product.counted(y, y.contiguous(at::MemoryFormat::ChannelsLast));
@@ -227,16 +286,17 @@ Gemm GemmKernel::view(const Product& product) const {
   const auto* w = product.w.const_data_ptr<float>();
   const auto* x = product.x.const_data_ptr<float>();
   float* y = product.y.defined() ? product.y.data_ptr<float>() : nullptr;
-  const Index m = shape_.m;
-  const Index k = shape_.k();
-  const Index n = shape_.n();
-  const Index gemms = shape_.gemms;
+  const GemmShape& shape = product.shape;
+  const Index m = shape.m;
+  const Index k = shape.k();
+  const Index n = shape.n();
+  const Index gemms = shape.gemms;
   if (node_.kind == GemmKind::linear)
-    return {shape_, view_of_weight(product.w), {x, n * k, 0, 1, 0, k}, {y, n * m, 0, 1, m}};
+    return {shape, view_of_weight(product.w), {x, n * k, 0, 1, 0, k}, {y, n * m, 0, 1, m}};
   if (node_.kind == GemmKind::product) {
     const at::IntArrayRef of_w = product.w.strides();
     const at::IntArrayRef of_x = product.x.strides();
-    return {shape_,
+    return {shape,
             {w, gemms * of_w[0], of_w[0], of_w[1], k * of_w[2], of_w[2]},
             {x, gemms * of_x[0], of_x[0], of_x[1], 0, of_x[2]},
             {y, gemms * m * n, m * n, n, 1}};
@@ -245,9 +305,9 @@ Gemm GemmKernel::view(const Product& product) const {
   const bool grouped = node_.groups > 1;
   const Index channels = node_.x_sizes[1];
   const Index x_sample = product.x.numel() / batch_;
-  return {shape_,
+  return {shape,
           view_of_weight(product.w),
-          {x, x_sample, grouped ? shape_.channels : x_sample / gemms, 1, channels * shape_.horizontal.size,
+          {x, x_sample, grouped ? shape.channels : x_sample / gemms, 1, channels * shape.horizontal.size,
            channels},
           {y, gemms * m * n, grouped ? m : m * n, 1, node_.y_sizes[1]}};
 }
@@ -262,6 +322,7 @@ at::Tensor GemmKernel::finish(Product& product, const at::Tensor& residual, std:
     float* values = y.data_ptr<float>() + some.begin * each;
     backend.round({values, values, some.size() * each, after.encoding, {}, after.factor}, {});
   }
+  if (product.token_scales.defined()) y.mul_(product.token_scales);
   if (node_.kind != GemmKind::product) {
     // Channels last, as Y lies in memory.
     at::Tensor added =
@@ -276,7 +337,7 @@ at::Tensor GemmKernel::finish(Product& product, const at::Tensor& residual, std:
     }
   }
   if (node_.run != 0) y = y.unflatten(0, {batch_, -1, node_.run}).transpose(0, 1);
-  return y.sizes() == node_.y_sizes ? y : product.counted(y, y.reshape(node_.y_sizes));
+  return y.sizes() == at::IntArrayRef(product.y_sizes) ? y : product.counted(y, y.reshape(product.y_sizes));
 }
 
 at::Tensor PackedWeight::sums(const Gemm& gemm, int block, Backend& backend) const {

@@ -37,6 +37,8 @@ struct GemmNode {
   std::vector<std::int64_t> x_sizes;
   std::vector<std::int64_t> y_sizes;
   std::int64_t run = 0;  // Row r is sample (r / run) mod batch's. 0: all of a sample's rows lie together.
+  bool is_of_text = false;
+  bool varies = false;  // With each sample's length. The sizes above are then those of a typical one.
 
   // y = relu(y × scale + shift + residual), by output channel.
   at::Tensor scale;
@@ -45,9 +47,16 @@ struct GemmNode {
   bool relu = false;
 
   int row_rank() const { return kind == GemmKind::convolution ? 3 : kind == GemmKind::linear ? 1 : 2; }
-  std::int64_t rows() const { return c10::multiply_integers(x_sizes.begin(), x_sizes.end() - row_rank()); }
-  GemmShape shape(int batch) const;
+  std::int64_t rows() const { return rows_in(x_sizes); }
+  std::int64_t rows_in(at::IntArrayRef of_x) const {
+    return c10::multiply_integers(of_x.begin(), of_x.end() - row_rank());
+  }
+  GemmShape shape(int batch) const { return shape_with(x_sizes, y_sizes, batch); }
+  GemmShape shape_with(at::IntArrayRef of_x, at::IntArrayRef of_y, int batch) const;
 };
+
+// 2 to the power of each shift.
+at::Tensor smoothing_factors(std::span<const int> shifts, at::Device device);
 
 // A fixed weight in one number format, packed for the library.
 class PackedWeight {
@@ -61,6 +70,7 @@ class PackedWeight {
   const at::Tensor values;
   const at::Tensor scale;  // The GEMM node's. In int8 it also takes each channel back to the model's units.
   const std::unique_ptr<Convolution> convolution;  // Null where LibTorch multiplies.
+  at::Tensor smoothing;  // What the weight's input channels were multiplied by, if any.
 
  private:
   mutable std::mutex mutex_;
@@ -83,6 +93,9 @@ struct Product {
   const PackedWeight* packed = nullptr;  // Null where W is an activation.
   at::Tensor w;
   at::Tensor x;
+  GemmShape shape;
+  at::DimVector y_sizes;                // As the graph has Y.
+  at::Tensor token_scales;              // Where int8 stretches each row of X, what takes its row of Y back.
   at::Tensor y;                         // Undefined until they are multiplied.
   std::optional<Encoding> accumulator;  // In int8, Y is a whole number of its steps.
   Rounding after_check;  // What becomes of Y before the GEMM node's own steps. Only its encoding and factor
@@ -124,6 +137,7 @@ class GemmKernel {
     Rounding rounding;
   };
 
+  void stretch_tokens(Product& product, double input_scale) const;
   at::Tensor sample_by_sample(const at::Tensor& operand, Product& product) const;
   PendingRounding start_rounding(at::Tensor& operand, Encoding encoding, float factor,
                                  Product& product) const;

@@ -47,6 +47,8 @@ struct Graph {
   std::vector<Node> nodes;
   Slot output = kNoSlot;
   std::vector<Uncovered> uncovered;
+  bool predicts_tokens =
+      false;  // Its input is a window of tokens, and its output has a row of logits for each.
 };
 
 // Visits the tensors in a value or a list of them, in order.

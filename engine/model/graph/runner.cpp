@@ -2,6 +2,7 @@
 
 #include "engine/common/workers.h"
 #include "engine/model/graph/reports.h"
+#include "engine/model/graph/token_readout.h"
 #include "engine/model/torch_scope.h"
 
 namespace abft {
@@ -64,15 +65,34 @@ class Runner::Execution {
     result.unrepaired = unrepaired_.to_host();
     result.surveys = surveys_.to_host();
     result.moments = moments_.to_host();
+    result.input_peaks = std::move(input_peaks_);
     result.launches_per_layer = runner_.device_ == Device::cpu ? 0 : most_launches_;
     return result;
   }
 
  private:
+  at::Tensor summaries_of(const at::Tensor& logits, PassResult& result) const {
+    const auto record = pass_.record_expectation ? std::make_shared<Expectation>() : nullptr;
+    result.expectation = record;
+    return summarise_tokens(logits.squeeze(1), of_samples(read(Graph::kInput)).flatten(1), pass_.expected,
+                            record.get());
+  }
+
   void read_logits(PassResult& result) const {
-    const at::Tensor on_host = of_samples(read(runner_.output_)).to(at::kCPU, at::kFloat).contiguous();
-    const std::span logits(on_host.const_data_ptr<float>(), on_host.numel());
-    if (pass_.keep_logits) result.logits.assign(logits.begin(), logits.end());
+    if (!pass_.keep_logits && !pass_.reader) return;
+    const auto to_host = [](const at::Tensor& tensor) {
+      return tensor.to(at::kCPU, at::kFloat).contiguous();
+    };
+    const auto values_of = [](const at::Tensor& dense) {
+      return std::span(dense.const_data_ptr<float>(), dense.numel());
+    };
+    const at::Tensor whole = of_samples(read(runner_.output_));
+    const at::Tensor outputs = to_host(runner_.predicts_tokens_ ? summaries_of(whole, result) : whole);
+    const std::span logits = values_of(outputs);
+    if (pass_.keep_logits) {
+      const at::Tensor kept = runner_.predicts_tokens_ && pass_.keep_whole_logits ? to_host(whole) : outputs;
+      result.logits.assign(values_of(kept).begin(), values_of(kept).end());
+    }
     if (!pass_.reader) return;
     const Index samples = pass_.samples.size();
     const Index each = std::ssize(logits) / samples;
@@ -191,7 +211,7 @@ class Runner::Execution {
       kernel.multiply(seen, backend_, idle_, pass_.memory, action.layer < pass_.remembered_layers);
     product.y = seen.y;
     product.copies = seen.copies;
-    if (action.moments) note_moments(seen, index);
+    if (action.moments) note_moments(kernel.node(), seen, index);
 
     const Gemm gemm = kernel.view(seen);
     const HeldWeightSums sums =
@@ -224,13 +244,29 @@ class Runner::Execution {
                                 each * pass_.samples.begin + product.y.storage_offset());
   }
 
-  void note_moments(const Product& product, std::size_t index) {
-    const at::Tensor y = outputs_of_samples(product);
+  void note_moments(const GemmNode& gemm, const Product& product, std::size_t index) {
+    at::Tensor y = outputs_of_samples(product);
     const at::Tensor x = of_samples(product.x);
-    const at::Tensor w = product.packed ? at::zeros({1}, y.options()) : of_samples(product.w);
+    const at::Tensor nothing = at::zeros({1}, y.options());
+    const at::Tensor w = product.packed ? nothing : of_samples(product.w);
+    const bool has_tokens = gemm.is_of_text && gemm.kind == GemmKind::linear;
+    const int apart = has_tokens && runner_.predicts_tokens_ && product.shape.n() > 1 ? 1 : 0;
+    at::Tensor first = nothing;
+    if (apart > 0) {
+      y = y.view({pass_.samples.size(), product.shape.n(), -1});
+      first = y.select(1, 0);
+      y = y.slice(1, apart);
+    }
+    // A softmax ignores what all logits of a token share, which in GPT-2 is ten times their spread.
+    const at::Tensor spread = apart > 0 ? y - y.mean(-1, true) : y;
     moments_.doubles(index).copy_(
-        at::stack({at::full({}, y.numel(), y.options().dtype(at::kDouble)), y.sum(), y.square().sum(),
-                   y.amin(), y.amax(), w.amin(), w.amax(), x.amin(), x.amax()}));
+        at::stack({at::full({}, y.numel(), y.options().dtype(at::kDouble)), spread.sum(),
+                   (apart > 0 ? spread.square_() : spread.square()).sum(), y.amin(), y.amax(), w.amin(),
+                   w.amax(), x.amin(), x.amax(), first.amin(), first.amax()}));
+    if (!has_tokens) return;
+    const at::Tensor peaks = x.slice(1, apart).abs().amax({0, 1}).cpu();
+    input_peaks_.resize(pass_.actions.size());
+    input_peaks_[index].assign(peaks.const_data_ptr<float>(), peaks.const_data_ptr<float>() + peaks.numel());
   }
 
   const LayerAction no_action_;
@@ -245,11 +281,16 @@ class Runner::Execution {
   Reports<std::uint8_t> unrepaired_;
   Reports<Survey> surveys_;
   Reports<Moments> moments_;
+  std::vector<std::vector<float>> input_peaks_;
   int most_launches_ = 0;
 };
 
 Runner::Runner(Graph graph, Device device)
-    : batch_(graph.batch), device_(device), output_(graph.output), constants_(graph.values.size()) {
+    : batch_(graph.batch),
+      device_(device),
+      output_(graph.output),
+      predicts_tokens_(graph.predicts_tokens),
+      constants_(graph.values.size()) {
   if (device == Device::cuda) gpu_backend_ = make_backend(device);
   std::vector<int> last_use(graph.values.size(), -1);
   for (Node& node : graph.nodes) {
@@ -280,7 +321,8 @@ Runner::Runner(Graph graph, Device device)
     if (constant.defined())
       constants_[slot] =
           constant.unsafeGetTensorImpl()->is_wrapped_number() ? constant : constant.to(tensors_on(device));
-    if (slot != output_) steps_[last_use[slot]].released.push_back(slot);
+    const bool is_read_at_end = slot == output_ || (predicts_tokens_ && slot == Graph::kInput);
+    if (!is_read_at_end) steps_[last_use[slot]].released.push_back(slot);
   }
 }
 

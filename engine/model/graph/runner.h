@@ -37,6 +37,7 @@ class Runner {
   int batch_;
   Device device_;
   Slot output_;
+  bool predicts_tokens_;
   std::vector<at::Tensor> constants_;  // By slot.
   std::vector<Step> steps_;
   std::vector<std::size_t> step_of_layer_;

@@ -3,6 +3,7 @@
 #include "engine/common/zip_archive.h"
 #include "engine/model/import/exported_graph.h"
 #include "engine/model/import/outputs.h"
+#include "engine/model/import/token_program.h"
 
 namespace abft {
 namespace {
@@ -69,18 +70,37 @@ class Package {
   std::string root_;
 };
 
-// The weight behind each input of the graph, with "" for the images.
-std::vector<std::string> input_names(const Json& signature) {
-  std::vector<std::string> names;
+// What one input of the graph gets.
+struct Input {
+  enum class Kind : std::uint8_t { weight, samples, constant, attention_mask, token_types };
+
+  Kind kind;
+  std::string name;  // Of the weight or the argument.
+};
+
+Input::Kind kind_of_argument(const std::string& name) {
+  if (name == "attention_mask") return Input::Kind::attention_mask;
+  return name == "token_type_ids" ? Input::Kind::token_types : Input::Kind::samples;
+}
+
+std::vector<Input> inputs_in(const Json& signature) {
+  std::vector<Input> inputs;
   for (const Json& spec : signature.at("input_specs")) {
     const std::string kind = spec.begin().key();
-    if (kind == "constant_input")
-      throw InputError("takes arguments beside the images. Export a module whose forward takes only them.");
-    names.push_back(kind == "user_input" ? "" : spec.front().at(kind + "_name").get<std::string>());
+    if (kind == "constant_input") {
+      inputs.push_back({Input::Kind::constant});  // The graph has its value built in.
+    } else if (kind == "user_input") {
+      const std::string name = spec.front().at("arg").value("as_tensor", Json::object()).value("name", "");
+      inputs.push_back({kind_of_argument(name), name});
+    } else {
+      inputs.push_back({Input::Kind::weight, spec.front().at(kind + "_name")});
+    }
   }
-  if (std::ranges::count(names, "") != 1)
-    throw InputError("does not take exactly one input. Export a module whose forward takes only the images.");
-  return names;
+  if (std::ranges::count(inputs, Input::Kind::samples, &Input::kind) != 1)
+    throw InputError(
+        "does not take exactly one input. Export a module whose forward takes only the images or the token "
+        "ids.");
+  return inputs;
 }
 
 // The keys of a dictionary, or the fields of a dataclass or a named tuple. Anything else has none.
@@ -134,10 +154,12 @@ Program import_exported_program(const Path& path) {
 
   Json module = std::move(package.json("models/model.json").at("graph_module"));
   const auto graph = std::make_shared<const Json>(std::move(module.at("graph")));
-  const std::vector<std::string> names = input_names(module.at("signature"));
-  const Json& input = graph->at("inputs").at(std::ranges::find(names, "") - names.begin());
-  const Json& sizes =
-      graph->at("tensor_values").at(input.at("as_tensor").at("name").get<std::string>()).at("sizes");
+  const std::vector<Input> inputs = inputs_in(module.at("signature"));
+  const auto facts_of = [graph](const Input& input) -> const Json& {
+    return graph->at("tensor_values").at(input.name);
+  };
+  const Json& of_samples = facts_of(*std::ranges::find(inputs, Input::Kind::samples, &Input::kind));
+  const Json& sizes = of_samples.at("sizes");
   std::vector<std::int64_t> shape = sizes_in(sizes);
   // Images keep the size that they were exported with.
   for (std::size_t axis = 0; axis < (shape.size() == 4 ? 1 : shape.size()); ++axis) {
@@ -145,11 +167,29 @@ Program import_exported_program(const Path& path) {
   }
   state_input(program, shape);
   const std::map<std::size_t, OutputPath> paths = user_outputs(module);
-  const auto run = [graph, names, paths](const Program& self, const at::Tensor& images) {
-    std::vector<c10::IValue> inputs;
-    inputs.reserve(names.size());
-    for (const std::string& name : names) inputs.emplace_back(name.empty() ? images : self.weights.at(name));
-    const std::vector<c10::IValue> values = run_exported_graph(*graph, inputs, images.device());
+  const at::ScalarType type = exported_type(of_samples.at("dtype"));
+  const bool takes_tokens = shape.size() == 2 && (type == at::kLong || type == at::kInt);
+  const auto value_of = [=](const Input& input, const Program& self,
+                            const at::Tensor& samples) -> c10::IValue {
+    if (input.kind == Input::Kind::weight) return self.weights.at(input.name);
+    if (input.kind == Input::Kind::constant) return {};
+    if (!takes_tokens && input.kind == Input::Kind::samples) return samples;
+    if (!takes_tokens)
+      throw InputError("takes " + input.name + " beside the images. Export a module that takes only those.");
+    const at::TensorOptions options = samples.options().dtype(exported_type(facts_of(input).at("dtype")));
+    if (input.kind == Input::Kind::token_types) return at::zeros(samples.sizes(), options);
+    // Padding goes in as token 0, and what lies below it as further tokens, which shows whether they matter.
+    if (input.kind == Input::Kind::samples)
+      return at::where(samples < 0, TextInput::kPadding - samples, samples).to(options.dtype());
+    // A window has no padding, and a mask that is the same for all is then worked out once.
+    const bool is_window = self.card.text && self.card.text->predicts_tokens();
+    return is_window ? at::ones(samples.sizes(), options) : samples.ge(0).to(options.dtype());
+  };
+  const auto run = [=](const Program& self, const at::Tensor& images) {
+    std::vector<c10::IValue> given;
+    given.reserve(inputs.size());
+    for (const Input& input : inputs) given.push_back(value_of(input, self, images));
+    const std::vector<c10::IValue> values = run_exported_graph(*graph, given, images.device());
     std::vector<Output> outputs;
     for (const auto& [place, output_path] : paths) {
       if (values.at(place).isTensor()) outputs.push_back({output_path, values[place].toTensor()});
@@ -157,6 +197,7 @@ Program import_exported_program(const Path& path) {
     return outputs;
   };
   program.forward = logits_among(run, paths.size() > 1);
+  if (takes_tokens) take_as_text_model(program);
   return program;
 }
 

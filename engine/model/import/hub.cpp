@@ -10,6 +10,7 @@
 #include "engine/common/error.h"
 #include "engine/common/json.h"
 #include "engine/common/text.h"
+#include "engine/model/card_readers.h"
 #include "engine/model/import/hub_request.h"
 #include "engine/model/import/weight_files.h"
 
@@ -104,11 +105,18 @@ class Repository {
   const Monitor& monitor_;
 };
 
+void fetch_tokenizer(Repository& repository) {
+  if (!repository.fetch("tokenizer.json") && repository.fetch("vocab.txt"))
+    repository.fetch("tokenizer_config.json");
+}
+
 void fetch_model(Repository& repository, const std::function<void(const Path&)>& check_configs) {
   repository.fetch("config.json");
   const Json config = read_json(repository.snapshot() / "config.json");
-  if (config.contains("model_type") && !config.contains("architecture") &&
-      !repository.fetch("preprocessor_config.json"))
+  if (within("config.json", [&] { return read_text_model(config); }))
+    fetch_tokenizer(repository);
+  else if (config.contains("model_type") && !config.contains("architecture") &&
+           !repository.fetch("preprocessor_config.json"))
     repository.fetch("processor_config.json");
   if (!repository.holds(weights_in(repository.snapshot()).filename())) {
     check_configs(repository.snapshot());
@@ -125,10 +133,8 @@ void fetch_model(Repository& repository, const std::function<void(const Path&)>&
   }
 }
 
-}  // namespace
-
-Path fetch_from_hub(const std::string& name, const Monitor& monitor,
-                    const std::function<void(const Path&)>& check_configs) {
+Path snapshot_after(const std::string& name, const Monitor& monitor,
+                    const std::function<void(Repository&)>& fetch) {
   std::smatch match;
   const std::string word = R"(\w[\w.-]{0,99})";
   if (!std::regex_match(name, match, std::regex(fmt::format("({0}/{0})(?:@({0}(?:/{0}){{0,3}}))?", word))))
@@ -139,9 +145,24 @@ Path fetch_from_hub(const std::string& name, const Monitor& monitor,
   Path last;
   for (int commits = 0; commits < kMostCommits && last != repository.snapshot(); ++commits) {
     last = repository.snapshot();
-    fetch_model(repository, check_configs);
+    fetch(repository);
   }
   return repository.snapshot();
+}
+
+}  // namespace
+
+Path fetch_from_hub(const std::string& name, const Monitor& monitor,
+                    const std::function<void(const Path&)>& check_configs) {
+  return snapshot_after(name, monitor,
+                        [&](Repository& repository) { fetch_model(repository, check_configs); });
+}
+
+Path fetch_tokenizer_from_hub(const std::string& name, const Monitor& monitor) {
+  return snapshot_after(name, monitor, [](Repository& repository) {
+    repository.fetch("config.json");  // Its absence tells a wrong name.
+    fetch_tokenizer(repository);
+  });
 }
 
 }  // namespace abft

@@ -11,4 +11,7 @@ namespace abft {
 Path fetch_from_hub(const std::string& name, const Monitor& monitor,
                     const std::function<void(const Path&)>& check_configs);
 
+// Likewise, with only the files of its tokenizer.
+Path fetch_tokenizer_from_hub(const std::string& name, const Monitor& monitor);
+
 }  // namespace abft

@@ -98,4 +98,17 @@ ModelFile locate_model(const std::string& name, const Monitor& monitor,
   return {paths, format, card_in(path.parent_path(), format)};
 }
 
+Path locate_tokenizer(const std::string& named, const ModelFile& model, const Monitor& monitor) {
+  Path place = named.empty() ? fs::absolute(model.paths.front()).parent_path() : Path(named);
+  if (named.starts_with("hf:"))
+    place = within("--tokenizer", [&] { return fetch_tokenizer_from_hub(named.substr(3), monitor); });
+  if (!fs::is_directory(place)) return place;
+  for (const char* file : {"tokenizer.json", "vocab.txt"}) {
+    if (fs::exists(place / file)) return place / file;
+  }
+  throw InputError("takes text, but " + (named.empty() ? "its folder" : printable(named)) +
+                   " has no tokenizer.json. Save its tokenizer there, or give --tokenizer with a folder or "
+                   "hf:OWNER/NAME.");
+}
+
 }  // namespace abft

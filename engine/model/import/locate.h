@@ -22,4 +22,7 @@ bool looks_like_model(const Path& path);
 ModelFile locate_model(const std::string& name, const Monitor& monitor,
                        const std::function<void(const Card&)>& check_card = {});
 
+// The tokenizer's file: that of `named`, which is a path or a hub name, or else the one beside the model.
+Path locate_tokenizer(const std::string& named, const ModelFile& model, const Monitor& monitor);
+
 }  // namespace abft

@@ -81,7 +81,7 @@ std::size_t place_of_logits(std::vector<Candidate> left, const Card& card) {
     if (!kept.empty()) left = kept;
   };
   using Each = const Candidate&;
-  prefer([](Each each) { return each.width > 0; });
+  if (!card.text) prefer([](Each each) { return each.width > 0; });
   prefer([](Each each) { return !is_called(each, "aux|feat|embed|hidden|latent|pooler|attention|loss"); });
   prefer([](Each each) { return is_called(each, "(^|\\.)logits?$"); });
   prefer([&](Each each) { return each.width == card.classes.count; });
@@ -105,7 +105,7 @@ Program::Forward logits_among(Run run, bool may_be_several) {
     if (places->empty()) {
       const auto candidates = candidates_in(outputs, images.size(0), lineage ? &*lineage : nullptr);
       const bool has_rows = std::ranges::any_of(candidates, &Candidate::width);
-      if (self.card.head.empty() && (self.card.compares_outputs || !has_rows))
+      if (self.card.head.empty() && (self.card.compares_outputs || (!has_rows && !self.card.text)))
         *places = places_of_all(outputs, images.size(0));
       if (places->empty()) *places = {place_of_logits(candidates, self.card)};
     }

@@ -4,7 +4,6 @@
 #include "engine/common/text.h"
 #include "engine/common/workers.h"
 #include "engine/model/torch_scope.h"
-#include "kernels/cpu/huge_pages.h"
 
 namespace abft {
 namespace {
@@ -32,10 +31,10 @@ at::Tensor read_tensor(const InputFile& file, std::uint64_t data_start, const Js
   for (const std::uint32_t side : shape) bytes *= side;
   if (begin > end || bytes != static_cast<double>(end - begin))
     throw InputError("has a size that does not fit its shape. Save the file again.");
-  const at::Tensor tensor = at::empty(std::vector<std::int64_t>(shape.begin(), shape.end()), type);
-  prefer_huge_pages(tensor.data_ptr(), tensor.nbytes());
+  const at::Tensor tensor = large_tensor(std::vector<std::int64_t>(shape.begin(), shape.end()), type);
   file.read(data_start + begin, tensor.data_ptr(), end - begin);
-  return as_fp32(tensor);
+  return type == at::kFloat || type == at::kLong ? tensor
+                                                 : large_tensor(tensor.sizes(), at::kFloat).copy_(tensor);
 }
 
 }  // namespace
@@ -50,7 +49,9 @@ NamedTensors read_safetensors(const Path& path) {
   NamedTensors tensors;
   std::vector<NamedTensors::value_type*> places;
   for (const auto& item : header.items()) {
-    if (item.key() != "__metadata__") places.push_back(&*tensors.try_emplace(item.key()).first);
+    // Old checkpoints of GPT-2 keep its causal mask under this name, in any type.
+    const bool is_mask = item.key().ends_with(".attn.bias");
+    if (item.key() != "__metadata__" && !is_mask) places.push_back(&*tensors.try_emplace(item.key()).first);
   }
   std::atomic<std::uint64_t> values = 0;
   parallel_for(std::ssize(places), available_threads(), [&](std::int64_t index) {

@@ -4,7 +4,7 @@
 
 #include "engine/model/model_info.h"
 
-// Groups a network's layers for a diagram, so that a block that repeats is drawn once.
+// Groups a network's layers by the blocks that repeat, so that those are drawn, set and reported together.
 namespace abft {
 
 // Consecutive numbered modules that have the same layers, such as blocks.0 to blocks.11. A layer that is in
@@ -22,5 +22,14 @@ struct RepeatedBlock {
 
 // In the order in which they run. Repeats also have the same shapes.
 std::vector<RepeatedBlock> repeated_blocks(std::span<const Layer> layers);
+
+// The layers that do one job in each repeat of a block, such as all `mlp.down_proj`.
+struct LayerRole {
+  std::string name;  // Where other blocks have such a role too, it starts with the block's family.
+  std::vector<int> layers;
+};
+
+// A layer that does not repeat is a role by itself.
+std::vector<LayerRole> roles_of(std::span<const Layer> layers);
 
 }  // namespace abft

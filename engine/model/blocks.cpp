@@ -1,4 +1,4 @@
-#include "engine/figure/blocks.h"
+#include "engine/model/blocks.h"
 
 #include <algorithm>
 #include <ranges>
@@ -46,6 +46,25 @@ std::vector<RepeatedBlock> repeated_blocks(std::span<const Layer> layers) {
         : blocks.push_back(std::move(module));
   }
   return blocks;
+}
+
+std::vector<LayerRole> roles_of(std::span<const Layer> layers) {
+  const std::vector<RepeatedBlock> blocks = repeated_blocks(layers);
+  const auto is_repeated = [](const RepeatedBlock& block) { return block.numbers.size() > 1; };
+  const bool has_one_stack = std::ranges::count_if(blocks, is_repeated) == 1;
+  std::vector<LayerRole> roles;
+  for (const RepeatedBlock& block : blocks) {
+    for (std::size_t role = 0; role < block.roles.size(); ++role) {
+      const std::string& own = block.roles[role];
+      LayerRole& added = roles.emplace_back(!is_repeated(block) ? layers[block.layer(0, role)].name
+                                            : has_one_stack && !own.empty()
+                                                ? own
+                                                : block.family + '*' + (own.empty() ? "" : '.' + own));
+      for (std::size_t repeat = 0; repeat < block.numbers.size(); ++repeat)
+        added.layers.push_back(block.layer(repeat, role));
+    }
+  }
+  return roles;
 }
 
 }  // namespace abft
