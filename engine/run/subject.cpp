@@ -32,6 +32,7 @@ Provenance Subject::provenance(const Selection& selection) const {
   ModelSource source = info().source;
   source.name = portable_name(source.name);
   if (source.names_classes_in_a_file()) source.classes = portable_name(source.classes);
+  if (!source.tokenizer.empty()) source.tokenizer = portable_name(source.tokenizer);
   return {source, info().sha256, portable_name(data->name), selection};
 }
 

@@ -1,6 +1,7 @@
 #include "ui/runs/runs_page.h"
 
 #include "engine/common/revision.h"
+#include "engine/common/text.h"
 #include "ui/plots/curve_plot.h"
 #include "ui/plots/figure_dialog.h"
 #include "ui/plots/legend.h"

@@ -7,6 +7,7 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/model/graph/cpu_operators.h"
+#include "engine/model/graph/text_graph.h"
 #include "engine/model/graph/tracer.h"
 
 namespace abft {
@@ -19,7 +20,7 @@ int preferred_batch(const Card& card, Device device) {
   const ImageSize& size = card.preprocessing.size;
   unsigned places = on_gpu ? 1 << 21 : 1 << 14;
   if (card.text && card.text->form == TextInput::Form::own_lengths) return 1;
-  if (card.text) places = on_gpu ? 1 << 12 : 1 << 6;
+  if (card.text) places = on_gpu ? 1 << 10 : 1 << 6;
   return static_cast<int>(std::bit_floor(std::clamp(places / (size.height * size.width), 1U, most)));
 }
 
@@ -30,17 +31,6 @@ at::Tensor noise(int batch, const Card& card, std::uint64_t seed) {
   if (!card.text) return at::randn(sizes, random);
   const auto tokens = static_cast<std::int64_t>(card.text->tokenizer->size());
   return at::randint(card.text->vocabulary > 0 ? card.text->vocabulary : tokens, sizes, random, at::kFloat);
-}
-
-void mark_as_text(Graph& graph, const TextInput& text) {
-  graph.predicts_tokens = text.predicts_tokens();
-  for (Node& node : graph.nodes) {
-    auto* gemm = std::get_if<GemmNode>(&node.work);
-    if (!gemm) continue;
-    gemm->is_of_text = true;
-    // The head of a classifier sees only one token.
-    gemm->varies = text.form == TextInput::Form::own_lengths && gemm->x_sizes.size() > 2;
-  }
 }
 
 // Round-off may tip a quantiser over to its next code, and all later ones then differ by a step.
@@ -109,7 +99,7 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   remove_unused_nodes(graph);
   name_sites(graph);
   fuse_into_sites(graph);
-  if (card.text) mark_as_text(graph, *card.text);
+  if (card.text) fit_to_text(graph, *card.text);
   if (graph.predicts_tokens && program.built_in && device != Device::cuda) use_cpu_operators(graph);
   std::vector<Uncovered> uncovered = graph.uncovered;
   const bool is_probability = ends_in_sigmoid(graph);

@@ -190,22 +190,6 @@ class Lowering {
   const Stack& stack_;
 };
 
-// A mask that is added would let Inf and NaN through from scores that it is meant to hide, so those are
-// overwritten.
-bool lower_additive_mask(Tracer& tracer, const c10::OperatorHandle& op, Stack& stack) {
-  constexpr double kHides = -1e30;
-  if (op.operator_name() != c10::OperatorName("aten::add", "Tensor") || !stack[2].toScalar().equal(1))
-    return false;
-  const at::Tensor mask = stack[1].toTensor();
-  if (!tracer.varies(stack[0]) || tracer.varies(mask) || !mask.is_floating_point() || mask.dim() < 2)
-    return false;
-  const at::Tensor hidden = mask.le(kHides);
-  if (!hidden.any().item<bool>()) return false;
-  tracer.record(op, stack);
-  stack = {at::where(hidden, mask, stack.front().toTensor())};
-  return true;
-}
-
 // PyTorch defines these in terms of the operators below.
 bool decomposes(const c10::OperatorHandle& op) {
   static const std::set<std::string_view> kNames{"aten::conv1d",
@@ -249,7 +233,7 @@ bool lower(Tracer& tracer, const c10::OperatorHandle& op, Stack& stack) {
     return true;
   }
   const auto rule = kRules.find(op.operator_name().name);
-  if (rule == kRules.end()) return lower_additive_mask(tracer, op, stack);
+  if (rule == kRules.end()) return false;
   const Lowering lowering(tracer, op, stack);
   const auto is_fp32 = [](const c10::IValue& value) {
     return !value.isTensor() || value.toTensor().scalar_type() == at::kFloat;
