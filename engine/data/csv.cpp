@@ -24,6 +24,7 @@ std::string CsvReader::next_cell() {
   while (text_.starts_with(' ')) text_.remove_prefix(1);
   std::string cell = quotes_ == Quotes::enclose && text_.starts_with('"') ? quoted_part() : "";
   const std::size_t end = std::min(text_.find_first_of(std::string{separator_, '\r', '\n'}), text_.size());
+  met_stray_quotes_ |= !cell.empty() && !trim(text_.substr(0, end)).empty();
   cell += text_.substr(0, end);
   text_.remove_prefix(end);
   return std::string(trim(cell));

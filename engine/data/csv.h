@@ -26,6 +26,9 @@ class CsvReader {
   // False at the end.
   bool next(Row& row);
 
+  // Whether a cell so far went on after its closing quote.
+  bool met_stray_quotes() const { return met_stray_quotes_; }
+
  private:
   std::string next_cell();
   std::string quoted_part();
@@ -34,6 +37,7 @@ class CsvReader {
   char separator_;
   Quotes quotes_;
   int line_ = 1;
+  bool met_stray_quotes_ = false;
 };
 
 }  // namespace abft

@@ -29,6 +29,7 @@ struct Reading {
   int fitting = 0;
   int misfits = 0;
   int first_misfit = 0;
+  bool has_stray_quotes = false;
 
   CsvReader reader(std::string_view text) const { return {text, separator, quotes}; }
 };
@@ -46,6 +47,7 @@ Reading try_reading(std::string_view text, char separator, CsvReader::Quotes quo
   std::map<std::size_t, int> rows_by_width;
   CsvReader reader = reading.reader(text);
   for (Row row; reader.next(row);) ++rows_by_width[widths.emplace_back(row.line, width_of(row)).second];
+  reading.has_stray_quotes = reader.met_stray_quotes();
   if (widths.empty()) throw InputError("has no text. Give at least one row.");
   reading.width = std::ranges::max_element(rows_by_width, {}, [](const auto& entry) {
                     return std::pair(entry.second, entry.first);
@@ -65,7 +67,7 @@ Reading best_reading(std::string_view text, char separator) {
   const Reading quoted = try_reading(text, separator, CsvReader::Quotes::enclose);
   const Reading literal = try_reading(text, separator, CsvReader::Quotes::literal);
   const auto merit = [](const Reading& one) {
-    return std::tuple(one.width > 1, one.misfits == 0, one.fitting);
+    return std::tuple(one.width > 1, one.misfits == 0, one.fitting, !one.has_stray_quotes);
   };
   return merit(literal) > merit(quoted) ? literal : quoted;
 }

@@ -1,5 +1,7 @@
 #include "engine/measures/measures.h"
 
+#include "engine/model/token_summary.h"
+
 namespace abft {
 namespace {
 
@@ -17,9 +19,7 @@ Estimate mean_of_graded(const Measure& measure, const Scores& scores, int trials
   Estimate mean = (is_difference ? graded_difference : graded_mean)(scores, steps);
   if (measure.scale == Scale::plain || measure.scale == Scale::exponential)
     mean.low = std::max(mean.low, 0.0);
-  // This keeps a perplexity within a double.
-  constexpr double kHighestMean = 700;
-  mean.high = std::min(mean.high, kHighestMean);
+  mean.high = std::min<double>(mean.high, TokenSummary::kWorstLoss);
   return mean;
 }
 

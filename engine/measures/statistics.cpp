@@ -75,14 +75,20 @@ Estimate graded_mean(const Scores& scores, double steps) {
 }
 
 Estimate graded_difference(const Scores& differences, double steps) {
-  Estimate estimate = graded_mean(differences, steps);
-  if (!estimate.has_interval() || differences.squares == 0) return estimate;
+  // Samples that all lost nothing still leave room for one that loses so much. Faults gain no more than this.
+  constexpr double kSmallAmount = 0.02;
+  const Estimate student = graded_mean(differences, steps);
+  if (!student.has_interval()) return student;
   const auto moments = moments_of(differences, steps);
   const auto [count, sum, squares] = moments;
-  const double variance = widened_variance(moments);
-  const double amount = squares / std::max(sum, std::sqrt(squares));
-  estimate.high = (sum + amount + kZ * std::sqrt(variance + amount * amount)) / count;
-  return estimate;
+  // The largest amount so far is about three times the typical one, and at most the root of all squares.
+  const double amount =
+      std::max(kSmallAmount, squares > 0 ? squares / std::max(sum / 3, std::sqrt(squares)) : 0);
+  const double variance = widened_variance(moments) + amount * amount;
+  const double added = std::max(sum, 0.0) + amount;
+  const double high = std::max(gamma_quantile(added, variance, 0.975), added + kZ * std::sqrt(variance));
+  return {student.value, std::max(student.low, std::min(student.value, 0.0) - kSmallAmount),
+          (std::min(sum, 0.0) + high) / count};
 }
 
 Estimate graded_proportion(const Scores& scores, double steps) {

@@ -1,5 +1,7 @@
 #include "engine/model/model.h"
 
+#include <malloc.h>
+
 #include <future>
 #include <numeric>
 
@@ -186,6 +188,8 @@ std::shared_ptr<const Model> ImportedModel::make_ready(Device device, const Data
     Compiled compiled = card.text ? compile_for_text(program, *card.text, data, chosen.device, monitor)
                                   : compile_for_data(program, file.format == ModelFormat::torchscript, data,
                                                      chosen.device, info.notes, monitor);
+    // Converting and tracing a language model leaves half its size in the allocator.
+    if (card.text) malloc_trim(0);
     info.input = card.preprocessing.size;
     info.preprocessing = card.preprocessing;
     info.text = card.text;

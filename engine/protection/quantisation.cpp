@@ -53,6 +53,12 @@ std::vector<int> smoothing_shifts_for(std::span<const float> largest_weights,
   std::vector<int> shifts(largest_weights.size());
   std::ranges::transform(largest_weights, largest_inputs, shifts.begin(),
                          [&](double weight, double input) { return std::lround(shift_for(weight, input)); });
+  // A channel that only the first token uses looks unused, and its weights must not be shifted down to
+  // nothing.
+  std::vector<int> sorted = shifts;
+  const auto middle = sorted.begin() + std::ssize(sorted) / 2;
+  std::ranges::nth_element(sorted, middle);
+  for (int& shift : shifts) shift = std::max(shift, *middle - 1);
   return shifts;
 }
 

@@ -29,6 +29,12 @@ Selection within_data(Selection selection, const Subject& subject) {
   return selection;
 }
 
+// A long window's logits come out of the same budget.
+std::size_t bytes_for_products(const MemoryBudget& budget, const ModelInfo& model, std::size_t threads) {
+  const std::size_t logits = model.predicts_tokens() ? 3 * sizeof(float) * model.outputs * threads / 2 : 0;
+  return budget.products - std::min(budget.products, logits);
+}
+
 }  // namespace
 
 void Evaluator::check_answers_fit() const {
@@ -196,8 +202,10 @@ void Evaluator::run(std::span<Point* const> points, Index batches, const Monitor
     const auto [batch, trial, which] = schedule[item];
     Point& point = *points[which];
     std::unique_lock lock(mutex);
-    Underway& its =
-        underway.try_emplace(batch, options_.memory.products / schedule.side_by_side()).first->second;
+    Underway& its = underway
+                        .try_emplace(batch, bytes_for_products(options_.memory, subject_.info(), threads_) /
+                                                schedule.side_by_side())
+                        .first->second;
     if (!point.totals.has(batch, trial) && !std::ranges::all_of(points.subspan(1), met_margin)) {
       lock.unlock();
       const Stopwatch watch;

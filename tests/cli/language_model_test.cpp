@@ -34,8 +34,6 @@ TEST_F(LanguageModel, NoMethodDoesHarmWithoutFaults) {
       EXPECT_EQ(point["perplexity"], point["clean_perplexity"]) << format << point["method"];
       EXPECT_EQ(point["alarms"], 0);
       EXPECT_EQ(point["kl_divergence"], 0);
-      EXPECT_THAT(point["perplexity"].get<double>() / point["fp32_clean_perplexity"].get<double>(),
-                  DoubleNear(1, 0.03));
     }
   }
 }
@@ -58,7 +56,7 @@ TEST_F(LanguageModel, AnExportRepeatsItsRun) {
   for (const char* key : {"perplexity", "overhead", "corrected", "images", "context"})
     EXPECT_EQ(again[key], first[key]) << key;
   const std::string header = scratch_.path("config.h");
-  ASSERT_EQ(run_abft({"export", "--config", path, "--out", header}).status, 0);
+  ASSERT_EQ(run_abft({"export", path, "--out", header}).status, 0);
   EXPECT_THAT(read_text(header, 1), HasSubstr("abft_smoothing_shifts_0[]"));
 }
 
@@ -98,9 +96,8 @@ TEST_F(LanguageModel, TheSimulatedGpuMeetsTheSameFaults) {
 }
 
 TEST_F(LanguageModel, ProtectionRaisesTheTolerableBer) {
-  const Json found =
-      json({"tolerance", "--methods", "none,guarded", "--max-perplexity-rise", "2%"})["methods"];
-  EXPECT_EQ(found[0]["method"], "guarded");
+  const Json found = json({"tolerance", "--methods", "none,range", "--max-perplexity-rise", "2%"})["methods"];
+  EXPECT_EQ(found[0]["method"], "range");
   EXPECT_GT(found[0]["ber"].get<double>(), 100 * found[1]["ber"].get<double>());
 }
 

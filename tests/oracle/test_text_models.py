@@ -262,6 +262,15 @@ def test_a_published_model_gets_transformers_perplexity(name, tokens, perplexity
 
 
 @needs_shared
+def test_int8_keeps_a_published_models_perplexity():
+    """With one static scale for each layer's inputs, it would be several times as high."""
+    words = "--model", "hf:distilbert/distilgpt2", "--data", TEXTS / "wiki.test.raw", "--context", 32
+    result = abft("eval", *words, "--samples", 16, "--ber", 0, "--format", "int8", "--method", "range")
+    assert result["perplexity"] < 1.1 * result["fp32_clean_perplexity"]
+    assert result["perplexity_rise"] == 0
+
+
+@needs_shared
 def test_a_published_classifier_gets_transformers_accuracy():
     model = "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     result = abft(

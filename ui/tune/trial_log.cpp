@@ -28,7 +28,8 @@ std::optional<std::size_t> TrialLog::best() const {
 }
 
 std::string TrialLog::title_of_deciding_figure() const {
-  const bool has_perplexity = !contents_.trials.empty() && contents_.trials.front().perplexity;
+  const bool has_perplexity = contents_.goal.limit == Limit::perplexity_rise ||
+                              (!contents_.trials.empty() && contents_.trials.front().perplexity);
   if (deciding_figure() == Limit::sdc_rate) return "SDC rate (%)";
   return has_perplexity                         ? "Perplexity rise (%)"
          : deciding_figure() == Limit::accuracy ? "Accuracy (%)"

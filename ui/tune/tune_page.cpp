@@ -234,7 +234,7 @@ void TunePage::show_study() {
     opened_.reset();
     samples_->setValue(
         static_cast<int>(std::min(usual_trial_samples(*subject.task), subject.data->size / 2)));
-    return log_.show({});
+    return log_.show({.goal = {.limit = limit_for(subject.task->info(), Limit::drop)}});
   }
   const SavedStudy& study = opened_->study;
   kind_->setCurrentIndex(kind_->findData(static_cast<int>(study.goal.limit)));

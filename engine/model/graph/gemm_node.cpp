@@ -1,5 +1,7 @@
 #include "engine/model/graph/gemm_node.h"
 
+#include <malloc.h>
+
 #include "engine/common/error.h"
 #include "engine/model/torch_scope.h"
 
@@ -19,10 +21,19 @@ bool has_a_leading_step(const at::Tensor& matrices) {
   return dense_along(2, 1) || dense_along(1, 2);
 }
 
-// The allocator maps the largest anew each time, and reuses the others.
+// The allocator maps the largest anew each time, and their page faults would take a sixth of a long window's
+// pass.
 at::Tensor output_tensor(at::IntArrayRef sizes) {
   constexpr Index kMappedValues = 8 << 20;
-  return c10::multiply_integers(sizes) >= kMappedValues ? large_tensor(sizes, at::kFloat) : at::empty(sizes);
+  const Index values = c10::multiply_integers(sizes);
+  if (values < kMappedValues) return at::empty(sizes);
+  thread_local at::Tensor reused;
+  if (!reused.defined() || reused.numel() < values || reused.storage().use_count() > 1) {
+    reused.reset();
+    malloc_trim(0);  // Memory is about to peak, and the heap has holes of hundreds of MiB by then.
+    reused = large_tensor({values}, at::kFloat);
+  }
+  return reused.narrow(0, 0, values).view(sizes);
 }
 
 // A fault leaves the tokens before it as they were, so passes share their products in stretches of tokens.

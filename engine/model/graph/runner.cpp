@@ -47,7 +47,7 @@ class Runner::Execution {
   PassResult run() {
     PassResult result;
     const int start = pass_.from.layer;
-    if (runner_.device_ != Device::cpu) prepare_weights();
+    if (runner_.device_ != Device::cpu || runner_.predicts_tokens_) prepare_weights();
     for (const Step& step : std::span(runner_.steps_)
                                 .subspan(start == Activations::kInput ? 0 : runner_.step_of_layer_[start])) {
       if (const auto* call = std::get_if<Call>(&step.work)) {
@@ -103,7 +103,8 @@ class Runner::Execution {
                          std::span(result.answers).subspan(row * size, size));
   }
 
-  // Weights are rounded and summed once, before the first batch that needs them.
+  // Weights are rounded and summed once, before the first batch that needs them. Among large activations,
+  // those lasting allocations would fragment the heap.
   void prepare_weights() const {
     for (const LayerAction& action : pass_.actions) {
       const GemmKernel& kernel = runner_.kernel_of(action.layer);
@@ -258,11 +259,14 @@ class Runner::Execution {
       y = y.slice(1, apart);
     }
     // A softmax ignores what all logits of a token share, which in GPT-2 is ten times their spread.
-    const at::Tensor spread = apart > 0 ? y - y.mean(-1, true) : y;
+    const auto squares_about_means = [&] {
+      const auto by_token = [](const at::Tensor& roots) { return roots.to(at::kDouble).square().sum(); };
+      return by_token(at::linalg_vector_norm(y, 2, -1)) - by_token(y.mean(-1)) * y.size(-1);
+    };
     moments_.doubles(index).copy_(
-        at::stack({at::full({}, y.numel(), y.options().dtype(at::kDouble)), spread.sum(),
-                   (apart > 0 ? spread.square_() : spread.square()).sum(), y.amin(), y.amax(), w.amin(),
-                   w.amax(), x.amin(), x.amax(), first.amin(), first.amax()}));
+        at::stack({at::full({}, y.numel(), y.options().dtype(at::kDouble)),
+                   apart > 0 ? nothing.sum() : y.sum(), apart > 0 ? squares_about_means() : y.square().sum(),
+                   y.amin(), y.amax(), w.amin(), w.amax(), x.amin(), x.amax(), first.amin(), first.amax()}));
     if (!has_tokens) return;
     const at::Tensor peaks = x.slice(1, apart).abs().amax({0, 1}).cpu();
     input_peaks_.resize(pass_.actions.size());
