@@ -23,12 +23,12 @@ constexpr hn::CappedTag<float, 16> kFloats;
 using Floats = hn::Vec<hn::CappedTag<float, 16>>;
 
 constexpr Index kLanes = hn::MaxLanes(kFloats);
-constexpr Index kVectors = kLanes < 4 ? 4 : 2;
-constexpr Index kPanel = kVectors * kLanes;  // Tokens.
-constexpr Index kRowsTogether = 6;           // Their sums with one panel stay in registers.
-constexpr Index kRowsInBand = 96;            // Their sums with all panels stay in the cache.
-constexpr Index kMostTokens = 256;           // In one trip through W.
-constexpr Index kValuesInCache = 49152;      // Of X, while a band goes by.
+constexpr Index kVectors = kLanes < 4 ? 4 : 3;
+constexpr Index kPanel = kVectors * kLanes;           // Tokens.
+constexpr Index kRowsTogether = kLanes < 16 ? 4 : 8;  // Their sums with one panel stay in registers.
+constexpr Index kRowsInBand = 96;                     // Their sums with all panels stay in the cache.
+constexpr Index kMostTokens = 256;                    // In one trip through W.
+constexpr Index kValuesInCache = 49152;               // Of X, while a band goes by.
 constexpr Index kLine = 16;
 
 using Rows = std::array<const float*, kRowsTogether>;
@@ -37,21 +37,21 @@ using Rows = std::array<const float*, kRowsTogether>;
 template <int Vectors>
 HWY_INLINE void add_products(const Rows& w, const float* panel, Index channels, float* sums) {
   std::array<Floats, kRowsTogether * Vectors> held;
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (Index sum = 0; sum < kRowsTogether * Vectors; ++sum)
     held[sum] = hn::Load(kFloats, sums + sum / Vectors * kPanel + sum % Vectors * kLanes);
   // Unrolled, this loop makes the compiler spill a sum.
 #pragma GCC unroll 1
-  for (Index channel = 0; channel < channels; ++channel) {
+  for (Index channel = 0; channel < channels; ++channel, panel += kPanel) {
     std::array<Floats, Vectors> tokens;
-#pragma GCC unroll 2
+#pragma GCC unroll 4
     for (Index vector = 0; vector < Vectors; ++vector)
-      tokens[vector] = hn::Load(kFloats, panel + channel * kPanel + vector * kLanes);
-#pragma GCC unroll 12
+      tokens[vector] = hn::Load(kFloats, panel + vector * kLanes);
+#pragma GCC unroll 24
     for (Index sum = 0; sum < kRowsTogether * Vectors; ++sum)
       held[sum] = hn::MulAdd(hn::Set(kFloats, w[sum / Vectors][channel]), tokens[sum % Vectors], held[sum]);
   }
-#pragma GCC unroll 12
+#pragma GCC unroll 24
   for (Index sum = 0; sum < kRowsTogether * Vectors; ++sum)
     hn::Store(held[sum], kFloats, sums + sum / Vectors * kPanel + sum % Vectors * kLanes);
 }
@@ -135,11 +135,24 @@ HWY_FLATTEN void multiply_band(const float* w, Index rows, Index k, const float*
       Rows together;
       for (Index place = 0; place < kRowsTogether; ++place)
         together[place] = w + std::min(row + place, rows - 1) * k + start;
+      // With many tokens, the stretches of W are too short for the processor to foresee, so each panel
+      // fetches some of the next.
+      const float* next = w + (row + kRowsTogether < rows ? (row + kRowsTogether) * k + start
+                               : start + step < k         ? start + step
+                                                          : rows * k);
       for (Index panel = 0; panel < count; ++panel) {
+        for (Index channel = panel * kLine; count > 2 && channel < step; channel += count * kLine) {
+#pragma GCC unroll 8
+          for (Index place = 0; place < kRowsTogether; ++place)
+            __builtin_prefetch(next + place * k + channel, 0, 2);
+        }
         const float* of_x = panels + (panel * k + start) * kPanel;
         float* own = sums + (panel * kRowsInBand + row) * kPanel;
-        if (tokens - panel * kPanel > kLanes)
+        const Index left = tokens - panel * kPanel;
+        if (left > 2 * kLanes)
           add_products<kVectors>(together, of_x, channels, own);
+        else if (left > kLanes)
+          add_products<2>(together, of_x, channels, own);
         else
           add_products<1>(together, of_x, channels, own);
       }

@@ -116,11 +116,11 @@ def onnx_against_pt2(folder: Path, name: str, model: torch.nn.Module, side: int,
             abft("eval", "--model", folder / f"m.{kind}", "--data", folder / "x.npy")["seconds"]
             for kind in ("onnx", "pt2")
         ]
-        for _ in range(3)
+        for _ in range(9)
     ]
-    print(
-        f"{name}: ONNX takes {statistics.median(one / other for one, other in passes):.2f}× the time of .pt2"
-    )
+    ratios = sorted(one / other for one, other in passes)
+    best = min(one for one, _ in passes) / min(other for _, other in passes)
+    print(f"{name}: ONNX takes {statistics.median(ratios):.2f}× the time of .pt2 ({ratios[0]:.2f} to {ratios[-1]:.2f}), and {best:.2f}× at best")
 
 
 def main(folder: Path) -> None:

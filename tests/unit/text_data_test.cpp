@@ -1,5 +1,8 @@
+#include <random>
+
 #include "engine/data/dataset.h"
 #include "engine/data/text_rows.h"
+#include "engine/data/token_stream.h"
 #include "tests/support/tiny_language_model.h"
 
 namespace abft::test {
@@ -60,6 +63,30 @@ TEST(TextTable, WhatIsAmbiguousIsRefused) {
   EXPECT_THAT([] { rows_in("a.tsv", "Fine\t1\t0\nBad\t0\t1\n"); }, refuses("column 2 or 3"));
   EXPECT_THAT([] { rows_in("a.csv", "premise,hypothesis,label\nA,B,0\n"); }, refuses("pairs of texts"));
   EXPECT_THAT([] { rows_in("a.jsonl", "{\"text\": \"A\"}\n{\"text\": 3}\n"); }, refuses("line 2"));
+}
+
+// As Llama 2's, this tokenizer puts a space before a text, and does not split it into words. One of its merges
+// joins a word to the space after it.
+TEST(TokenStream, GivesTheTokensOfTheWholeText) {
+  const Scratch scratch;
+  const Tokenizer tokenizer(scratch.write("tokenizer.json", R"({
+    "normalizer": {"type": "Sequence", "normalizers": [{"type": "Prepend", "prepend": "_"},
+                   {"type": "Replace", "pattern": {"String": " "}, "content": "_"}]},
+    "model": {"type": "BPE", "vocab": {"_": 0, "a": 1, "b": 2, "a_": 3, "_b": 4, "ab": 5},
+              "merges": ["a _", "_ b", "a b"]}})"));
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+  std::string text;
+  while (text.size() < 100'000) text += std::string_view("ab ").at(random() % 3);
+  std::vector<Token> streamed;
+  int parts = 0;
+  TokenStream stream(tokenizer, [&](std::span<const Token> part) {
+    streamed.insert(streamed.end(), part.begin(), part.end());
+    ++parts;
+  }, 1000);
+  for (std::size_t start = 0; start < text.size(); start += 777) stream.add(text.substr(start, 777));
+  stream.finish();
+  EXPECT_EQ(streamed, tokenizer.encode(text));
+  EXPECT_GT(parts, 20);
 }
 
 class TextWindows : public testing::Test {

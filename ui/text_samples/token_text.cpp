@@ -14,6 +14,8 @@ const Tokenizer& tokenizer_of(const Subject& subject) {
 }  // namespace
 
 QStringList pieces_of(const Subject& subject, Index sample) {
+  // A saved study may name any sample.
+  if (sample < 0 || sample >= subject.data->size) return {};
   QStringDecoder decoder(QStringDecoder::Utf8);
   QStringList pieces;
   for (const Token token : tokens_of(*subject.data, sample))
