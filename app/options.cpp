@@ -9,7 +9,9 @@
 #include "engine/common/text.h"
 #include "engine/config/command_line.h"
 #include "engine/config/config_file.h"
+#include "engine/config/hardware_settings.h"
 #include "engine/config/values.h"
+#include "engine/hardware/number_table.h"
 #include "engine/model/process.h"
 
 namespace abft {
@@ -21,13 +23,13 @@ constexpr int kLongestList = 1000;
 
 }  // namespace
 
-void Options::add(CLI::App& app, const std::string& name, const std::string& form, const std::string& help) {
-  const auto store = [this, name](const std::string& text) {
+void Options::add(CLI::App& app, const std::string& names, const std::string& form, const std::string& help) {
+  const auto store = [this, name = names.substr(0, names.find(','))](const std::string& text) {
     if (trim(text).empty())
       throw InputError("--" + name + ": is empty. Give a value, or leave the option out.");
     given_[name] = text;
   };
-  app.add_option_function<std::string>(name == "images" ? "--images,--samples" : "--" + name, store, help)
+  app.add_option_function<std::string>(names == "images" ? "--images,--samples" : "--" + names, store, help)
       ->type_name(form);
 }
 
@@ -68,8 +70,25 @@ void Options::add_machine_options(CLI::App& app) {
   add(app, "threads", "N", "Default: all cores. Results do not depend on it");
 }
 
+void Options::add_hardware_option(CLI::App& app, const std::string& name) {
+  const HardwareSetting& setting = hardware_setting(name);
+  if (name != "broken-pe")
+    return add(app, name == "minimise" ? name + ",--minimize" : name, setting.form, setting.help);
+  const auto store = [this, name](const std::vector<std::string>& places) {
+    for (const std::string& place : places) {
+      Hardware unused;
+      within("--" + name, [&] { hardware_setting(name).set(unused, place); });
+      given_[name] += place + ' ';
+    }
+  };
+  app.add_option_function<std::vector<std::string>>("--" + name, store, setting.help + ". May be repeated")
+      ->type_name(setting.form)
+      ->allow_extra_args(false);
+}
+
 void Options::add_fault_options(CLI::App& app) {
   add_model_options(app);
+  for (const HardwareSetting& setting : hardware_settings()) add_hardware_option(app, setting.option);
   add(app, "thresholds", "FILE",
       "Take thresholds, ranges and scales from this export. `anew` calibrates them, even where --config is "
       "an export");
@@ -94,12 +113,13 @@ void Options::add_protection_options(CLI::App& app) {
     add_setting(app, field);
 }
 
-void Options::add_setting(CLI::App& app, Field field, bool is_tuned) {
+void Options::add_setting(CLI::App& app, Field field, const char* other_default) {
   const FieldInfo& info = info_of(field);
   std::string help = info.help;
   if (!info.choices.empty())
     help += fmt::format(" {} {}.", info.takes_others ? "Such as" : "One of", fmt::join(info.choices, ", "));
-  const std::string usual = is_tuned ? "the tuner's choice" : get({}, field);
+  if (field == Field::block) help += " `array` is the array's own size.";
+  const std::string usual = other_default ? other_default : get({}, field);
   if (!usual.empty()) help += " Default: " + usual;
   add(app, info.name, info.choices.empty() ? "X" : "NAME", help);
 }
@@ -155,8 +175,20 @@ Setup Options::setup(Setup start) const {
   });
   read("seed", [&](Text text) { config.seed = parse_seed(text); });
   read("margin", [&](Text text) { selection.margin = parse_margin(text); });
-  for (const Field field : kFields)
-    read(name_of(field), [&](Text text) { set(config.defaults, field, text); });
+  for (const HardwareSetting& setting : hardware_settings()) {
+    read(setting.option, [&](Text text) {
+      if (setting.option != "energy" || text.find('=') != std::string::npos)
+        return setting.set(config.hardware, text);
+      config.hardware.energy = read_energy_table(text);
+    });
+  }
+  config.hardware.check();
+  for (const Field field : kFields) {
+    read(name_of(field), [&](Text text) {
+      const bool follows_array = field == Field::block && lower_case(trim(text)) == "array";
+      set(config.defaults, field, follows_array ? std::to_string(block_for(config.hardware.array)) : text);
+    });
+  }
   if (given_.contains("method")) config = config.with_method(config.defaults.method);
   for (Text layer : layers_) within("--layer", [&] { apply_layer_option(config, layer); });
   if (!layers_.empty() && setup.config_path.empty()) setup.config_path = "--layer";  // For messages.

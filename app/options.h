@@ -19,8 +19,11 @@ class Options {
   void add_model_options(CLI::App& app);       // With those.
   void add_fault_options(CLI::App& app);       // With both of those.
   void add_protection_options(CLI::App& app);  // With all of those, and the protection's.
-  void add_setting(CLI::App& app, Field field, bool is_tuned = false);
-  void add(CLI::App& app, const std::string& name, const std::string& form, const std::string& help);
+  void add_setting(CLI::App& app, Field field, const char* other_default = nullptr);
+  void add_hardware_option(CLI::App& app, const std::string& name);
+
+  // Other spellings follow the first, as in "minimise,--minimize".
+  void add(CLI::App& app, const std::string& names, const std::string& form, const std::string& help);
 
   std::optional<std::string> given(const std::string& name) const;
   void forget(const std::string& name) { given_.erase(name); }

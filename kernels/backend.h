@@ -12,8 +12,8 @@
 // What the engine asks of a CPU or a GPU around each library GEMM.
 namespace abft {
 
-// Injects faults into a finished GEMM and protects it. One thread uses a back end at a time. All pointers are
-// in its own memory, and a GPU's back end only queues its work.
+// Injects faults into a finished GEMM and protects it. One thread uses a back end at a time. All pointers but
+// that to the broken elements are in its own memory, and a GPU's back end only queues its work.
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -33,6 +33,7 @@ class Backend {
   // After the GEMM: all other faults, and the protection.
   void run(const LayerJob& job) {
     for_each_slice(job, [&](LayerJob& slice) {
+      if (slice.faults.broken.any()) break_sums(slice);
       if (slice.has_faults_after_inputs()) slice.stored = inject(slice);
       if (slice.protection.runs > 1 || slice.protection.range.enabled || slice.needs_checksums()) scan(slice);
       if (slice.needs_checksums()) check(slice);
@@ -61,6 +62,7 @@ class Backend {
 
   // The stages. `begin` may sum the operands, and `scan` takes the sums that are left, after the range test.
   virtual void begin(const LayerJob& /*slice*/) {}
+  virtual void break_sums(LayerJob& slice) = 0;  // It also moves the list of broken elements to its memory.
   virtual SortedPlaces inject(const LayerJob& slice) = 0;  // Returns the faults that stay in stored weights.
   virtual void scan(const LayerJob& slice) = 0;
   virtual void check(const LayerJob& slice) = 0;  // Detects, locates and repairs.

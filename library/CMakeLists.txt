@@ -1,5 +1,5 @@
 # libabft: the protector alone, for other programs' GEMMs.
-add_library(abft_library SHARED protector.cpp)
+add_library(abft_library SHARED exported_layer.cpp integer_protector.cpp protector.cpp)
 set_target_properties(abft_library PROPERTIES OUTPUT_NAME abft EXPORT_NAME abft VERSION ${PROJECT_VERSION} SOVERSION 0
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(abft_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include>)

@@ -3,31 +3,10 @@
 #include <algorithm>
 
 #include "engine/common/error.h"
-#include "engine/common/text.h"
-#include "engine/config/export_forms.h"
-#include "engine/config/values.h"
 #include "kernels/cuda/cuda_device.h"
+#include "library/exported_layer.h"
 
 namespace abft {
-namespace {
-
-ShippedLayer read_layer(const std::string& path, const std::string& name) {
-  return within(path, [&] {
-    std::vector<std::string> others;
-    for (const ShippedLayer& layer : shipped_layers(read_json(path))) {
-      others.push_back(in_quotes(layer.name));
-      if (layer.name != name) continue;
-      if (layer.protection.runs > 1)
-        throw InputError(in_quotes(name) + " has the method " + text_of(layer.settings.method) +
-                         ", which needs several runs of your GEMM. Choose another method.");
-      return layer;
-    }
-    throw InputError("protects no layer " + in_quotes(name) + ". It has " + brief_list(others) + '.');
-  });
-}
-
-}  // namespace
-
 struct Protector::State {
   ShippedLayer layer;
   std::unique_ptr<Backend> backend;
@@ -37,27 +16,17 @@ struct Protector::State {
       *backend, Index{layer.sizes[1]} * (1 + Blocks(layer.sizes[0], layer.protection.block).count)};
   const float* fixed_weight = nullptr;
 
-  template <class T>
-  void check(const char* name, const Matrix<T>& matrix, int rows, int columns) const {
-    if (matrix.data && matrix.rows == rows && matrix.columns == columns && matrix.row_step > 0 &&
-        matrix.column_step > 0)
-      return;
-    throw InputError(std::string(name) + " of " + in_quotes(layer.name) + " has to be " +
-                     size_text(std::array<Index, 2>{rows, columns}) +
-                     ", with data and positive steps. Its thresholds hold for that shape.");
-  }
-
   Gemm view_of(const Matrix<const float>& w) const {
     const auto [m, k, n] = layer.sizes;
-    check("W", w, m, k);
+    check_matrix(layer, "W", w, m, k);
     return {GemmShape::plain(m, k, n, 1, w.data == fixed_weight),
             {.data = w.data, .row = w.row_step, .tap = k * w.column_step, .channel = w.column_step}};
   }
 
   LayerJob job_for(const Matrix<const float>& w, const Matrix<const float>& x, const Matrix<float>& y) {
     Gemm gemm = view_of(w);
-    check("X", x, gemm.shape.k(), gemm.shape.n());
-    check("Y", y, gemm.shape.m, gemm.shape.n());
+    check_matrix(layer, "X", x, gemm.shape.k(), gemm.shape.n());
+    check_matrix(layer, "Y", y, gemm.shape.m, gemm.shape.n());
     gemm.x = {.data = x.data, .channel = x.row_step, .horizontal = x.column_step};
     gemm.y = {.data = y.data, .row = y.row_step, .column = y.column_step};
     const WeightSums sums = gemm.shape.fixed_weight
@@ -111,9 +80,6 @@ void Protector::protect(Matrix<const float> w, Matrix<const float> x, Matrix<flo
   state_->backend->run(state_->job_for(w, x, y));
 }
 
-Protector::Counts Protector::counts() const {
-  const Tally tally = state_->tally.to_host().front();
-  return {tally.alarms, tally.poisoned, tally.corrected, replaced_in(tally), tally.ignored, tally.recomputed};
-}
+Protector::Counts Protector::counts() const { return counts_in(state_->tally.to_host().front()); }
 
 }  // namespace abft

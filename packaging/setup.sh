@@ -182,8 +182,9 @@ build() {
 }
 
 install_test_tools() {
-  install_packages xvfb xauth
+  install_packages xvfb xauth iverilog
   # shellcheck disable=SC2046
   pip_install "$python_tools" $(cat "$root/tests/oracle/requirements.txt")
-  export ABFT_TEST_PYTHON=$python_tools/bin/python
+  pip_install "$python_tools-scalesim" scalesim==3.0.0 numpy==2.2.6 # The other oracles need a newer NumPy.
+  export ABFT_TEST_PYTHON=$python_tools/bin/python ABFT_SCALESIM_PYTHON=$python_tools-scalesim/bin/python
 }

@@ -17,7 +17,7 @@ Subject open_subject(Setup& setup, const Monitor& monitor) {
 
 Outputs outputs_of(const Invocation& invocation) {
   Outputs outputs;
-  for (const char* option : {"config", "thresholds"})
+  for (const char* option : {"config", "thresholds", "energy", "voltages"})
     outputs.protect(invocation.options.given(option).value_or(""));
   for (const std::string& file : invocation.files) outputs.protect(file);
   if (std::error_code error; std::filesystem::is_regular_file("/dev/stdout", error))

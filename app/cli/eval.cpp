@@ -6,6 +6,7 @@
 #include "engine/config/export_forms.h"
 #include "engine/data/numpy.h"
 #include "engine/measures/figure_text.h"
+#include "engine/results/hardware_report.h"
 
 namespace abft {
 namespace {
@@ -130,6 +131,10 @@ void report_eval(const Campaign& campaign, const Invocation& invocation) {
   fmt::print("{}\n{}, seed {}\n\n", heading_of(campaign.of), conditions_text(result.config, model),
              result.config.seed);
   print_layers(model, result);
+  if (result.config.hardware.is_described()) {
+    fmt::print("\nFor one inference:\n");
+    print_table(hardware_table(result, model));
+  }
   print_coverage(model);
   fmt::print("\n");
   print_summary(result, accurate, inferences_per_second_in(invocation.options));

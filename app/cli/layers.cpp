@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.h"
 #include "engine/common/text.h"
+#include "engine/hardware/hardware_cost.h"
 
 namespace abft {
 namespace {
@@ -34,15 +35,18 @@ void run_layers(const Invocation& invocation) {
   const std::shared_ptr<const Model> opened = setup.open_parts(progress.monitor()).first;
   progress.clear();
   const ModelInfo& model = opened->info();
-  if (invocation.json) return fmt::print("{}", json_text(model_json(model)));
+  const SystolicArray& array = setup.config.hardware.array;
+  if (invocation.json) return fmt::print("{}", json_text(model_json(model, array)));
 
   fmt::print("{} {}, {} layers and {} multiply-adds per {}.\n\n", printable(model.source.name),
              ends_text(model), model.layers.size(), grouped_text(std::llround(model.multiply_adds())),
              sample_text(model));
   std::vector<Row> rows{{"Layer", "Kind", "M×K×N", "GEMMs", "Work"}};
+  if (array.exists()) rows.back().emplace_back("Cycles of a GEMM");
   for (const Layer& layer : model.layers) {
     rows.push_back({layer.name, layer.kind, size_text(layer.sizes()), grouped_text(layer.shape.gemms),
                     percent_text(layer.multiply_adds() / model.multiply_adds())});
+    if (array.exists()) rows.back().push_back(grouped_text(cycles_of(array, layer.shape)));
   }
   print_table(rows, 2);
   print_coverage(model);

@@ -24,9 +24,20 @@ struct Program {
     return *added;
   }
 
+  void add_layout_options(CLI::App& drawing) {
+    options.add(drawing, "width", "W", "Of the figure: single, double (default), slide, or millimetres");
+    options.add(drawing, "font-size", "PT", "Of the figure (default 8)");
+  }
+
+  void add_target_options(CLI::App& judging) {
+    options.add(judging, "max-drop", "D", "The accuracy that may be lost, such as 0.01 (default) or 1%");
+    options.add(judging, "max-perplexity-rise", "R", "The same for a language model");
+  }
+
   void add_measuring_commands() {
-    options.add_model_options(
-        command("layers", "List a model's GEMMs, and what is not protected", run_layers));
+    CLI::App& layers = command("layers", "List a model's GEMMs, and what is not protected", run_layers);
+    options.add_model_options(layers);
+    for (const char* option : {"array", "dataflow"}) options.add_hardware_option(layers, option);
 
     CLI::App& eval = command("eval", "Measure accuracy and overhead at one setting", run_eval);
     CLI::App& sweep = command("sweep", "Measure each method at each BER", run_sweep);
@@ -44,7 +55,7 @@ struct Program {
     options.add(eval, "max-sdc", "R", "Or until it is surely under this rate, such as 1e-4");
     options.add(eval, "logits", "FILE.npy", "Write the first trial's logits, a row for each sample");
     options.add(eval, "export", "FILE",
-                "Write the config with its result and absolute thresholds: .json, .csv or .h");
+                "Write the config with its result and absolute thresholds: .json, .csv, .h or .sv");
     options.add(sweep, "ber", "X,X,...",
                 "The highest layer's BER at each point (default: each decade from 1e-11 to 1e-6)");
     options.add(sweep, "methods", "NAME,...",
@@ -66,8 +77,7 @@ struct Program {
       options.add(*drawing, "show", "NAME,...",
                   "A panel for each of accuracy (or perplexity), drop, sdc-rate and overhead. Default: "
                   "accuracy,overhead");
-      options.add(*drawing, "width", "W", "Of the figure: single, double (default), slide, or millimetres");
-      options.add(*drawing, "font-size", "PT", "Of the figure (default 8)");
+      add_layout_options(*drawing);
       options.add(*drawing, "max-drop", "D", "Where the figure's target line lies (default 1%)");
     }
 
@@ -84,8 +94,7 @@ struct Program {
     CLI::App& tolerance =
         command("tolerance", "Find the highest BER that each method tolerates", run_tolerance);
     options.add_protection_options(tolerance);
-    options.add(tolerance, "max-drop", "D", "The accuracy that may be lost, such as 0.01 (default) or 1%");
-    options.add(tolerance, "max-perplexity-rise", "R", "The same for a language model");
+    add_target_options(tolerance);
     options.add(tolerance, "methods", "NAME,...",
                 "As for sweep. Default: all, or `config` where --config is given");
     options.add(tolerance, "csv", "FILE", "Write a row for each method");
@@ -101,15 +110,39 @@ struct Program {
         command("vulnerability", "Measure the SDC rate by layer and bit, with one fault in each inference",
                 run_vulnerability);
     options.add_protection_options(vulnerability);
-    options.add_setting(vulnerability, Field::method);
+    options.add_setting(vulnerability, Field::method, "none");
     options.add(vulnerability, "csv", "FILE", "Write a row for each layer and bit");
+  }
+
+  void add_accelerator_commands() {
+    CLI::App& undervolt = command(
+        "undervolt", "Find each method's lowest voltage, and the energy that it saves", run_undervolt);
+    CLI::App& elements = command(
+        "elements", "Map the harm that each element of an array does when it is broken", run_elements);
+    CLI::App& yield =
+        command("yield", "Measure the share of chips that work, at a rate of broken elements", run_yield);
+    for (CLI::App* study : {&undervolt, &elements, &yield}) {
+      options.add_protection_options(*study);
+      options.add(*study, "csv", "FILE", "Write a row for each point");
+    }
+    for (CLI::App* judging : {&undervolt, &yield}) add_target_options(*judging);
+    for (CLI::App* breaking : {&elements, &yield}) options.add_setting(*breaking, Field::method, "none");
+    for (CLI::App* drawing : {&undervolt, &elements}) {
+      options.add(*drawing, "plot", "FILE", "Draw the result: .pdf, .svg, .png or .csv");
+      add_layout_options(*drawing);
+    }
+    options.add(undervolt, "voltages", "FILE",
+                "A table of voltage and BER. Default: one that is only an illustration");
+    options.add(undervolt, "methods", "NAME,...", "As for tolerance");
+    options.add_setting(yield, Field::ber, "0");
+    options.add(yield, "chips", "N", "How many chips to draw (default 50)");
   }
 
   void add_other_commands() {
     CLI::App& tune = command("tune", "Find each layer's cheapest protection that meets a target", run_tune);
     options.add_fault_options(tune);
     for (const Field field : kTunedFields) {
-      if (field != Field::uncorrectable) options.add_setting(tune, field, true);
+      if (field != Field::uncorrectable) options.add_setting(tune, field, "the tuner's choice");
     }
     options.add_setting(tune, Field::ber);
     for (const LimitInfo& limit : kLimits) options.add(tune, limit.option, "X", limit.help);
@@ -137,9 +170,15 @@ struct Program {
                 "Default: for each method, the highest BER that it tolerates untuned");
     options.add(paper, "budget", "N", "Trials of each search (default 24)");
 
-    CLI::App& convert = command("export", "Turn an exported config into CSV or a C header", run_export);
+    CLI::App& convert = command(
+        "export", "Turn an exported config into CSV, a C header, SystemVerilog or test vectors", run_export);
     convert.add_option("FILE", invocation.files, "The export")->required()->expected(1);
-    options.add(convert, "out", "FILE", "A name that ends in .csv or .h");
+    options.add(convert, "out", "FILE", "A name that ends in .csv, .h or .sv");
+    options.add(convert, "vectors", "FOLDER",
+                "Write real tiles of an int8 export for $readmemh, and its package");
+    options.add(convert, "model", "M", "For the vectors, where the export's own has moved");
+    options.add(convert, "data", "D", "Likewise");
+    options.add_machine_options(convert);
 
     CLI::App& numerics = command(
         "numerics", "Find where floating point departs from the truth, on the CPU and the GPU", run_numerics);
@@ -176,6 +215,7 @@ int main(int argc, char** argv) try {
   abft::Program program;
   program.app.require_subcommand(1);
   program.add_measuring_commands();
+  program.add_accelerator_commands();
   program.add_other_commands();
   return abft::run_program(program.app, argc, argv, [&] {
     program.commands.at(program.app.get_subcommands().front())(program.invocation);

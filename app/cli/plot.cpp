@@ -34,16 +34,28 @@ double parse_width(std::string_view text) {
 
 }  // namespace
 
+chart::Layout layout_in(const Options& options) {
+  chart::Layout layout;
+  options.read("width", [&](const std::string& text) { layout.width = parse_width(text); });
+  options.read("font-size", [&](const std::string& text) {
+    layout.font_size = parse_within(text, chart::Layout::kFontSizes, "points");
+  });
+  return layout;
+}
+
+std::optional<Path> figure_path(const Options& options, Outputs& outputs) {
+  std::optional<Path> path = output_path(options, "plot", outputs);
+  if (path) chart::check_figure_name(*path);
+  return path;
+}
+
 FigureOrder::FigureOrder(const Options& options, Path path)
     : path_(std::move(path)),
       quantities_(options.list("show", "accuracy,overhead", parse_quantity)),
-      allowed_drop_(allowed_drop_in(options)) {
+      allowed_drop_(allowed_drop_in(options)),
+      layout_(layout_in(options)) {
   chart::check_figure_name(path_);
   if (quantities_.size() > kMostPanels) throw InputError("--show: has more than 8 panels. Give fewer.");
-  options.read("width", [&](const std::string& text) { layout_.width = parse_width(text); });
-  options.read("font-size", [&](const std::string& text) {
-    layout_.font_size = parse_within(text, chart::Layout::kFontSizes, "points");
-  });
 }
 
 void FigureOrder::write(std::span<const Run> runs) const {

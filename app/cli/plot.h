@@ -7,6 +7,12 @@
 // What `plot` and `sweep --plot` share.
 namespace abft {
 
+// From --width and --font-size.
+chart::Layout layout_in(const Options& options);
+
+// Claims the path in --plot, if that is given.
+std::optional<Path> figure_path(const Options& options, Outputs& outputs);
+
 // The options are read at once, so that a mistake in them does not wait for the end of a sweep.
 class FigureOrder {
  public:

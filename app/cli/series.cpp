@@ -29,4 +29,14 @@ Config with_typed_protection(Config config, Options options) {
   return config;
 }
 
+std::vector<Config> configs_for(std::span<const std::optional<Method>> methods, const Config& config,
+                                const ModelInfo& model, const Options& options) {
+  std::vector<Config> configs;
+  configs.reserve(methods.size());
+  for (const std::optional<Method>& method : methods)
+    configs.push_back(
+        with_typed_protection(method ? config.for_curve_of(*method, model.layer_names()) : config, options));
+  return configs;
+}
+
 }  // namespace abft

@@ -12,4 +12,8 @@ std::vector<std::optional<Method>> methods_in(const Options& options, const std:
 // sweep.
 Config with_typed_protection(Config config, Options options);
 
+// The config for each of those methods.
+std::vector<Config> configs_for(std::span<const std::optional<Method>> methods, const Config& config,
+                                const ModelInfo& model, const Options& options);
+
 }  // namespace abft

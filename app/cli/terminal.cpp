@@ -35,6 +35,16 @@ void print_table(const std::vector<Row>& rows, std::size_t text_columns) {
   }
 }
 
+std::string map_cell(double rate) {
+  return rate == 0 ? "·" : rate < 0.005 ? "<1" : fmt::format("{:.0f}", 100 * rate);
+}
+
+void print_map_key(double reach) {
+  fmt::print("\nA dot is none.");
+  if (reach > 0) fmt::print(" The 95% intervals reach at most {:.1f} points to either side.", 100 * reach);
+  fmt::print("\n");
+}
+
 void print_notes(std::span<const std::string> notes) {
   if (!notes.empty()) fmt::print("\n");
   for (const std::string& note : notes) fmt::print("Note: {}\n", note);

@@ -17,6 +17,10 @@ using Row = std::vector<std::string>;
 void print_table(const std::vector<Row>& rows, std::size_t text_columns = 1);
 void print_notes(std::span<const std::string> notes);
 
+// A rate in a map, in whole percent, and the line under the map. `reach` is that of its widest interval.
+std::string map_cell(double rate);
+void print_map_key(double reach);
+
 // Draws on standard error where that is a terminal, and wipes itself when it goes.
 class ProgressBar {
  public:

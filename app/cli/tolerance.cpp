@@ -81,12 +81,7 @@ void run_tolerance(const Invocation& invocation) {
   const RunInfo of = finder.run_info();
 
   const Stopwatch watch;
-  std::vector<Config> configs;
-  configs.reserve(methods.size());
-  for (const std::optional<Method>& method : methods) {
-    configs.push_back(with_typed_protection(
-        method ? setup.config.for_curve_of(*method, of.model.layer_names()) : setup.config, options));
-  }
+  const std::vector<Config> configs = configs_for(methods, setup.config, of.model, options);
   std::vector<Finding> findings;
   for (const Tolerated& found : finder.find(configs, allowed, progress.monitor()))
     findings.push_back({configs[findings.size()], found});

@@ -7,6 +7,7 @@
 #include "engine/common/text.h"
 #include "engine/config/export_forms.h"
 #include "engine/config/values.h"
+#include "engine/measures/charges.h"
 #include "engine/measures/figure_text.h"
 #include "engine/tune/account.h"
 #include "engine/tune/study_file.h"
@@ -70,6 +71,7 @@ void print_layers(const ModelInfo& model, const Tuned& tuned) {
   for (std::size_t index = 0; const Layer& layer : model.layers) {
     const LayerSettings own = tuned.result.config.settings_of(layer.name);
     const EffectiveSettings settings = effective(own, layer.shape);
+    const Charge charge = charge_of(tuned.result, model, tuned.result.config.hardware.minimised, index);
     const LayerResult& result = tuned.result.layers[index++];
     const auto in_sigma = [&](Threshold absolute) {
       return absolute.value > 0
@@ -80,7 +82,7 @@ void print_layers(const ModelInfo& model, const Tuned& tuned) {
         settings.checksums ? Row{text_of(settings.t1), in_sigma(settings.t1), text_of(settings.t2),
                                  in_sigma(settings.t2), std::to_string(settings.block)}
                            : Row(5),
-        settings.range_test ? exact_text(settings.range) : "", percent_text(result.cost.overhead()));
+        settings.range_test ? exact_text(settings.range) : "", percent_text(charge.overhead()));
   }
   print_table(rows);
 }

@@ -125,4 +125,15 @@ std::string shell_word(std::string_view text) {
   return word + "'";
 }
 
+// Octal escapes leave no way to end the string, start a comment or form a trigraph.
+std::string c_string(const std::string& text) {
+  std::string literal = "\"";
+  for (const unsigned char letter : text) {
+    const bool plain =
+        letter < 128 && (std::isalnum(letter) != 0 || letter == '.' || letter == '_' || letter == '-');
+    literal += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("\\{:03o}", letter);
+  }
+  return literal + '"';
+}
+
 }  // namespace abft

@@ -35,6 +35,7 @@ std::string brief_list(std::span<const std::string> items);  // The first 20, an
 std::string in_quotes(std::string_view text);
 std::string printable(std::string_view text);
 std::string shell_word(std::string_view text);
+std::string c_string(const std::string& text);  // A literal, for C and SystemVerilog.
 
 // Quoted where need be, and never what a spreadsheet would take for a formula.
 std::string spreadsheet_cell(std::string_view text);

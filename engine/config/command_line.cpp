@@ -6,6 +6,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/hardware_settings.h"
 #include "engine/config/values.h"
 
 namespace abft {
@@ -27,6 +28,8 @@ std::string command_line_for(const Config& config, const Provenance& from) {
   for (const Field field : kFields) {
     if (is_worth_stating(field, config.defaults)) add(name_of(field), get(config.defaults, field));
   }
+  for (const HardwareSetting& setting : hardware_settings())
+    add(setting.option, setting.get(config.hardware), setting.get({}));
   for (const auto& [layer, own] : config.layers) {
     std::string value = layer;
     for (char before = ':'; const auto& [field, text] : own)

@@ -47,6 +47,13 @@ Config Config::with_all(Field field, std::string_view text) const {
 
 Config Config::with_method(Method method) const { return with_all(Field::method, text_of(method)); }
 
+Config Config::unharmed() const {
+  Config sound = with_method(Method::none).with_all(Field::ber, "0");
+  sound.hardware.broken.clear();
+  sound.hardware.broken_rate = 0;
+  return sound;
+}
+
 bool Config::has_layer_protection() const {
   return std::ranges::any_of(layers, [&](const auto& layer) {
     const LayerSettings settings = settings_of(layer.first);

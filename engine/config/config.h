@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "engine/config/fields.h"
+#include "engine/hardware/hardware.h"
 
 // Holds the settings of a whole network: defaults, and what single layers have of their own.
 namespace abft {
@@ -37,6 +38,7 @@ struct Config {
   LayerSettings defaults;
   std::map<std::string, Overrides> layers;
   Shipped shipped;
+  Hardware hardware;
 
   LayerSettings settings_of(const std::string& layer) const;
   bool overrides(const std::string& layer, Field field) const;
@@ -46,6 +48,9 @@ struct Config {
   // The same, with one value for every layer.
   Config with_all(Field field, std::string_view text) const;
   Config with_method(Method method) const;
+
+  // The same formats, with no BER, no broken element and no protection.
+  Config unharmed() const;
 
   // Whether a layer has a threshold, block size or other setting of protection that is its own and in force.
   bool has_layer_protection() const;

@@ -7,14 +7,13 @@
 #include "engine/common/error.h"
 #include "engine/common/json.h"
 #include "engine/common/text.h"
+#include "engine/config/hardware_settings.h"
 #include "engine/config/json_object.h"
 #include "engine/config/shipment.h"
 #include "engine/config/values.h"
 
 namespace abft {
 namespace {
-
-constexpr int kLargestMiB = 128;  // An export in int8 has a scale for each channel of a language model.
 
 constexpr int kVersion = 1;
 
@@ -132,14 +131,20 @@ ConfigFile config_in(const Json& json) {
        {"seed", [&](const Json& value) { config.seed = parse_seed(as_text(value)); }},
        {"defaults", [&](const Json& value) { read_fields(value, store_default); }},
        {"layers", [&](const Json& value) { read_layers(value, config); }},
+       {"hardware", [&](const Json& value) { config.hardware = hardware_in(value); }},
        {"export", [&](const Json& value) { file.provenance = read_provenance(value, thresholds, result); }}});
   if (file.provenance)
     config.shipped = read_shipment(thresholds, result, config, file.provenance->model_sha256);
   return file;
 }
 
+std::string config_text(const Path& path) {
+  constexpr int kLargestMiB = 128;  // An export in int8 has a scale for each channel of a language model.
+  return read_text(path, kLargestMiB);
+}
+
 ConfigFile read_config(const Path& path) {
-  ConfigFile file = within(path, [&] { return config_in(parse_json(read_text(path, kLargestMiB))); });
+  ConfigFile file = within(path, [&] { return config_in(parse_json(config_text(path))); });
   file.config.shipped.file = portable_name(path);
   return file;
 }
@@ -155,6 +160,7 @@ OrderedJson to_json(const ConfigFile& file) {
   for (const auto& [layer, own] : config.layers) {
     for (const auto& [field, text] : own) json["layers"][layer][name_of(field)] = field_value(field, text);
   }
+  if (config.hardware.is_described()) json["hardware"] = to_json(config.hardware);
   if (file.provenance) json["export"] = provenance_json(*file.provenance);
   const Shipped shipped =
       file.provenance ? config.shipped.for_weights(file.provenance->model_sha256) : config.shipped;

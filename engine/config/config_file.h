@@ -16,6 +16,7 @@ struct ConfigFile {
 };
 
 ConfigFile config_in(const nlohmann::json& json);
+std::string config_text(const Path& path);
 ConfigFile read_config(const Path& path);
 nlohmann::ordered_json to_json(const ConfigFile& file);
 

@@ -6,6 +6,7 @@
 #include "engine/common/text.h"
 #include "engine/config/config_file.h"
 #include "engine/config/values.h"
+#include "engine/hardware/verilog_package.h"
 
 namespace abft {
 namespace {
@@ -56,19 +57,18 @@ OrderedJson row_of(const ShippedLayer& layer) {
           {"smoothing_shifts", int8.smoothing_shifts}};
 }
 
-std::string list_text(const OrderedJson& numbers, std::string_view separator) {
-  return fmt::format("{}", fmt::join(numbers.get<std::vector<double>>(), separator));
+// They are 0 in a layer that has no integer accumulators.
+void add_integer_columns(OrderedJson& row, const ShippedLayer& layer) {
+  const IntegerRules rules(layer);
+  for (const auto& [ending, numbers] :
+       {std::pair{"_steps", steps_json(rules)}, std::pair{"_bits", bits_json(rules)}}) {
+    for (const auto& item : numbers.items())
+      row[item.key() + ending] = layer.settings.format.is_quantised() ? item.value() : OrderedJson(0);
+  }
 }
 
-// Octal escapes leave no way to end the string, start a comment or form a trigraph.
-std::string c_string(const std::string& text) {
-  std::string literal = "\"";
-  for (const unsigned char letter : text) {
-    const bool plain =
-        letter < 128 && (std::isalnum(letter) != 0 || letter == '.' || letter == '_' || letter == '-');
-    literal += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("\\{:03o}", letter);
-  }
-  return literal + '"';
+std::string list_text(const OrderedJson& numbers, std::string_view separator) {
+  return fmt::format("{}", fmt::join(numbers.get<std::vector<double>>(), separator));
 }
 
 std::string header_text(std::span<const OrderedJson> rows) {
@@ -79,10 +79,11 @@ std::string header_text(std::span<const OrderedJson> rows) {
   for (const auto& item : rows.front().items()) {
     const OrderedJson& value = item.value();
     text += fmt::format("  {}{};\n",
-                        value.is_string()         ? "const char *"
-                        : value.is_array()        ? "const double *"
-                        : value.is_number_float() ? "double "
-                                                  : "int ",
+                        value.is_string()                ? "const char *"
+                        : value.is_array()               ? "const double *"
+                        : value.is_number_float()        ? "double "
+                        : item.key().ends_with("_steps") ? "long long "
+                                                         : "int ",
                         item.key());
   }
   text += "};\n\n";
@@ -125,16 +126,31 @@ std::vector<ShippedLayer> shipped_layers(const Json& exported) {
   return layers;
 }
 
-bool is_whole_export(const Path& path) { return extension_of(path) != ".csv" && extension_of(path) != ".h"; }
+std::vector<ShippedLayer> layers_in_order(const OrderedJson& exported) {
+  std::map<std::string, ShippedLayer> by_name;
+  for (const ShippedLayer& layer : shipped_layers(exported)) by_name[layer.name] = layer;
+  std::vector<ShippedLayer> layers;
+  for (const auto& item : exported["export"]["thresholds"].items()) {
+    if (!by_name.contains(item.key())) refuse_as_edited(item.key());
+    layers.push_back(by_name[item.key()]);
+  }
+  return layers;
+}
+
+bool is_whole_export(const Path& path) {
+  return std::ranges::count(std::array{".csv", ".h", ".sv"}, extension_of(path)) == 0;
+}
 
 std::string export_text(const OrderedJson& exported, const Path& path) {
   if (is_whole_export(path)) return json_text(exported);
-  std::map<std::string, OrderedJson> by_name;
-  for (const ShippedLayer& layer : shipped_layers(exported)) by_name[layer.name] = row_of(layer);
-  std::vector<OrderedJson> rows;  // In the order in which the layers run.
-  for (const auto& item : exported["export"]["thresholds"].items()) {
-    if (!by_name.contains(item.key())) refuse_as_edited(item.key());
-    rows.push_back(by_name[item.key()]);
+  const std::vector<ShippedLayer> layers = layers_in_order(exported);
+  if (extension_of(path) == ".sv") return verilog_package(integer_layers(layers));
+  const bool has_integers = std::ranges::any_of(
+      layers, [](const ShippedLayer& layer) { return layer.settings.format.is_quantised(); });
+  std::vector<OrderedJson> rows;
+  for (const ShippedLayer& layer : layers) {
+    rows.push_back(row_of(layer));
+    if (has_integers) add_integer_columns(rows.back(), layer);
   }
   if (extension_of(path) != ".csv") return header_text(rows);
   for (OrderedJson& row : rows) {

@@ -1,6 +1,7 @@
 #include "engine/config/schema.h"
 
 #include "engine/config/fields.h"
+#include "engine/config/hardware_settings.h"
 #include "engine/config/sources.h"
 #include "engine/config/values.h"
 
@@ -21,6 +22,7 @@ constexpr const char* kFrame = R"json({
     "seed": {"type": "integer", "minimum": 0},
     "defaults": {"$ref": "#/$defs/settings"},
     "layers": {"type": "object", "additionalProperties": {"$ref": "#/$defs/settings"}},
+    "hardware": {"$ref": "#/$defs/hardware"},
     "export": {"$ref": "#/$defs/export"}
   },
   "$defs": {
@@ -67,6 +69,27 @@ constexpr const char* kFrame = R"json({
         }
       }
     },
+    "hardware": {
+      "type": "object",
+      "additionalProperties": false,
+      "properties": {
+        "array": {"type": "string", "pattern": "^[1-9][0-9]{0,3}x[1-9][0-9]{0,3}$"},
+        "broken_pe": {
+          "type": "array",
+          "items": {"type": "array", "minItems": 2, "maxItems": 2, "items": {"type": "integer", "minimum": 0}}
+        },
+        "broken_rate": {"type": "number", "minimum": 0, "maximum": 0.5},
+        "chip": {"type": "integer", "minimum": 1, "maximum": 1000000},
+        "energy": {
+          "type": "object",
+          "additionalProperties": {
+            "type": "object",
+            "required": ["addition", "multiplication"],
+            "additionalProperties": {"type": "number", "exclusiveMinimum": 0}
+          }
+        }
+      }
+    },
     "export": {
       "type": "object",
       "additionalProperties": false,
@@ -101,6 +124,11 @@ OrderedJson config_schema() {
     const FieldInfo& info = info_of(field);
     if (!info.choices.empty() && !info.takes_others)
       parts["settings"]["properties"][info.name] = {{"description", info.help}, {"enum", info.choices}};
+  }
+  for (const HardwareSetting& setting : hardware_settings()) {
+    if (!setting.choices.empty())
+      parts["hardware"]["properties"][setting.key()] = {{"description", setting.help},
+                                                        {"enum", setting.choices}};
   }
   for (const auto& option : kModelOptions) parts["export"]["properties"][option.first] = {{"type", "string"}};
   return schema;

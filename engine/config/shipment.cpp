@@ -5,6 +5,7 @@
 #include "engine/config/migrations.h"
 #include "engine/config/protection_json.h"
 #include "engine/config/values.h"
+#include "engine/hardware/integer_rules.h"
 
 namespace abft {
 namespace {
@@ -187,7 +188,12 @@ OrderedJson shipped_entry(const std::string& layer, const LayerSettings& setting
   if (unchanged_layer(layer, in_force, shape, earlier))
     json.update(OrderedJson(earlier.numbers->entries.at(layer)));
   json["settings"] = protection_settings_json(settings);
-  if (in_force.format.is_quantised()) add_quantisation(json, calibration.quantisation);
+  if (!in_force.format.is_quantised()) return json;
+  add_quantisation(json, calibration.quantisation);
+  const IntegerRules rules(layer_in(layer, json));
+  json.update({{"steps", steps_json(rules)},
+               {"rounding", "thresholds down, ranges inwards"},
+               {"bits", bits_json(rules)}});
   return json;
 }
 

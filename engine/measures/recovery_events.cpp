@@ -42,7 +42,7 @@ double variance_of_alarms(Tally tally, const GemmShape& shape) {
 Ratio::Events recovery_events(const Result& result, const ModelInfo& model) {
   Ratio::Events events{.fixed = result.cost.detection.total(),
                        .draws = static_cast<double>(result.samples * result.trials)};
-  bool errors_arrive = false;
+  bool errors_arrive = result.config.hardware.has_faults();
   double chain = 0;  // The cost of all GEMMs that one escaped error reaches.
   for (std::size_t index = 0; index < result.layers.size(); ++index) {
     const Layer& layer = model.layers[index];

@@ -42,6 +42,9 @@ struct LayerAction {
 
   std::function<void(const HostOutput&)> output_hook;  // Optional, and last. It may change the values.
   bool records_verdicts = false;                       // For the hook, in a pass of one sample.
+
+  std::function<void(const Gemm&)> operands_hook;    // Optional. It sees the first sample's, on the host.
+  std::shared_ptr<const std::vector<Count>> broken;  // It keeps the list in `faults` alive.
 };
 
 // Of a layer's outputs, with the extents of X, and of a W that is an activation. In a language model, the

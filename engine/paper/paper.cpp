@@ -113,9 +113,7 @@ class Reproduction {
 
  private:
   const Json& without_faults(const Config& config) {
-    return store_.measure(
-        config.without_layer_protection().with_method(Method::none).with_all(Field::ber, "0"), false,
-        monitor_);
+    return store_.measure(config.without_layer_protection().unharmed(), false, monitor_);
   }
 
   void describe_method() {

@@ -7,6 +7,7 @@
 #include "engine/common/text.h"
 #include "engine/config/export_forms.h"
 #include "engine/config/values.h"
+#include "engine/results/hardware_report.h"
 
 namespace abft {
 namespace {
@@ -102,7 +103,7 @@ std::string faults_text(const Config& config, const ModelInfo& model) {
     const std::string value = common_text(config, model, field);
     if (value != get({}, field)) text += fmt::format(", {} {}", name_of(field), value);
   }
-  return text;
+  return text + breakage_text(config.hardware);
 }
 
 std::string conditions_text(const Config& config, const ModelInfo& model) {
@@ -122,7 +123,7 @@ const Result* accurate_twin(const Result& result, std::span<const Result> result
   return found == results.end() ? nullptr : &*found;
 }
 
-OrderedJson model_json(const ModelInfo& model) {
+OrderedJson model_json(const ModelInfo& model, const SystolicArray& array) {
   OrderedJson json{{"model", model.source.name},
                    {"sha256", model.sha256},
                    {"input_size", model.input.list()},
@@ -134,6 +135,7 @@ OrderedJson model_json(const ModelInfo& model) {
   for (const Layer& layer : model.layers) {
     json["layers"].push_back(layer_json(layer));
     json["layers"].back()["share"] = layer.multiply_adds() / model.multiply_adds();
+    if (array.exists()) json["layers"].back()["cycles"] = cycles_of(array, layer.shape);
   }
   json["unprotected"] = uncovered_json(model);
   json["notes"] = model.notes;
@@ -184,6 +186,7 @@ OrderedJson summary_json(const Result& result, const ModelInfo& model, const Res
   if (result.measures.task->has_perplexity()) json["context"] = model.layers.back().shape.n();
   json["sampling"] = result.chance_of_fault > 0 ? "stratified" : "plain";
   json[kRevisionKey] = kEngineRevision;
+  json.update(hardware_json(result, model));
   return json;
 }
 
@@ -201,6 +204,7 @@ OrderedJson result_json(const RunInfo& of, const Result& result, const Result* a
     OrderedJson layer = layer_json(model.layers[index]);
     add_counts(layer, result.layers[index].tally);
     layer["overhead"] = result.layers[index].cost.overhead();
+    layer.update(hardware_json(result, model, index));
     json["layers"].push_back(std::move(layer));
   }
   return json;
@@ -217,6 +221,11 @@ std::string sweep_csv(std::span<const Result> results, const ModelInfo& model, i
 
 void check_exportable(const Config& config, const ModelInfo& model, const Path& path) {
   const auto has_row = [&](const Layer& layer) { return has_row_in_export(config.settings_of(layer.name)); };
+  const auto has_integers = [&](const Layer& layer) {
+    return config.settings_of(layer.name).format.is_quantised();
+  };
+  if (extension_of(path) == ".sv" && std::ranges::none_of(model.layers, has_integers))
+    throw InputError("is for layers with integer accumulators, and there are none. Give --format int8.");
   if (is_whole_export(path) || std::ranges::any_of(model.layers, has_row)) return;
   throw InputError("would list no layer, as none is protected. Choose a protecting method, or export JSON.");
 }

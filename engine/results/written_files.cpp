@@ -18,11 +18,12 @@ constexpr std::array kOpenings{
     R"(\{"data":.*"index":\d+,"model":)",  // A checkpoint.
     R"(\{\s*"backends":)",                 // The findings of the numerics lab.
     R"(# .* It gave )",                    // A reproducer in Python.
-    R"(method,ber,|layer,(bit|method),|operator,backend,|(format,)?series,)",  // Tables.
-    R"(/\*[^/]*ABFT Explorer)",                                                // A C header.
-    R"(<!DOCTYPE html>\s.*<title>ApproxABFT)",                                 // The paper's report.
-    R"(.NUMPY.{4}\{'descr': '<f4', [^(]*\(\d+, \d+\))",                        // Logits.
-    R"(<svg [^>]*class="abft-figure")",                                        // These two are figures.
+    R"(method,(ber|voltage),|row,column,sdc|chip,broken|layer,(bit|method),|operator,backend,|(format,)?series,)",  // Tables.
+    R"(/\*[^/]*ABFT Explorer)",                          // A C header.
+    R"(// ABFT Explorer)",                               // A SystemVerilog package, or test vectors.
+    R"(<!DOCTYPE html>\s.*<title>ApproxABFT)",           // The paper's report.
+    R"(.NUMPY.{4}\{'descr': '<f4', [^(]*\(\d+, \d+\))",  // Logits.
+    R"(<svg [^>]*class="abft-figure")",                  // These two are figures.
     R"(.PNG[\s\S]{20,80}ABFT Explorer)",
     R"(.PNG[^I]*IHDR\x00\x00\x07.\x00\x00\x04)"};  // A plot from before 0.4, by its size.
 

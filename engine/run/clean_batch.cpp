@@ -25,7 +25,7 @@ bool meets_a_fault(const LayerAction& action, const GemmShape& shape, Index samp
 
 bool leaves_samples_alone(std::span<const LayerAction> actions, const ModelInfo& model) {
   for (const LayerAction& action : actions) {
-    if (!action.faults.model.site.allows_skipping_samples) return false;
+    if (!action.faults.model.site.allows_skipping_samples || action.faults.broken.any()) return false;
     // These act, or count, on clean samples too.
     if (action.protection.range.enabled || action.faults.model.faulty_checks ||
         action.surveying != Surveying::none)

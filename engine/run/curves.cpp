@@ -102,7 +102,7 @@ Config config_at(const CurvePoint& place, Over over, const Config& config, const
       break;
   }
   const std::string& name = model.layers[static_cast<std::size_t>(place.x)].name;
-  Config alone = config.with_method(Method::none).with_all(Field::ber, "0");
+  Config alone = config.unharmed();
   for (const Field field : kFields) alone.override_with(name, field, get(config.settings_of(name), field));
   return alone;
 }

@@ -75,6 +75,7 @@ Inspection inspect(const Subject& subject, const Config& config, const Predictio
     // The action runs three times from the clean Y, each time a step further.
     std::array steps{action, action, action};
     steps[before_faults].faults.ber = 0;
+    steps[before_faults].faults.broken = {};
     steps[before_faults].protection = steps[after_faults].protection = {};
     steps[after_repair].records_verdicts = true;
     for (const Moment moment : {before_faults, after_faults, after_repair}) {

@@ -46,6 +46,7 @@ std::vector<LayerAction> actions_for(const PointKey& key, const Subject& subject
   add_needs(needed, key, subject.info());
   subject.calibrator->ensure(subject, needed, threads, monitor);
   const std::vector<Conditioning> conditioning = key.conditioning(subject.info());
+  const auto broken = std::make_shared<const std::vector<Count>>(key.broken);
   std::vector<LayerAction> actions;
   for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
     const EffectiveSettings& settings = key.layers[layer];
@@ -60,10 +61,12 @@ std::vector<LayerAction> actions_for(const PointKey& key, const Subject& subject
                     .layer_key = key_of(info.name),
                     .model = settings.faults,
                     .scales = calibration.quantisation.held_as(),
-                    .conditioning = conditioning[layer]},
+                    .conditioning = conditioning[layer],
+                    .broken = {key.array, broken->data(), static_cast<int>(broken->size())}},
          .protection = protection_in_force(info.name, settings, info.shape, calibration, key.shipped),
          .surveying = key.in_detail ? Surveying::histograms : Surveying::none,
-         .quantisation = calibration.quantisation});
+         .quantisation = calibration.quantisation,
+         .broken = broken});
   }
   return actions;
 }

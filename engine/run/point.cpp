@@ -46,13 +46,23 @@ void check_layer(const EffectiveSettings& settings, const Layer& layer, const Ge
   }
 }
 
+void check_broken_bits(const EffectiveSettings& settings, const Layer& layer) {
+  if (settings.faults.bits.in(settings.format.sum({})) != 0) return;
+  throw InputError(
+      fmt::format("In {}, the sums of {} have no bits {} that could be broken. Choose other bits.",
+                  text_of(settings.format), in_quotes(layer.name), in_quotes(text_of(settings.faults.bits))));
+}
+
 }  // namespace
 
 PointKey PointKey::of(const Config& config, const ModelInfo& model, bool in_detail) {
   PointKey key{
       .seed = config.seed, .in_detail = in_detail, .shipped = config.shipped.for_weights(model.sha256)};
+  key.broken = config.hardware.broken_numbers();
+  if (!key.broken.empty()) key.array = config.hardware.array;
   for (const Layer& layer : model.layers) {
     key.layers.push_back(effective(config.settings_of(layer.name), layer.shape));
+    if (!key.broken.empty()) check_broken_bits(key.layers.back(), layer);
     check_layer(key.layers.back(), layer, largest_shape(layer, model));
   }
   return key;
@@ -91,6 +101,7 @@ double PointKey::chance_of_rare_fault(const ModelInfo& model) const {
   // Faults in the checks are drawn as the checks run, so they cannot be forced.
   if (std::ranges::any_of(layers, [](const EffectiveSettings& layer) { return layer.faults.faulty_checks; }))
     return 0;
+  if (!broken.empty()) return 0;       // Every inference meets those.
   if (model.lengths_vary()) return 0;  // Each text has a chance of its own.
   const double chance = conditioning(model).front().chance_of_fault;
   return chance * kInferencesPerRareFault < 1 ? chance : 0;
@@ -121,7 +132,7 @@ double highest_possible_ber(const Config& config, const ModelInfo& model) {
 
 int PointKey::shared_layers(const PointKey& earlier) const {
   if (seed != earlier.seed || stratum != earlier.stratum || shipped != earlier.shipped ||
-      (in_detail && !earlier.in_detail))
+      array != earlier.array || broken != earlier.broken || (in_detail && !earlier.in_detail))
     return 0;
   return static_cast<int>(std::ranges::mismatch(layers, earlier.layers).in1 - layers.begin());
 }

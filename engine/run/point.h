@@ -15,6 +15,8 @@ struct PointKey {
   int trials = 1;
   std::vector<EffectiveSettings> layers;
   Shipped shipped;
+  SystolicArray array;  // These two are unset where no element is broken.
+  std::vector<Count> broken;
 
   static PointKey of(const Config& config, const ModelInfo& model, bool in_detail);
 

@@ -21,6 +21,8 @@ double draws_per_sample(std::span<const LayerAction> actions, const ModelInfo& m
   for (const LayerAction& action : actions) {
     const GemmShape& shape = model.layers[action.layer].shape;
     draws += expected_draws(shape, action.faults) * shape.gemms;
+    draws += action.faults.broken.count * static_cast<double>(shape.multiply_adds()) /
+             std::max(action.faults.broken.array.rows * action.faults.broken.array.columns, 1);
   }
   return draws;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/common/text.h"
+#include "engine/config/hardware_settings.h"
 #include "engine/config/values.h"
 #include "engine/measures/figure_text.h"
 
@@ -100,7 +101,11 @@ std::vector<std::string> account_of(std::span<const Trial> trials, const Goal& g
   lines.reserve(by_protection.size());
   for (const auto& [protection, layers] : by_protection)
     lines.push_back(fmt::format("Chosen for {}: {}.", layers_text(layers, layer_names.size()), protection));
-  lines.push_back("That " + cost_text(winner) + '.');
+  const CostKind minimised = config.hardware.minimised;
+  lines.push_back("That " + cost_text(winner) + '.' +
+                  (minimised == CostKind::operations ? "" : " Costs are in " + text_of(minimised) + '.'));
+  if (config.hardware.has_faults())
+    lines.emplace_back("All figures include the broken elements, but only the BER guided the search.");
 
   const auto count = [&](Stage stage) { return std::ranges::count(trials, stage, &Trial::stage); };
   if (const Trial* uniform = best_of(trials, Stage::uniform, goal)) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/hardware/hardware_cost.h"
 #include "engine/tune/distortion.h"
 #include "engine/tune/open_choices.h"
 #include "engine/tune/probe.h"
@@ -20,13 +21,14 @@ constexpr double kHuge = 1e6;  // In σ. Beyond it, size only has to keep errors
 class PageForecast {
  public:
   PageForecast(const Layer& layer, const LayerProbe& probe, const LayerSettings& settings, int range_step,
-               double all_multiply_adds)
+               const Hardware& hardware, double whole_cost)
       : layer_(layer),
         probe_(probe),
         settings_(settings),
         shape_(layer.shape),
         range_step_(range_step),
-        all_operations_(2 * all_multiply_adds) {
+        hardware_(hardware),
+        whole_cost_(whole_cost) {
     settings_.stages = Stages::both;
     const auto in_force = [&](double threshold) {
       settings_.t1 = settings_.t2 = {threshold, true};
@@ -77,9 +79,13 @@ class PageForecast {
     return stages.range_test || stages.weighted ? kErrorsWanted / 6 : kErrorsWanted;
   }
 
+  Tariff tariff_for(const GemmShape& shape) const {
+    return {hardware_.minimised, hardware_, shape, effective(settings_, layer_.shape)};
+  }
+
   double detection_of(const Protection& protection) const {
-    return cost_of(tally_without_alarms(protection, 1), layer_.shape, 1).detection.total() *
-           layer_.shape.gemms / all_operations_;
+    return tariff_for(layer_.shape)(tally_without_alarms(protection, 1)).detection * layer_.shape.gemms /
+           whole_cost_;
   }
 
   // Splits the probe's errors into those that the range test catches and those that reach the checksums.
@@ -116,7 +122,7 @@ class PageForecast {
     Outlook outlook{.detection = detection_of({.range = {.enabled = true}})};
     if (recomputes())
       outlook.recovery =
-          gemms * (clean.count + caught_) * repair_.attempts * cost_of_recomputing_ / all_operations_;
+          gemms * (clean.count + caught_) * repair_.attempts * cost_of_recomputing_ / whole_cost_;
     if (repeats_errors()) outlook.zeroed = distortion_of(gemms * caught_ * probe_.change_per_zero);
     if (repair_.protection.uncorrectable == Uncorrectable::clamp) {
       // A caught value ends up at an edge of the range, and a clean outlier moves only a little.
@@ -140,6 +146,7 @@ class PageForecast {
     for (const int block : menu::kBlocks) {
       settings_.block = block;
       blocks.push_back(effective(settings_, layer_.shape).block);
+      tariffs_.push_back(tariff_for(shape_));
     }
     ErrorSampler sampler(pool_, mean_, shape_, probe_.flips);
     TileOutcomes outcomes(repair_, shape_);
@@ -175,7 +182,7 @@ class PageForecast {
       // Most GEMMs have a few errors, and so the same outcomes at most T1s.
       if (std::exchange(searched.work.tiles_tested, tested) != tested || bucket.has_tiles() ||
           t1 == menu::kSteps[0] - 1)
-        by_t2 = outlooks_with(searched, bucket, passed.at(t1));
+        by_t2 = outlooks_with(tariffs_[block_step], searched, bucket, passed.at(t1));
       for (int t2 = 0; t2 < menu::kSteps[1]; ++t2) {
         Outlook& outlook = forecast_[menu::number_of({t1, t2, block_step})];
         outlook.recovery += by_t2[t2].recovery;
@@ -186,10 +193,10 @@ class PageForecast {
   }
 
   // At each T2, once `more` tiles have joined those that are searched.
-  std::array<Outlook, menu::kT2.size()> outlooks_with(Bucket& searched, const Bucket& more,
-                                                      double passed_squares) const {
+  std::array<Outlook, menu::kT2.size()> outlooks_with(const Tariff& tariff, Bucket& searched,
+                                                      const Bucket& more, double passed_squares) const {
     searched.work += more.work;
-    const double recovery = cost_of(searched.work, shape_, 1).recovery.total() * strips_ / all_operations_;
+    const double recovery = tariff(searched.work).recovery * strips_ / whole_cost_;
     std::array<Outlook, menu::kT2.size()> by_t2;
     for (std::size_t t2 = 0; t2 < by_t2.size(); ++t2) {
       Residue& residue = searched.repaired.at(t2);
@@ -197,7 +204,7 @@ class PageForecast {
       residue.zeroed += more.repaired.at(t2).zeroed;
       residue.recomputed += more.repaired.at(t2).recomputed;
       by_t2.at(t2) = {.recovery = gemm_.weight * (recovery + residue.recomputed * strips_ *
-                                                                 cost_of_recomputing_ / all_operations_),
+                                                                 cost_of_recomputing_ / whole_cost_),
                       .escaped = gemm_.weight * residue.recomputed * strips_ * harm_of_recomputing_};
       add_distortion(by_t2.at(t2), {passed_squares + residue.squares, residue.zeroed});
     }
@@ -220,8 +227,10 @@ class PageForecast {
   LayerSettings settings_;
   GemmShape shape_;  // Of what is drawn, which may be one of `strips_` strips.
   int range_step_;
-  double all_operations_;
-  double cost_of_recomputing_ = cost_of({.recomputed = 1}, shape_, 1).recovery.total();
+  const Hardware& hardware_;
+  double whole_cost_;
+  double cost_of_recomputing_ = tariff_for(shape_)({.recomputed = 1}).recovery;
+  std::vector<Tariff> tariffs_;  // By block size.
   RepairModel repair_;
   std::vector<double> pool_;        // The errors that reach the checksums, in σ.
   double mean_ = 0;                 // How many of those a GEMM expects.
@@ -247,7 +256,7 @@ std::span<const menu::Page> pages_for(const Config& config, const PinnedSettings
 }  // namespace
 
 LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const Config& config,
-                             double all_multiply_adds, const PinnedSettings& pins) {
+                             double whole_cost, const PinnedSettings& pins) {
   const LayerSettings own = config.settings_of(layer.name);
   const OpenChoices open(layer.name, own, probe.calibration.sigma, pins);
   LayerForecast all;
@@ -256,8 +265,9 @@ LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const 
     settings.method = page.method.value_or(own.method);
     if (page.uncorrectable) settings.uncorrectable = page.uncorrectable;
     const LayerForecast outlooks =
-        open.has_any_on(page) ? PageForecast(layer, probe, settings, page.range_step, all_multiply_adds).run()
-                              : LayerForecast(page.size);
+        open.has_any_on(page)
+            ? PageForecast(layer, probe, settings, page.range_step, config.hardware, whole_cost).run()
+            : LayerForecast(page.size);
     // Further runs are forecast in the place of checksums.
     all.insert(all.end(), outlooks.begin(), outlooks.begin() + page.size);
     if (stages_of(settings.method).runs == 1 || page.size > 1) all.back() = outlooks.back();

@@ -12,7 +12,7 @@
 // it:
 //   1. error_sampler.h scatters such errors over GEMMs that are otherwise all zeros.
 //   2. tile_outcomes.h finds what is left of them in each tile, at every T1 and T2 at once.
-//   3. forecast.cpp turns that into overhead, with the engine's own `cost_of`, and into distortion.
+//   3. forecast.cpp turns that into overhead, with the engine's own `Tariff`, and into distortion.
 // That takes time in proportion to the errors, where the kernels would take it in proportion to M·N·K for
 // each choice.
 namespace abft {
@@ -35,7 +35,8 @@ struct Outlook {
 // By number in the menu. It ends after the last page that any layer has use for.
 using LayerForecast = std::vector<Outlook>;
 
+// Overheads are shares of `whole_cost`, which is the unprotected network's in what the config minimises.
 LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const Config& config,
-                             double all_multiply_adds, const PinnedSettings& pins = {});
+                             double whole_cost, const PinnedSettings& pins = {});
 
 }  // namespace abft

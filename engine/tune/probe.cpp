@@ -154,8 +154,7 @@ std::vector<LayerProbe> probe_layers(Evaluator& evaluator, const Config& config,
   std::vector<LayerProbe> probes;
   for (const Calibration& calibration : evaluator.calibrations(config, monitor))
     probes.push_back({calibration});
-  const PointKey idle =
-      PointKey::of(config.with_method(Method::none).with_all(Field::ber, "0"), subject.info(), false);
+  const PointKey idle = PointKey::of(config.unharmed(), subject.info(), false);
   const std::vector<LayerAction> actions = actions_for(idle, subject, evaluator.threads(), monitor);
 
   const Index samples =

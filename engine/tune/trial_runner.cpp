@@ -1,7 +1,7 @@
 #include "engine/tune/trial_runner.h"
 
 #include "engine/common/text.h"
-#include "engine/results/report.h"
+#include "engine/measures/charges.h"
 #include "engine/tune/distortion.h"
 #include "engine/tune/study_file.h"
 
@@ -58,7 +58,7 @@ TrialRunner::TrialRunner(const Subject& subject, const TuningJob& job, const Mon
   journal_.append({{"budget", job.goal.budget}});
   if (job.on_trials) job.on_trials(job.config, trials_);
 
-  const Config without_faults = job.config.with_method(Method::none).with_all(Field::ber, "0");
+  const Config without_faults = job.config.unharmed();
   Evaluator fault_free(subject, {split_.search.skip, split_.search.samples}, keeping_logits(job.options));
   fault_free.evaluate(without_faults, monitor_);
   const std::span<const float> logits = fault_free.logits_so_far(without_faults);
@@ -99,6 +99,7 @@ Trial TrialRunner::trial_of(Stage stage, const Choices& choices, const Result& r
                          : stage == Stage::held_out ? split_.held_out
                                                     : split_.check;
   const Measures& measures = result.measures;
+  const Charge charge = charge_of(result, subject_.info(), result.config.hardware.minimised);
   return {.stage = stage,
           .choices = choices,
           .cut_short = result.samples < all.samples && !result.met_margin,
@@ -107,9 +108,9 @@ Trial TrialRunner::trial_of(Stage stage, const Choices& choices, const Result& r
           .accuracy = *measures.named("accuracy"),
           .drop = measures[Role::drop],
           .sdc_rate = measures[Role::sdc_rate],
-          .overhead = result.overhead,
+          .overhead = minimised_overhead(result, subject_.info()),
           .seen = {.samples = static_cast<double>(result.samples),
-                   .recovery = overhead_of(result.cost, Part::recovery),
+                   .recovery = charge.share(charge.recovery),
                    .loss = std::min(
                        measures[job_.goal.limit == Limit::sdc_rate ? Role::sdc_rate : Role::drop].value, 1.0),
                    .share_sampled = result.chance_of_fault > 0 ? result.chance_of_fault : 1},

@@ -6,6 +6,7 @@
 
 #include "engine/common/error.h"
 #include "engine/common/workers.h"
+#include "engine/measures/charges.h"
 #include "engine/tune/account.h"
 #include "engine/tune/probe.h"
 #include "engine/tune/trial_runner.h"
@@ -74,10 +75,11 @@ class Tuning {
     const ModelInfo& model = subject_.info();
     const std::vector<LayerProbe> probes = probe_layers(runner_.search_evaluator(), job_.config, monitor_);
     std::vector<LayerForecast> forecasts(probes.size());
+    const double whole_cost = unprotected_cost(job_.config, model);
     std::atomic<Index> done = 0;
     parallel_for(std::ssize(probes), job_.options.threads_on_host(), [&](Index layer) {
       forecasts[layer] =
-          forecast_layer(model.layers[layer], probes[layer], job_.config, model.multiply_adds(), goal_.pins);
+          forecast_layer(model.layers[layer], probes[layer], job_.config, whole_cost, goal_.pins);
       monitor_.report("Forecasting", ++done, probes.size());
     });
     return forecasts;

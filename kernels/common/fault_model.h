@@ -3,6 +3,7 @@
 #include "kernels/common/fault_site.h"
 #include "kernels/common/gemm_view.h"
 #include "kernels/common/number_format.h"
+#include "kernels/common/systolic_array.h"
 
 // Which bits of a GEMM are exposed, and what a fault does to them.
 namespace abft {
@@ -65,6 +66,7 @@ struct FaultSettings {
   Scales scales;
   bool one_per_sample = false;  // With a BER of 0.
   Conditioning conditioning;
+  BrokenElements broken;  // Their faults are permanent, and so are not drawn.
 
   ABFT_HD bool any() const { return ber > 0 || one_per_sample; }
 };
@@ -98,6 +100,13 @@ struct Word {
   // What a fault at one bit hits: nothing, if that bit is not chosen.
   ABFT_HD std::uint32_t mask_at(int bit, FaultKind kind) const {
     return static_cast<std::uint32_t>((chosen >> bit & 1) * ((Count{1} << kind.width) - 1) << bit);
+  }
+
+  // What faults at all chosen bits hit together.
+  ABFT_HD std::uint32_t whole_mask(FaultKind kind) const {
+    std::uint32_t mask = 0;
+    for (int above = 0; above < kind.width; ++above) mask |= chosen << above;
+    return mask;
   }
 };
 

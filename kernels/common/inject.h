@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/common/broken_sums.h"
 #include "kernels/common/checksums.h"
 #include "kernels/common/layer_job.h"
 
@@ -27,17 +28,36 @@ struct ElementTerms {
   }
 };
 
-// int8's sums wrap around.
-ABFT_HD inline float as_output(const FaultSettings& faults, double value) {
-  if (!faults.format.is_quantised()) return static_cast<float>(value);
-  const Encoding wrapping = faults.format.sum(faults.scales);
-  return static_cast<float>(decode(wrapping, encode(wrapping, value)));
+// An output that passes broken elements, with drawn faults on top. At one step those come second.
+template <class Places>
+ABFT_HD float computed_in_steps(const FaultSettings& faults, ElementTerms<PlainMath> element, Places& places,
+                                Count& flips) {
+  const Exposure exposure = exposure_of(element.gemm.shape, faults);
+  const BrokenSteps broken = faults.broken.steps_of(element.row, element.column);
+  const FaultKind kind = faults.model.kind;
+  const int steps = element.gemm.shape.k();
+  BrokenSums<1> walk(element.gemm, PermanentFault(faults));
+  walk.put(0, element.row, element.column);
+  double& sum = walk.sums[0];
+  int done = 0;
+  flips += for_each_hit(exposure, kind, places, [&](Index step, bool is_sum, std::uint32_t mask) {
+    const int k = faults.model.site.hits_every_step ? static_cast<int>(step) : steps - 1;
+    const Span before{done, is_sum ? k + 1 : k};
+    walk.add(before, broken);
+    done = before.end;
+    sum = is_sum ? faulty_value(exposure.sum.encoding, kind, sum, mask)
+                 : sum + fault_error(exposure.term.encoding, kind, element.term(k), mask);
+  });
+  walk.add({done, steps}, broken);
+  return as_output(faults, sum);
 }
 
 // An element as one computation leaves it. Its last running sum is the element itself.
 template <class Team, class Places>
 ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, ElementTerms<Team> element,
                        float clean, Places& places, Count& flips) {
+  if (faults.broken.steps_of(element.row, element.column).any())
+    return computed_in_steps(faults, {element.gemm, element.row, element.column}, places, flips);
   const FaultKind kind = faults.model.kind;
   double error = 0;
   std::uint32_t in_result = 0;
@@ -53,20 +73,34 @@ ABFT_HD float computed(const FaultSettings& faults, const Exposure& exposure, El
                                : clean + error);
 }
 
+struct Recomputed {
+  float value = 0;
+  Count flips = 0;
+};
+
+template <class Team>
+ABFT_OUT_OF_LINE Recomputed with_new_faults(const LayerJob& layer, Index gemm, int row, int column,
+                                            float clean, std::uint32_t attempt) {
+  FreshPlaces places(layer.stream(gemm, attempt), FaultStream::Purpose::recomputation,
+                     Count{1} * row * layer.shape().n() + column);
+  Recomputed found;
+  found.value = computed<Team>(layer.faults, layer.exposure(), {layer.batch[gemm], row, column}, clean,
+                               places, found.flips);
+  return found;
+}
+
 // One more computation of an element whose clean value is known, with faults of its own.
 template <class Team>
 ABFT_HD float computed_anew(const GemmJob& job, ElementTerms<Team> element, float clean,
                             std::uint32_t attempt) {
-  const LayerJob& layer = job.layer;
-  FreshPlaces places(layer.stream(job.index, attempt), FaultStream::Purpose::recomputation,
-                     Count{1} * element.row * job.gemm.shape.n() + element.column);
-  Count flips = 0;
-  const float value = computed(layer.faults, layer.exposure(), element, clean, places, flips);
-  Team::count(job.tally->extra_flips, flips);
-  return value;
+  const Recomputed found =
+      with_new_faults<Team>(job.layer, job.index, element.row, element.column, clean, attempt);
+  Team::count(job.tally->extra_flips, found.flips);
+  return found.value;
 }
 
-// Computes an element again, with new faults. A stored fault gives what it gave before.
+// Computes an element again, with new faults. A stored fault gives what it gave before, and so does a broken
+// element of the array.
 template <class Team>
 ABFT_HD float recompute(const GemmJob& job, int row, int column, std::uint32_t attempt) {
   Team::count(job.tally->recomputed, 1);

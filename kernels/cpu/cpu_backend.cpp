@@ -5,6 +5,7 @@
 
 #include "kernels/backend.h"
 #include "kernels/common/guard.h"
+#include "kernels/cpu/broken_elements.h"
 #include "kernels/cpu/injector.h"
 #include "kernels/cpu/line_checksums.h"
 #include "kernels/cpu/operand_sums.h"
@@ -67,6 +68,7 @@ class CpuBackend final : public Backend {
     if (windows_) sum_inputs(job.batch, *windows_);
   }
 
+  void break_sums(LayerJob& job) override { apply_broken_elements(job); }
   SortedPlaces inject(const LayerJob& job) override { return injector_.inject(job); }
 
   void scan(const LayerJob& job) override {

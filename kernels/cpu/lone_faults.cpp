@@ -48,7 +48,8 @@ constexpr Count kCountersPerFault = 32;
 
 bool LoneFaults::occur_in(const LayerJob& job) {
   const Exposure exposure = job.exposure();
-  return job.runs() == 1 && job.faults.model.site.allows_lone_patches && exposure.places() < Count{1} << 53 &&
+  return job.runs() == 1 && !job.faults.broken.any() && job.faults.model.site.allows_lone_patches &&
+         exposure.places() < Count{1} << 53 &&
          expected_draws(job.shape(), job.faults) < static_cast<double>(exposure.units);
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
 
 #include "kernels/backend.h"
+#include "kernels/cuda/broken_kernel.h"
 #include "kernels/cuda/check_kernel.h"
 #include "kernels/cuda/pointwise_kernels.h"
 #include "kernels/cuda/scan_kernel.h"
@@ -101,6 +103,21 @@ class GpuBackend final : public Backend {
     device_.reuse(scratch_.get(), scratch_bytes_, arena);
   }
 
+  // All layers of a pass have the same list, so it is copied only when it changes.
+  void break_sums(LayerJob& slice) override {
+    BrokenElements& broken = slice.faults.broken;
+    if (!std::equal(broken_.begin(), broken_.end(), broken.numbers, broken.numbers + broken.count)) {
+      device_.wait();  // Kernels in the queue may still read the old list.
+      broken_.clear();
+      broken_on_device_ = device_.allocate(broken.count * sizeof(Count));
+      device_.copy(broken_on_device_.get(), broken.numbers, broken.count * sizeof(Count));
+      broken_.assign(broken.numbers, broken.numbers + broken.count);
+    }
+    broken.numbers = static_cast<const Count*>(broken_on_device_.get());
+    const BrokenKernel kernel{slice.batch, slice.faults, slice.tally};
+    launch(kernel, kernel.threads());
+  }
+
   SortedPlaces inject(const LayerJob& slice) override {
     const FaultLists& faults = workspace_.faults;
     launch(FaultKernel{slice, PlaceOrder(slice), faults},
@@ -140,6 +157,8 @@ class GpuBackend final : public Backend {
   std::shared_ptr<void> scratch_;
   Index scratch_bytes_ = 0;
   Workspace workspace_;
+  std::vector<Count> broken_;
+  std::shared_ptr<void> broken_on_device_;
   Count launches_ = 0;
 };
 

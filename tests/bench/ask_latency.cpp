@@ -17,7 +17,8 @@ int main(int argc, char** argv) try {
   const ModelInfo& model = evaluator.subject().info();
   std::vector<LayerForecast> forecasts;
   for (const LayerProbe& probe : probe_layers(evaluator, config, {}))
-    forecasts.push_back(forecast_layer(model.layers[forecasts.size()], probe, config, model.multiply_adds()));
+    forecasts.push_back(
+        forecast_layer(model.layers[forecasts.size()], probe, config, 2 * model.multiply_adds()));
   Optimiser optimiser(forecasts, {});
   double longest = 0;
   for (int trial = 1; trial <= 200; ++trial) {

@@ -120,7 +120,8 @@ def onnx_against_pt2(folder: Path, name: str, model: torch.nn.Module, side: int,
     ]
     ratios = sorted(one / other for one, other in passes)
     best = min(one for one, _ in passes) / min(other for _, other in passes)
-    print(f"{name}: ONNX takes {statistics.median(ratios):.2f}× the time of .pt2 ({ratios[0]:.2f} to {ratios[-1]:.2f}), and {best:.2f}× at best")
+    spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}, and {best:.2f}× at best"
+    print(f"{name}: ONNX takes {statistics.median(ratios):.2f}× the time of .pt2 ({spread})")
 
 
 def main(folder: Path) -> None:

@@ -13,6 +13,7 @@
 #include "engine/data/dataset.h"
 #include "engine/data/input_forms.h"
 #include "engine/data/label_readings.h"
+#include "engine/hardware/number_table.h"
 #include "engine/model/import/safetensors.h"
 #include "engine/model/import/weight_files.h"
 #include "engine/results/campaign.h"
@@ -101,6 +102,10 @@ void read_as(const std::string& reader, const Path& path) {
     shards_of(path);
   else if (reader == "config")
     read_export(path);
+  else if (reader == "voltages")
+    read_supply_levels(path);
+  else if (reader == "energies")
+    read_energy_table(path);
   else if (reader == "study")
     read_any_study(path);
   else if (reader == "shard")

@@ -152,6 +152,13 @@ READERS = [
     ("config", "export.json", lambda path: abft("eval", "--method", "guarded", "--export", path)),
     ("study", "tune.study", sample("version-1.study")),
     ("study", "explore.study", sample("explore-version-1.study")),
+    (
+        "config",
+        "chip.json",
+        lambda path: abft("eval", "--format=int8", "--array=8x8", "--broken-pe=1,2", "--export", path),
+    ),
+    ("voltages", "volts.csv", lambda path: path.write_text("Supply (mV);BER\n900;0\n750;1,5e-8\n")),
+    ("energies", "energy.csv", lambda path: path.write_text("format,add,multiply\nint8,0.01,0.1\n")),
     ("shard", "shard.json", lambda path: path.write_bytes(abft("eval", "--shard", "0/1"))),
 ]
 

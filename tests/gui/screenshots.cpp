@@ -42,7 +42,20 @@ class Camera {
     shoot_settled("numerics");
     turn_to("numerics_tables", 3);
     shoot_settled("headroom");
+    shoot_accelerator();
     shoot_lessons();
+  }
+
+  void shoot_accelerator() {
+    Config config{.defaults = {.method = Method::guarded, .ber = 1e-7, .format = format_named("int8")}};
+    config.hardware.array = {16, 16};
+    session_.editor.change(config, "the accelerator");
+    turn_to("pages", 7);
+    shoot_settled("costs");
+    run_study(1, "undervolting");
+    session_.editor.edit({}, Field::fault, "stuck-at-1");
+    session_.editor.edit({}, Field::bits, "15");
+    run_study(2, "elements");
   }
 
   void shoot_states(const QString& theme) {
@@ -123,6 +136,15 @@ class Camera {
   void run_page(int page) {
     start_page(page);
     finish_page();
+  }
+
+  void run_study(int view, const QString& picture) {
+    turn_to("accelerator_views", view);
+    auto* study = part<QTabWidget>("accelerator_views")->currentWidget()->findChild<JobControl*>();
+    settle();
+    study->start();
+    wait_for([&] { return !study->is_running(); });
+    shoot(picture, &window_);
   }
 
   void shoot_layers() {

@@ -38,7 +38,8 @@ TEST_F(Tuner, ForecastsTheOverheadThatTheEngineCounts) {
   for (const Config& config :
        {Config{.defaults = {.ber = 1e-6}}, Config{1, {.ber = 1e-7, .format = NumberFormat::fixed(8, 8)}}}) {
     const std::vector<LayerProbe> probes = probe_layers(study, config, {});
-    const LayerForecast forecast = forecast_layer(model.layers[2], probes[2], config, model.multiply_adds());
+    const LayerForecast forecast =
+        forecast_layer(model.layers[2], probes[2], config, 2 * model.multiply_adds());
     for (const Choice& choice : {Choice{1, 1, 4}, Choice{8, 4, 16}, Choice{32, 1, 0}}) {
       const Result result = study.evaluate(with_choices(config, model.layer_names(), Choices(3, choice)));
       const Cost& cost = result.layers[2].cost;

@@ -9,52 +9,17 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
+#include "ui/settings/bound_field.h"
 #include "ui/text.h"
 
 namespace abft {
-namespace {
-
-struct Entry {
-  QString title;
-  QString help;
-  std::function<std::string()> read;
-  std::function<void(const std::string&)> write;
-};
-
-QWidget* bound(Session& session, QWidget* editor, QLineEdit* text, const Entry& entry) {
-  editor->setObjectName(entry.title.toLower().replace(' ', '_'));
-  editor->setAccessibleName(entry.title);
-  editor->setToolTip(plain_tooltip(entry.help));
-  editor->setFixedWidth(editor->fontMetrics().averageCharWidth() * (editor == text ? 10 : 13));
-  const auto refresh = [text, entry] { text->setText(qt(entry.read())); };
-  const auto commit = [&session, text, entry, refresh] {
-    const std::string typed = text->text().toStdString();
-    if (typed != entry.read())
-      session.messages.attempt([&] { within(entry.title.toStdString(), [&] { entry.write(typed); }); });
-    refresh();
-  };
-  QObject::connect(text, &QLineEdit::editingFinished, editor, commit);
-  if (auto* box = qobject_cast<QComboBox*>(editor))
-    QObject::connect(box, &QComboBox::activated, editor, commit);
-  QObject::connect(&session.editor, &ConfigEditor::changed, editor, refresh);
-  QObject::connect(&session.sources, &Sources::samples_changed, editor, refresh);
-  QObject::connect(&session.sources, &Sources::opened, editor, refresh);
-  QObject::connect(&session.files, &SavedWork::study_restored, editor, refresh);
-  refresh();
-  return editor;
-}
-
-}  // namespace
 
 QWidget* make_format_field(Session& session) {
-  auto* formats = new QComboBox;
-  formats->setEditable(true);
-  formats->setInsertPolicy(QComboBox::NoInsert);
-  for (const std::string& name : info_of(Field::format).choices) formats->addItem(qt(name));
-  return bound(session, formats, formats->lineEdit(),
-               {"Format", qt("The default for all layers. " + info_of(Field::format).help),
-                [&session] { return text_of(session.editor.config().defaults.format); },
-                [&session](const std::string& text) { session.editor.edit({}, Field::format, qt(text)); }});
+  return bound_choice(
+      session, info_of(Field::format).choices,
+      {"Format", qt("The default for all layers. " + info_of(Field::format).help),
+       [&session] { return text_of(session.editor.config().defaults.format); },
+       [&session](const std::string& text) { session.editor.edit({}, Field::format, qt(text)); }});
 }
 
 QWidget* make_allowed_drop_field(Session& session) {
@@ -74,7 +39,7 @@ QWidget* make_allowed_drop_field(Session& session) {
 QWidget* make_sampling_button(Session& session) {
   auto* fields = new QWidget;
   auto* form = new QFormLayout(fields);
-  const auto add_field = [&](const Entry& entry) {
+  const auto add_field = [&](const FieldBinding& entry) {
     auto* text = new QLineEdit;
     form->addRow(entry.title, bound(session, text, text, entry));
   };

@@ -3,6 +3,7 @@
 #include "engine/common/error.h"
 #include "engine/common/revision.h"
 #include "engine/common/text.h"
+#include "engine/config/hardware_settings.h"
 #include "engine/config/values.h"
 #include "engine/measures/figure_text.h"
 #include "engine/results/report.h"
@@ -59,6 +60,7 @@ TunePage::TunePage(Session& session)
                            "The checks and the held-out measurement each run ten times as many.")),
       free_methods_(new QCheckBox("Choose each layer's method")),
       unchecked_(new QCheckBox("Layers may go unchecked")),
+      array_blocks_(new QCheckBox("Keep blocks to the array's size")),
       account_(plain_label()),
       apply_(new QPushButton("Apply the best")),
       export_(new QPushButton("Export…")),
@@ -118,7 +120,8 @@ QWidget* TunePage::make_form() {
     const Config& config = session_.editor.config();
     const ModelInfo& model = session_.sources.evaluator()->subject().info();
     subject->setText(qt("Finds each layer's cheapest protection, in " +
-                        common_text(config, model, Field::format) + faults_text(config, model) + '.'));
+                        common_text(config, model, Field::format) + faults_text(config, model) +
+                        ". Overheads are in " + text_of(config.hardware.minimised) + '.'));
   };
   connect(&session_.editor, &ConfigEditor::changed, fields, refresh);
   connect(&session_.sources, &Sources::samples_changed, fields, refresh);
@@ -147,6 +150,13 @@ QWidget* TunePage::make_form() {
   connect(free_methods_, &QCheckBox::toggled, unchecked_, &QWidget::setHidden);
   form->addRow(free_methods_);
   form->addRow(unchecked_);
+  array_blocks_->setObjectName("array_blocks");
+  form->addRow(array_blocks_);
+  const auto offer_array_blocks = [this] {
+    array_blocks_->setVisible(session_.editor.config().hardware.array.exists());
+  };
+  connect(&session_.editor, &ConfigEditor::changed, fields, offer_array_blocks);
+  offer_array_blocks();
   free_methods_->setChecked(true);
   connect(control_, &JobControl::running_changed, fields, &QWidget::setDisabled);
   return fields;
@@ -182,6 +192,11 @@ JobControl::Job TunePage::make_job() {
   pins.fields.emplace(PinnedSettings::kEveryLayer, Field::method);
   if (free_methods_->isChecked()) pins.fields.erase({PinnedSettings::kEveryLayer, Field::method});
   pins.may_leave_unchecked = unchecked_->isChecked();
+  Config start = session_.editor.active_config();
+  if (start.hardware.array.exists() && array_blocks_->isChecked()) {
+    start = start.with_all(Field::block, std::to_string(block_for(start.hardware.array)));
+    pins.fields.emplace(PinnedSettings::kEveryLayer, Field::block);
+  }
   const Goal goal{within("Target", [&] { return parse_target(target_->text().toStdString(), limit); }), limit,
                   pins, opened_ ? opened_->study.goal.held_out : std::nullopt, budget_->value()};
   const auto study_path = [name = Path(portable_name(subject.info().source.name)).filename().string(),
@@ -191,7 +206,7 @@ JobControl::Job TunePage::make_job() {
                                : made_folder(studies_folder()) / (name + '.' + tag + ".study");
   };
   return [this, subject,
-          job = TuningJob{session_.editor.active_config(),
+          job = TuningJob{start,
                           {selection.skip, samples_->value(), selection.trials, selection.margin},
                           goal,
                           {session_.sources.setup().threads},

@@ -48,6 +48,7 @@ class TunePage : public QWidget {
   QSpinBox* samples_;
   QCheckBox* free_methods_;
   QCheckBox* unchecked_;
+  QCheckBox* array_blocks_;
   QLabel* account_;
   QPushButton* apply_;
   QPushButton* export_;

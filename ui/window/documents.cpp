@@ -61,9 +61,11 @@ void Documents::ask_what_to_import() {
 }
 
 void Documents::ask_where_to_export() {
-  const std::optional<Path> path = ask_save_path(
-      window_, "Export config", config_path_,
-      QString(kConfigFilter) + ";;Thresholds as a table (*.csv);;Thresholds as a C header (*.h)");
+  const std::optional<Path> path =
+      ask_save_path(window_, "Export config", config_path_,
+                    QString(kConfigFilter) +
+                        ";;Thresholds as a table (*.csv);;Thresholds as a C header (*.h);;A SystemVerilog "
+                        "package, for int8 (*.sv)");
   if (!path) return;
   if (is_whole_export(*path)) config_path_ = qt(path->string());
   waiting_export_.emplace(*path, session_.editor.config());

@@ -13,6 +13,7 @@ enum class Icon : std::uint8_t {
   paper,
   learn,
   numerics,
+  accelerator,
   open,
   save,
   undo,

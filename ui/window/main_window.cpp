@@ -9,6 +9,7 @@
 #include <QToolButton>
 
 #include "engine/config/command_line.h"
+#include "ui/accelerator/accelerator_page.h"
 #include "ui/learn/learn_page.h"
 #include "ui/numerics/numerics_page.h"
 #include "ui/overview/overview_page.h"
@@ -63,6 +64,7 @@ void MainWindow::add_pages() {
   pages_->addTab(make_paper_page(session_), icon_of(Icon::paper), "Paper");
   pages_->addTab(learn_, icon_of(Icon::learn), "Learn");
   pages_->addTab(make_numerics_page(session_), icon_of(Icon::numerics), "Numerics");
+  pages_->addTab(make_accelerator_page(session_), icon_of(Icon::accelerator), "Accelerator");
   pages_->setCornerWidget(tools_);
   tools_->layout()->setSpacing(2);
   connect(overview, &OverviewPage::opening_wanted, this,

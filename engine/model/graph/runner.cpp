@@ -229,6 +229,10 @@ class Runner::Execution {
       job.batch = batch_of(gemm, samples);
       backend_.run(job);
     }
+    if (action.operands_hook) {
+      for (at::Tensor* operand : {&seen.w, &seen.x}) *operand = operand->cpu();
+      action.operands_hook(batch_of(kernel.view(seen), pass_.samples).first);
+    }
     if (!action.output_hook) return;
     const at::Tensor y = outputs_of_samples(seen);
     const at::Tensor on_host = y.cpu();
