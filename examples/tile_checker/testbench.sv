@@ -84,6 +84,7 @@ module testbench;
 
   // The testbench also stands in for the array, and so multiplies the operands itself.
   task automatic feed_operands;
+    int w, x;
     for (int at = 0; at < CELLS; at++) exact[at] = 0;
     clear = 1;
     tick();
@@ -92,8 +93,11 @@ module testbench;
     for (int k = 0; k < K; k++) begin
       for (int r = 0; r < ROWS; r++) next_weights[8*r+:8] = weights[r*K+k];
       for (int c = 0; c < COLUMNS; c++) next_inputs[8*c+:8] = inputs[k*COLUMNS+c];
-      for (int at = 0; at < CELLS; at++)
-        exact[at] += (weights[at/COLUMNS*K+k] - weight_zero_point) * (inputs[k*COLUMNS+at%COLUMNS] - input_zero_point);
+      for (int at = 0; at < CELLS; at++) begin
+        w = weights[at/COLUMNS*K+k] - weight_zero_point;
+        x = inputs[k*COLUMNS+at%COLUMNS] - input_zero_point;
+        exact[at] = exact[at] + w * x;
+      end
       weight_codes = next_weights;
       input_codes = next_inputs;
       tick();

@@ -6,20 +6,37 @@
 // it meets, and so on all the faults before it. These outputs are therefore added up step by step.
 namespace abft {
 
-// What a broken element does to each sum that leaves it.
-struct PermanentFault {
-  Encoding encoding;
-  FaultKind kind;
-  std::uint32_t mask;
-
+// What a broken element does to each sum that leaves it. Sums of integers are held in fp64, where they are
+// exact, and all others in fp32.
+class PermanentFault {
+ public:
   ABFT_HD explicit PermanentFault(const FaultSettings& faults)
-      : encoding(faults.format.sum(faults.scales)),
-        kind(faults.model.kind),
-        mask(Word(encoding, faults.model.bits).whole_mask(kind)) {}
+      : encoding_(faults.format.sum(faults.scales)),
+        kind_(faults.model.kind),
+        mask_(Word(encoding_, faults.model.bits).whole_mask(kind_)) {}
 
-  ABFT_HD bool is_in_integers() const { return encoding.kind == Encoding::Kind::wrapping; }
-  ABFT_HD double on(double sum) const { return faulty_value(encoding, kind, sum, mask); }
+  ABFT_HD bool is_in_integers() const { return encoding_.kind == Encoding::Kind::wrapping; }
+
+  // These are faulty_value, without the rounding that a whole number does not need.
+  ABFT_HD double on(double sum) const {
+    const auto code =
+        static_cast<std::uint32_t>(static_cast<Index>(sum * power_of_two(encoding_.fraction_bits)));
+    return static_cast<std::int32_t>(with_fault(kind_, code, mask_)) * power_of_two(-encoding_.fraction_bits);
+  }
+  ABFT_HD float on(float sum) const {
+    return encoding_.kind == Encoding::Kind::floating
+               ? bits_as<float>(with_fault(kind_, bits_as<std::uint32_t>(sum), mask_))
+               : static_cast<float>(faulty_value(encoding_, kind_, sum, mask_));
+  }
+
+ private:
+  Encoding encoding_;
+  FaultKind kind_;
+  std::uint32_t mask_;
 };
+
+ABFT_HD inline double multiply_add(double sum, float w, float x) { return sum + w * x; }
+ABFT_HD inline float multiply_add(float sum, float w, float x) { return fmaf(w, x, sum); }
 
 // int8's sums wrap around.
 ABFT_HD inline float as_output(const FaultSettings& faults, double value) {
@@ -28,110 +45,78 @@ ABFT_HD inline float as_output(const FaultSettings& faults, double value) {
   return static_cast<float>(decode(wrapping, encode(wrapping, value)));
 }
 
-// The running sums of outputs that meet broken elements at the same steps. Each addition waits for the one
-// before it, so a CPU takes several outputs side by side.
-// NOLINTBEGIN(modernize-avoid-c-arrays): std::array is host-only.
-template <int Lanes>
-class BrokenSums {
- public:
-  double sums[Lanes] = {};
-
-  ABFT_HD BrokenSums(const Gemm& gemm, PermanentFault fault) : gemm_(gemm), fault_(fault) {}
-
-  ABFT_HD void put(int lane, int row, int column) {
-    const Axis& down = gemm_.shape.vertical;
-    const Axis& across = gemm_.shape.horizontal;
-    const int top = tops_[lane] = down.input_at(column / across.outputs, 0);
-    const int left = lefts_[lane] = across.input_at(column % across.outputs, 0);
-    weights_[lane] = gemm_.weights(row, 0);
-    corners_[lane] = top * gemm_.x.vertical + left * gemm_.x.horizontal;
-    meets_padding_ = meets_padding_ || top < 0 || left < 0 ||
-                     top + (down.kernel - 1) * down.dilation >= down.size ||
-                     left + (across.kernel - 1) * across.dilation >= across.size;
+// Calls add(steps) for each stretch up to a broken element, and then spoil().
+template <class Add, class Spoil>
+ABFT_HD void pass_through(const BrokenSteps& broken, Span steps, Add add, Spoil spoil) {
+  for (int begin = steps.begin; begin < steps.end;) {
+    const int hit = broken.first_from(begin);
+    add(Span{begin, smaller(hit + 1, steps.end)});
+    if (hit < steps.end) spoil();
+    begin = hit + 1;
   }
+}
 
-  ABFT_OUT_OF_LINE void add(Span steps, const BrokenSteps& broken) {
-    for (int begin = steps.begin; begin < steps.end;) {
-      const int hit = broken.first_from(begin);
-      const Span sound{begin, smaller(hit + 1, steps.end)};
-      if (fault_.is_in_integers()) {
-        meets_padding_ ? add_products<double, true>(sound) : add_products<double, false>(sound);
-      } else {
-        meets_padding_ ? add_products<float, true>(sound) : add_products<float, false>(sound);
-      }
-      if (hit < steps.end) {
-        for (double& sum : sums) sum = fault_.on(sum);
-      }
-      begin = sound.end;
-    }
+// The running sum of one output.
+class BrokenSum {
+ public:
+  double sum = 0;
+
+  ABFT_HD BrokenSum(const Gemm& gemm, const FaultSettings& faults, int row, int column)
+      : gemm_(gemm),
+        fault_(faults),
+        broken_(faults.broken.steps_of(row, column)),
+        weights_(gemm.weights(row, 0)),
+        top_(gemm.shape.vertical.input_at(column / gemm.shape.horizontal.outputs, 0)),
+        left_(gemm.shape.horizontal.input_at(column % gemm.shape.horizontal.outputs, 0)) {}
+
+  // Goes on until so many steps are done.
+  ABFT_OUT_OF_LINE void add_until(int steps) {
+    sum =
+        fault_.is_in_integers() ? added(sum, {done_, steps}) : added(static_cast<float>(sum), {done_, steps});
+    done_ = steps;
   }
 
  private:
-  // A product is exact in fp64, and each sum is rounded as the accumulator would hold it.
-  template <class Held, bool MeetsPadding>
-  ABFT_HD void add_products(Span steps) {
-    const Axis& down = gemm_.shape.vertical;
-    const Axis& across = gemm_.shape.horizontal;
-    double own[Lanes];
-    for (int lane = 0; lane < Lanes; ++lane) own[lane] = sums[lane];
-    for (int step = steps.begin; step < steps.end; ++step) {
-      const int below = at_.row * down.dilation;
-      const int right = at_.column * across.dilation;
-      const Index in_w = (at_.row * across.kernel + at_.column) * gemm_.w.tap + at_.channel * gemm_.w.channel;
-      const Index in_x =
-          below * gemm_.x.vertical + right * gemm_.x.horizontal + at_.channel * gemm_.x.channel;
-      for (int lane = 0; lane < Lanes; ++lane) {
-        const bool is_inside =
-            !MeetsPadding || (down.contains(tops_[lane] + below) && across.contains(lefts_[lane] + right));
-        const double input = is_inside ? gemm_.x.data[corners_[lane] + in_x] : 0;
-        own[lane] = static_cast<Held>(own[lane] + weights_[lane][in_w] * input);
-      }
-      at_.advance(down.kernel, across.kernel);
-    }
-    for (int lane = 0; lane < Lanes; ++lane) sums[lane] = own[lane];
+  template <class Held>
+  ABFT_HD double added(Held total, Span steps) {
+    const auto add = [&](Span sound) {
+      for (int step = sound.begin; step < sound.end; ++step) total = with_next_product(total);
+    };
+    pass_through(broken_, steps, add, [&] { total = fault_.on(total); });
+    return total;
   }
 
-  // The next step, in the weight's own order: channel by channel, taps innermost.
-  struct Position {
-    int channel = 0;
-    int row = 0;
-    int column = 0;
-
-    ABFT_HD void advance(int rows, int columns) {
-      if (++column < columns) return;
-      column = 0;
-      if (++row < rows) return;
-      row = 0;
-      ++channel;
-    }
-  };
+  // In the weight's own order: channel by channel, taps innermost.
+  template <class Held>
+  ABFT_HD Held with_next_product(Held total) {
+    const Axis& down = gemm_.shape.vertical;
+    const Axis& across = gemm_.shape.horizontal;
+    const int v = top_ + tap_row_ * down.dilation;
+    const int h = left_ + tap_column_ * across.dilation;
+    const InputView& x = gemm_.x;
+    total = multiply_add(
+        total, weights_[(tap_row_ * across.kernel + tap_column_) * gemm_.w.tap + channel_ * gemm_.w.channel],
+        down.contains(v) && across.contains(h)
+            ? x.data[v * x.vertical + h * x.horizontal + channel_ * x.channel]
+            : 0);
+    if (++tap_column_ < across.kernel) return total;
+    tap_column_ = 0;
+    if (++tap_row_ < down.kernel) return total;
+    tap_row_ = 0;
+    ++channel_;
+    return total;
+  }
 
   const Gemm& gemm_;
   PermanentFault fault_;
-  Position at_;
-  const float* weights_[Lanes] = {};
-  Index corners_[Lanes] = {};  // These three are of each output's patch.
-  int tops_[Lanes] = {};
-  int lefts_[Lanes] = {};
-  bool meets_padding_ = false;
+  BrokenSteps broken_;
+  const float* weights_;
+  int top_;  // These two are the corner of the output's patch.
+  int left_;
+  int done_ = 0;
+  int channel_ = 0;
+  int tap_row_ = 0;
+  int tap_column_ = 0;
 };
-// NOLINTEND(modernize-avoid-c-arrays)
-
-// Replaces up to `Lanes` outputs of a lattice, from `first` on. Returns how many operations were hit.
-template <int Lanes>
-ABFT_HD Count break_outputs(const Gemm& gemm, const FaultSettings& faults, const Lattice& outputs,
-                            Index first) {
-  const auto used = static_cast<int>(smaller<Index>(Lanes, outputs.size() - first));
-  const BrokenSteps steps = faults.broken.steps_of(outputs.row(first), outputs.column(first));
-  BrokenSums<Lanes> walk(gemm, PermanentFault(faults));
-  for (int lane = 0; lane < Lanes; ++lane) {
-    const Index at = first + smaller(lane, used - 1);
-    walk.put(lane, outputs.row(at), outputs.column(at));
-  }
-  walk.add({0, gemm.shape.k()}, steps);
-  for (int lane = 0; lane < used; ++lane)
-    gemm.output(outputs.row(first + lane), outputs.column(first + lane)) = as_output(faults, walk.sums[lane]);
-  return used * steps.count_below(gemm.shape.k());
-}
 
 }  // namespace abft

@@ -33,22 +33,17 @@ template <class Places>
 ABFT_HD float computed_in_steps(const FaultSettings& faults, ElementTerms<PlainMath> element, Places& places,
                                 Count& flips) {
   const Exposure exposure = exposure_of(element.gemm.shape, faults);
-  const BrokenSteps broken = faults.broken.steps_of(element.row, element.column);
   const FaultKind kind = faults.model.kind;
   const int steps = element.gemm.shape.k();
-  BrokenSums<1> walk(element.gemm, PermanentFault(faults));
-  walk.put(0, element.row, element.column);
-  double& sum = walk.sums[0];
-  int done = 0;
+  BrokenSum running(element.gemm, faults, element.row, element.column);
+  double& sum = running.sum;
   flips += for_each_hit(exposure, kind, places, [&](Index step, bool is_sum, std::uint32_t mask) {
     const int k = faults.model.site.hits_every_step ? static_cast<int>(step) : steps - 1;
-    const Span before{done, is_sum ? k + 1 : k};
-    walk.add(before, broken);
-    done = before.end;
+    running.add_until(is_sum ? k + 1 : k);
     sum = is_sum ? faulty_value(exposure.sum.encoding, kind, sum, mask)
                  : sum + fault_error(exposure.term.encoding, kind, element.term(k), mask);
   });
-  walk.add({done, steps}, broken);
+  running.add_until(steps);
   return as_output(faults, sum);
 }
 

@@ -38,16 +38,15 @@ struct Lattice {
     Side() = default;
     ABFT_HD Side(int start, int spacing, int extent)
         : first(start), step(spacing), count(start < extent ? divide_up(extent - start, spacing) : 0) {}
+    ABFT_HD int operator[](Index at) const { return first + static_cast<int>(at) * step; }
   };
 
   Side rows;
   Side columns;
 
   ABFT_HD Index size() const { return Index{rows.count} * columns.count; }
-  ABFT_HD int row(Index at) const { return rows.first + static_cast<int>(at / columns.count) * rows.step; }
-  ABFT_HD int column(Index at) const {
-    return columns.first + static_cast<int>(at % columns.count) * columns.step;
-  }
+  ABFT_HD int row(Index at) const { return rows[at / columns.count]; }
+  ABFT_HD int column(Index at) const { return columns[at % columns.count]; }
 };
 
 // The steps at which one output's running sum leaves a broken element.

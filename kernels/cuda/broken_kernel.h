@@ -27,9 +27,14 @@ struct BrokenKernel {
         const Index lattice = item / outputs_each();
         const Lattice outputs =
             faults.broken.outputs_of(static_cast<int>(lattice % faults.broken.count), batch.first.shape);
-        if (item % outputs_each() < outputs.size())
-          hits +=
-              break_outputs<1>(batch[lattice / faults.broken.count], faults, outputs, item % outputs_each());
+        if (item % outputs_each() >= outputs.size()) return;
+        const int row = outputs.row(item % outputs_each());
+        const int column = outputs.column(item % outputs_each());
+        const Gemm gemm = batch[lattice / faults.broken.count];
+        BrokenSum running(gemm, faults, row, column);
+        running.add_until(gemm.shape.k());
+        gemm.output(row, column) = as_output(faults, running.sum);
+        hits += faults.broken.steps_of(row, column).count_below(gemm.shape.k());
       });
       add_to(shared.tally.flips, hits);
     });
