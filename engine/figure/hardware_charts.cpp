@@ -26,26 +26,24 @@ chart::Scale side_of_array(const char* title, int size) {
 
 chart::Chart voltage_chart(std::span<const VoltageCurve> curves, const ModelInfo& model,
                            bool is_illustration) {
-  constexpr double kHighestShown = 160;  // Three runs would flatten all other curves.
   chart::Chart chart{.x = {"Supply voltage (V)", {INFINITY, -INFINITY}},
                      .y = {"Net energy (% of unprotected, at nominal)", {95, 105}},
                      .guides = {{.at = 100, .text = "no saving"}},
-                     .heading = is_illustration ? "Voltages are an illustration" : ""};
-  chart::Series misses{"misses the target", {chart::kGrey, chart::Marker::cross}, chart::Form::points};
+                     .heading = std::string("Each curve ends at its lowest voltage") +
+                                (is_illustration ? ", in an illustrative table" : "")};
   for (const VoltageCurve& curve : curves) {
     chart::Series line{method_text(curve.config, model),
                        style_of(curve.config.common_method(model.layer_names()))};
     for (const VoltagePoint& point : curve.points) {
-      (point.meets_target ? line : misses).points.push_back({point.level.volts, 100 * point.energy});
+      if (!point.meets_target) continue;
+      line.points.push_back({point.level.volts, 100 * point.energy});
       for (const double room : {0.99, 1.01}) chart.x.range.include(room * point.level.volts);
-      if (!point.meets_target && 100 * point.energy > kHighestShown) continue;
       for (const double room : {-3, 3}) chart.y.range.include(100 * point.energy + room);
     }
     std::ranges::reverse(line.points);
     chart.series.push_back(std::move(line));
   }
   if (chart.x.range.low > chart.x.range.high) chart.x.range = {0.6, 1};
-  chart.series.push_back(std::move(misses));
   return chart;
 }
 
