@@ -34,12 +34,15 @@ std::string without_unit(std::string_view cell, std::string_view unit) {
       trim(std::string_view(text).substr(0, text.size() - (text.ends_with(unit) ? unit.size() : 0))));
 }
 
-bool starts_with_a_number(const std::string& cell) {
-  const std::size_t digit = cell.find_first_not_of("+-.,");
-  return digit != std::string::npos && std::isdigit(static_cast<unsigned char>(cell[digit])) != 0;
+bool is_a_number(const std::string& cell) {
+  return std::ranges::any_of(std::array{"v", "mv", "pj"}, [&](const char* unit) {
+    return to_number(without_unit(cell, unit)).has_value();
+  });
 }
 
-// The rows from the first that has two numbers, and the headings above it.
+Index numbers_in(const Row& row) { return std::ranges::count_if(row.cells, is_a_number); }
+
+// The rows from the first that has a number, and the headings above it.
 struct Table {
   Row headings;
   std::vector<Row> rows;
@@ -55,7 +58,7 @@ struct Table {
                                    headings.line, in_quotes(*std::ranges::find_if(headings.cells, matches))));
     const auto found = std::ranges::find_if(headings.cells, matches);
     if (found != headings.cells.end()) return found - headings.cells.begin();
-    if (std::ranges::count_if(rows.front().cells, starts_with_a_number) > 2)
+    if (numbers_in(rows.front()) > 2)
       throw InputError(fmt::format(
           "line {}: has more than two numbers, and no headings that say which is which. Add headings, "
           "and quote numbers that have a decimal comma.",
@@ -70,13 +73,17 @@ Table table_in(std::string_view text, char separator) {
   for (Row row; reader.next(row);) {
     if (separator == ' ') std::erase(row.cells, "");
     if (row.cells.front().starts_with('#')) continue;
-    if (table.rows.empty() && std::ranges::count_if(row.cells, starts_with_a_number) < 2) {
+    // A row with one bad cell must not pass for headings, but a title may well hold a number.
+    const bool is_title = numbers_in(row) == 1 && table.headings.cells.empty() && row.cells.size() != 2 &&
+                          row.cells.size() != 3;
+    if (table.rows.empty() && (numbers_in(row) == 0 || is_title)) {
       table.headings = row;
     } else {
       table.rows.push_back(row);
     }
   }
-  return table;
+  return std::ranges::any_of(table.rows, [](const Row& row) { return numbers_in(row) > 1; }) ? table
+                                                                                             : Table();
 }
 
 // A semicolon comes before the comma, which may then be a decimal one.

@@ -1,3 +1,4 @@
+#include "engine/common/text.h"
 #include "tests/cli/fixture.h"
 
 namespace abft::test {
@@ -139,7 +140,8 @@ class HandOff : public testing::Test {
   }
 
   Outcome simulate(const std::string& change = "") const {
-    return run_shell(ABFT_TESTS_DIR "/../examples/tile_checker/run.sh " + scratch.path("vectors ") + change);
+    return run_shell(shell_word(ABFT_TESTS_DIR "/../examples/tile_checker/run.sh") + ' ' +
+                     shell_word(scratch.path("vectors")) + ' ' + change);
   }
 
   const Scratch scratch;
@@ -182,13 +184,12 @@ TEST_F(HandOff, StatesWidthsThatHoldEverySum) {
   EXPECT_EQ(layer["bits"]["tile_deviation"], 41);
 }
 
-TEST_F(HandOff, RefusesFloatingPointAndLeavesOtherFilesAlone) {
+TEST_F(HandOff, RefusesFloatingPointAndNeverWritesOverTheExport) {
   evaluate({"--images", "8", "--export", scratch.path("fp32.json")});
   expect_refusal({"export", scratch.path("fp32.json"), "--out", scratch.path("p.sv")}, "int8");
   export_vectors({});
-  export_vectors({"--block", "4"});
-  scratch.write("vectors/layers.txt", "mine");
-  expect_refusal({"export", scratch.path("e.json"), "--vectors", scratch.path("vectors")}, "layers.txt");
+  const std::string inside = scratch.write("vectors/layers.txt", read_text(scratch.path("e.json"), 1));
+  expect_refusal({"export", inside, "--vectors", scratch.path("vectors")}, "input");
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ TEST_F(Accelerator, ShowsCyclesAndFollowsEditsOfTheEnergies) {
   energies.item(1, 2)->setText("much");
   EXPECT_THAT(message(), HasSubstr("not an energy"));
   EXPECT_EQ(energies.item(1, 2)->text(), "1");
-  EXPECT_THAT(command_line_for(session.editor.config(), {}), HasSubstr("--array 2x3 --energy fp32=0.9/1"));
+  EXPECT_THAT(command_line_for(session.editor.config(), {}), HasSubstr("--array 2x3 --energy 'fp32=0.9/1'"));
 }
 
 TEST_F(Accelerator, BreaksAnElementAndUndoesThat) {

@@ -110,6 +110,8 @@ TEST(VoltageTable, NamesWhatIsWrong) {
   for (const auto& [text, cause] :
        std::map<std::string, std::string>{{"", "no row"},
                                           {"0.9,0\n", "one voltage"},
+                                          {"v,ber\nn/a,0\n0.8,0\n0.7,1e-9\n", "line 2"},
+                                          {"0.9,\n0.8,0\n0.7,1e-9\n", "line 1"},
                                           {"0.9,0\n0.9,1e-9\n", "line 2"},
                                           {"900,0\n800,1e-9\n", "mV"},
                                           {"0.9,0\n0.8,often\n", "often"},
