@@ -5,8 +5,10 @@
 #include "app/cli/series.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
+#include "engine/config/hardware_settings.h"
 #include "engine/config/values.h"
 #include "engine/measures/figure_text.h"
+#include "engine/results/hardware_report.h"
 #include "engine/results/printed_results.h"
 
 namespace abft {
@@ -87,13 +89,13 @@ void print_points(const RunInfo& of, const std::vector<Result>& results) {
   const ModelInfo& model = of.model;
   const Result& first = results.front();
   const auto title_of = [&](Role role) { return std::string((*of.task)[role].title); };
-  fmt::print("{}\n{} {}, in {}{}, seed {}\n\n", heading_of(of), title_of(Role::clean_quality),
+  fmt::print("{}\n{} {}, in {}{}{}, seed {}\n\n", heading_of(of), title_of(Role::clean_quality),
              quality_text(*of.task, first.measures[Role::clean_quality].value),
              common_text(first.config, model, Field::format),
              first.measures.format_changes_quality()
                  ? " (" + quality_text(*of.task, first.measures[Role::fp32_quality].value) + " in fp32)"
                  : "",
-             first.config.seed);
+             faults_text(first.config, model), first.config.seed);
   std::vector<Row> rows{{"Method", "BER", title_of(Role::quality), "95% interval", title_of(Role::drop),
                          title_of(Role::sdc_rate), "Overhead"}};
   for (const Result& result : results) {
@@ -103,6 +105,10 @@ void print_points(const RunInfo& of, const std::vector<Result>& results) {
                     interval_text((*of.task)[Role::quality], result.measures[Role::quality]),
                     drop_text(result.measures[Role::drop].value),
                     rate_text(result.measures[Role::sdc_rate].value), percent_text(result.overhead.value)});
+    for (const CostKind kind : hardware_costs(result.config.hardware)) {
+      if (rows.size() == 2) rows.front().push_back("In " + text_of(kind));
+      rows.back().push_back(percent_text(charge_of(result, model, kind).overhead()));
+    }
     const Result* accurate = accurate_twin(result, results, model);
     if (const Estimate* not_finite = result.measures.named("non_finite_rate")) {
       if (rows.size() == 2) rows.front().emplace_back("Not finite");

@@ -51,11 +51,11 @@ class Camera {
     config.hardware.array = {16, 16};
     session_.editor.change(config, "the accelerator");
     turn_to("pages", 7);
-    shoot_settled("costs");
-    run_study(1, "undervolting");
-    session_.editor.edit({}, Field::fault, "stuck-at-1");
-    session_.editor.edit({}, Field::bits, "15");
-    run_study(2, "elements");
+    turn_to("accelerator_views", 1);
+    settle();
+    control()->start();
+    finish_page();
+    shoot("undervolting", &window_);
   }
 
   void shoot_states(const QString& theme) {
@@ -125,7 +125,11 @@ class Camera {
     }
   }
 
-  JobControl* control() const { return part<QTabWidget>("pages")->currentWidget()->findChild<JobControl*>(); }
+  // The one on show.
+  JobControl* control() const {
+    const QList<JobControl*> all = window_.findChildren<JobControl*>();
+    return *std::ranges::find_if(all, &QWidget::isVisible);
+  }
   void start_page(int page) {
     turn_to("pages", page);
     control()->start();
@@ -136,15 +140,6 @@ class Camera {
   void run_page(int page) {
     start_page(page);
     finish_page();
-  }
-
-  void run_study(int view, const QString& picture) {
-    turn_to("accelerator_views", view);
-    auto* study = part<QTabWidget>("accelerator_views")->currentWidget()->findChild<JobControl*>();
-    settle();
-    study->start();
-    wait_for([&] { return !study->is_running(); });
-    shoot(picture, &window_);
   }
 
   void shoot_layers() {

@@ -36,7 +36,7 @@ std::vector<Row> rows_in_header(const std::string& header, const Row& like) {
   std::string headings;
   std::string prints;
   for (const auto& [column, example] : like) {
-    if (column == "weight_scales") continue;
+    if (column == "weight_scales" || column == "smoothing_shifts") continue;
     headings += column + ',';
     prints += to_number(example) ? fmt::format("printf(\"%.17g,\", (double)one->{});", column)
                                  : fmt::format("printf(\"%s,\", one->{});", column);
