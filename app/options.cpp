@@ -179,7 +179,7 @@ Setup Options::setup(Setup start) const {
     read(setting.option, [&](Text text) {
       if (setting.option != "energy" || text.find('=') != std::string::npos)
         return setting.set(config.hardware, text);
-      config.hardware.energy = read_energy_table(text);
+      config.hardware.own_energies = read_energy_table(text);
     });
   }
   config.hardware.check();

@@ -70,28 +70,26 @@ void set_broken_rate(Out hardware, Text text) {
 }
 
 void set_energies(Out hardware, Text text) {
-  hardware.energy = usual_energies();
+  hardware.own_energies.clear();
   for (const std::string& row : words_in(text, ",; ")) {
     const std::vector<std::string> cells = words_in(row, "=/");
     if (cells.size() != 3)
       throw InputError(in_quotes(row) + " is not a format's energies. Give them as in int8=0.03/0.2.");
-    set_energy(hardware.energy, cells[0], cells[1], cells[2]);
+    set_energy(hardware.own_energies, cells[0], cells[1], cells[2]);
   }
 }
 
 std::string energies_text(In hardware) {
   std::string text;
-  for (const auto& [format, own] : hardware.energy) {
-    if (!usual_energies().contains(format) || usual_energies().at(format) != own)
-      text += fmt::format("{}{}={}/{}", text.empty() ? "" : ",", format, exact_text(own.addition),
-                          exact_text(own.multiplication));
-  }
+  for (const auto& [format, own] : hardware.own_energies)
+    text += fmt::format("{}{}={}/{}", text.empty() ? "" : ",", format, exact_text(own.addition),
+                        exact_text(own.multiplication));
   return text;
 }
 
 EnergyTable energies_in(const Json& json) {
   require_object(json);
-  EnergyTable table = usual_energies();
+  EnergyTable table;
   for (const auto& row : json.items()) {
     within(in_quotes(row.key()), [&] {
       std::string addition;
@@ -201,7 +199,7 @@ Hardware hardware_in(const Json& json) {
   Readers readers;
   for (const HardwareSetting& setting : hardware_settings())
     readers[setting.key()] = [&](const Json& value) { setting.set(hardware, flat_text(value)); };
-  readers["energy"] = [&](const Json& value) { hardware.energy = energies_in(value); };
+  readers["energy"] = [&](const Json& value) { hardware.own_energies = energies_in(value); };
   read_object(json, readers);
   hardware.check();
   return hardware;
@@ -217,7 +215,7 @@ OrderedJson to_json(const Hardware& hardware) {
   if (!hardware.broken.empty()) json["broken_pe"] = hardware.broken;
   if (!json.contains("energy")) return json;
   OrderedJson& energies = json["energy"] = OrderedJson::object();
-  for (const auto& [format, own] : hardware.energy)
+  for (const auto& [format, own] : hardware.own_energies)
     energies[format] = {{"addition", own.addition}, {"multiplication", own.multiplication}};
   return json;
 }

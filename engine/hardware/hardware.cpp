@@ -12,6 +12,12 @@ constexpr double kMostDrawn = 1 << 17;
 
 }  // namespace
 
+EnergyTable Hardware::energies() const {
+  EnergyTable all = own_energies;
+  all.insert(usual_energies().begin(), usual_energies().end());
+  return all;
+}
+
 std::vector<Count> Hardware::broken_numbers() const {
   check();
   std::set<Count> numbers;

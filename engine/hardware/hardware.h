@@ -38,13 +38,15 @@ struct Hardware {
 
   SystolicArray array;
   std::set<Place> broken;
-  double broken_rate = 0;  // The chance of each element to be broken too.
-  int chip = 1;            // The seed of that draw.
-  EnergyTable energy = usual_energies();
+  double broken_rate = 0;    // The chance of each element to be broken too.
+  int chip = 1;              // The seed of that draw.
+  EnergyTable own_energies;  // Only the rows that differ from the usual ones.
   CostKind minimised = CostKind::operations;
 
   bool has_faults() const { return !broken.empty() || broken_rate > 0; }
   bool is_described() const { return *this != Hardware(); }
+
+  EnergyTable energies() const;
 
   // The listed and the drawn ones, as the kernels number them. A higher rate only adds to a chip's.
   std::vector<Count> broken_numbers() const;

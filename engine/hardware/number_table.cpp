@@ -156,15 +156,14 @@ EnergyTable read_energy_table(const Path& path) {
     const std::size_t of_addition = table.column("add", 1);
     const std::size_t of_multiplication = table.column("mul", 2);
     EnergyTable energies;
+    std::set<std::string> formats;
     for (const Row& row : table.rows) {
       within(fmt::format("line {}", row.line), [&] {
-        const std::size_t before = energies.size();
-        set_energy(energies, row.cell(of_format), row.cell(of_addition), row.cell(of_multiplication));
-        if (energies.size() == before)
+        if (!formats.insert(lower_case(row.cell(of_format))).second)
           throw InputError("has " + in_quotes(row.cell(of_format)) + " a second time. Keep one.");
+        set_energy(energies, row.cell(of_format), row.cell(of_addition), row.cell(of_multiplication));
       });
     }
-    energies.merge(EnergyTable(usual_energies()));
     return energies;
   });
 }
@@ -173,6 +172,7 @@ void set_energy(EnergyTable& table, std::string_view format, std::string_view ad
                 std::string_view multiplication) {
   const std::string name = lower_case(trim(format)) == "int32" ? "int32" : text_of(parse_format(format));
   table[name] = {picojoules_in(addition), picojoules_in(multiplication)};
+  if (usual_energies().contains(name) && usual_energies().at(name) == table[name]) table.erase(name);
 }
 
 }  // namespace abft

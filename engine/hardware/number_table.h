@@ -14,7 +14,7 @@ struct SupplyLevel {
 // The highest voltage comes first, and is the nominal one.
 std::vector<SupplyLevel> read_supply_levels(const Path& path);
 
-// A row for each format that it changes or adds.
+// The rows that it changes or adds, as Hardware keeps them.
 EnergyTable read_energy_table(const Path& path);
 
 // One such row, from its three cells.

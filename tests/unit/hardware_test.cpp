@@ -46,7 +46,7 @@ TEST(Tariff, PricesTheArrayByItsOperandsAndTheChecksByItsSums) {
   EXPECT_DOUBLE_EQ(energy(format_named("bf16")).gemms, 6000 * (1.1 + 0.9));
   EXPECT_DOUBLE_EQ(energy(NumberFormat::fixed(4, 4)).gemms, 6000 * (0.2 + 0.03));
   Hardware own;
-  set_energy(own.energy, "BF16", "0.1", "0.5");
+  set_energy(own.own_energies, "BF16", "0.1", "0.5");
   EXPECT_DOUBLE_EQ(energy(format_named("bf16"), own).gemms, 6000 * (0.5 + 0.9));
 }
 
@@ -70,7 +70,7 @@ TEST(HardwareSection, OpensAsItWasSaved) {
   const ConfigFile file = read_config(ABFT_TESTS_DIR "/unit/config-version-1-hardware.json");
   Hardware expected{{16, 8, output_stationary}, {{3, 5}, {15, 0}}, 0.001, 7,
                     usual_energies(),           CostKind::energy};
-  expected.energy["int8"] = {0.02, 0.15};
+  expected.own_energies["int8"] = {0.02, 0.15};
   EXPECT_EQ(file.config.hardware, expected);
   EXPECT_EQ(config_in(to_json(file)).config, file.config);
   EXPECT_FALSE(to_json(ConfigFile()).contains("hardware"));
@@ -123,9 +123,9 @@ TEST(VoltageTable, NamesWhatIsWrong) {
 
 TEST(EnergyTable, ChangesOnlyItsOwnRows) {
   const Scratch scratch;
-  EnergyTable expected = usual_energies();
-  expected["int8"] = {0.01, 0.07};
-  for (const char* text : {"int8,0.01,0.07", "At 7 nm\nFormat;Multiply (pJ);Add (pJ)\nINT8;0,07;0,01\n"})
+  const EnergyTable expected{{"int8", {0.01, 0.07}}};
+  for (const char* text :
+       {"int8,0.01,0.07\nfp32,0.9,3.7", "At 7 nm\nFormat;Multiply (pJ);Add (pJ)\nINT8;0,07;0,01\n"})
     EXPECT_EQ(read_energy_table(scratch.write("energy.csv", text)), expected) << text;
 }
 

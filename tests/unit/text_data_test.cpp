@@ -65,8 +65,8 @@ TEST(TextTable, WhatIsAmbiguousIsRefused) {
   EXPECT_THAT([] { rows_in("a.jsonl", "{\"text\": \"A\"}\n{\"text\": 3}\n"); }, refuses("line 2"));
 }
 
-// As Llama 2's, this tokenizer puts a space before a text, and does not split it into words. One of its merges
-// joins a word to the space after it.
+// As Llama 2's, this tokenizer puts a space before a text, and does not split it into words. One of its
+// merges joins a word to the space after it.
 TEST(TokenStream, GivesTheTokensOfTheWholeText) {
   const Scratch scratch;
   const Tokenizer tokenizer(scratch.write("tokenizer.json", R"({
@@ -79,10 +79,13 @@ TEST(TokenStream, GivesTheTokensOfTheWholeText) {
   while (text.size() < 100'000) text += std::string_view("ab ").at(random() % 3);
   std::vector<Token> streamed;
   int parts = 0;
-  TokenStream stream(tokenizer, [&](std::span<const Token> part) {
-    streamed.insert(streamed.end(), part.begin(), part.end());
-    ++parts;
-  }, 1000);
+  TokenStream stream(
+      tokenizer,
+      [&](std::span<const Token> part) {
+        streamed.insert(streamed.end(), part.begin(), part.end());
+        ++parts;
+      },
+      1000);
   for (std::size_t start = 0; start < text.size(); start += 777) stream.add(text.substr(start, 777));
   stream.finish();
   EXPECT_EQ(streamed, tokenizer.encode(text));

@@ -56,7 +56,7 @@ QWidget* make_energy_table(Session& session) {
   const auto refresh = [&session, table] {
     const QSignalBlocker quiet(table);
     std::vector<std::vector<std::string>> rows{{"Format", "Add", "Multiply"}};
-    for (const auto& [format, own] : session.editor.config().hardware.energy)
+    for (const auto& [format, own] : session.editor.config().hardware.energies())
       rows.push_back({format, exact_text(own.addition), exact_text(own.multiplication)});
     fill(*table, rows);
     table->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
@@ -65,8 +65,9 @@ QWidget* make_energy_table(Session& session) {
   QObject::connect(table, &QTableWidget::cellChanged, table, [&session, table, refresh](int row) {
     const auto cell = [&](int column) { return table->item(row, column)->text().toStdString(); };
     session.messages.attempt([&] {
-      change_hardware(session, "Energy",
-                      [&](Hardware& hardware) { set_energy(hardware.energy, cell(0), cell(1), cell(2)); });
+      change_hardware(session, "Energy", [&](Hardware& hardware) {
+        set_energy(hardware.own_energies, cell(0), cell(1), cell(2));
+      });
     });
     refresh();
   });
@@ -103,7 +104,7 @@ QWidget* make_hardware_form(Session& session) {
     if (!path) return;
     session.messages.attempt([&] {
       change_hardware(session, "Energy",
-                      [&](Hardware& hardware) { hardware.energy = read_energy_table(*path); });
+                      [&](Hardware& hardware) { hardware.own_energies = read_energy_table(*path); });
     });
   }));
   side->setFixedWidth(side->fontMetrics().averageCharWidth() * 44);
