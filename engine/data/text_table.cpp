@@ -36,9 +36,9 @@ struct Reading {
 
 // Spreadsheets pad short rows with empty cells.
 std::size_t width_of(const Row& row) {
-  const auto last = std::find_if(row.cells.rbegin(), row.cells.rend(),
-                                 [](const std::string& cell) { return !cell.empty(); });
-  return row.cells.rend() - last;
+  std::size_t width = row.cells.size();
+  while (width > 0 && row.cells[width - 1].empty()) --width;
+  return width;
 }
 
 Reading try_reading(std::string_view text, char separator, CsvReader::Quotes quotes) {

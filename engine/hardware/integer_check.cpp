@@ -185,7 +185,8 @@ class IntegerCheck {
                   (Index{y(row, column.place)} - exact_output(rules_, gemm_, row, column.place));
     const Index place = nearest_quotient(weighted, column.deviation);
     if (place >= 1 && place <= rows.size() &&
-        2 * std::abs(weighted - place * column.deviation) <= __int128_t{rows.size()} * rules_.line_threshold)
+        __int128_t{2} * std::abs(weighted - place * column.deviation) <=
+            __int128_t{rows.size()} * rules_.line_threshold)
       return rebuild(rows.begin + static_cast<int>(place) - 1, column.place, column);
     for (int row = rows.begin; row < rows.end; ++row) give_up_on(row, column.place);
   }

@@ -162,7 +162,7 @@ HWY_FLATTEN void multiply_band(const float* w, Index rows, Index k, const float*
 
 void multiply_tokens(const float* w, Index m, Index k, const float* x, std::span<const Index> all, float* y) {
   const Index room = divide_up(std::min(std::ssize(all), kMostTokens), kPanel) * kPanel;
-  float* panels = scratch_of_this_thread<float>(room * (k + kRowsInBand));
+  auto* panels = scratch_of_this_thread<float>(room * (k + kRowsInBand));
   float* sums = panels + room * k;
   for (Index first = 0; first < std::ssize(all); first += kMostTokens) {
     const auto tokens = all.subspan(first, std::min(kMostTokens, std::ssize(all) - first));

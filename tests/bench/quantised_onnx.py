@@ -43,7 +43,7 @@ def runtime_classes(path: Path, images: np.ndarray, fuses: bool) -> np.ndarray:
 def compare(name: str, model: torch.nn.Module, level: list[list[float]], only: list[str] | None) -> None:
     with (Path(sys.argv[1]) / "labels.csv").open() as table:
         rows = list(csv.reader(table))[1:][: int(sys.argv[2]) if len(sys.argv) > 2 else None]
-    prepare = timm.data.create_transform(224, mean=level[0], std=level[1])  # type: ignore[attr-defined]
+    prepare = timm.data.create_transform(224, mean=level[0], std=level[1])
     images = np.stack([prepare(Image.open(Path(sys.argv[1]) / row[0]).convert("RGB")) for row in rows])
     labels = np.array([int(row[1]) for row in rows])
     with tempfile.TemporaryDirectory() as scratch:

@@ -23,7 +23,8 @@ struct Scenario {
     for (int count = 1 + below(3); count > 0; --count)
       hardware.broken.emplace(below(hardware.array.rows), below(hardware.array.columns));
     numbers = hardware.broken_numbers();
-    mask = below(8) == 0 ? ~0U : 1U << below(32) | 1U << below(32);
+    mask = below(8) == 0 ? ~0U : 1U << below(32);
+    mask |= 1U << below(32);
     faults = {.format = format_named(in_int8 ? "int8" : "fp32"),
               .seed = random(),
               .model = {.kind = {static_cast<Effect>(below(3))}, .bits = {mask}},

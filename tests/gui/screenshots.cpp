@@ -184,7 +184,7 @@ class Camera {
 }  // namespace
 }  // namespace abft
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   abft::configure_process();
   const QTemporaryDir home;
   for (const char* name : {"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"}) qputenv(name, home.path().toUtf8());
@@ -193,4 +193,6 @@ int main(int argc, char** argv) {
   const QString theme = QApplication::arguments().value(2);
   abft::Camera camera(QApplication::arguments().value(1, "."), theme.isEmpty() ? 2000 : 300);
   theme.isEmpty() ? camera.shoot_manual() : camera.shoot_states(theme);
+} catch (const std::exception& error) {
+  qFatal("%s", error.what());
 }

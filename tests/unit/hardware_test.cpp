@@ -68,8 +68,7 @@ TEST(BrokenRate, BreaksThatShareAndOnlyAddsAsItRises) {
 
 TEST(HardwareSection, OpensAsItWasSaved) {
   const ConfigFile file = read_config(ABFT_TESTS_DIR "/unit/config-version-1-hardware.json");
-  Hardware expected{{16, 8, output_stationary}, {{3, 5}, {15, 0}}, 0.001, 7,
-                    usual_energies(),           CostKind::energy};
+  Hardware expected{{16, 8, output_stationary}, {{3, 5}, {15, 0}}, 0.001, 7, {}, CostKind::energy};
   expected.own_energies["int8"] = {0.02, 0.15};
   EXPECT_EQ(file.config.hardware, expected);
   EXPECT_EQ(config_in(to_json(file)).config, file.config);

@@ -81,6 +81,7 @@ class Encoder {
   at::Tensor block(const Scope& scope, Tensor input) const {
     const BlockNames& names = *family_.block;
     std::vector<at::Tensor> parts;
+    parts.reserve(names.projections.size());
     for (const char* name : names.projections)
       parts.push_back(by_heads((scope / name).linear(input, width_), whole("heads")));
     const at::Tensor mixed = attended(parts[0], parts[1], parts[2], 1 / std::sqrt(parts[0].size(-1)));
