@@ -1,5 +1,6 @@
 #include "app/cli/series.h"
 
+#include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 
@@ -37,6 +38,14 @@ std::vector<Config> configs_for(std::span<const std::optional<Method>> methods, 
     configs.push_back(
         with_typed_protection(method ? config.for_curve_of(*method, model.layer_names()) : config, options));
   return configs;
+}
+
+Setup setup_for_a_search(const Options& options) {
+  if (options.given("margin"))
+    throw InputError("--margin: does not apply, as the search chooses its own numbers of samples.");
+  Setup setup = options.setup();
+  setup.selection.margin = 0;
+  return setup;
 }
 
 }  // namespace abft

@@ -16,4 +16,7 @@ Config with_typed_protection(Config config, Options options);
 std::vector<Config> configs_for(std::span<const std::optional<Method>> methods, const Config& config,
                                 const ModelInfo& model, const Options& options);
 
+// A search chooses its own numbers of samples, so it refuses --margin and drops an export's.
+Setup setup_for_a_search(const Options& options);
+
 }  // namespace abft

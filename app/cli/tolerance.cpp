@@ -2,7 +2,6 @@
 
 #include "app/cli/commands.h"
 #include "app/cli/series.h"
-#include "engine/common/error.h"
 #include "engine/common/revision.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
@@ -65,12 +64,9 @@ void print_findings(std::span<const Finding> findings, const RunInfo& of, double
 
 void run_tolerance(const Invocation& invocation) {
   const Options& options = invocation.options;
-  if (options.given("margin"))
-    throw InputError("--margin: does not apply, as the search chooses its own numbers of samples.");
   const double allowed = allowed_drop_in(options);
   const auto methods = methods_in(options, options.given("config") ? "config" : "all");
-  Setup setup = options.setup();
-  setup.selection.margin = 0;
+  Setup setup = setup_for_a_search(options);
   Outputs outputs = outputs_of(invocation);
   const std::optional<Path> csv = output_path(options, "csv", outputs);
   ProgressBar progress;

@@ -2,7 +2,6 @@
 
 #include "app/cli/plot.h"
 #include "app/cli/series.h"
-#include "engine/common/error.h"
 #include "engine/common/revision.h"
 #include "engine/common/text.h"
 #include "engine/figure/hardware_charts.h"
@@ -22,15 +21,12 @@ OrderedJson point_json(const VoltagePoint& point) {
 
 void run_undervolt(const Invocation& invocation) {
   const Options& options = invocation.options;
-  if (options.given("margin"))
-    throw InputError("--margin: does not apply, as the search chooses its own numbers of samples.");
   const double allowed = allowed_drop_in(options);
   const bool is_illustration = !options.given("voltages");
   const std::vector<SupplyLevel> levels =
       read_supply_levels(options.given("voltages").value_or(illustrative_voltages()));
   const auto methods = methods_in(options, options.given("config") ? "config" : "all");
-  Setup setup = options.setup();
-  setup.selection.margin = 0;
+  Setup setup = setup_for_a_search(options);
   Outputs outputs = outputs_of(invocation);
   const std::optional<Path> csv = output_path(options, "csv", outputs);
   const std::optional<Path> plot = figure_path(options, outputs);

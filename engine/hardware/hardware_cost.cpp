@@ -38,8 +38,9 @@ Tariff::Tariff(CostKind kind, const Hardware& hardware, const GemmShape& shape,
                const EffectiveSettings& settings)
     : kind_(kind), array_(hardware.array), shape_(shape) {
   if (kind == CostKind::energy) {
-    const OperationEnergy operands = of_operands(hardware.energies(), settings.format);
-    in_checks_ = of_wide_sums(hardware.energies(), settings.format);
+    const EnergyTable energies = hardware.energies();
+    const OperationEnergy operands = of_operands(energies, settings.format);
+    in_checks_ = of_wide_sums(energies, settings.format);
     on_array_ = {(settings.format.is_fixed_point() ? operands : in_checks_).addition,
                  operands.multiplication};
   }
