@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <QApplication>
 
-#include "app/options.h"
+#include "commands/options.h"
 #include "ui/window/main_window.h"
 
 namespace {

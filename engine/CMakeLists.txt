@@ -45,6 +45,7 @@ add_library(abft_model STATIC ${sources})
 target_link_libraries(abft_model PUBLIC abft_core PRIVATE abft_cuda abft_simulator onnx_schema LibTorch::LibTorch)
 # LibTorch exports parts of another oneDNN. Ours has to load first, or it binds to those and its GEMM fails.
 target_link_options(abft_model INTERFACE "LINKER:--push-state,--no-as-needed,${dnnl_LIBRARY},--pop-state")
+target_compile_options(abft_model PRIVATE -fopenmp)  # LibTorch has its parallel_for in a header.
 target_precompile_headers(abft_model PRIVATE model/torch.h)
 
 sources_in(sources tasks measures run results)
@@ -59,7 +60,7 @@ target_link_libraries(abft_tune PUBLIC abft_run Eigen3::Eigen PRIVATE Plain::NLo
 sources_in(sources figure)
 add_library(abft_figure STATIC)
 target_link_libraries(abft_figure PUBLIC abft_run)
-if(ABFT_GUI)
+if(ABFT_GUI OR SKBUILD)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(Rsvg REQUIRED IMPORTED_TARGET GLOBAL librsvg-2.0>=2.52)
   target_link_libraries(abft_figure PRIVATE PkgConfig::Rsvg Plain::Png)

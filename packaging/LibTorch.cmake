@@ -12,7 +12,8 @@ target_include_directories(LibTorch::LibTorch INTERFACE ${TORCH_INCLUDE} ${TORCH
 target_link_libraries(LibTorch::LibTorch INTERFACE ${TORCH_CPU} ${TORCH_C10})
 # A conda prefix brings the newer libstdc++ that its LibTorch needs.
 target_link_directories(LibTorch::LibTorch INTERFACE ${TORCH_LIBRARY_DIR})
-if(TORCH_CUDA)
+# A wheel has to load with a CPU build of PyTorch too. Python, or _abft_start.py, loads the GPU's library.
+if(TORCH_CUDA AND NOT SKBUILD)
   # No symbol of it is named, yet it has to load in order to register the GPU's operators.
   target_link_libraries(LibTorch::LibTorch INTERFACE
                         "-Wl,--push-state,--no-as-needed,${TORCH_CUDA},--pop-state")

@@ -177,14 +177,30 @@ build() {
     install_packages qt6-svg-plugins
   fi
   configure
+  # Once the tests' Python is there, the package is built for it too.
+  if [[ -n ${ABFT_TEST_PYTHON:-} ]] && ! grep -qxF "ABFT_PYTHON:FILEPATH=$ABFT_TEST_PYTHON" "$root/build/CMakeCache.txt"; then
+    cmake "$root/build" --log-level=WARNING -DABFT_PYTHON:FILEPATH="$ABFT_TEST_PYTHON" >&2
+  fi
   # A run that builds nothing stays silent.
   ninja -C "$root/build" -j "$(nproc)" "$@" | sed -uE '/^ninja: (Entering directory|no work to do)|Re-checking globbed/d' >&2
 }
 
 install_test_tools() {
-  install_packages xvfb xauth iverilog
+  install_packages xvfb xauth iverilog python3-dev
   # shellcheck disable=SC2046
   pip_install "$python_tools" $(cat "$root/tests/oracle/requirements.txt")
   pip_install "$python_tools-scalesim" scalesim==3.0.0 numpy==2.2.6 # The other oracles need a newer NumPy.
   export ABFT_TEST_PYTHON=$python_tools/bin/python ABFT_SCALESIM_PYTHON=$python_tools-scalesim/bin/python
+}
+
+# The wheel carries every library but PyTorch's, and the OpenMP that comes with those.
+build_wheel() {
+  local tools=$cache/wheel-tools tree=$root/build-wheel
+  install_packages python3-dev
+  pip_install "$tools" "torch==$torch_version" "pyarrow==$arrow_version" scikit-build-core nanobind auditwheel patchelf
+  say "Building the wheel. The first time takes some minutes."
+  rm -rf "$tree/plain"
+  "$tools/bin/pip" wheel --quiet --no-deps --no-build-isolation -C "build-dir=$tree" -w "$tree/plain" "$root" >&2
+  PATH=$tools/bin:$PATH auditwheel repair --exclude 'libtorch*' --exclude 'libc10*' --exclude 'libgomp*' \
+    -w "$root/build" "$tree"/plain/*.whl >&2
 }

@@ -77,3 +77,12 @@ foreach(name IN LISTS oracles)
            COMMAND sh -c "\"\${ABFT_TEST_PYTHON:-python3}\" -B -m pytest -q tests/oracle/test_${name}.py")
   set_tests_properties(oracle_${name} PROPERTIES ENVIRONMENT "ABFT=$<TARGET_FILE:abft>;OMP_NUM_THREADS=1" COST 100)
 endforeach()
+
+if(TARGET abft_python)
+  foreach(name commands inject published_models)
+    add_test(NAME python_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND ${ABFT_PYTHON} -B -m pytest -q tests/python/test_${name}.py)
+    set_tests_properties(python_${name} PROPERTIES COST 100 ENVIRONMENT
+      "ABFT=$<TARGET_FILE:abft>;PYTHONDONTWRITEBYTECODE=1;PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}/oracle")
+  endforeach()
+endif()

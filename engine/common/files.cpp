@@ -196,8 +196,13 @@ std::string environment_variable(const char* name, const std::string& otherwise)
 
 Path cache_home() { return environment_variable("XDG_CACHE_HOME", environment_variable("HOME") + "/.cache"); }
 
-Path resource_path(const Path& name) {
-  return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/abft-explorer" / name;
+static Path& resource_folder() {
+  static Path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/abft-explorer";
+  return folder;
 }
+
+Path resource_path(const Path& name) { return resource_folder() / name; }
+
+void use_resources_in(const Path& folder) { resource_folder() = folder; }
 
 }  // namespace abft

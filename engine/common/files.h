@@ -83,4 +83,7 @@ Path cache_home();
 // The demo and the export helper, which lie beside the programs.
 Path resource_path(const Path& name);
 
+// For a library, whose program lies elsewhere. Call it before all else.
+void use_resources_in(const Path& folder);
+
 }  // namespace abft

@@ -9,7 +9,7 @@ namespace abft {
 
 // Raise it with any change that gives other figures for the same model, data and settings. The test
 // EngineRevision fails until you do, and says how to record the new figures.
-inline constexpr int kEngineRevision = 3;
+inline constexpr int kEngineRevision = 4;
 
 inline constexpr const char* kRevisionKey = "engine_revision";
 

@@ -60,8 +60,10 @@ OrderedJson row_of(const ShippedLayer& layer) {
 // They are 0 in a layer that has no integer accumulators.
 void add_integer_columns(OrderedJson& row, const ShippedLayer& layer) {
   const IntegerRules rules(layer);
-  for (const auto& [ending, numbers] :
-       {std::pair{"_steps", steps_json(rules)}, std::pair{"_bits", bits_json(rules)}}) {
+  OrderedJson steps = steps_json(rules);
+  steps.erase("blank");  // New columns come last, so that the others keep their places.
+  for (const auto& [ending, numbers] : {std::pair{"_steps", steps}, std::pair{"_bits", bits_json(rules)},
+                                        std::pair{"_steps", OrderedJson{{"blank", rules.blank}}}}) {
     for (const auto& item : numbers.items())
       row[item.key() + ending] = layer.settings.format.is_quantised() ? item.value() : OrderedJson(0);
   }
@@ -151,6 +153,7 @@ std::string export_text(const OrderedJson& exported, const Path& path) {
   for (const ShippedLayer& layer : layers) {
     rows.push_back(row_of(layer));
     if (has_integers) add_integer_columns(rows.back(), layer);
+    rows.back()["blank"] = layer.protection.blank;
   }
   if (extension_of(path) != ".csv") return header_text(rows);
   for (OrderedJson& row : rows) {

@@ -63,6 +63,7 @@ ShippedLayer layer_in(const std::string& name, const Json& entry) {
     calibration.first_column_reach = std::max(number("first_column_reach"), 1.0);
     protection.first_column_reach = static_cast<float>(calibration.first_column_reach);
   }
+  calibration.blank = protection.blank = entry.value("blank", 0.0F);
   layer.has_range = entry.contains("calibrated_highest");
   layer.has_limits = entry.contains("x_sum_limit");
   if (layer.has_limits)
@@ -185,6 +186,7 @@ OrderedJson shipped_entry(const std::string& layer, const LayerSettings& setting
   if (calibration.lowest < calibration.highest)
     json.update({{"calibrated_lowest", calibration.lowest}, {"calibrated_highest", calibration.highest}});
   if (calibration.first_column_reach > 1) json["first_column_reach"] = calibration.first_column_reach;
+  if (calibration.blank != 0) json["blank"] = calibration.blank;
   if (unchanged_layer(layer, in_force, shape, earlier))
     json.update(OrderedJson(earlier.numbers->entries.at(layer)));
   json["settings"] = protection_settings_json(settings);

@@ -16,7 +16,9 @@ bool ModelSource::names_classes_in_a_file() const {
 }
 
 std::string portable_name(const std::string& name) {
-  if (name.empty() || name == kDemoData || name.starts_with("demo:") || name.starts_with("hf:")) return name;
+  if (name.empty() || name == kDemoData || name.starts_with("demo:") || name.starts_with("hf:") ||
+      name.starts_with(kFromPython))
+    return name;
   return (std::filesystem::absolute(name) / "").lexically_normal().parent_path();
 }
 

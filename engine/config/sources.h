@@ -46,6 +46,9 @@ inline constexpr std::array kModelOptions{std::pair{"architecture", &ModelSource
 
 inline constexpr std::array kClassOrders{"numbers", "torchvision", "timm"};
 
+// Starts the name of a model or of data that a Python program handed over, and that no file holds for good.
+inline constexpr const char* kFromPython = "python:";
+
 inline constexpr const char* kDemoModel = "demo:cnn";
 inline constexpr const char* kDemoData = "demo";
 

@@ -66,7 +66,7 @@ class IntegerCheck {
       output = static_cast<std::int32_t>(std::clamp<Index>(output, range.lowest, range.highest));
       ++tally_.clamped;
     } else {
-      output = 0;
+      output = static_cast<std::int32_t>(rules_.blank);
       ++tally_.zeroed;
     }
   }

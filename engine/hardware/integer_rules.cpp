@@ -57,6 +57,7 @@ IntegerRules::IntegerRules(const ShippedLayer& layer)
   line_threshold = steps_below(stages.line_threshold, of_sums);
   weight_sum_limit = steps_below(stages.w_sum_limit, held.weight);
   input_sum_limit = steps_below(stages.x_sum_limit, held.input);
+  blank = std::clamp(steps_below(stages.blank, of_sums), kAccumulator.lowest, kAccumulator.highest);
   const auto ranges = [&](int column) {
     return Ranges{steps_within(stages.range_in(column), of_sums),
                   steps_within(stages.plausible_in(column), of_sums)};
@@ -91,6 +92,7 @@ OrderedJson steps_json(const IntegerRules& rules) {
                  {name + "plausible_lowest", ranges.plausible.lowest},
                  {name + "plausible_highest", ranges.plausible.highest}});
   }
+  json["blank"] = rules.blank;
   return json;
 }
 

@@ -30,6 +30,7 @@ struct IntegerRules {
   Index line_threshold = 0;
   Index weight_sum_limit = 0;  // These two are in the operands' own steps.
   Index input_sum_limit = 0;
+  Index blank = 0;
   Ranges usual;
   Ranges in_first_column;
 

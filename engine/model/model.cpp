@@ -81,6 +81,17 @@ std::string hash_of(const std::vector<Path>& files, std::string so_far = "") {
   return so_far;
 }
 
+std::string hash_of(const NamedTensors& weights) {
+  const TorchScope scope;
+  std::string so_far;
+  for (const auto& [name, weight] : weights) {
+    const at::Tensor dense = weight.contiguous();
+    so_far = sha256(so_far.append(name).append(
+        sha256({static_cast<const char*>(dense.const_data_ptr()), dense.nbytes()})));
+  }
+  return so_far;
+}
+
 // N×1×V stands for several outputs that were joined, or for a sequence of one.
 bool is_a_row(const std::vector<std::int64_t>& shape) {
   return shape.empty() || c10::multiply_integers(shape) == shape.front();
@@ -171,6 +182,20 @@ ImportedModel::ImportedModel(const ModelSource& source, const Monitor& monitor)
     info.files.push_back(locate_tokenizer(source.tokenizer, file, monitor));
     complete_text(*program.card.text, program.fixed_length, source, info.files.back());
     info.design += InputFile(info.files.back()).sha256();
+  });
+}
+
+ImportedModel::ImportedModel(const ModelSource& source, const Program& in_memory)
+    : parts_(std::make_unique<Parts>()) {
+  within(source.name, [&] {
+    auto& [file, hash, program, info] = *parts_;
+    file.format = ModelFormat::torchscript;  // Neither states the shape of its input.
+    program = in_memory;
+    hash = std::async(std::launch::async, [weights = program.weights] { return hash_of(weights); });
+    info = {.source = source};
+    apply_options(program.card, source);
+    info.design = program.card.design();
+    refuse_options_of_text(source);
   });
 }
 

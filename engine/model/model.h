@@ -7,19 +7,17 @@
 // Opens models, and is all that the rest of the engine sees of LibTorch.
 namespace abft {
 
+struct Program;
+
 // How plain LibTorch runs a model, for comparison.
 enum class Baseline : std::uint8_t { eager, channels_last };
 
-// A network ready to run. Any number of threads may use it at once; on a GPU they take turns.
-class Model {
+// What calibration has to know of a network, however that is run.
+class ModelLayers {
  public:
-  virtual ~Model() = default;
+  virtual ~ModelLayers() = default;
 
   virtual const ModelInfo& info() const = 0;
-
-  // Loads and preprocesses the image for each of these slots of one batch. The other slots are padding.
-  virtual Activations prepare(Span slots, const std::function<Image(int slot)>& load, int threads) const = 0;
-  virtual PassResult run(const Pass& pass) const = 0;
 
   // The largest magnitude in each output channel of a layer's weight. There are none where W is an
   // activation. A linear layer's may be smoothed first, as in a Quantisation.
@@ -27,6 +25,14 @@ class Model {
 
   // The same in each input channel of a linear layer.
   virtual std::vector<float> largest_weights_by_input(int layer) const = 0;
+};
+
+// A network ready to run. Any number of threads may use it at once; on a GPU they take turns.
+class Model : public ModelLayers {
+ public:
+  // Loads and preprocesses the image for each of these slots of one batch. The other slots are padding.
+  virtual Activations prepare(Span slots, const std::function<Image(int slot)>& load, int threads) const = 0;
+  virtual PassResult run(const Pass& pass) const = 0;
 
   // Of a batch as `prepare` leaves it: image by image, and channel by channel.
   virtual std::vector<float> pixels_of(const Activations& input) const = 0;
@@ -40,6 +46,7 @@ class Model {
 class ImportedModel {
  public:
   ImportedModel(const ModelSource& source, const Monitor& monitor);
+  ImportedModel(const ModelSource& source, const Program& in_memory);
   ~ImportedModel();
 
   const std::optional<TextInput>& text() const;

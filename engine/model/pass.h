@@ -75,6 +75,12 @@ struct Moments {
   }
 };
 
+inline void raise_each(std::vector<float>& peaks, std::span<const float> more) {
+  peaks.resize(std::max(peaks.size(), more.size()));
+  for (std::size_t index = 0; index < more.size(); ++index)
+    peaks[index] = std::max(peaks[index], more[index]);
+}
+
 // Reduces a sample's logits to its answer: the few whole numbers that scoring needs. That happens inside the
 // pass, so the logits of a large vocabulary are never stored.
 class LogitReader {

@@ -40,17 +40,12 @@ class TorchModel final : public Model {
 
   std::vector<float> largest_weights(int layer, std::span<const int> smoothing_shifts) const override {
     const TorchScope scope;
-    const at::Tensor& weight = runner_.node_of(layer).weight;
-    if (!weight.defined()) return {};
-    const at::Tensor magnitudes = weight.abs().flatten(1);
-    if (!smoothing_shifts.empty()) magnitudes.mul_(smoothing_factors(smoothing_shifts, weight.device()));
-    return values_of(magnitudes.amax(1));
+    return largest_by_output(runner_.node_of(layer).weight, smoothing_shifts);
   }
 
   std::vector<float> largest_weights_by_input(int layer) const override {
     const TorchScope scope;
-    const at::Tensor& weight = runner_.node_of(layer).weight;
-    return values_of(at::maximum(weight.amax(0), -weight.amin(0)));
+    return largest_by_input(runner_.node_of(layer).weight);
   }
 
   std::vector<float> pixels_of(const Activations& input) const override {
@@ -66,11 +61,6 @@ class TorchModel final : public Model {
   }
 
  private:
-  static std::vector<float> values_of(const at::Tensor& tensor) {
-    const at::Tensor dense = tensor.cpu().contiguous();
-    return {dense.const_data_ptr<float>(), dense.const_data_ptr<float>() + dense.numel()};
-  }
-
   const Program& baseline_for(Baseline baseline, at::Device device) const {
     const std::scoped_lock lock(mutex_);
     if (baselines_.contains(baseline)) return baselines_[baseline];

@@ -1,6 +1,7 @@
 #include "engine/model/torch_scope.h"
 
 #include <ATen/Parallel.h>
+#include <omp.h>
 
 #include "kernels/cpu/huge_pages.h"
 #include "kernels/cuda/cuda_device.h"
@@ -26,7 +27,10 @@ bool finds_gpu_for_models() {
 
 }  // namespace
 
-TorchScope::TorchScope() { at::internal::lazy_init_num_threads(); }
+TorchScope::TorchScope() {
+  at::internal::lazy_init_num_threads();
+  omp_set_num_threads(1);
+}
 
 at::Tensor large_tensor(at::IntArrayRef sizes, const at::TensorOptions& options) {
   at::Tensor tensor = at::empty(sizes, options);

@@ -6,14 +6,15 @@
 // Prepares a thread and a device for LibTorch.
 namespace abft {
 
-// Has to be open around all use of LibTorch. It turns gradients off, and applies the process's number of
-// threads to this one.
+// Has to be open around all use of LibTorch. It turns gradients and TF32 off, and keeps LibTorch to the
+// calling thread, without a change to the process's settings.
 class TorchScope {
  public:
   TorchScope();
 
  private:
   c10::InferenceMode inference_;
+  at::NoTF32Guard exact_;
 };
 
 // For work that needs both LibTorch and our kernels.

@@ -55,7 +55,8 @@ Protection protection_for(const EffectiveSettings& settings, const Calibration& 
           .plausible = repeats_outliers ? range_at(true, std::max(settings.range, kHarmlessRange))
                                         : Protection().plausible,
           .weighted = settings.weighted,
-          .first_column_reach = static_cast<float>(calibration.first_column_reach)};
+          .first_column_reach = static_cast<float>(calibration.first_column_reach),
+          .blank = static_cast<float>(calibration.blank)};
 }
 
 double expected_flips(const GemmShape& shape, const FaultSettings& faults) {

@@ -71,6 +71,7 @@ struct Calibration {
   double highest = 0;
   Quantisation quantisation;
   double first_column_reach = 1;  // As in a Protection. σ and the range then leave that column out.
+  double blank = 0;               // As in a Protection.
 
   double gemm_floor() const { return kFloorFactor * peaks.gemm_deviation; }
   double tile_floor() const { return kFloorFactor * peaks.tile_deviation; }

@@ -129,8 +129,10 @@ Run printed_run(const Json& json, const std::string& name) {
   return run;
 }
 
+Json read_printed(const Path& path) { return parse_json(read_text(path, kLargestMiB)); }
+
 bool holds_results(const Path& path) try {
-  return is_results(parse_json(read_text(path, kLargestMiB)));
+  return is_results(read_printed(path));
 } catch (const InputError&) {
   return false;  // Whatever reads it next says what is wrong.
 }
@@ -144,7 +146,7 @@ std::vector<Run> read_runs(const Path& path) {
   }
   return within(path, [&] {
     try {
-      return std::vector{printed_run(parse_json(read_text(path, kLargestMiB)), path.stem())};
+      return std::vector{printed_run(read_printed(path), path.stem())};
     } catch (const Json::exception& error) {
       throw InputError("is damaged: " + cause_of(error) + ". Print it again.");
     }

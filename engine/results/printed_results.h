@@ -6,6 +6,7 @@
 // Reads saved results as runs that can be plotted. That needs neither the model nor the data.
 namespace abft {
 
+Json read_printed(const Path& path);
 bool holds_results(const Path& path);
 
 // What `eval`, `sweep` or `merge` prints as JSON. Its curves are against the setting with the most values.

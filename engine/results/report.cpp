@@ -12,12 +12,6 @@
 namespace abft {
 namespace {
 
-void add_counts(OrderedJson& json, const Tally& tally) {
-  for (const Counter& counter : kCounters) {
-    if (counter.is_listed) json[counter.name] = tally.*counter.member;
-  }
-}
-
 // A task's further measures come last, so that the columns of a CSV keep their places.
 void add_measures(OrderedJson& json, const Measures& measures, bool further) {
   for (std::size_t index = 0; index < measures.estimates.size(); ++index) {
@@ -28,19 +22,6 @@ void add_measures(OrderedJson& json, const Measures& measures, bool further) {
     if (measure.interval != Measure::Interval::none) add_estimate(json, name, estimate);
     json[name] = std::isnan(estimate.value) ? OrderedJson() : OrderedJson(estimate.value);
   }
-}
-
-OrderedJson layer_json(const Layer& layer) {
-  const GemmShape& shape = layer.shape;
-  return {{"name", layer.name}, {"kind", layer.kind}, {"m", shape.m},
-          {"n", shape.n()},     {"k", shape.k()},     {"gemms", shape.gemms}};
-}
-
-OrderedJson uncovered_json(const ModelInfo& model) {
-  OrderedJson list = OrderedJson::array();
-  for (const Uncovered& one : model.uncovered)
-    list.push_back({{"operator", one.operation}, {"calls", one.calls}, {"reason", one.reason}});
-  return list;
 }
 
 // With the method's own default, where the layer leaves the setting open.
@@ -57,6 +38,25 @@ bool has_row_in_export(const LayerSettings& settings) {
 }
 
 }  // namespace
+
+void add_counts(OrderedJson& json, const Tally& tally) {
+  for (const Counter& counter : kCounters) {
+    if (counter.is_listed) json[counter.name] = tally.*counter.member;
+  }
+}
+
+OrderedJson uncovered_json(const ModelInfo& model) {
+  OrderedJson list = OrderedJson::array();
+  for (const Uncovered& one : model.uncovered)
+    list.push_back({{"operator", one.operation}, {"calls", one.calls}, {"reason", one.reason}});
+  return list;
+}
+
+OrderedJson layer_json(const Layer& layer) {
+  const GemmShape& shape = layer.shape;
+  return {{"name", layer.name}, {"kind", layer.kind}, {"m", shape.m},
+          {"n", shape.n()},     {"k", shape.k()},     {"gemms", shape.gemms}};
+}
 
 void add_estimate(OrderedJson& json, const std::string& name, const Estimate& estimate) {
   json[name] = estimate.value;

@@ -38,6 +38,9 @@ const Result* accurate_twin(const Result& result, std::span<const Result> result
 void add_estimate(OrderedJson& json, const std::string& name, const Estimate& estimate);
 Estimate estimate_in(const Json& json, const std::string& name);
 
+void add_counts(OrderedJson& json, const Tally& tally);
+OrderedJson layer_json(const Layer& layer);
+OrderedJson uncovered_json(const ModelInfo& model);
 OrderedJson model_json(const ModelInfo& model, const SystolicArray& array = {});
 
 // The model, and each setting in force but the method and the BER. One that no layer uses is null, and one in

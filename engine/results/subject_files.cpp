@@ -92,6 +92,7 @@ bool belongs_to_data_folder(const Path& path, const Path& folder, const Subject&
 }  // namespace
 
 bool belongs_to_model(const Path& path, const ModelSource& model) {
+  if (model.name.starts_with(kFromPython)) return false;
   // A model that was moved while the window had it open has no files left to lose.
   if (std::error_code error; portable_name(model.name).starts_with('/') && !fs::exists(model.name, error))
     return false;
@@ -112,6 +113,7 @@ bool belongs_to_data(const Path& path, const Subject& subject) {
   const Path data = name == kDemoData ? resource_path("demo/data") : Path(name);
   std::error_code error;
   if (is_listed(path, *subject.data)) return true;
+  if (name.starts_with(kFromPython)) return false;
   return fs::is_directory(data, error) ? belongs_to_data_folder(path, data, subject)
                                        : belongs_to_data_file(path, data);
 }

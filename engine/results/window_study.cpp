@@ -27,7 +27,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peaks, x_sum, w_sum, gemm_deviation, tile_dev
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Quantisation, weight_scales, input_scale, weight_zero_point,
                                                 input_zero_point, smoothing_shifts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Calibration, sigma, peaks, lowest, highest, quantisation,
-                                                first_column_reach)
+                                                first_column_reach, blank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Histogram, finite, non_finite)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, msd, rcsd)
 // NOLINTEND

@@ -13,12 +13,6 @@
 namespace abft {
 namespace {
 
-void raise_each(std::vector<float>& peaks, std::span<const float> more) {
-  peaks.resize(std::max(peaks.size(), more.size()));
-  std::ranges::transform(more, peaks, peaks.begin(),
-                         [](float one, float other) { return std::max(one, other); });
-}
-
 Calibration calibration_from(const Moments& moments, const Peaks& peaks, const Quantisation& quantisation) {
   const auto reach = [](double first_token, double others) { return others != 0 ? first_token / others : 1; };
   return {
@@ -31,10 +25,28 @@ Calibration calibration_from(const Moments& moments, const Peaks& peaks, const Q
                 reach(moments.first_token.highest, moments.highest)})};
 }
 
+// A language model's logits go into an exponential, so an error of a few times their spread makes any token
+// the likeliest, and so does a 0 where all are negative. All of one token's may move by hundreds, to either
+// side, so the range that calibration has seen is widened.
+Calibration for_vocabulary(Calibration logits) {
+  constexpr double kSigmasInSpread = 8;
+  logits.sigma /= kSigmasInSpread;
+  logits.highest = kHarmlessRange * std::max(logits.highest, -logits.lowest);
+  logits.blank = logits.lowest = -logits.highest;
+  return logits;
+}
+
 }  // namespace
 
 void Calibrator::ensure(const Subject& subject, const std::set<Key>& keys, int threads,
                         const Monitor& monitor) {
+  const auto on_samples = [&](std::span<const LayerAction> actions) {
+    return run(subject, actions, threads, monitor);
+  };
+  ensure({*subject.model, subject.data->name, on_samples}, keys);
+}
+
+void Calibrator::ensure(const CleanRuns& runs, const std::set<Key>& keys) {
   const std::scoped_lock lock(mutex_);
   std::map<NumberFormat, std::set<Key>> missing;
   for (const Key& key : keys) {
@@ -42,10 +54,10 @@ void Calibrator::ensure(const Subject& subject, const std::set<Key>& keys, int t
   }
   // fp32 comes first. It gives int8's scales, and the σ and range of all other formats.
   if (!missing.empty() && in_fp32_.empty()) {
-    measure(subject, {}, missing[{}], threads, monitor);
+    measure(runs, {}, missing[{}]);
     missing.erase(NumberFormat());
   }
-  for (const auto& [rounding, its_keys] : missing) measure(subject, rounding, its_keys, threads, monitor);
+  for (const auto& [rounding, its_keys] : missing) measure(runs, rounding, its_keys);
 }
 
 // Round-off grows with a text's length, so the longest is among them.
@@ -62,9 +74,8 @@ std::vector<Index> Calibrator::samples_of(const Subject& subject) const {
   return chosen;
 }
 
-Quantisation Calibrator::quantisation_of(const Subject& subject, int layer) const {
-  const Model& model = *subject.model;
-  if (const Layer& own = subject.info().layers[layer]; own.is_quantised()) return own.quantisation;
+Quantisation Calibrator::quantisation_of(const ModelLayers& model, int layer) const {
+  if (const Layer& own = model.info().layers[layer]; own.is_quantised()) return own.quantisation;
   if (const std::vector<float>& inputs = input_peaks_[layer]; !inputs.empty()) {
     std::vector<int> shifts = smoothing_shifts_for(model.largest_weights_by_input(layer), inputs);
     const std::vector<float> weights = model.largest_weights(layer, shifts);
@@ -103,15 +114,15 @@ std::vector<PassResult> Calibrator::run(const Subject& subject, std::span<const 
 }
 
 // All layers run in the format, so that a layer's floors do not depend on what was asked of the others.
-void Calibrator::measure(const Subject& subject, NumberFormat rounding, const std::set<Key>& keys,
-                         int threads, const Monitor& monitor) {
+void Calibrator::measure(const CleanRuns& runs, NumberFormat rounding, const std::set<Key>& keys) {
+  const ModelInfo& model = runs.model.info();
   const bool integer = rounding.is_quantised();
   std::vector<LayerAction> actions;
   auto key = keys.begin();
-  for (int layer = 0; layer < std::ssize(subject.info().layers); ++layer) {
+  for (int layer = 0; layer < std::ssize(model.layers); ++layer) {
     LayerAction action{
         .layer = layer, .faults = {.format = rounding}, .moments = in_fp32_.empty() || integer};
-    if (integer) action.quantisation = quantisation_of(subject, layer);
+    if (integer) action.quantisation = quantisation_of(runs.model, layer);
     action.faults.scales = action.quantisation.held_as();
     actions.push_back(action);
     action.moments = false;
@@ -122,10 +133,10 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
     }
   }
   if (std::exchange(underway_, {rounding, keys}) != std::pair(rounding, keys)) batches_.clear();
-  const std::vector<PassResult> results = run(subject, actions, threads, monitor);
+  const std::vector<PassResult> results = runs.run(actions);
 
   std::vector<Moments> moments = in_fp32_;
-  moments.resize(subject.info().layers.size());
+  moments.resize(model.layers.size());
   input_peaks_.resize(moments.size());
   key = keys.begin();
   for (std::size_t index = 0; index < actions.size(); ++index) {
@@ -139,14 +150,16 @@ void Calibrator::measure(const Subject& subject, NumberFormat rounding, const st
         raise_each(input_peaks_[action.layer], result.input_peaks[index]);
     }
     if (!std::isfinite(peaks.gemm_deviation) || !std::isfinite(all.squares)) {
-      throw InputError(subject.data->name + ": makes the layer " +
-                       in_quotes(subject.info().layers[action.layer].name) + " overflow in " +
-                       text_of(rounding) + " even without faults. Check the data and the preprocessing.");
+      throw InputError(runs.data_name + ": makes the layer " + in_quotes(model.layers[action.layer].name) +
+                       " overflow in " + text_of(rounding) +
+                       " even without faults. Check the data and the preprocessing.");
     }
     if (is_rough()) peaks.tile_deviation = peaks.line_deviation = peaks.gemm_deviation;
     if (action.moments) moments[action.layer] = all;
     if (action.surveying == Surveying::none) continue;
-    known_[*key++] = calibration_from(moments[action.layer], peaks, action.quantisation);
+    const Calibration found = calibration_from(moments[action.layer], peaks, action.quantisation);
+    const bool is_head = model.predicts_tokens() && action.layer + 1 == std::ssize(model.layers);
+    known_[*key++] = is_head ? for_vocabulary(found) : found;
   }
   if (in_fp32_.empty()) in_fp32_ = std::move(moments);
 }

@@ -9,6 +9,13 @@
 
 namespace abft {
 
+// A model, and a way to run it without faults on the samples that calibrate it.
+struct CleanRuns {
+  const ModelLayers& model;
+  std::string data_name;
+  std::function<std::vector<PassResult>(std::span<const LayerAction>)> run;
+};
+
 // Measures σ and the round-off of each layer, at each block size and format when it is first needed.
 // Thread-safe.
 class Calibrator {
@@ -30,6 +37,7 @@ class Calibrator {
 
   // After a stop, a call for the same keys goes on where this one was.
   void ensure(const Subject& subject, const std::set<Key>& keys, int threads, const Monitor& monitor);
+  void ensure(const CleanRuns& runs, const std::set<Key>& keys);
   bool knows(const std::set<Key>& keys) const {
     const std::scoped_lock lock(mutex_);
     return std::ranges::all_of(keys, [&](const Key& key) { return known_.contains(stored_as(key)); });
@@ -48,9 +56,8 @@ class Calibrator {
   }
 
   std::vector<Index> samples_of(const Subject& subject) const;
-  Quantisation quantisation_of(const Subject& subject, int layer) const;
-  void measure(const Subject& subject, NumberFormat rounding, const std::set<Key>& keys, int threads,
-               const Monitor& monitor);
+  Quantisation quantisation_of(const ModelLayers& model, int layer) const;
+  void measure(const CleanRuns& runs, NumberFormat rounding, const std::set<Key>& keys);
   std::vector<PassResult> run(const Subject& subject, std::span<const LayerAction> actions, int threads,
                               const Monitor& monitor);
 

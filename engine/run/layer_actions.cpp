@@ -40,6 +40,23 @@ Calibration calibration_of(const PointKey& key, int layer, const Subject& subjec
   return shipped ? shipped->over(measured, settings) : measured;
 }
 
+LayerAction action_for(const PointKey& key, int layer, const Layer& info, const Calibration& calibration,
+                       std::shared_ptr<const std::vector<Count>> broken) {
+  const EffectiveSettings& settings = key.layers[layer];
+  return {.layer = layer,
+          .faults = {.ber = settings.ber,
+                     .format = settings.format,
+                     .seed = key.seed,
+                     .layer_key = key_of(info.name),
+                     .model = settings.faults,
+                     .scales = calibration.quantisation.held_as(),
+                     .broken = {key.array, broken->data(), static_cast<int>(broken->size())}},
+          .protection = protection_in_force(info.name, settings, info.shape, calibration, key.shipped),
+          .surveying = key.in_detail ? Surveying::histograms : Surveying::none,
+          .quantisation = calibration.quantisation,
+          .broken = std::move(broken)};
+}
+
 std::vector<LayerAction> actions_for(const PointKey& key, const Subject& subject, int threads,
                                      const Monitor& monitor) {
   std::set<Calibrator::Key> needed;
@@ -49,24 +66,10 @@ std::vector<LayerAction> actions_for(const PointKey& key, const Subject& subject
   const auto broken = std::make_shared<const std::vector<Count>>(key.broken);
   std::vector<LayerAction> actions;
   for (int layer = 0; layer < std::ssize(key.layers); ++layer) {
-    const EffectiveSettings& settings = key.layers[layer];
-    const Layer& info = subject.info().layers[layer];
     const Calibration calibration =
         needs_calibration(key, layer) ? calibration_of(key, layer, subject) : Calibration();
-    actions.push_back(
-        {.layer = layer,
-         .faults = {.ber = settings.ber,
-                    .format = settings.format,
-                    .seed = key.seed,
-                    .layer_key = key_of(info.name),
-                    .model = settings.faults,
-                    .scales = calibration.quantisation.held_as(),
-                    .conditioning = conditioning[layer],
-                    .broken = {key.array, broken->data(), static_cast<int>(broken->size())}},
-         .protection = protection_in_force(info.name, settings, info.shape, calibration, key.shipped),
-         .surveying = key.in_detail ? Surveying::histograms : Surveying::none,
-         .quantisation = calibration.quantisation,
-         .broken = broken});
+    actions.push_back(action_for(key, layer, subject.info().layers[layer], calibration, broken));
+    actions.back().faults.conditioning = conditioning[layer];
   }
   return actions;
 }

@@ -17,6 +17,10 @@ void add_needs(std::set<Calibrator::Key>& needed, const PointKey& key, const Mod
 // Once the layer's needs have been met.
 Calibration calibration_of(const PointKey& key, int layer, const Subject& subject);
 
+// Without the layer's place among the draws of a stratum.
+LayerAction action_for(const PointKey& key, int layer, const Layer& info, const Calibration& calibration,
+                       std::shared_ptr<const std::vector<Count>> broken);
+
 // An action for each layer, with what calibration that takes.
 std::vector<LayerAction> actions_for(const PointKey& key, const Subject& subject, int threads,
                                      const Monitor& monitor);

@@ -31,9 +31,21 @@ std::pair<std::shared_ptr<const Model>, std::shared_ptr<const Dataset>> Setup::o
   const std::string name = data.empty() && model.name.starts_with("demo:") ? kDemoData : data;
   // Other data are opened first, so that a wrong path does not wait for a download.
   std::shared_ptr<const Dataset> samples;
-  if (!name.empty() && !may_hold_text(name))
+  for (const auto& [own, is_there] : {std::pair{model.name, handed_over.model != nullptr},
+                                      std::pair{name, !handed_over.data_file.empty()}}) {
+    if (own.starts_with(kFromPython) && !is_there)
+      throw InputError(printable(own) +
+                       ": came from a Python program, and is in no file. Name the model and the data again.");
+  }
+  if (name.starts_with(kFromPython)) {
+    Dataset renamed = open_dataset(handed_over.data_file, monitor);
+    renamed.name = name;
+    samples = std::make_shared<const Dataset>(std::move(renamed));
+  } else if (!name.empty() && !may_hold_text(name)) {
     samples = std::make_shared<const Dataset>(open_dataset(name, monitor));
-  ImportedModel imported(model, monitor);
+  }
+  ImportedModel imported = model.name.starts_with(kFromPython) ? ImportedModel(model, *handed_over.model)
+                                                               : ImportedModel(model, monitor);
   if (const std::optional<TextInput>& text = imported.text(); text && !name.empty())
     samples = std::make_shared<const Dataset>(open_text(name, *text, monitor));
   if (!samples && !name.empty()) samples = std::make_shared<const Dataset>(open_dataset(name, monitor));

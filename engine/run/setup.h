@@ -7,6 +7,12 @@
 // Opens the model and the data that the user has named.
 namespace abft {
 
+// What the names that start with kFromPython stand for.
+struct HandedOver {
+  std::shared_ptr<const Program> model;
+  Path data_file;
+};
+
 // What to open, and with which settings, before any of it is opened.
 struct Setup {
   ModelSource model{kDemoModel};
@@ -18,6 +24,7 @@ struct Setup {
   std::map<std::string, std::vector<std::int64_t>> exported_layers;
   Device device = Device::automatic;
   int threads = 0;
+  HandedOver handed_over;
 
   // An export also brings what it was measured on.
   static Setup from_config(const Path& path) { return from(read_config(path), path); }

@@ -21,7 +21,7 @@ module testbench;
   logic [1:0] uncorrectable;
   logic signed [7:0] weight_zero_point, input_zero_point;
   logic signed [63:0] tile_threshold, line_threshold;
-  logic signed [31:0] lowest, highest, plausible_lowest, plausible_highest, value;
+  logic signed [31:0] lowest, highest, plausible_lowest, plausible_highest, blank, value;
   logic [8*ROWS-1:0] weight_codes, next_weights;
   logic [8*COLUMNS-1:0] input_codes, next_inputs;
   logic [15:0] row = 0, column = 0;
@@ -78,6 +78,7 @@ module testbench;
     line_threshold = abft_line_threshold(LAYER) + offset("t2=%d");
     lowest = abft_lowest(LAYER) + offset("lowest=%d");
     highest = abft_highest(LAYER) + offset("highest=%d");
+    blank = abft_blank(LAYER);
     plausible_lowest = abft_plausible_lowest(LAYER);
     plausible_highest = abft_plausible_highest(LAYER);
   endtask

@@ -34,6 +34,7 @@ module tile_checker #(
     input logic signed [31:0] highest,
     input logic signed [31:0] plausible_lowest,
     input logic signed [31:0] plausible_highest,
+    input logic signed [31:0] blank,
 
     input logic clear,
     input logic take_operands,
@@ -112,11 +113,11 @@ module tile_checker #(
   wire signed [31:0] clamped = value < lowest ? lowest : value > highest ? highest : value;
   wire signed [31:0] given_up =
       uncorrectable == IGNORE ? value :
-      uncorrectable == ZERO ? 0 : uncorrectable == RECOMPUTE ? recomputed : clamped;
+      uncorrectable == ZERO ? blank : uncorrectable == RECOMPUTE ? recomputed : clamped;
 
   wire is_wild = uncorrectable == RECOMPUTE && (recomputed < plausible_lowest || recomputed > plausible_highest);
   assign out_of_range = range_test && (value < lowest || value > highest);
-  assign settled = !out_of_range ? value : is_wild ? 0 : given_up;
+  assign settled = !out_of_range ? value : is_wild ? blank : given_up;
 
   // A suspect is rebuilt from a line on which it is the only one.
   wire is_suspect = faulty_rows[row] && faulty_columns[column];

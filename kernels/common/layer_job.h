@@ -46,6 +46,9 @@ struct Protection {
   // Both ranges are so many times as wide in column 0, where a language model has its first token.
   float first_column_reach = 1;
 
+  // What a zeroed value becomes. In front of a softmax, 0 may be the likeliest of all.
+  float blank = 0;
+
   ABFT_HD RangeTest range_in(int column) const { return range.times(column == 0 ? first_column_reach : 1); }
   ABFT_HD RangeTest plausible_in(int column) const {
     return plausible.times(column == 0 && plausible.highest < FLT_MAX ? first_column_reach : 1);

@@ -54,7 +54,7 @@ ABFT_HD void leave_unrepaired(const GemmJob& job, Count values) {
 
 // What takes the place of a value that cannot be repaired.
 ABFT_HD inline float replacement_for(const Protection& protection, float value, int column) {
-  if (protection.uncorrectable != Uncorrectable::clamp || std::isnan(value)) return 0;
+  if (protection.uncorrectable != Uncorrectable::clamp || std::isnan(value)) return protection.blank;
   const RangeTest range = protection.range_in(column);
   return smaller(larger(value, range.lowest), range.highest);
 }

@@ -3,7 +3,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "app/options.h"
+#include "commands/options.h"
 #include "engine/common/stopwatch.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"

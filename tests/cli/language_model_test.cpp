@@ -47,6 +47,16 @@ TEST_F(LanguageModel, TheFirstTokenDoesNotBluntTheThresholds) {
   EXPECT_GT(layer["first_column_reach"], 100);
 }
 
+TEST_F(LanguageModel, OnlyAZeroedLogitBecomesTheLowest) {
+  const std::string path = scratch_.path("export.json");
+  json({"eval", "--method", "range", "--export", path});
+  const Json layers = read_json(path)["export"]["thresholds"];
+  EXPECT_LT(layers["lm_head"]["blank"], 0);
+  EXPECT_EQ(layers["lm_head"]["blank"], layers["lm_head"]["calibrated_lowest"]);
+  EXPECT_EQ(layers["lm_head"]["calibrated_highest"], -layers["lm_head"]["blank"].get<double>());
+  EXPECT_FALSE(layers["transformer.h.0.mlp.c_proj"].contains("blank"));
+}
+
 TEST_F(LanguageModel, AnExportRepeatsItsRun) {
   const std::string path = scratch_.path("export.json");
   const Json first = json({"eval", "--format", "int8", "--method", "guarded", "--ber", "1e-5", "--context",

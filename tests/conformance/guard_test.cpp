@@ -37,6 +37,19 @@ TEST_P(Conformance, TheFirstColumnHasAWiderRange) {
             (std::array{5e3F, -1e4F, 1e3F, -1e3F}));
 }
 
+TEST_P(Conformance, AZeroedValueBecomesTheBlank) {
+  for (const Uncorrectable action : {Uncorrectable::zero, Uncorrectable::clamp}) {
+    const Problem problem = make(kForm);
+    problem.y(0, 2, 1) = NAN;
+    problem.y(0, 3, 1) = 5e4;
+    Protection protection = range_test(1e3, action);
+    protection.blank = -700;
+    run(problem, {}, protection);
+    EXPECT_EQ(problem.y(0, 2, 1), -700);
+    EXPECT_EQ(problem.y(0, 3, 1), action == Uncorrectable::zero ? -700 : 1e3);
+  }
+}
+
 TEST_P(Conformance, VotesForTheMedianOfThreeRuns) {
   Tally all;
   for (unsigned seed = 0; seed < 24; ++seed) {

@@ -59,10 +59,31 @@ float factor_of_output(double weight_scale, const LayerAction& action) {
                             power_of_two(held.weight + held.input));
 }
 
-}  // namespace
-
 at::Tensor smoothing_factors(std::span<const int> shifts, at::Device device) {
   return at::tensor(at::ArrayRef(shifts.data(), shifts.size())).to(device, at::kFloat).exp2();
+}
+
+}  // namespace
+
+std::vector<float> largest_by_output(const at::Tensor& weight, std::span<const int> smoothing_shifts) {
+  if (!weight.defined()) return {};
+  const at::Tensor magnitudes = weight.abs().flatten(1);
+  if (!smoothing_shifts.empty()) magnitudes.mul_(smoothing_factors(smoothing_shifts, weight.device()));
+  return values_of(magnitudes.amax(1));
+}
+
+std::vector<float> largest_by_input(const at::Tensor& weight) {
+  return values_of(at::maximum(weight.amax(0), -weight.amin(0)));
+}
+
+std::vector<float> values_of(const at::Tensor& tensor) {
+  const at::Tensor dense = tensor.cpu().contiguous();
+  return {dense.const_data_ptr<float>(), dense.const_data_ptr<float>() + dense.numel()};
+}
+
+const char* GemmNode::kind_name() const {
+  if (kind != GemmKind::product) return kind == GemmKind::linear ? "linear" : "convolution";
+  return name.find("matmul") == std::string::npos ? "attention" : "matmul";
 }
 
 GemmShape GemmNode::shape_with(at::IntArrayRef of_x, at::IntArrayRef of_y, int batch) const {
@@ -88,14 +109,25 @@ GemmKernel::GemmKernel(GemmNode node, int batch, Device device)
     : node_(std::move(node)),
       batch_(batch),
       library_(device == Device::cpu ? &cpu_gemm_library() : nullptr),
-      shape_(node_.shape(batch)) {
+      shape_(node_.shape(batch)),
+      packed_(std::make_shared<PackedWeights>()) {
   if (node_.kind == GemmKind::product) return;
   const bool convolution = node_.kind == GemmKind::convolution;
   node_.weight = node_.weight.to(tensors_on(device))
                      .contiguous(convolution ? at::MemoryFormat::ChannelsLast : at::MemoryFormat::Contiguous);
   for (at::Tensor* factor : {&node_.scale, &node_.shift})
     *factor = factor->to(tensors_on(device)).contiguous();
-  packed_[{}] = pack(node_.weight, node_.scale, {});
+  packed_->forms[{}] = pack(node_.weight, node_.scale, {});
+}
+
+GemmKernel::GemmKernel(GemmNode node, int batch, std::shared_ptr<PackedWeights> of_earlier_calls)
+    : node_(std::move(node)),
+      batch_(batch),
+      library_(nullptr),
+      shape_(node_.shape(batch)),
+      packed_(std::move(of_earlier_calls)) {
+  if (node_.kind != GemmKind::product && packed_->forms.empty())
+    packed_->forms[{}] = pack(node_.weight, node_.scale, {});
 }
 
 std::unique_ptr<PackedWeight> GemmKernel::pack(at::Tensor weight, at::Tensor scale,
@@ -116,8 +148,8 @@ const PackedWeight* GemmKernel::packed_for(const LayerAction& action, Backend& b
   const bool integer = format.is_quantised();
   const Scales scales = integer ? action.faults.scales : Scales();
   const auto key = std::tie(format, scales.weight, scales.input, action.quantisation);
-  const std::scoped_lock lock(mutex_);
-  if (const auto known = packed_.find(key); known != packed_.end()) return known->second.get();
+  const std::scoped_lock lock(packed_->mutex);
+  if (const auto known = packed_->forms.find(key); known != packed_->forms.end()) return known->second.get();
 
   at::Tensor weight = large_tensor({node_.weight.numel()}, node_.weight.options())
                           .as_strided(node_.weight.sizes(), node_.weight.strides())
@@ -151,7 +183,7 @@ const PackedWeight* GemmKernel::packed_for(const LayerAction& action, Backend& b
   if (node_.is_of_text && weight.equal(node_.weight)) weight = node_.weight;
   std::unique_ptr<PackedWeight> packed = pack(weight, scale, integer ? std::optional(scales) : std::nullopt);
   packed->smoothing = smoothing;
-  return (packed_[key] = std::move(packed)).get();
+  return (packed_->forms[key] = std::move(packed)).get();
 }
 
 HeldWeightSums GemmKernel::weight_sums(const LayerAction& action, Backend& backend) const {
@@ -278,7 +310,9 @@ void GemmKernel::multiply(Product& product, Backend& backend, Idle idle, Product
           node_.is_of_text && !convolution ? by_stretches_of_tokens(idle, shape.n()) : idle, remember);
     product.packed->convolution->run(inputs, outputs.data(), idle);
   } else if (convolution) {
-    y = at::conv2d(x, product.w, {}, node_.stride, node_.padding, node_.dilation, node_.groups);
+    constexpr bool kMayUseTf32 = false;
+    y = at::_convolution(x, product.w, {}, node_.stride, node_.padding, node_.dilation, false, {0, 0},
+                         node_.groups, false, true, true, kMayUseTf32);
     y = product.counted(y, y.contiguous(at::MemoryFormat::ChannelsLast));
     // cuDNN may choose a transform that leaves the whole numbers.
     if (product.accumulator)
@@ -290,6 +324,8 @@ void GemmKernel::multiply(Product& product, Backend& backend, Idle idle, Product
 
 WeightView GemmKernel::view_of_weight(const at::Tensor& fixed) const {
   const Index k = shape_.k();
+  if (node_.kind == GemmKind::linear && !fixed.is_contiguous())
+    return {fixed.const_data_ptr<float>(), 0, 0, 1, k * shape_.m, shape_.m};
   return {fixed.const_data_ptr<float>(), 0, node_.groups > 1 ? shape_.m * k : 0, k, shape_.channels, 1};
 }
 
@@ -334,7 +370,7 @@ at::Tensor GemmKernel::finish(Product& product, const at::Tensor& residual, std:
     backend.round({values, values, some.size() * each, after.encoding, {}, after.factor}, {});
   }
   if (product.token_scales.defined()) y.mul_(product.token_scales);
-  if (node_.kind != GemmKind::product) {
+  if (product.packed && !(node_.changes_nothing && product.packed->scale.is_same(node_.scale))) {
     // Channels last, as Y lies in memory.
     at::Tensor added =
         residual.defined() && node_.kind == GemmKind::convolution ? residual.permute({0, 2, 3, 1}) : residual;
@@ -353,14 +389,15 @@ at::Tensor GemmKernel::finish(Product& product, const at::Tensor& residual, std:
 
 at::Tensor PackedWeight::sums(const Gemm& gemm, int block, Backend& backend) const {
   const std::scoped_lock lock(mutex_);
-  const auto known = std::ranges::find(sums_, block, &std::pair<int, at::Tensor>::first);
-  if (known != sums_.end()) return known->second;
   const GemmShape& shape = gemm.shape;
+  const std::array key{block, shape.gemms};
+  const auto known = std::ranges::find(sums_, key, &decltype(sums_)::value_type::first);
+  if (known != sums_.end()) return known->second;
   at::Tensor summed =
       at::empty({shape.gemms, Blocks(shape.m, block).count, shape.k()}, values.options().dtype(at::kDouble));
   backend.sum_weights(gemm, block, summed.data_ptr<double>());
   if (sums_.size() == kBlockSizesKept) sums_.pop_front();
-  sums_.emplace_back(block, summed);
+  sums_.emplace_back(key, summed);
   return summed;
 }
 

@@ -45,18 +45,24 @@ struct GemmNode {
   at::Tensor shift;
   Slot residual = kNoSlot;
   bool relu = false;
+  bool changes_nothing = false;  // Those steps may be left out, unless a number format adds a scale.
 
   int row_rank() const { return kind == GemmKind::convolution ? 3 : kind == GemmKind::linear ? 1 : 2; }
   std::int64_t rows() const { return rows_in(x_sizes); }
   std::int64_t rows_in(at::IntArrayRef of_x) const {
     return c10::multiply_integers(of_x.begin(), of_x.end() - row_rank());
   }
+  const char* kind_name() const;
   GemmShape shape(int batch) const { return shape_with(x_sizes, y_sizes, batch); }
   GemmShape shape_with(at::IntArrayRef of_x, at::IntArrayRef of_y, int batch) const;
 };
 
-// 2 to the power of each shift.
-at::Tensor smoothing_factors(std::span<const int> shifts, at::Device device);
+// As a model's layers give them, for a weight that may be undefined.
+std::vector<float> largest_by_output(const at::Tensor& weight, std::span<const int> smoothing_shifts);
+std::vector<float> largest_by_input(const at::Tensor& weight);
+
+// A copy on the host.
+std::vector<float> values_of(const at::Tensor& tensor);
 
 // A fixed weight in one number format, packed for the library.
 class PackedWeight {
@@ -74,7 +80,14 @@ class PackedWeight {
 
  private:
   mutable std::mutex mutex_;
-  mutable std::deque<std::pair<int, at::Tensor>> sums_;
+  mutable std::deque<std::pair<std::array<int, 2>, at::Tensor>> sums_;  // By block size and number of GEMMs.
+};
+
+// One weight in each form that has been asked for: by format, fraction bits and quantisation.
+struct PackedWeights {
+  std::mutex mutex;
+  std::map<std::tuple<NumberFormat, int, int, Quantisation>, std::unique_ptr<PackedWeight>, std::less<>>
+      forms;
 };
 
 // Keeps αW alive while a job points to it. It is empty where W is an activation.
@@ -116,6 +129,10 @@ class GemmKernel {
  public:
   GemmKernel(GemmNode node, int batch, Device device);
 
+  // For one call of a layer whose sizes may change. LibTorch multiplies, and the weight stays where it is: a
+  // convolution's has its channels last, and a linear layer's lies row by row or column by column.
+  GemmKernel(GemmNode node, int batch, std::shared_ptr<PackedWeights> of_earlier_calls);
+
   const GemmNode& node() const { return node_; }
 
   // Lays the operands out, and rounds them to the format.
@@ -148,11 +165,7 @@ class GemmKernel {
   int batch_;
   const GemmLibrary* library_;  // Null where LibTorch multiplies.
   GemmShape shape_;
-  mutable std::mutex mutex_;
-  // By format, fraction bits and quantisation.
-  mutable std::map<std::tuple<NumberFormat, int, int, Quantisation>, std::unique_ptr<PackedWeight>,
-                   std::less<>>
-      packed_;
+  std::shared_ptr<PackedWeights> packed_;
 };
 
 }  // namespace abft

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include <map>
+#include "engine/model/graph/layer_names.h"
 
 namespace abft {
 namespace {
@@ -110,10 +110,6 @@ class Fusion {
   std::vector<int> made_at_;
 };
 
-std::string sibling_of(const std::string& name, const std::string& leaf) {
-  return name.substr(0, name.rfind('.') + 1) + leaf;
-}
-
 // The latest product that a value comes from, and whether a softmax lies between them.
 struct Origin {
   int product = -1;
@@ -184,9 +180,8 @@ void name_sites(Graph& graph) {
     for (const Slot slot : node.inputs()) origin = std::max(origin, origins[slot]);
     auto* gemm = std::get_if<GemmNode>(&node.work);
     if (!gemm) {
-      const bool softmax =
-          is_one_of(std::get<Call>(node.work), {"aten::softmax", "aten::_softmax", "aten::_safe_softmax"});
-      if (softmax && origin.product >= 0 && name_at(origin.product).ends_with("matmul")) {
+      if (is_softmax(std::get<Call>(node.work).name()) && origin.product >= 0 &&
+          name_at(origin.product).ends_with("matmul")) {
         name_at(origin.product) = sibling_of(name_at(origin.product), "qk");
         origin.softmax = true;
       }
@@ -200,10 +195,10 @@ void name_sites(Graph& graph) {
     }
     for (const Slot slot : node.outputs) origins[slot] = origin;
   }
-  std::map<std::string, int> uses;
+  RepeatedNames names;
   for (Node& node : graph.nodes) {
     auto* gemm = std::get_if<GemmNode>(&node.work);
-    if (gemm && ++uses[gemm->name] > 1) gemm->name += c10::str('#', uses[gemm->name]);
+    if (gemm) gemm->name = names.numbered(gemm->name);
   }
 }
 

@@ -2,7 +2,7 @@
 #include <set>
 
 #include "engine/common/error.h"
-#include "engine/model/graph/tracer.h"
+#include "engine/model/graph/interceptor.h"
 
 namespace abft {
 namespace {
@@ -12,8 +12,8 @@ using Stack = std::vector<c10::IValue>;
 // One call of an operator, with its arguments by name.
 class Lowering {
  public:
-  Lowering(Tracer& tracer, const c10::OperatorHandle& op, const Stack& stack)
-      : tracer_(tracer), op_(op), stack_(stack) {}
+  Lowering(Interceptor& model, const c10::OperatorHandle& op, const Stack& stack)
+      : model_(model), op_(op), stack_(stack) {}
 
   Stack convolution() const {
     const at::Tensor x = tensor("input");
@@ -21,9 +21,9 @@ class Lowering {
     const std::int64_t groups = value("groups").toInt();
     if (value("transposed").toBool()) return unprotected("a transposed convolution is not opened into GEMMs");
     if (w.dim() > 4) return unprotected("a 3-D convolution is not opened into GEMMs");
-    if (tracer_.varies(w) || tracer_.varies(value("bias")))
+    if (!model_.passes_as_weight(w) || !model_.passes_as_weight(value("bias")))
       return unprotected("its weight depends on the image");
-    if (groups > 1 && x.size(0) > tracer_.batch())
+    if (groups > 1 && model_.has_several_windows(x))
       return unprotected("it has both groups and several windows for each image");
     const bool flat = w.dim() == 3;
     const auto both_axes = [&](const char* name, std::int64_t neutral) {
@@ -36,15 +36,16 @@ class Lowering {
     gemm.padding = both_axes("padding", 0);
     gemm.dilation = both_axes("dilation", 1);
     gemm.groups = groups;
-    if (flat) return {tracer_.add_gemm(gemm, w.unsqueeze(2), x.unsqueeze(2), tensor("bias")).squeeze(2)};
-    return {tracer_.add_gemm(gemm, w, x, tensor("bias"))};
+    if (flat) return {model_.add_gemm(gemm, w.unsqueeze(2), x.unsqueeze(2), tensor("bias")).squeeze(2)};
+    return {model_.add_gemm(gemm, w, x, tensor("bias"))};
   }
 
   Stack linear() const {
     const at::Tensor w = tensor("weight");
     const at::Tensor bias = tensor("bias");
-    if (w.dim() == 2 && !tracer_.varies(w) && !tracer_.varies(bias) && (!bias.defined() || bias.dim() == 1)) {
-      return {tracer_.add_gemm({}, w, tensor("input"), bias)};
+    if (w.dim() == 2 && model_.passes_as_weight(w) && model_.passes_as_weight(bias) &&
+        (!bias.defined() || bias.dim() == 1)) {
+      return {model_.add_gemm({}, w, tensor("input"), bias)};
     }
     const at::Tensor y = multiply(tensor("input"), w.t());
     return {bias.defined() ? y + bias : y};
@@ -69,9 +70,10 @@ class Lowering {
       return fewer_heads ? shared.repeat_interleave(query.size(-3) / shared.size(-3), -3) : shared;
     };
     const at::Tensor key = for_each_head(tensor("key"));
-    const at::Tensor mask = value("is_causal").toBool()
-                                ? at::ones({query.size(-2), key.size(-2)}, at::kBool).tril()
-                                : tensor("attn_mask");
+    const at::Tensor mask =
+        value("is_causal").toBool()
+            ? at::ones({query.size(-2), key.size(-2)}, query.options().dtype(at::kBool)).tril()
+            : tensor("attn_mask");
     Stack results{
         attend(query, key, for_each_head(tensor("value")), mask, value("scale").toOptional<double>()).first};
     results.resize(op_.schema().returns().size(), at::empty({0}));
@@ -107,10 +109,9 @@ class Lowering {
   }
 
   Stack unprotected(const std::string& reason) const {
-    const std::string& name = op_.operator_name().name;
-    tracer_.note_uncovered(name.substr(name.find_first_not_of(":_", name.find(':'))), reason);
+    model_.note_uncovered(plain_name_of(op_), reason);
     Stack stack = stack_;
-    tracer_.record(op_, stack);
+    model_.record(op_, stack);
     return stack;
   }
 
@@ -128,7 +129,7 @@ class Lowering {
 
   // The one constant matrix that an operand is or repeats, if there is one.
   at::Tensor weight_in(at::Tensor operand) const {
-    if (tracer_.varies(operand)) return {};
+    if (model_.varies(operand)) return {};
     while (operand.dim() > 2 && (operand.size(0) == 1 || operand.stride(0) == 0)) operand = operand[0];
     return operand.dim() == 2 ? operand : at::Tensor();
   }
@@ -146,10 +147,10 @@ class Lowering {
       return operand.sizes() == sizes ? operand : operand.expand(sizes);
     };
     if (const at::Tensor w = weight_in(right); w.defined())
-      return tracer_.add_gemm({}, w.t(), broadcast(left));
+      return model_.add_gemm({}, w.t(), broadcast(left), {});
     if (const at::Tensor w = weight_in(left); w.defined())
-      return tracer_.add_gemm({}, w, broadcast(right).mT()).mT();
-    return tracer_.add_gemm({.kind = GemmKind::product}, broadcast(left), broadcast(right));
+      return model_.add_gemm({}, w, broadcast(right).mT(), {}).mT();
+    return model_.add_gemm({.kind = GemmKind::product}, broadcast(left), broadcast(right), {});
   }
 
   // A boolean mask is true where attention is allowed. Returns the output and the attention weights.
@@ -185,7 +186,7 @@ class Lowering {
     return {at::linear(y.transpose(1, 2).flatten(2), tensor("proj_weight"), tensor("proj_bias")), weights};
   }
 
-  Tracer& tracer_;
+  Interceptor& model_;
   const c10::OperatorHandle& op_;
   const Stack& stack_;
 };
@@ -209,9 +210,7 @@ bool decomposes(const c10::OperatorHandle& op) {
          op.hasKernelForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd);
 }
 
-}  // namespace
-
-bool lower(Tracer& tracer, const c10::OperatorHandle& op, Stack& stack) {
+const auto& rules() {
   static const std::map<std::string_view, Stack (Lowering::*)() const> kRules{
       {"aten::convolution", &Lowering::convolution},
       {"aten::_convolution", &Lowering::convolution},
@@ -228,19 +227,29 @@ bool lower(Tracer& tracer, const c10::OperatorHandle& op, Stack& stack) {
       {"aten::_scaled_dot_product_flash_attention_for_cpu", &Lowering::scaled_dot_product_attention},
       {"aten::_native_multi_head_attention", &Lowering::multi_head_attention},
       {"aten::_transformer_encoder_layer_fwd", &Lowering::encoder_layer}};
+  return kRules;
+}
+
+}  // namespace
+
+bool holds_gemm(const c10::OperatorHandle& op) {
+  return decomposes(op) || rules().contains(op.operator_name().name);
+}
+
+bool lower(Interceptor& model, const c10::OperatorHandle& op, Stack& stack) {
   if (decomposes(op)) {
     op.callBoxedForDispatchKey(c10::DispatchKey::CompositeImplicitAutograd, stack);
     return true;
   }
-  const auto rule = kRules.find(op.operator_name().name);
-  if (rule == kRules.end()) return false;
-  const Lowering lowering(tracer, op, stack);
-  const auto is_fp32 = [](const c10::IValue& value) {
-    return !value.isTensor() || value.toTensor().scalar_type() == at::kFloat;
+  const auto rule = rules().find(op.operator_name().name);
+  if (rule == rules().end()) return false;
+  const Lowering lowering(model, op, stack);
+  const auto can_multiply = [&](const c10::IValue& value) {
+    return !value.isTensor() || model.can_multiply(value.toTensor());
   };
-  if (std::ranges::none_of(stack, [&](const c10::IValue& value) { return tracer.varies(value); })) {
+  if (std::ranges::none_of(stack, [&](const c10::IValue& value) { return model.varies(value); })) {
     stack = lowering.unprotected("the same for every image, so it is computed once");
-  } else if (!is_fp32(stack.front()) || op.operator_name().overload_name.ends_with("out")) {
+  } else if (!can_multiply(stack.front()) || op.operator_name().overload_name.ends_with("out")) {
     stack = lowering.unprotected("only floating-point products that return their result are opened");
   } else {
     stack = (lowering.*rule->second)();

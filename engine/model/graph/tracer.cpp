@@ -1,9 +1,7 @@
 #include "engine/model/graph/tracer.h"
 
-#include <c10/util/ScopeExit.h>
-#include <torch/library.h>
-
 #include "engine/common/error.h"
+#include "engine/model/graph/layer_names.h"
 
 namespace abft {
 namespace {
@@ -12,28 +10,8 @@ using Stack = std::vector<c10::IValue>;
 
 constexpr int kMostOperators = 1'000'000;
 
-thread_local Tracer* active_tracer = nullptr;
-
-struct Untraced {
-  c10::impl::ExcludeDispatchKeyGuard guard{kTracingKey};
-};
-
 c10::OperatorHandle aten(const char* name, const char* overload = "") {
   return c10::Dispatcher::singleton().findSchemaOrThrow(name, overload);
-}
-
-void intercept(const c10::OperatorHandle& op, Stack* stack) {
-  // An interpreter keeps its own values below the arguments.
-  const auto first = stack->end() - std::ssize(op.schema().arguments());
-  Stack own(std::make_move_iterator(first), std::make_move_iterator(stack->end()));
-  stack->erase(first, stack->end());
-  try {
-    active_tracer->dispatch(op, own);
-  } catch (...) {
-    if (!active_tracer->failure) active_tracer->failure = std::current_exception();
-    throw;
-  }
-  std::ranges::move(own, std::back_inserter(*stack));
 }
 
 // Whatever the model was saved for, it is traced on the CPU and in fp32.
@@ -48,13 +26,6 @@ void retarget(const c10::FunctionSchema& schema, Stack& stack) {
 
 bool is_written(const c10::Argument& argument) {
   return argument.alias_info() && argument.alias_info()->isWrite();
-}
-
-// "fc.weight" is the layer "fc", and "attention.in_proj_weight" is "attention.in_proj".
-std::string layer_name(std::string weight) {
-  if (weight.ends_with(".weight") || weight.ends_with("_weight"))
-    weight.resize(weight.size() - std::strlen(".weight"));
-  return weight;
 }
 
 // Zeros, or NaN where an operand is not finite. Operands that do not fit get the real operator's message.
@@ -72,10 +43,6 @@ at::Tensor row_sums(const at::Tensor& operand, std::int64_t rows) {
 }
 
 }  // namespace
-
-TORCH_LIBRARY_IMPL(_, DeferredInit, library) {
-  library.fallback(torch::CppFunction::makeFromBoxedFunction<&intercept>());
-}
 
 Tracer::Tracer(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor)
     : monitor_(monitor), fingerprints_(!program.built_in && images.size(0) > 1), wanted_(wanted) {
@@ -185,7 +152,7 @@ void Tracer::fold(const c10::OperatorHandle& op, Stack& stack) {
 }
 
 void Tracer::record(const c10::OperatorHandle& op, Stack& stack) {
-  const Untraced untraced;
+  const Unintercepted untraced;
   const std::string& name = op.operator_name().name;
   const bool takes_shape_only = name.starts_with("aten::new_") || name.ends_with("_like");
   if (takes_shape_only ||
@@ -228,7 +195,7 @@ void Tracer::record(const c10::OperatorHandle& op, Stack& stack) {
 }
 
 at::Tensor Tracer::add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor& x, const at::Tensor& bias) {
-  const Untraced untraced;
+  const Unintercepted untraced;
   at::Tensor y;
   switch (gemm.kind) {
     case GemmKind::convolution:
@@ -260,14 +227,6 @@ at::Tensor Tracer::add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor
   return y;
 }
 
-void Tracer::note_uncovered(const std::string& operation, const std::string& reason) {
-  std::vector<Uncovered>& all = trace_.graph.uncovered;
-  auto same = std::ranges::find_if(
-      all, [&](const Uncovered& one) { return one.operation == operation && one.reason == reason; });
-  if (same == all.end()) same = all.insert(same, {operation, reason});
-  ++same->calls;
-}
-
 void Tracer::dispatch(const c10::OperatorHandle& op, Stack& stack) {
   monitor_.check();
   if (++operators_ > kMostOperators) {
@@ -281,22 +240,21 @@ void Tracer::dispatch(const c10::OperatorHandle& op, Stack& stack) {
 
 Trace Tracer::finish(const at::Tensor& logits) {
   trace_.graph.output = read(logits);
+  trace_.graph.uncovered = uncovered;
   trace_.logits = logits;
   return std::move(trace_);
 }
 
 void describe_next_gemm(GemmFacts facts) {
-  if (active_tracer) active_tracer->next_gemm = std::move(facts);
+  if (auto* tracer = dynamic_cast<Tracer*>(Intercepting::active())) tracer->next_gemm = std::move(facts);
 }
 
 Trace trace(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor) {
   const at::Tensor input = images.clone();  // The model may work in place on it.
   Tracer tracer(program, input, wanted, monitor);
-  active_tracer = &tracer;
-  const auto at_end = c10::make_scope_exit([] { active_tracer = nullptr; });
   at::Tensor logits;
   try {
-    const c10::impl::IncludeDispatchKeyGuard tracing(kTracingKey);
+    const Intercepting tracing(tracer);
     logits = program(input);
   } catch (...) {
     std::rethrow_exception(tracer.failure ? tracer.failure : std::current_exception());

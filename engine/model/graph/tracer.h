@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "engine/model/graph/graph.h"
+#include "engine/model/graph/interceptor.h"
 #include "engine/model/program.h"
 
 // Records the operators that a program calls, as a graph.
@@ -30,26 +30,25 @@ struct GemmFacts {
 // Outside a trace, it does nothing.
 void describe_next_gemm(GemmFacts facts);
 
-// The recorder, as the rules for single operators see it. ATen calls made by a rule are traced in turn.
-class Tracer {
+class Tracer final : public Interceptor {
  public:
   Tracer(const Program& program, const at::Tensor& images, Logits wanted, const Monitor& monitor);
 
-  void dispatch(const c10::OperatorHandle& op, std::vector<c10::IValue>& stack);
+  void dispatch(const c10::OperatorHandle& op, Stack& stack) override;
 
-  // Runs an operator as it is, and adds it to the graph unless its result is the same for every image.
-  void record(const c10::OperatorHandle& op, std::vector<c10::IValue>& stack);
-
-  // `w` is the left operand of a product, or else the weight. Only a constant bias is allowed.
-  at::Tensor add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor& x, const at::Tensor& bias = {});
-  void note_uncovered(const std::string& operation, const std::string& reason);
-  bool varies(const c10::IValue& value) const;
-  int batch() const { return trace_.graph.batch; }
+  // It adds the operator to the graph, unless its result is the same for every image.
+  void record(const c10::OperatorHandle& op, Stack& stack) override;
+  at::Tensor add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor& x,
+                      const at::Tensor& bias) override;
+  bool varies(const c10::IValue& value) const override;
+  bool passes_as_weight(const c10::IValue& value) const override { return !varies(value); }
+  bool can_multiply(const at::Tensor& operand) const override { return operand.scalar_type() == at::kFloat; }
+  bool has_several_windows(const at::Tensor& images) const override {
+    return images.size(0) > trace_.graph.batch;
+  }
 
   Trace finish(const at::Tensor& logits);
 
-  // An interpreter may wrap what passes through it, so the first failure is kept.
-  std::exception_ptr failure;
   GemmFacts next_gemm;
 
  private:
@@ -87,11 +86,6 @@ class Tracer {
   std::unordered_map<const c10::TensorImpl*, Known> tensors_;
   std::unordered_map<const c10::StorageImpl*, Memory> memory_;
 };
-
-inline constexpr c10::DispatchKey kTracingKey = c10::DispatchKey::DeferredInit;
-
-// Replaces an operator that holds a GEMM by GEMM nodes and traced calls. False for any other operator.
-bool lower(Tracer& tracer, const c10::OperatorHandle& op, std::vector<c10::IValue>& stack);
 
 // Throws for an operator that must not or cannot run, and notes one that multiplies unprotected.
 void vet(Tracer& tracer, const c10::OperatorHandle& op, const std::vector<c10::IValue>& stack);

@@ -8,15 +8,24 @@ namespace {
 
 using Names = std::set<std::string_view>;
 
-// The operator without its namespace, or the underscores of private and in-place forms.
-std::string plain_name(const std::string& name) {
-  const std::size_t begin = name.find_first_not_of('_', name.find("::") + 2);
-  return name.substr(begin, name.find_last_not_of('_') + 1 - begin);
-}
-
 bool mentions(const std::string& name, const Names& parts) {
   return std::ranges::any_of(parts,
                              [&](std::string_view part) { return name.find(part) != std::string::npos; });
+}
+
+bool selects_by_mask(const Tracer& tracer, const c10::IValue& indices) {
+  bool mask = false;
+  for_each_tensor(
+      indices, [&](const at::Tensor& index) { mask |= index.element_size() == 1 && tracer.varies(index); });
+  return mask;
+}
+
+}  // namespace
+
+std::string plain_name_of(const c10::OperatorHandle& op) {
+  const std::string& name = op.operator_name().name;
+  const std::size_t begin = name.find_first_not_of('_', name.find("::") + 2);
+  return name.substr(begin, name.find_last_not_of('_') + 1 - begin);
 }
 
 const char* why_unprotected(const std::string& name) {
@@ -41,18 +50,9 @@ const char* why_unprotected(const std::string& name) {
   return nullptr;
 }
 
-bool selects_by_mask(const Tracer& tracer, const c10::IValue& indices) {
-  bool mask = false;
-  for_each_tensor(
-      indices, [&](const at::Tensor& index) { mask |= index.element_size() == 1 && tracer.varies(index); });
-  return mask;
-}
-
-}  // namespace
-
 void vet(Tracer& tracer, const c10::OperatorHandle& op, const std::vector<c10::IValue>& stack) {
   const std::string& full_name = op.operator_name().name;
-  const std::string name = plain_name(full_name);
+  const std::string name = plain_name_of(op);
   const auto refuse = [&](const char* why) { throw InputError("uses " + full_name + ", which " + why); };
   if (mentions(full_name, {"quantiz"}))
     refuse("is quantised. Export the model in floating point, and use --format qI.F.");
