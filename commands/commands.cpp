@@ -5,6 +5,7 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/measures/tolerance.h"
+#include "engine/tune/goal.h"
 
 namespace abft {
 
@@ -40,6 +41,10 @@ double allowed_drop_in(const Options& options) {
   for (const char* name : {"max-drop", "max-perplexity-rise"})
     options.read(name, [&](const std::string& text) { allowed = parse_allowed_drop(text); });
   return allowed;
+}
+
+void check_target_fits(const Options& options, const Subject& subject) {
+  if (options.given("max-perplexity-rise")) limit_for(subject.task->info(), Limit::perplexity_rise);
 }
 
 std::string heading_of(const RunInfo& of) {

@@ -53,6 +53,7 @@ std::optional<Path> output_path(const Options& options, const std::string& name,
 
 std::optional<int> budget_in(const Options& options);
 double allowed_drop_in(const Options& options);
+void check_target_fits(const Options& options, const Subject& subject);
 std::string heading_of(const RunInfo& of);
 void flush_output();
 void print_coverage(const ModelInfo& model);

@@ -90,6 +90,7 @@ void run_yield(const Invocation& invocation) {
   const std::optional<Path> csv = output_path(options, "csv", outputs);
   ProgressBar progress(invocation.monitor);
   const Subject subject = open_subject(setup, progress.monitor());
+  check_target_fits(options, subject);
   outputs.protect(subject);
   if (!setup.selection.samples)
     setup.selection.samples = subject.task->samples_worth(kUsualSamplesForAChip, 4);

@@ -7,7 +7,6 @@
 #include "engine/common/text.h"
 #include "engine/config/values.h"
 #include "engine/run/tolerance_finder.h"
-#include "engine/tune/goal.h"
 
 namespace abft {
 namespace {
@@ -72,7 +71,7 @@ void run_tolerance(const Invocation& invocation) {
   ProgressBar progress(invocation.monitor);
   const Subject subject = open_subject(setup, progress.monitor());
   outputs.protect(subject);
-  if (options.given("max-perplexity-rise")) limit_for(subject.task->info(), Limit::perplexity_rise);
+  check_target_fits(options, subject);
   ToleranceFinder finder(subject, setup.selection, {.threads = setup.threads});
   const RunInfo of = finder.run_info();
 

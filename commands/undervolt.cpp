@@ -34,6 +34,7 @@ void run_undervolt(const Invocation& invocation) {
   ProgressBar progress(invocation.monitor);
   Evaluator evaluator(open_subject(setup, progress.monitor()), setup.selection, {.threads = setup.threads});
   outputs.protect(evaluator.subject());
+  check_target_fits(options, evaluator.subject());
   const RunInfo of = evaluator.run_info();
   const std::vector<VoltageCurve> curves = undervolt(
       evaluator, configs_for(methods, setup.config, of.model, options), levels, allowed, progress.monitor());

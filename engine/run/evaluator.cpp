@@ -171,6 +171,24 @@ void Evaluator::plan(std::span<Point*> points, const Monitor& monitor) {
   }
 }
 
+PassResult Evaluator::run_clean(const Plan& plan, Index batch, const Monitor& monitor,
+                                ProductMemory* memory) {
+  const auto in_fp32 = [&] {
+    if (!options_.fp32_answers) return subject_.model->run(runner_.start(batch, monitor)).answers;
+    const auto start_of = [&](Index which) {
+      return options_.fp32_answers->begin() + runner_.samples_before(which) * subject_.task->answer_size();
+    };
+    return std::vector(start_of(batch), start_of(batch + 1));
+  };
+  // Faulty passes that are to share its products need it to run.
+  if (options_.fp32_answers && plan.key->is_all_fp32() && plan.remembered_layers == 0)
+    return {.answers = in_fp32(), .tallies = std::vector<Tally>(plan.actions.size())};
+  PassResult pass = runner_.run(plan, batch, 0, monitor, memory);
+  if (!plan.key->is_all_fp32()) pass.fp32_answers = in_fp32();
+  pass.logits = std::vector<float>();
+  return pass;
+}
+
 // Batch by batch, so that each sample is decoded once for all points. The clean run is the first point.
 void Evaluator::run(std::span<Point* const> points, Index batches, const Monitor& monitor) {
   const Index first = std::ranges::min(points, {}, [](const Point* point) {
@@ -209,10 +227,9 @@ void Evaluator::run(std::span<Point* const> points, Index batches, const Monitor
     if (!point.totals.has(batch, trial) && !std::ranges::all_of(points.subspan(1), met_margin)) {
       lock.unlock();
       const Stopwatch watch;
-      PassResult pass = runner_.run(point.plan, batch, trial, monitor, shares ? &its.memory : nullptr);
-      if (which == 0 && !point.plan.key->is_all_fp32())
-        pass.fp32_answers = subject_.model->run(runner_.start(batch, monitor)).answers;
-      if (which == 0) pass.logits = std::vector<float>();
+      ProductMemory* memory = shares ? &its.memory : nullptr;
+      PassResult pass = which == 0 ? run_clean(point.plan, batch, monitor, memory)
+                                   : runner_.run(point.plan, batch, trial, monitor, memory);
       lock.lock();
       busy[which] += watch.seconds();
       point.totals.add(batch, trial, std::move(pass));

@@ -25,6 +25,9 @@ struct EvaluatorOptions {
   bool measures_divergence = false;
   bool keep_whole_logits = false;  // And not only their summaries.
 
+  // Optional: the clean answers in fp32 for the selection's samples, where the caller has run those already.
+  std::shared_ptr<const std::vector<int>> fp32_answers;
+
   int threads_on_host() const;
 };
 
@@ -115,6 +118,7 @@ class Evaluator {
   Point& point_for(PointKey key);
   void forget_old_points();
   void plan(std::span<Point*> points, const Monitor& monitor);  // And puts them in the order in which to run.
+  PassResult run_clean(const Plan& plan, Index batch, const Monitor& monitor, ProductMemory* memory);
   void run(std::span<Point* const> points, Index batches, const Monitor& monitor);
   Result result_of(const Keys& keys, const Config& config) const;
 

@@ -16,13 +16,15 @@ constexpr double kCloseShare = 0.2;
 constexpr Index kSamplesForTheLimit = 256;
 constexpr int kMostSearchesAtOnce = 4;
 
+// Puts the lead after the task's own answer.
 class LeadReader final : public LogitReader {
  public:
   explicit LeadReader(const Task& task) : task_(task) {}
 
-  int answer_size() const override { return 1; }
-  void read(Index /*sample*/, std::span<const float> logits, std::span<int> answer) const override {
-    answer[0] = std::bit_cast<int>(task_.lead_in(logits));
+  int answer_size() const override { return task_.answer_size() + 1; }
+  void read(Index sample, std::span<const float> logits, std::span<int> answer) const override {
+    task_.read(sample, logits, answer.first(answer.size() - 1));
+    answer.back() = std::bit_cast<int>(task_.lead_in(logits));
   }
 
  private:
@@ -42,20 +44,24 @@ ToleranceFinder::ToleranceFinder(const Subject& subject, const Selection& select
   sorted_.task = reordered(subject.task, order_);
 }
 
-std::vector<float> ToleranceFinder::leads_in(const Portion& block, const Monitor& monitor) const {
+void ToleranceFinder::add_leads_of(const Portion& block, const Monitor& monitor) {
   const Subject& subject = whole_.subject();
-  std::vector<float> leads(block.samples);
-  if (!subject.task->has_close_calls()) return leads;
+  if (!subject.task->has_close_calls()) return leads_.resize(leads_.size() + block.samples);
   const LeadReader reader(*subject.task);
   BatchRunner runner(subject, whole_.selection().skip + block.first_sample, block.samples, {.inputs = 0}, 1);
+  std::vector<std::vector<int>> batches(runner.batches());
   parallel_for(runner.batches(), whole_.threads(), [&](Index batch) {
     Pass pass = runner.start(batch, monitor);
     pass.reader = &reader;
-    std::ranges::transform(subject.model->run(pass).answers, leads.begin() + runner.samples_before(batch),
-                           [](int bits) { return std::bit_cast<float>(bits); });
+    batches[batch] = subject.model->run(pass).answers;
     runner.release(batch);
   });
-  return leads;
+  for (const std::vector<int>& rows : batches) {
+    for (auto row = rows.begin(); row != rows.end(); row += reader.answer_size()) {
+      answers_.insert(answers_.end(), row, row + reader.answer_size() - 1);
+      leads_.push_back(std::bit_cast<float>(row[reader.answer_size() - 1]));
+    }
+  }
 }
 
 Index ToleranceFinder::close_calls_in(const Portion& block, const Monitor& monitor) {
@@ -64,7 +70,7 @@ Index ToleranceFinder::close_calls_in(const Portion& block, const Monitor& monit
   const Index known = std::ssize(leads_);
   const Index for_limit = std::min(kSamplesForTheLimit, whole_.selection().samples.value_or(0));
   const Index end = std::max(block.first_sample + block.samples, for_limit);
-  if (end > known) std::ranges::copy(leads_in({known, end - known}, monitor), std::back_inserter(leads_));
+  if (end > known) add_leads_of({known, end - known}, monitor);
   std::vector<float> first(leads_.begin(), leads_.begin() + for_limit);
   const auto limit = first.begin() + static_cast<Index>(kCloseShare * static_cast<double>(for_limit));
   std::ranges::nth_element(first, limit);
@@ -84,7 +90,15 @@ ToleranceFinder::Group* ToleranceFinder::group_of(const Portion& portion, const 
   const Index first = all.skip + portion.first_sample + (portion.closeness == Closeness::close ? 0 : close);
   const Index samples = portion.closeness == Closeness::close ? close : portion.samples - close;
   if (samples == 0) return nullptr;
+  if (const auto known = groups_.find(first); known != groups_.end()) return &known->second;
   EvaluatorOptions options = options_;
+  if (!answers_.empty()) {
+    const Index size = sorted_.task->answer_size();
+    auto own = std::make_shared<std::vector<int>>();
+    for (const Index sample : std::span(*order_).subspan(first, samples))
+      std::copy_n(answers_.begin() + (sample - all.skip) * size, size, std::back_inserter(*own));
+    options.fp32_answers = own;
+  }
   options.memory.inputs = options.memory.inputs / all.samples.value_or(1) * samples;
   return &groups_.try_emplace(first, sorted_, Selection{first, samples, all.trials}, options).first->second;
 }

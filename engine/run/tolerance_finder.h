@@ -27,7 +27,7 @@ class ToleranceFinder {
   };
 
   Tolerated search(const Config& config, double allowed_drop, const Monitor& monitor);
-  std::vector<float> leads_in(const Portion& block, const Monitor& monitor) const;
+  void add_leads_of(const Portion& block, const Monitor& monitor);
 
   // Puts a block's close calls before its other samples when it is first needed, and says how many they are.
   Index close_calls_in(const Portion& block, const Monitor& monitor);
@@ -41,6 +41,7 @@ class ToleranceFinder {
 
   std::mutex mutex_;
   std::vector<float> leads_;
+  std::vector<int> answers_;            // Of the same clean runs, if there were any.
   std::map<Index, Index> close_calls_;  // These two are by a first sample.
   std::map<Index, Group> groups_;
 };
