@@ -54,7 +54,7 @@ def time_models() -> None:
     images = torch.nn.functional.interpolate(torch.randn(8, 3, 28, 28), size=224, mode="bicubic")
     time_injection("ResNet-50, a batch of 8", resnet, images, lambda: resnet(images), 1e-8)
     time_injection(
-        "ResNet-50, image by image", resnet, images, lambda: list(map(resnet, images.split(1))), 1e-8
+        "ResNet-50, image by image", resnet, images, lambda: list(map(resnet, images.chunk(8))), 1e-8
     )
 
     gpt2 = transformers.AutoModelForCausalLM.from_pretrained("openai-community/gpt2")

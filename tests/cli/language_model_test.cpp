@@ -146,6 +146,11 @@ TEST_F(LanguageModel, OptionsOfOtherTasksAreRefused) {
               HasSubstr("--max-perplexity-rise"));
   EXPECT_THAT(run_abft({"tune", "--max-perplexity-rise", "1%", "--out", out}).err,
               HasSubstr("Only a language model"));
+  for (const char* command : {"tolerance", "undervolt", "yield"}) {
+    EXPECT_THAT(
+        run_abft({command, "--max-perplexity-rise", "1%", "--array", "8x8", "--broken-rate", "1e-3"}).err,
+        HasSubstr("Only a language model"));
+  }
   EXPECT_THAT(run_abft({"eval", "--context", "16"}).err, HasSubstr("is no model of text"));
   EXPECT_THAT(run_abft({"eval", "--model", files_.model, "--data", "demo"}).err, HasSubstr("holds no text"));
   EXPECT_THAT(run({"eval", "--export", files_.text}).err, HasSubstr("input"));

@@ -129,6 +129,14 @@ def test_the_model_is_restored_after_an_error_too(model, images):
     assert torch.equal(model(images), clean)
 
 
+def test_a_model_in_training_mode_learns_nothing_from_the_faults(model, images):
+    before = copy.deepcopy(model.train().state_dict())
+    with inject(model, images, ber=1e-5, method="none"):
+        model(images)
+    torch.testing.assert_close(model.state_dict(), before, atol=0, rtol=0)
+    assert model.norm.training
+
+
 def test_only_the_models_own_products_meet_faults(model, images):
     other, matrix = copy.deepcopy(model), torch.randn(200, 200)
     expected = other(images), matrix @ matrix

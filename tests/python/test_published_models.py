@@ -95,6 +95,16 @@ def test_a_fault_in_a_masked_score_does_nothing(attention):
     assert not torch.allclose(found, model(tokens).logits, atol=1e-5)
 
 
+def test_fused_experts_are_listed_as_unprotected():
+    config = transformers.MixtralConfig(
+        vocab_size=64, hidden_size=32, intermediate_size=32, num_hidden_layers=1, num_attention_heads=8
+    )
+    model = transformers.MixtralForCausalLM(config)
+    with inject(model, method="none") as run:
+        model(torch.randint(64, (2, 8)))
+    assert "grouped_mm" in [row["operator"] for row in run.unprotected()]
+
+
 def test_a_detector_keeps_its_boxes_under_protection():
     name = "facebook/detr-resnet-50"
     model = transformers.DetrForObjectDetection.from_pretrained(name)

@@ -31,20 +31,18 @@ std::string plain_name_of(const c10::OperatorHandle& op) {
 const char* why_unprotected(const std::string& name) {
   static const Names kScaling{"mul",     "multiply", "div",    "divide", "true_divide", "addcmul",
                               "addcdiv", "pow",      "square", "lerp",   "prelu"};
-  static const Names kProducts{"addbmm",      "cosine_similarity",
-                               "cdist",       "cdist_forward",
-                               "trilinear",   "bilinear",
-                               "kron",        "outer",
-                               "ger",         "addr",
-                               "vdot",        "int_mm",
-                               "scaled_mm",   "sparse_mm",
-                               "matrix_power"};
+  static const Names kProducts{"addbmm",    "cosine_similarity",
+                               "cdist",     "cdist_forward",
+                               "trilinear", "bilinear",
+                               "kron",      "outer",
+                               "ger",       "addr",
+                               "vdot",      "matrix_power"};
   if (kScaling.contains(name)) return "element by element, so it has no sum to check";
   if (mentions(name, {"norm"})) return "scales each element, and is not a matrix product";
   if (mentions(name, {"upsample", "grid_sampler"})) return "interpolates, and is not a matrix product";
   if (mentions(name, {"lstm", "gru", "rnn"})) return "a recurrent layer runs as one fused operator";
-  if (kProducts.contains(name) ||
-      mentions(name, {"linalg_", "fft_", "matmul", "attention", "conv_", "convolution", "linear"})) {
+  if (kProducts.contains(name) || mentions(name, {"linalg_", "fft_", "matmul", "_mm", "addmm", "attention",
+                                                  "conv_", "convolution", "linear"})) {
     return "this kind of product is not opened into GEMMs";
   }
   return nullptr;

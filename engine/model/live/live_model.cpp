@@ -98,6 +98,7 @@ class LiveModel::Execution final : public Interceptor {
     info.uncovered = uncovered;
     // Only now, so that the host does not wait for a GPU at each layer.
     for (Finished& one : std::exchange(finished_, {})) {
+      if (!one.work) continue;  // It failed, and the model went on.
       one.work->report_to(one.report.found);
       plan.hear(one.report);
     }

@@ -72,7 +72,7 @@ def write(data: Any, folder: Path, most: int | None) -> DataFile:
     """Takes one sample at a time, so that a Dataset need not fit into memory."""
     path = folder / "data.npy"
     header: dict[str, Any] = {}
-    labels = []
+    labels: list[NDArray[Any] | None] = []
     with path.open("wb") as file:
         for inputs, label in islice(samples_in(data), most):
             sample = array_of(inputs)

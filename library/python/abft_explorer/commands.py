@@ -54,7 +54,7 @@ def run(
         words = [command, *words_of(opening | settings)]
         if command == "tune" and settings.get("out") is None:
             words.append(f"--out={cached_config(words)}")
-        return _job.run(words, program, file and file.path, progress)
+        return _job.run(words, program, file.path if file else None, progress)
 
 
 def cached_config(words: list[str]) -> Path:

@@ -104,6 +104,9 @@ class Injection:
                 if hasattr(vars(module).get("forward"), "injects_faults"):
                     raise _engine.InputError("The model is already under inject. Leave that block first.")
                 self._replace(undo, module, "forward", self._watched(path, module))
+                # In training mode, batch norm would learn from the faults for good.
+                undo.callback(setattr, module, "training", module.training)
+                module.training = False
                 # Nested tensors have no plain GEMMs.
                 if getattr(module, "use_nested_tensor", False):
                     self._replace(undo, module, "use_nested_tensor", False)

@@ -98,11 +98,20 @@ class Result(Mapping[str, Any]):
     def _remarks(self) -> list[str]:
         return [f"Note: {note}" for note in self.get("points", [self])[0].get("notes", [])]
 
+    def _shown(self) -> Table:
+        """Most cells of a vulnerability map are 0, so the worst come first."""
+        table = self.table()
+        if "cells" in self:
+            table.sort(key=lambda cell: -cell["sdc_rate"])
+        return table
+
     def __repr__(self) -> str:
-        return "\n".join([repr(self.table()), *self._remarks()])
+        return "\n".join([repr(self._shown()), *self._remarks()])
 
     def _repr_html_(self) -> str:
-        return self.table()._repr_html_() + "".join(f"<p>{html.escape(line)}</p>" for line in self._remarks())
+        return self._shown()._repr_html_() + "".join(
+            f"<p>{html.escape(line)}</p>" for line in self._remarks()
+        )
 
 
 class Tuning(Result):
