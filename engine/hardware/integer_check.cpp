@@ -195,7 +195,8 @@ class IntegerCheck {
   void search_guided(IntegerLines& rows, IntegerLines& columns) {
     const auto size_of = [](const IntegerLine& line) { return line.faulty ? std::abs(line.deviation) : -1; };
     std::map<Index, int> tries;
-    for (Index step = 0; step < kSearchStepsPerLine * (std::ssize(rows) + std::ssize(columns)); ++step) {
+    const int steps = most_search_steps(static_cast<int>(rows.size() + columns.size()));
+    for (int step = 0; step < steps; ++step) {
       IntegerLine& worst_row = *std::ranges::max_element(rows, {}, size_of);
       IntegerLine& worst_column = *std::ranges::max_element(columns, {}, size_of);
       const bool by_row = size_of(worst_row) >= size_of(worst_column);

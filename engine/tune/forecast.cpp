@@ -271,7 +271,15 @@ LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const 
     // Further runs are forecast in the place of checksums.
     all.insert(all.end(), outlooks.begin(), outlooks.begin() + page.size);
     if (stages_of(settings.method).runs == 1 || page.size > 1) all.back() = outlooks.back();
-    for (int number = page.first; number <= page.unchecked(); ++number) all[number].open = open.has(number);
+    // The forecast knows nothing of a guided search that is cut short, as one in a huge tile is.
+    const int lines = layer.shape.m + layer.shape.n();
+    const bool needs_tiles = stages_of(settings.method).guided_search &&
+                             !pins.holds(layer.name, Field::block) &&
+                             most_search_steps(lines) / kSearchStepsPerLine < lines;
+    for (int number = page.first; number <= page.unchecked(); ++number) {
+      const Choice choice = menu::choice_of(number);
+      all[number].open = open.has(number) && !(needs_tiles && choice.checked && choice.block == 0);
+    }
   }
   return all;
 }

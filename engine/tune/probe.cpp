@@ -19,6 +19,10 @@ constexpr double kPokeInSigma = 8;
 constexpr double kSharePoked = 5e-4;
 constexpr double kShareZeroed = 1e-2;
 
+// The forecast takes harm to grow with an error's square. Among a language model's logits it grows
+// exponentially, so there the square is fitted to an error that changes a token, about one for each.
+constexpr double kPokeOfALogitInSigma = 64;
+
 double elements_of(const GemmShape& shape) { return static_cast<double>(shape.m) * shape.n() * shape.gemms; }
 
 // About how many elements of Y one fault changes.
@@ -51,12 +55,16 @@ class BatchProbe {
   std::vector<LayerProbe> run(Index all_samples, const std::function<void()>& on_layer) {
     sample_errors(all_samples);
     for (int layer = 0; layer < std::ssize(layers_); ++layer) {
-      const double sigma = layers_[layer].calibration.sigma;
+      const Calibration& calibration = layers_[layer].calibration;
+      const bool is_head = subject_.info().predicts_tokens() && layer + 1 == std::ssize(layers_);
+      const double size = is_head ? kPokeOfALogitInSigma : kPokeInSigma;
       const auto add_error = [&](float& value) {
-        value += static_cast<float>((random_() % 2 == 0 ? sigma : -sigma) * kPokeInSigma);
+        value += static_cast<float>((random_() % 2 == 0 ? size : -size) * calibration.sigma);
       };
-      layers_[layer].change_per_error = poke(layer, kSharePoked, add_error) / (kPokeInSigma * kPokeInSigma);
-      layers_[layer].change_per_zero = poke(layer, kShareZeroed, [](float& value) { value = 0; });
+      const auto clear = [&](float& value) { value = static_cast<float>(calibration.blank); };
+      layers_[layer].change_per_error =
+          poke(layer, is_head ? 1.0 / shape_of(layer).m : kSharePoked, add_error) / (size * size);
+      layers_[layer].change_per_zero = poke(layer, kShareZeroed, clear);
       on_layer();
     }
     return std::move(layers_);

@@ -23,6 +23,14 @@ inline Tally tally_without_alarms(const Protection& protection, Count gemms) {
   return tally;
 }
 
+// Each step looks at every line. In a tile as tall as a vocabulary, a line whose deviation is spread over
+// many small errors would otherwise take hours.
+ABFT_HD inline int most_search_steps(int lines) {
+  constexpr int kMostLinesLookedAt = 1 << 27;
+  return lines <= kMostLinesLookedAt / kSearchStepsPerLine / lines ? kSearchStepsPerLine * lines
+                                                                   : kMostLinesLookedAt / lines;
+}
+
 // False for Inf and NaN, so those never stand.
 ABFT_HD inline bool same_but_for_round_off(const Protection& protection, float a, float b) {
   return fabs(static_cast<double>(a) - b) <= protection.round_off + 0x1p-20 * smaller(fabsf(a), fabsf(b)) &&
@@ -69,7 +77,7 @@ class GuidedSearch {
   ABFT_HD void run() {
     const int lines = tile_.rows.size() + tile_.columns.size();
     Team::share_out(0, Index{tile_.rows.size()} * tile_.columns.size(), [&](Index at) { tries_[at] = 0; });
-    for (int step = 0; step < kSearchStepsPerLine * lines; ++step) {
+    for (int step = 0; step < most_search_steps(lines); ++step) {
       const int row = worst(lines_.rows);
       const int column = worst(lines_.columns);
       if (row < 0 && column < 0) return;

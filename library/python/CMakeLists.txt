@@ -34,6 +34,12 @@ if(SKBUILD)
   install(TARGETS abft_python DESTINATION abft_explorer)
   install(TARGETS abft DESTINATION abft_explorer/bin)
   install(FILES ${ARROW_arrow} ${ARROW_parquet} DESTINATION abft_explorer/lib)
+  # auditwheel counts on every system to have these, but a cluster's nodes and small containers often do not.
+  foreach(name glib-2.0.so.0 gobject-2.0.so.0 expat.so.1 X11.so.6 Xext.so.6 Xrender.so.1)
+    find_library(DESKTOP_${name} lib${name} REQUIRED)
+    file(REAL_PATH ${DESKTOP_${name}} file)
+    install(FILES ${file} DESTINATION abft_explorer/lib RENAME lib${name})
+  endforeach()
   install(FILES ${package}/torch-version.txt DESTINATION abft_explorer)
   install(FILES _abft_start.py DESTINATION .)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/ DESTINATION abft_explorer/share/abft-explorer

@@ -1,4 +1,6 @@
 // The methods beyond the paper's, and what checksums make of other faults.
+#include "kernels/common/guard.h"
+
 #include <algorithm>
 
 #include "kernels/common/protect.h"
@@ -47,6 +49,15 @@ TEST_P(Conformance, AZeroedValueBecomesTheBlank) {
     run(problem, {}, protection);
     EXPECT_EQ(problem.y(0, 2, 1), -700);
     EXPECT_EQ(problem.y(0, 3, 1), action == Uncorrectable::zero ? -700 : 1e3);
+  }
+}
+
+TEST(GuidedSearch, ItsWorkIsBoundedInAnyTile) {
+  EXPECT_EQ(most_search_steps(32), 8 * 32);
+  EXPECT_EQ(most_search_steps(4096), 8 * 4096);
+  for (const int lines : {4097, 50'513, 1 << 26}) {
+    EXPECT_GT(most_search_steps(lines), 0);
+    EXPECT_LE(Index{most_search_steps(lines)} * lines, 1 << 27);
   }
 }
 
