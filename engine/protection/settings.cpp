@@ -40,6 +40,11 @@ Protection protection_for(const EffectiveSettings& settings, const Calibration& 
                      static_cast<float>(share * calibration.highest)};
   };
   const bool repeats_outliers = settings.range_test && settings.uncorrectable == Uncorrectable::recompute;
+  // Now and then a later token has the first one's huge values, and the model needs them. So any limit past
+  // which a value is replaced has to allow for those.
+  const double reach = calibration.first_column_reach;
+  const bool replaces_outliers =
+      settings.uncorrectable == Uncorrectable::zero || settings.uncorrectable == Uncorrectable::clamp;
   return {.checksums = settings.checksums,
           .block = settings.block,
           .uncorrectable = settings.uncorrectable,
@@ -48,11 +53,11 @@ Protection protection_for(const EffectiveSettings& settings, const Calibration& 
           .line_threshold = std::max(t2, calibration.line_floor()),
           .x_sum_limit = Calibration::kPoisonFactor * calibration.peaks.x_sum,
           .w_sum_limit = Calibration::kPoisonFactor * calibration.peaks.w_sum,
-          .range = range_at(settings.range_test, settings.range),
+          .range = range_at(settings.range_test, settings.range * (replaces_outliers ? reach : 1)),
           .guided = settings.guided,
           .runs = settings.runs,
           .round_off = calibration.line_floor(),
-          .plausible = repeats_outliers ? range_at(true, std::max(settings.range, kHarmlessRange))
+          .plausible = repeats_outliers ? range_at(true, std::max(settings.range, kHarmlessRange) * reach)
                                         : Protection().plausible,
           .weighted = settings.weighted,
           .first_column_reach = static_cast<float>(calibration.first_column_reach),

@@ -278,7 +278,8 @@ LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const 
                              most_search_steps(lines) / kSearchStepsPerLine < lines;
     for (int number = page.first; number <= page.unchecked(); ++number) {
       const Choice choice = menu::choice_of(number);
-      all[number].open = open.has(number) && !(needs_tiles && choice.checked && choice.block == 0);
+      const bool is_one_tile = choice.checked && choice.block == 0;
+      all[number].open = open.has(number) && (!needs_tiles || !is_one_tile);
     }
   }
   return all;

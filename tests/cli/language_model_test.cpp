@@ -57,6 +57,17 @@ TEST_F(LanguageModel, OnlyAZeroedLogitBecomesTheLowest) {
   EXPECT_FALSE(layers["transformer.h.0.mlp.c_proj"].contains("blank"));
 }
 
+TEST_F(LanguageModel, NoLaterTokenIsZeroedForAValueLikeTheFirstOnes) {
+  const std::string path = scratch_.path("export.json");
+  for (const auto& [method, limit] :
+       {std::pair{"range", "highest"}, std::pair{"guarded", "plausible_highest"}}) {
+    json({"eval", "--method", method, "--export", path});
+    const Json layer = read_json(path)["export"]["thresholds"]["transformer.h.0.mlp.c_proj"];
+    EXPECT_GT(layer[limit],
+              layer["calibrated_highest"].get<double>() * layer["first_column_reach"].get<double>());
+  }
+}
+
 TEST_F(LanguageModel, AnExportRepeatsItsRun) {
   const std::string path = scratch_.path("export.json");
   const Json first = json({"eval", "--format", "int8", "--method", "guarded", "--ber", "1e-5", "--context",
