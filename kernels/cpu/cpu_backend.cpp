@@ -1,15 +1,17 @@
+#include "kernels/cpu/cpu_backend.h"
+
 #include <algorithm>
 #include <cstring>
 #include <optional>
 #include <vector>
 
-#include "kernels/backend.h"
 #include "kernels/common/guard.h"
 #include "kernels/cpu/broken_elements.h"
 #include "kernels/cpu/injector.h"
 #include "kernels/cpu/line_checksums.h"
 #include "kernels/cpu/operand_sums.h"
 #include "kernels/cpu/patches.h"
+#include "kernels/cpu/range_test.h"
 #include "kernels/cpu/tile_search.h"
 
 namespace abft {
@@ -29,6 +31,8 @@ void sum_weight_blocks(const Gemm& gemm, const Blocks& rows, double* sums) {
 
 class CpuBackend final : public Backend {
  public:
+  explicit CpuBackend(ShareOut share_out) : share_out_(share_out) {}
+
   void sum_weights(const Gemm& gemm, int block, double* sums) override {
     const Blocks rows(gemm.shape.m, block);
     const GemmBatch batch{gemm};
@@ -73,36 +77,8 @@ class CpuBackend final : public Backend {
 
   void scan(const LayerJob& job) override {
     charge_scan(*job.tally, job.protection, job.batch.size());
-    if (job.protection.range.enabled) test_range(job);
+    if (job.protection.range.enabled) test_range(job, share_out_);
     if (job.needs_checksums()) sum_outputs(job);
-  }
-
-  static void test_range(const LayerJob& job) {
-    const GemmShape& shape = job.shape();
-    const OutputView& y = job.batch.first.y;
-    const RangeTest& range = job.protection.range;
-    const Index values = Index{shape.gemms} * shape.m * shape.n();
-    const bool dense =
-        (shape.gemms - 1) * y.gemm + (shape.m - 1) * y.row + (shape.n() - 1) * y.column == values - 1;
-    for (Index index = 0; !dense && index < job.batch.size(); ++index) {
-      const GemmJob one(job, index);
-      for (int row = 0; row < shape.m; ++row) {
-        for (int column = 0; column < shape.n(); ++column) {
-          if (!range.passes(one.gemm.output(row, column))) settle_out_of_range<Math>(one, row, column);
-        }
-      }
-    }
-    for (Index sample = 0; dense && sample < job.batch.samples; ++sample) {
-      const float* first = y.data + sample * y.sample;
-      for (Index at = 0;
-           (at += simd::count_within(first + at, values - at, range.lowest, range.highest)) < values; ++at) {
-        const auto along = [at](Index step, int size) {
-          return size > 1 ? static_cast<int>(at / step % size) : 0;
-        };
-        settle_out_of_range<Math>({job, sample * shape.gemms + along(y.gemm, shape.gemms)},
-                                  along(y.row, shape.m), along(y.column, shape.n()));
-      }
-    }
   }
 
   // The groups of a convolution lie side by side. Summing them together keeps depthwise layers in SIMD.
@@ -222,6 +198,7 @@ class CpuBackend final : public Backend {
     tiles_.examine(job, reason, {block_w_sums, x_sums, row_sums_of(job), row_checksums});
   }
 
+  ShareOut share_out_;
   std::optional<WindowSums> windows_;
   Injector injector_;
   TileSearch tiles_;
@@ -238,6 +215,12 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend() { return std::make_unique<CpuBackend>(); }
+std::unique_ptr<Backend> make_cpu_backend(ShareOut share_out) {
+  return std::make_unique<CpuBackend>(share_out);
+}
+
+std::unique_ptr<Backend> make_cpu_backend() {
+  return make_cpu_backend([](Index count, const PartOfWork& work) { work(0, count); });
+}
 
 }  // namespace abft

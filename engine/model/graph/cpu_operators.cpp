@@ -2,6 +2,9 @@
 
 #include <torch/library.h>
 
+#include <ATen/Parallel.h>
+
+#include "kernels/cpu/convolution.h"
 #include "kernels/cpu/exponentials.h"
 
 namespace abft {
@@ -69,6 +72,24 @@ at::Tensor log_softmax_of_rows(const at::Tensor& rows) {
   for (std::int64_t start = 0; start < rows.numel(); start += rows.size(1))
     simd::log_softmax(all.subspan(start, rows.size(1)), logs.data_ptr<float>() + start);
   return logs;
+}
+
+at::Tensor linear_of_tokens(const at::Tensor& x, const at::Tensor& w) {
+  // Each thread reads all of W, which only pays for enough tokens.
+  constexpr std::int64_t kTokensForAThread = 48;
+  const std::int64_t tokens = x.size(0);
+  if (!x.is_cpu() || !w.is_contiguous() || tokens < kTokensForAThread * at::get_num_threads())
+    return at::linear(x, w);
+  const auto m = static_cast<int>(w.size(0));
+  const auto k = static_cast<int>(w.size(1));
+  const auto linear = make_linear_in_place(GemmShape::plain(m, k, 1), w.const_data_ptr<float>());
+  at::Tensor y = at::empty({tokens, m}, x.options());
+  const std::span inputs(x.const_data_ptr<float>(), x.numel());
+  auto* outputs = y.data_ptr<float>();
+  at::parallel_for(0, tokens, kTokensForAThread, [&](std::int64_t begin, std::int64_t end) {
+    linear->run(inputs.subspan(begin * k, (end - begin) * k), outputs + begin * m, {});
+  });
+  return y;
 }
 
 }  // namespace abft

@@ -11,4 +11,7 @@ void use_cpu_operators(Graph& graph);
 // Of each row of a matrix, on any device.
 at::Tensor log_softmax_of_rows(const at::Tensor& rows);
 
+// As at::linear, for a contiguous matrix of tokens. LibTorch's threads share those out.
+at::Tensor linear_of_tokens(const at::Tensor& x, const at::Tensor& w);
+
 }  // namespace abft

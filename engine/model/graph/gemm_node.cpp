@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "engine/common/error.h"
+#include "engine/model/graph/cpu_operators.h"
 #include "engine/model/torch_scope.h"
 
 namespace abft {
@@ -318,7 +319,7 @@ void GemmKernel::multiply(Product& product, Backend& backend, Idle idle, Product
     if (product.accumulator)
       backend.round({y.data_ptr<float>(), y.data_ptr<float>(), y.numel(), *product.accumulator}, {});
   } else {
-    y = at::linear(x, product.w);
+    y = node_.is_of_text ? linear_of_tokens(x, product.w) : at::linear(x, product.w);
   }
 }
 

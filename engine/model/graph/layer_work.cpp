@@ -2,12 +2,22 @@
 
 #include <ATen/Parallel.h>
 
+#include "kernels/cpu/cpu_backend.h"
+
 namespace abft {
 namespace {
 
 constexpr Count kMultiplyAddsWorthAThread = 1 << 20;
+constexpr Index kValuesWorthAThread = 1 << 14;
 
 bool surveys(const LayerAction& action) { return action.surveying != Surveying::none; }
+
+// Where the samples are shared out already, LibTorch runs the parts on the calling thread.
+Backend& backend_with_torchs_threads() {
+  thread_local const std::unique_ptr<Backend> own = make_cpu_backend(
+      [](Index values, const PartOfWork& work) { at::parallel_for(0, values, kValuesWorthAThread, work); });
+  return *own;
+}
 
 }  // namespace
 
@@ -74,7 +84,7 @@ void LayerWork::run_job(LayerJob job, const Gemm& gemm, Span samples) {
     LayerJob part = job;
     part.batch = batch_of(gemm, {static_cast<int>(begin), static_cast<int>(end)});
     part.tally = &tally;
-    backend_of_this_thread(Device::cpu).run(part);
+    backend_with_torchs_threads().run(part);
     const std::scoped_lock lock(counting);
     *job.tally += tally;
   });
