@@ -234,6 +234,35 @@ def test_a_weight_that_changes_is_summed_again():
     assert run.totals()["alarms"] == 0
 
 
+@pytest.mark.parametrize("settings", [{"dilation": 2, "padding": 3}, {"stride": (2, 1), "padding": (0, 1)}])
+@pytest.mark.parametrize("channels", [1, 3, 32])
+def test_a_convolution_follows_its_weight_and_the_size_of_its_input(channels, settings):
+    torch.manual_seed(0)
+    convolution = nn.Conv2d(channels, 24, (3, 2), **settings)
+    shapes = [(1, 9, 9), (1, 9, 9), (2, 5, 14), (3, 40, 40), (1, 3, 2), (1, 9, 9)]
+    with torch.no_grad(), inject(convolution, ber=0, method="none"):
+        for samples, *size in shapes:
+            x = torch.randn(samples, channels, *size)
+            for _ in range(2):
+                expected = nn.functional.conv2d(x, convolution.weight, convolution.bias, **settings)
+                torch.testing.assert_close(convolution(x), expected, atol=1e-5, rtol=1e-4)
+                convolution.weight.neg_()
+
+
+def test_no_count_depends_on_pytorchs_threads():
+    torch.manual_seed(0)
+    model, image = nn.Conv2d(8, 64, 3), torch.randn(1, 8, 50, 50)
+    threads = torch.get_num_threads()
+    found = []
+    for count in (1, 3):
+        torch.set_num_threads(count)
+        with inject(model, image, ber=1e-6, method="guarded", format="int8") as run:
+            found.append((model(image).tolist(), run.totals()))
+    torch.set_num_threads(threads)
+    assert found[0][1]["out_of_range"] > 100
+    assert found[0] == found[1]
+
+
 def test_images_come_back_with_their_channels_first(images):
     layer = nn.Conv2d(3, 5, 3)
     with inject(layer, images, ber=0):

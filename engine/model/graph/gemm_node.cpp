@@ -9,8 +9,8 @@
 namespace abft {
 namespace {
 
-constexpr std::size_t kBlockSizesKept = 8;
 constexpr Index kMultiplyAddsPerCopy = 64;
+constexpr Index kFewPixels = 1024;  // With more in a call, packing W hardly counts.
 
 int narrow(std::int64_t size) { return c10::checked_convert<int>(size, "a layer's size"); }
 
@@ -312,8 +312,11 @@ void GemmKernel::multiply(Product& product, Backend& backend, Idle idle, Product
     product.packed->convolution->run(inputs, outputs.data(), idle);
   } else if (convolution) {
     constexpr bool kMayUseTf32 = false;
-    y = at::_convolution(x, product.w, {}, node_.stride, node_.padding, node_.dilation, false, {0, 0},
-                         node_.groups, false, true, true, kMayUseTf32);
+    const bool keeps_packing =
+        x.is_cpu() && at::hasMKLDNN() && node_.groups == 1 && x.size(0) * shape.n() <= kFewPixels;
+    y = keeps_packing ? product.packed->convolve(x, node_.stride, node_.padding, node_.dilation)
+                      : at::_convolution(x, product.w, {}, node_.stride, node_.padding, node_.dilation, false,
+                                         {0, 0}, node_.groups, false, true, true, kMayUseTf32);
     y = product.counted(y, y.contiguous(at::MemoryFormat::ChannelsLast));
     // cuDNN may choose a transform that leaves the whole numbers.
     if (product.accumulator)
@@ -386,20 +389,6 @@ at::Tensor GemmKernel::finish(Product& product, const at::Tensor& residual, std:
   }
   if (node_.run != 0) y = y.unflatten(0, {batch_, -1, node_.run}).transpose(0, 1);
   return y.sizes() == at::IntArrayRef(product.y_sizes) ? y : product.counted(y, y.reshape(product.y_sizes));
-}
-
-at::Tensor PackedWeight::sums(const Gemm& gemm, int block, Backend& backend) const {
-  const std::scoped_lock lock(mutex_);
-  const GemmShape& shape = gemm.shape;
-  const std::array key{block, shape.gemms};
-  const auto known = std::ranges::find(sums_, key, &decltype(sums_)::value_type::first);
-  if (known != sums_.end()) return known->second;
-  at::Tensor summed =
-      at::empty({shape.gemms, Blocks(shape.m, block).count, shape.k()}, values.options().dtype(at::kDouble));
-  backend.sum_weights(gemm, block, summed.data_ptr<double>());
-  if (sums_.size() == kBlockSizesKept) sums_.pop_front();
-  sums_.emplace_back(key, summed);
-  return summed;
 }
 
 }  // namespace abft

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <map>
-#include <mutex>
 #include <span>
 
 #include "engine/model/device.h"
+#include "engine/model/graph/packed_weight.h"
 #include "engine/model/pass.h"
 #include "engine/model/product_memory.h"
 #include "engine/model/torch.h"
@@ -63,32 +62,6 @@ std::vector<float> largest_by_input(const at::Tensor& weight);
 
 // A copy on the host.
 std::vector<float> values_of(const at::Tensor& tensor);
-
-// A fixed weight in one number format, packed for the library.
-class PackedWeight {
- public:
-  PackedWeight(at::Tensor weight, at::Tensor output_scale, std::unique_ptr<Convolution> planned)
-      : values(std::move(weight)), scale(std::move(output_scale)), convolution(std::move(planned)) {}
-
-  // αW, for each block of rows.
-  at::Tensor sums(const Gemm& gemm, int block, Backend& backend) const;
-
-  const at::Tensor values;
-  const at::Tensor scale;  // The GEMM node's. In int8 it also takes each channel back to the model's units.
-  const std::unique_ptr<Convolution> convolution;  // Null where LibTorch multiplies.
-  at::Tensor smoothing;  // What the weight's input channels were multiplied by, if any.
-
- private:
-  mutable std::mutex mutex_;
-  mutable std::deque<std::pair<std::array<int, 2>, at::Tensor>> sums_;  // By block size and number of GEMMs.
-};
-
-// One weight in each form that has been asked for: by format, fraction bits and quantisation.
-struct PackedWeights {
-  std::mutex mutex;
-  std::map<std::tuple<NumberFormat, int, int, Quantisation>, std::unique_ptr<PackedWeight>, std::less<>>
-      forms;
-};
 
 // Keeps αW alive while a job points to it. It is empty where W is an activation.
 struct HeldWeightSums {
