@@ -7,4 +7,6 @@ namespace abft {
 // the order of the drop.
 inline double distortion_of(double change) { return 1 - 2 / (2 + change); }
 
+inline double distortion_per_change(double change) { return 1 / (2 + change); }
+
 }  // namespace abft

@@ -1,12 +1,12 @@
 #include "engine/tune/forecast.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "engine/hardware/hardware_cost.h"
 #include "engine/tune/distortion.h"
 #include "engine/tune/open_choices.h"
 #include "engine/tune/probe.h"
+#include "engine/tune/stretch_sums.h"
 #include "engine/tune/tile_outcomes.h"
 #include "kernels/common/guard.h"
 
@@ -34,7 +34,10 @@ class PageForecast {
       settings_.t1 = settings_.t2 = {threshold, true};
       return protection_for(effective(settings_, shape_), probe.calibration);
     };
-    for (const double t1 : menu::kT1) repair_.t1.push_back(in_force(t1).gemm_threshold / sigma());
+    for (const double t1 : menu::kT1) {
+      repair_.t1.push_back(in_force(t1).gemm_threshold / sigma());
+      repair_.t1_of_tiles.push_back(in_force(t1).tile_threshold / sigma());
+    }
     for (const double t2 : menu::kT2) repair_.t2.push_back(in_force(t2).line_threshold / sigma());
     repair_.protection = in_force(0);
     repair_.faults_are_transient = settings.faults.site.is_transient;
@@ -73,6 +76,11 @@ class PageForecast {
   bool recomputes() const { return repair_.protection.uncorrectable == Uncorrectable::recompute; }
   bool replaces() const { return !recomputes() && repair_.protection.uncorrectable != Uncorrectable::ignore; }
   bool repeats_errors() const { return recomputes() && !repair_.faults_are_transient; }
+  double range() const { return menu::kRanges.at(range_step_); }
+  // Of the calibrated range. A limit past which values are replaced is as wide as the first column's.
+  double share_in_force(double share) const {
+    return share * (replaces() || repeats_errors() ? probe_.calibration.first_column_reach : 1);
+  }
   double errors_wanted() const {
     // A range test leaves only errors of similar size, and weighted checksums part them by column.
     const MethodStages& stages = stages_of(settings_.method);
@@ -96,7 +104,7 @@ class PageForecast {
                        {.ber = settings_.ber, .format = settings_.format, .model = settings_.faults}) /
         std::max(static_cast<double>(probe_.flips), 1.0);
     const bool range_acts = range_step_ > 0 && (replaces() || recomputes());
-    const double edge = std::max(menu::kRanges.at(range_step_), repeats_errors() ? kHarmlessRange : 0);
+    const double edge = share_in_force(repeats_errors() ? std::max(range(), kHarmlessRange) : range());
     double harm = 0;
     for (const auto& [error, reach] : probe_.errors) {
       const double size = std::isfinite(error) ? std::abs(error) / sigma() : 1e40;
@@ -117,7 +125,9 @@ class PageForecast {
   // The test acts on the errors that it catches, and on the clean values that lie outside its range.
   Outlook outlook_of_range_test() const {
     if (range_step_ == 0) return {};
-    const LayerProbe::Outliers& clean = probe_.outliers.at(range_step_);
+    const double share = replaces() ? share_in_force(range()) : range();
+    const LayerProbe::Outliers& clean =
+        probe_.outliers.at(std::ranges::upper_bound(menu::kRanges, share) - menu::kRanges.begin() - 1);
     const double gemms = layer_.shape.gemms;
     Outlook outlook{.detection = detection_of({.range = {.enabled = true}})};
     if (recomputes())
@@ -127,8 +137,7 @@ class PageForecast {
     if (repair_.protection.uncorrectable == Uncorrectable::clamp) {
       // A caught value ends up at an edge of the range, and a clean outlier moves only a little.
       constexpr double kOvershoot = 0.15;
-      const double edge =
-          menu::kRanges.at(range_step_) * (probe_.calibration.highest - probe_.calibration.lowest) / 2;
+      const double edge = share * (probe_.calibration.highest - probe_.calibration.lowest) / 2;
       outlook.zeroed = distortion_of(gemms * probe_.change_per_error *
                                      (caught_ * edge * edge + kOvershoot * kOvershoot * clean.squares) /
                                      std::pow(sigma(), 2));
@@ -142,82 +151,80 @@ class PageForecast {
 
   // Adds faulty GEMMs, each by its weight, to the outlook of every choice. Returns the sum of the weights.
   double add_draws(bool sees_errors) {
-    std::vector<int> blocks;
-    for (const int block : menu::kBlocks) {
-      settings_.block = block;
-      blocks.push_back(effective(settings_, layer_.shape).block);
-      tariffs_.push_back(tariff_for(shape_));
-    }
     ErrorSampler sampler(pool_, mean_, shape_, probe_.flips);
-    TileOutcomes outcomes(repair_, shape_);
-    std::span<const Bucket> buckets;
+    std::vector<FaultyGemm> gemms(
+        mean_ > 0 ? static_cast<int>(std::clamp(errors_wanted() / mean_, 4.0, kMostGemms)) : 0);
     double all_weights = 0;
-    const int draws = mean_ > 0 ? static_cast<int>(std::clamp(errors_wanted() / mean_, 4.0, kMostGemms)) : 0;
-    for (int draw = 0; draw < draws; ++draw) {
-      sampler.draw(gemm_);
-      all_weights += gemm_.weight;
-      add_distortion(forecast_.back(), {gemm_.squares});
-      for (int step = 0; sees_errors && step < std::ssize(blocks); ++step) {
-        const Tiling tiling(shape_, blocks[step]);
-        if (step == 0 || blocks[step] != blocks[step - 1])
-          buckets = outcomes.sort_into_buckets(gemm_, tiling);
-        add_block_size(step, tiling, buckets);
-      }
+    for (FaultyGemm& gemm : gemms) {
+      sampler.draw(gemm);
+      all_weights += gemm.weight;
+      add_distortion(forecast_.back(), gemm.weight, {gemm.squares});
     }
+    for (int step = 0; sees_errors && step < menu::kSteps[2]; ++step) add_block_size(step, gemms);
     return all_weights;
   }
 
+  void add_block_size(int block_step, std::span<FaultyGemm> gemms) {
+    settings_.block = menu::kBlocks.at(block_step);
+    const Tariff tariff = tariff_for(shape_);
+    const Tiling tiling(shape_, effective(settings_, layer_.shape).block);
+    TileOutcomes outcomes(repair_, shape_);
+    StretchSums sums;
+    for (FaultyGemm& gemm : gemms)
+      add_gemm(gemm, outcomes.sort_into_buckets(gemm, tiling), tiling, tariff, sums);
+    for (int t1 = 0; const ByT2& by_t2 : sums.at_each_t1()) {
+      for (int t2 = 0; t2 < menu::kSteps[1]; ++t2)
+        forecast_[menu::number_of({t1, t2, block_step})] = by_t2.at(t2);
+      ++t1;
+    }
+  }
+
   // Goes down from the highest T1. At each step one more bucket joins those that are searched.
-  void add_block_size(int block_step, const Tiling& tiling, std::span<const Bucket> buckets) {
+  void add_gemm(const FaultyGemm& gemm, std::span<const Bucket> buckets, const Tiling& tiling,
+                const Tariff& tariff, StretchSums& sums) const {
     std::array<double, menu::kT1.size()> passed{};
     double squares = 0;
     for (std::size_t step = 0; step < passed.size(); ++step)
       passed.at(step) = squares += buckets[step].untouched_squares;
+    const auto tested_at = [&](int t1) -> Count {
+      return exceeds(std::abs(gemm.sum), repair_.t1[t1]) && tiling.count() > 1 ? tiling.count() : 0;
+    };
     Bucket searched;
-    std::array<Outlook, menu::kT2.size()> by_t2;
-    for (int t1 = menu::kSteps[0] - 1; t1 >= 0; --t1) {
-      const Bucket& bucket = buckets[t1 + 1];
-      const Count tested =
-          exceeds(std::abs(gemm_.sum), repair_.t1[t1]) && tiling.count() > 1 ? tiling.count() : 0;
-      // Most GEMMs have a few errors, and so the same outcomes at most T1s.
-      if (std::exchange(searched.work.tiles_tested, tested) != tested || bucket.has_tiles() ||
-          t1 == menu::kSteps[0] - 1)
-        by_t2 = outlooks_with(tariffs_[block_step], searched, bucket, passed.at(t1));
-      for (int t2 = 0; t2 < menu::kSteps[1]; ++t2) {
-        Outlook& outlook = forecast_[menu::number_of({t1, t2, block_step})];
-        outlook.recovery += by_t2[t2].recovery;
-        outlook.escaped += by_t2[t2].escaped;
-        outlook.zeroed += by_t2[t2].zeroed;
-      }
+    for (int highest = menu::kSteps[0] - 1; highest >= 0;) {
+      searched.work.tiles_tested = tested_at(highest);
+      int lowest = highest;
+      while (lowest > 0 && !buckets[lowest].has_tiles() && tested_at(lowest - 1) == tested_at(highest))
+        --lowest;
+      add_outlooks(sums.of(lowest, highest), gemm.weight, tariff, searched, buckets[highest + 1],
+                   passed.at(highest));
+      highest = lowest - 1;
     }
   }
 
   // At each T2, once `more` tiles have joined those that are searched.
-  std::array<Outlook, menu::kT2.size()> outlooks_with(const Tariff& tariff, Bucket& searched,
-                                                      const Bucket& more, double passed_squares) const {
+  void add_outlooks(ByT2& by_t2, double weight, const Tariff& tariff, Bucket& searched, const Bucket& more,
+                    double passed_squares) const {
     searched.work += more.work;
     const double recovery = tariff(searched.work).recovery * strips_ / whole_cost_;
-    std::array<Outlook, menu::kT2.size()> by_t2;
+    const double of_recomputing = strips_ * cost_of_recomputing_ / whole_cost_;
     for (std::size_t t2 = 0; t2 < by_t2.size(); ++t2) {
       Residue& residue = searched.repaired.at(t2);
       residue.squares += more.repaired.at(t2).squares;
       residue.zeroed += more.repaired.at(t2).zeroed;
       residue.recomputed += more.repaired.at(t2).recomputed;
-      by_t2.at(t2) = {.recovery = gemm_.weight * (recovery + residue.recomputed * strips_ *
-                                                                 cost_of_recomputing_ / whole_cost_),
-                      .escaped = gemm_.weight * residue.recomputed * strips_ * harm_of_recomputing_};
-      add_distortion(by_t2.at(t2), {passed_squares + residue.squares, residue.zeroed});
+      Outlook& outlook = by_t2.at(t2);
+      outlook.recovery += weight * (recovery + residue.recomputed * of_recomputing);
+      outlook.escaped += weight * residue.recomputed * strips_ * harm_of_recomputing_;
+      add_distortion(outlook, weight, {passed_squares + residue.squares, residue.zeroed});
     }
-    return by_t2;
   }
 
   // Changes of the logits add up, and then saturate, since a sample can be lost only once. Each cause keeps
   // its share.
-  void add_distortion(Outlook& outlook, const Residue& residue) const {
+  void add_distortion(Outlook& outlook, double weight, const Residue& residue) const {
     const double escaped = strips_ * probe_.change_per_error * residue.squares;
     const double zeroed = strips_ * probe_.change_per_zero * residue.zeroed;
-    if (escaped + zeroed == 0) return;
-    const double scale = gemm_.weight * distortion_of(escaped + zeroed) / (escaped + zeroed);
+    const double scale = weight * distortion_per_change(escaped + zeroed);
     outlook.escaped += scale * escaped;
     outlook.zeroed += scale * zeroed;
   }
@@ -230,14 +237,12 @@ class PageForecast {
   const Hardware& hardware_;
   double whole_cost_;
   double cost_of_recomputing_ = tariff_for(shape_)({.recomputed = 1}).recovery;
-  std::vector<Tariff> tariffs_;  // By block size.
   RepairModel repair_;
   std::vector<double> pool_;        // The errors that reach the checksums, in σ.
   double mean_ = 0;                 // How many of those a GEMM expects.
   double caught_ = 0;               // How many the range test catches in a GEMM.
   double harm_of_recomputing_ = 0;  // The distortion from one recomputation.
   double strips_ = 1;
-  FaultyGemm gemm_;  // The one in hand.
   LayerForecast forecast_ =
       LayerForecast(menu::kUnchecked + 1);  // Its last entry is the choice without checksums.
 };

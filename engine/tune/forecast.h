@@ -30,6 +30,14 @@ struct Outlook {
 
   double overhead() const { return detection + recovery; }
   double distortion() const { return escaped + zeroed; }
+
+  void operator+=(const Outlook& more) {
+    detection += more.detection;
+    recovery += more.recovery;
+    escaped += more.escaped;
+    zeroed += more.zeroed;
+    open &= more.open;
+  }
 };
 
 // By number in the menu. It ends after the last page that any layer has use for.

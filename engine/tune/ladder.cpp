@@ -15,6 +15,15 @@ int safest_in(const LayerForecast& forecast) {
   return static_cast<int>(safest - forecast.begin());
 }
 
+// A choice of one tile becomes the same with the largest blocks.
+int in_tiles(int number) {
+  const Choice choice = menu::choice_of(number);
+  if (!choice.checked || choice.block != 0) return number;
+  menu::Steps steps = menu::steps_of(number);
+  --steps[2];
+  return menu::number_of(steps);
+}
+
 }  // namespace
 
 Choices choices_of(const Numbers& numbers) {
@@ -25,11 +34,7 @@ Choices choices_of(const Numbers& numbers) {
 
 Outlook total_outlook(std::span<const LayerForecast> forecasts, const Numbers& numbers) {
   Outlook total;
-  for (std::size_t layer = 0; layer < forecasts.size(); ++layer) {
-    for (const auto part : {&Outlook::detection, &Outlook::recovery, &Outlook::escaped, &Outlook::zeroed})
-      total.*part += forecasts[layer][numbers[layer]].*part;
-    total.open &= forecasts[layer][numbers[layer]].open;
-  }
+  for (std::size_t layer = 0; layer < forecasts.size(); ++layer) total += forecasts[layer][numbers[layer]];
   return total;
 }
 
@@ -49,8 +54,10 @@ std::vector<Ladder> uniform_ladders(std::span<const LayerForecast> forecasts) {
   Numbers safest;
   std::ranges::transform(forecasts, std::back_inserter(safest), safest_in);
   const auto in_all_layers = [&](int number) {
+    const int tiled = in_tiles(number);
     Numbers numbers = safest;
     for (std::size_t layer = 0; layer < numbers.size(); ++layer) {
+      if (forecasts[layer][tiled].open) numbers[layer] = tiled;
       if (forecasts[layer][number].open) numbers[layer] = number;
     }
     return numbers;

@@ -25,8 +25,8 @@ Outlook total_outlook(std::span<const LayerForecast> forecasts, const Numbers& n
 std::vector<std::size_t> front_of(std::span<const Rung> rungs, double share = 1);
 
 // The settings that are the same in all layers, by their forecasts. Each method and set of stages has a
-// ladder of its own, since the forecast errs differently for each. A layer that cannot take a setting gets
-// its safest.
+// ladder of its own, since the forecast errs differently for each. A layer that is too large for one tile
+// gets the largest blocks, and one that cannot take a setting otherwise gets its safest.
 std::vector<Ladder> uniform_ladders(std::span<const LayerForecast> forecasts);
 
 }  // namespace abft

@@ -6,6 +6,13 @@
 #include "kernels/common/guard.h"
 
 namespace abft {
+namespace {
+
+std::ptrdiff_t exceeded_among(std::span<const double> thresholds, double sum) {
+  return std::ranges::lower_bound(thresholds, std::abs(sum)) - thresholds.begin();
+}
+
+}  // namespace
 
 TileOutcomes::TileOutcomes(RepairModel model, const GemmShape& shape)
     : model_(std::move(model)),
@@ -23,19 +30,21 @@ std::span<const Bucket> TileOutcomes::sort_into_buckets(FaultyGemm& gemm, const 
   for (Bucket& bucket : buckets_) {
     if (bucket.has_tiles()) bucket = {};
   }
+  const std::ptrdiff_t failed_by_gemm = exceeded_among(model_.t1, gemm.sum);
   for (auto first = errors.begin(); first != errors.end();) {
     const auto last =
         std::find_if(first, errors.end(), [&](const PlacedError& next) { return next.tile != first->tile; });
     add_tile(
         {first, last},
         {tiling.rows[first->row / tiling.rows.size], tiling.columns[first->column / tiling.columns.size]},
-        gemm.sum);
+        failed_by_gemm);
     first = last;
   }
   return buckets_;
 }
 
-void TileOutcomes::add_tile(std::span<const PlacedError> errors, const Tile& tile, double gemm_sum) {
+void TileOutcomes::add_tile(std::span<const PlacedError> errors, const Tile& tile,
+                            std::ptrdiff_t failed_by_gemm) {
   double sum = 0;
   double squares = 0;
   for (const PlacedError& error : errors) {
@@ -44,8 +53,7 @@ void TileOutcomes::add_tile(std::span<const PlacedError> errors, const Tile& til
     row_sums_[error.row] += error.size;
     column_sums_[error.column] += error.size;
   }
-  const auto t1s_failed =
-      std::ranges::lower_bound(model_.t1, std::min(std::abs(sum), std::abs(gemm_sum))) - model_.t1.begin();
+  const std::ptrdiff_t t1s_failed = std::min(failed_by_gemm, exceeded_among(model_.t1_of_tiles, sum));
   Bucket& bucket = buckets_[t1s_failed];
   bucket.untouched_squares += squares;
   charge_location<OneThread>(bucket.work, model_.protection, tile);

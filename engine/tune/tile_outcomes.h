@@ -31,6 +31,7 @@ struct Bucket {
 struct RepairModel {
   Protection protection;
   std::vector<double> t1;  // The menu's, raised to their floors, in σ.
+  std::vector<double> t1_of_tiles;
   std::vector<double> t2;
   bool faults_are_transient = true;
   double attempts = 1;  // Recomputations for each suspect, as those meet faults too.
@@ -49,7 +50,7 @@ class TileOutcomes {
     double column;
   };
 
-  void add_tile(std::span<const PlacedError> errors, const Tile& tile, double gemm_sum);
+  void add_tile(std::span<const PlacedError> errors, const Tile& tile, std::ptrdiff_t failed_by_gemm);
   void add_repair(std::span<const PlacedError> errors, double t2, Residue& residue) const;
   void add_weighted_repair(std::span<const PlacedError> errors, const Tile& tile, double t2,
                            Residue& residue) const;

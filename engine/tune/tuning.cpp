@@ -30,13 +30,16 @@ class Tuning {
       : subject_(subject), job_(job), goal_(job.goal), monitor_(monitor), runner_(subject, job, monitor) {}
 
   Tuned run() {
-    const std::vector<LayerForecast> forecasts = forecast();
+    std::vector<LayerForecast> forecasts = forecast();
     const std::optional<Choices> uniform = best_uniform(forecasts);
     if (goal_.pins.frees_methods()) tune_rival(forecasts);
-    const Optimiser optimiser = search(Stage::search, forecasts, goal_.budget, uniform);
-    const Ladder ladder = ladder_with(uniform, optimiser);
+    const Optimiser optimiser = search(Stage::search, std::move(forecasts), goal_.budget, uniform);
+    Ladder ladder = optimiser.front();
+    if (uniform) add_checked(ladder, *uniform, optimiser);
+    ladder = in_order_of_risk(std::move(ladder));
     std::size_t winner =
         is_within_budget() ? safest_within_budget(ladder, uniform) : cheapest_on_target(ladder, uniform);
+    if (!is_within_budget()) winner = add_uniform_reserves(ladder, winner, optimiser);
 
     monitor_.report("Measuring on held-out samples");
     Result result = runner_.hold_out(ladder[winner].choices);
@@ -174,16 +177,24 @@ class Tuning {
     climb(in_order_of_risk(optimiser.front()), Stage::rival_check);
   }
 
-  // The front, with the uniform setting in the place of its overhead.
-  Ladder ladder_with(const std::optional<Choices>& uniform, const Optimiser& optimiser) const {
-    Ladder ladder = optimiser.front();
-    if (uniform) {
-      std::erase_if(ladder, [&](const Rung& rung) { return rung.choices == *uniform; });
-      ladder.push_back({*uniform, check_of(runner_.trials(), *uniform)->overhead.value,
-                        optimiser.distortion_believed_of(*uniform)});
-      std::ranges::stable_sort(ladder, std::greater(), &Rung::overhead);
+  // In the place of its measured overhead.
+  void add_checked(Ladder& ladder, const Choices& choices, const Optimiser& optimiser) const {
+    std::erase_if(ladder, [&](const Rung& rung) { return rung.choices == choices; });
+    ladder.push_back({choices, check_of(runner_.trials(), choices)->overhead.value,
+                      optimiser.distortion_believed_of(choices)});
+    std::ranges::stable_sort(ladder, std::greater(), &Rung::overhead);
+  }
+
+  // Above the winner, the front may have nothing short of a second run of some layer. Stricter uniform
+  // settings that have passed fill that gap. Returns the winner's new place.
+  std::size_t add_uniform_reserves(Ladder& ladder, std::size_t winner, const Optimiser& optimiser) const {
+    const Rung chosen = ladder[winner];
+    for (const Trial& trial : runner_.trials()) {
+      if (trial.stage == Stage::uniform && trial.meets_with_margin(goal_) &&
+          trial.overhead.value > chosen.overhead)
+        add_checked(ladder, trial.choices, optimiser);
     }
-    return in_order_of_risk(std::move(ladder));
+    return std::ranges::find(ladder, chosen.choices, &Rung::choices) - ladder.begin();
   }
 
   // The last rung that passes. It is the uniform setting, unless a later one proves better than that.

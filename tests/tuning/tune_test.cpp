@@ -50,6 +50,52 @@ TEST_F(Tuner, ForecastsTheOverheadThatTheEngineCounts) {
   }
 }
 
+// Errors of 3σ, about 400 in each GEMM. Their sum mostly exceeds a floor of 5σ, which none does alone.
+class HugeLayer : public testing::Test {
+ protected:
+  HugeLayer() {
+    probe.calibration = {
+        .sigma = 1, .peaks = {.gemm_deviation = 5 / Calibration::kFloorFactor}, .lowest = -2, .highest = 2};
+    for (int flip = 0; flip < 1000; ++flip) probe.errors.push_back({flip % 2 == 0 ? 3.0F : -3.0F, 1.5F});
+  }
+
+  LayerForecast forecast() const {
+    const Config config{.defaults = {.method = Method::guarded, .ber = 400 / (64.0 * layer.multiply_adds())}};
+    return forecast_layer(layer, probe, config, 2 * layer.multiply_adds(), {.fields = {}});
+  }
+
+  const Layer layer{"head", "linear", GemmShape::plain(20'000, 64, 64)};
+  LayerProbe probe{.flips = 1000, .change_per_error = 1e-6, .change_per_zero = 1e-9};
+};
+
+TEST_F(HugeLayer, ItsTilesAreForecastUnderTheirOwnFloor) {
+  const LayerForecast outlooks = forecast();
+  const double unchecked = outlooks[menu::kUnchecked].escaped;
+  EXPECT_NEAR(unchecked, 400 * 9 * 1e-6 / 2, 1e-4);
+  // The sum is normal with a deviation of 60σ, and so within the floor in 6% of GEMMs. Another 4% of the
+  // errors cancel one in their tile.
+  EXPECT_NEAR(outlooks[menu::nearest_to({0.5, 0.5, 16})].escaped / unchecked, 0.10, 0.03);
+}
+
+TEST_F(HugeLayer, ARangeThatIsWidenedForTheFirstColumnCatchesLess) {
+  const int zeroing = menu::nearest_to({0, 0, 0, false, 1, Method::range, Uncorrectable::zero});
+  EXPECT_EQ(forecast()[zeroing].escaped, 0);
+  probe.calibration.first_column_reach = 2;
+  EXPECT_NEAR(forecast()[zeroing].escaped, 400 * 9 * 1e-6 / 2, 1e-4);
+}
+
+TEST_F(HugeLayer, AUniformSettingOfOneTileGivesItTheLargestBlocks) {
+  LayerForecast small(menu::kUnchecked + 1, {.recovery = 1, .escaped = 1});
+  const int one_tile = menu::nearest_to({1, 1, 0});
+  small[one_tile] = {};
+  LayerForecast huge(small.size());
+  huge[one_tile].open = false;
+  const std::vector<Ladder> ladders = uniform_ladders(std::array{small, huge});
+  EXPECT_TRUE(std::ranges::any_of(ladders, [](const Ladder& ladder) {
+    return ladder.front().choices == Choices{{1, 1, 0}, {1, 1, 128}};
+  }));
+}
+
 TEST(Optimiser, LearnsWhereTheForecastIsWrong) {
   // Four layers look alike, but errors in the first do 16 times the harm.
   LayerForecast forecast;
