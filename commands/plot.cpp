@@ -11,7 +11,6 @@
 namespace abft {
 namespace {
 
-constexpr std::size_t kMostPanels = 8;
 constexpr auto kQuantityNames = std::to_array<std::string_view>({"drop", "accuracy", "sdc-rate", "overhead"});
 
 Quantity parse_quantity(std::string_view text) {
@@ -53,21 +52,6 @@ std::vector<Run> runs_in(const Invocation& invocation) {
     }
   }
   return runs;
-}
-
-// A panel for each file, unless they hold curves.
-std::vector<chart::Chart> answers_in(const std::vector<std::string>& files) {
-  std::vector<chart::Chart> panels;
-  for (const std::string& file : files) {
-    if (extension_of(file) == ".study") continue;
-    if (const auto panel = within(file, [&] { return answer_chart(read_printed(file)); }))
-      panels.push_back(*panel);
-  }
-  if (!panels.empty() && (panels.size() != files.size() || panels.size() > kMostPanels))
-    throw InputError(
-        "The results of `tolerance`, `tune` and `vulnerability` get a panel each, up to 8, and share no "
-        "figure with curves. Plot them apart.");
-  return panels;
 }
 
 }  // namespace
@@ -123,7 +107,8 @@ void run_plot(const Invocation& invocation) {
   const std::optional<Path> path = output_path(options, "out", outputs);
   if (!path) throw InputError("--out: is missing. Give a name that ends in .pdf, .svg, .png or .csv.");
   const FigureOrder order(options, *path);
-  const std::vector<chart::Chart> answers = answers_in(invocation.files);
+  const std::vector<chart::Chart> answers =
+      answer_charts(std::vector<Path>(invocation.files.begin(), invocation.files.end()));
   answers.empty() ? order.write(runs_in(invocation))
                   : chart::write_figure(*path, answers, layout_in(options));
   if (invocation.json) return invocation.emit({{"figure", path->string()}});

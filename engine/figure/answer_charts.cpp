@@ -5,6 +5,7 @@
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/measures/figure_text.h"
+#include "engine/results/printed_results.h"
 #include "kernels/common/host_device.h"
 
 namespace abft {
@@ -103,8 +104,6 @@ chart::Chart tuning_chart(const Json& printed) {
   return chart;
 }
 
-}  // namespace
-
 std::optional<chart::Chart> answer_chart(const Json& printed) try {
   const auto has_list = [&](const char* key) {
     return printed.contains(key) && printed[key].is_array() && !printed[key].empty();
@@ -119,6 +118,28 @@ std::optional<chart::Chart> answer_chart(const Json& printed) try {
   return vulnerability_chart(printed[by_role ? "roles" : "cells"], by_role ? "role" : "layer");
 } catch (const Json::exception& error) {
   throw InputError("is damaged: " + cause_of(error) + ". Print it again.");
+}
+
+}  // namespace
+
+bool holds_answer(const Path& path) try {
+  return answer_chart(read_printed(path)).has_value();
+} catch (const InputError&) {
+  return false;  // Whatever reads it next says what is wrong.
+}
+
+std::vector<chart::Chart> answer_charts(std::span<const Path> files) {
+  std::vector<chart::Chart> panels;
+  for (const Path& file : files) {
+    if (extension_of(file) == ".study") continue;
+    if (const auto panel = within(file, [&] { return answer_chart(read_printed(file)); }))
+      panels.push_back(*panel);
+  }
+  if (!panels.empty() && (panels.size() != files.size() || panels.size() > kMostPanels))
+    throw InputError(
+        "The results of `tolerance`, `tune` and `vulnerability` get a panel each, up to 8, and share no "
+        "figure with curves. Plot them apart.");
+  return panels;
 }
 
 }  // namespace abft

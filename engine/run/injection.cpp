@@ -60,7 +60,7 @@ PassResult Injection::run_clean(std::span<const LayerAction> actions, const std:
   for (std::size_t index = 0; index < actions.size(); ++index) {
     if (actions[index].moments && all.moments[index].count == 0)
       throw InputError("calibration: runs " + in_quotes(model_.info().layers[actions[index].layer].name) +
-                       " only at times. Call model.eval(), and draw no random numbers in it.");
+                       " only at times. Give one that draws no random numbers.");
   }
   return all;
 }

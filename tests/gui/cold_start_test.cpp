@@ -153,5 +153,20 @@ TEST_F(ColdStart, OverlaysTwoSavedRunsInAPdf) {
       << "`abft plot` draws the same.";
 }
 
+TEST_F(ColdStart, SavedAnswersOpenAsAFigure) {
+  const std::string map =
+      scratch.write("bits & layers.json", run_abft({"vulnerability", "--images", "8", "--json"}).out);
+  const std::string bers = scratch.write(
+      "bers.json",
+      run_abft({"tolerance", "--images", "64", "--max-drop", "20%", "--methods", "none", "--json"}).out);
+  drop(map, bers);
+  save_figure(scratch.path("opened.svg"));
+  run_abft({"plot", map, bers, "--out", scratch.path("plotted.svg")});
+  EXPECT_EQ(read_text(scratch.path("opened.svg"), 1), read_text(scratch.path("plotted.svg"), 1));
+
+  drop(map, scratch.write("curves.json", run_abft({"eval", "--images", "8", "--json"}).out));
+  EXPECT_THAT(message(), testing::HasSubstr("Plot them apart"));
+}
+
 }  // namespace
 }  // namespace abft::test

@@ -1,5 +1,6 @@
 #include "ui/plots/figure_dialog.h"
 
+#include "engine/figure/answer_charts.h"
 #include "engine/figure/conversion.h"
 #include "engine/figure/figure_file.h"
 #include "ui/plots/curve_plot.h"
@@ -25,22 +26,28 @@ QDoubleSpinBox* number_field(const char* name, const QString& title, chart::Rang
   return box;
 }
 
+struct Panel {
+  QString name;
+  QString title;
+  chart::Chart chart;
+  bool is_chosen = true;
+};
+
 class FigureDialog final : public QDialog {
  public:
-  FigureDialog(Session& session, QWidget& window, const QList<Plot*>& plots, const Plot* only)
+  FigureDialog(Session& session, QWidget& window, const QString& title, const std::vector<Panel>& panels)
       : QDialog(&window), session_(session) {
     setObjectName("figure_dialog");
-    setWindowTitle("Export figure");
+    setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
     auto* side = new QFormLayout;
     side->addRow(heading("Panels"));
-    for (const Plot* plot : plots) {
-      auto* box = new QCheckBox(qobject_cast<const CurvePlot*>(plot) ? qt(plot->chart().y.title)
-                                                                     : plot->accessibleName());
-      box->setObjectName("panel_" + plot->objectName());
-      box->setChecked(!only || plot == only);
+    for (const Panel& panel : panels) {
+      auto* box = new QCheckBox(QString(panel.title).replace('&', "&&"));
+      box->setObjectName("panel_" + panel.name);
+      box->setChecked(panel.is_chosen);
       connect(box, &QCheckBox::toggled, this, &FigureDialog::show_preview);
-      panels_.emplace_back(box, plot->chart());
+      panels_.emplace_back(box, panel.chart);
       side->addRow(box);
     }
     side->addRow(heading("Size"));
@@ -158,7 +165,22 @@ void export_figure(Session& session, QWidget& window, const Plot* only) {
     const QPoint corner = plot->mapTo(&window, QPoint());
     return std::pair(corner.y(), corner.x());
   });
-  (new FigureDialog(session, window, plots, only))->open();
+  std::vector<Panel> panels;
+  for (const Plot* plot : plots) {
+    const QString title =
+        qobject_cast<const CurvePlot*>(plot) ? qt(plot->chart().y.title) : plot->accessibleName();
+    panels.push_back({plot->objectName(), title, plot->chart(), !only || plot == only});
+  }
+  (new FigureDialog(session, window, "Export figure", panels))->open();
+}
+
+void show_answers(Session& session, QWidget& window, std::span<const Path> files) {
+  std::vector<Panel> panels;
+  for (const chart::Chart& chart : answer_charts(files)) {
+    const QString name = qt(files[panels.size()].stem().string());
+    panels.push_back({name, name, chart});
+  }
+  (new FigureDialog(session, window, "Saved results", panels))->open();
 }
 
 }  // namespace abft

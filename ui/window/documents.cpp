@@ -4,8 +4,10 @@
 #include <QMessageBox>
 
 #include "engine/config/export_forms.h"
+#include "engine/figure/answer_charts.h"
 #include "engine/model/import/locate.h"
 #include "engine/results/printed_results.h"
+#include "ui/plots/figure_dialog.h"
 #include "ui/text.h"
 #include "ui/window/banner.h"
 #include "ui/window/file_dialogs.h"
@@ -99,6 +101,10 @@ void Documents::ask_for_runs() {
 }
 
 void Documents::add_runs(std::span<const Path> paths) {
+  if (std::ranges::any_of(paths, holds_answer)) {
+    session_.messages.attempt([&] { show_answers(session_, window_, paths); });
+    return;
+  }
   if (std::ranges::count_if(paths, [this](const Path& path) { return session_.files.add_runs_from(path); }) >
       0)
     Q_EMIT runs_added();
@@ -139,8 +145,9 @@ void Documents::open_dropped(const QList<QUrl>& urls) {
   for (const QUrl& url : urls) paths.emplace_back(url.toLocalFile().toStdString());
   // One study opens, but several can only be compared.
   const auto holds_a_run = [&](const Path& path) {
-    return extension_of(path) == ".study" ? paths.size() > 1
-                                          : extension_of(path) == ".json" && holds_results(path);
+    return extension_of(path) == ".study"
+               ? paths.size() > 1
+               : extension_of(path) == ".json" && (holds_results(path) || holds_answer(path));
   };
   if (std::ranges::any_of(paths, holds_a_run)) return add_runs(paths);
   for (const Path& path : paths) {
