@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/hardware/hardware_cost.h"
+#include "engine/tune/cancellation.h"
 #include "engine/tune/distortion.h"
 #include "engine/tune/open_choices.h"
 #include "engine/tune/probe.h"
@@ -68,6 +69,7 @@ class PageForecast {
         outlook = protection.runs > 1 && repair_.faults_are_transient ? Outlook() : forecast_.back();
       outlook.detection += always;
     }
+    if (sees_errors && probe_.is_head) add_cancellation();
     return std::move(forecast_);
   }
 
@@ -147,6 +149,13 @@ class PageForecast {
                    probe_.change_per_error * clean.squares / std::pow(probe_.calibration.sigma, 2)));
     }
     return outlook;
+  }
+
+  void add_cancellation() {
+    const std::vector<double> losses =
+        loss_from_cancellation({pool_, mean_ * strips_, sigma(), layer_.shape.n()}, repair_.t1);
+    for (int number = 0; number < menu::kUnchecked; ++number)
+      forecast_[number].rare_loss = static_cast<float>(losses[menu::steps_of(number)[0]]);
   }
 
   // Adds faulty GEMMs, each by its weight, to the outlook of every choice. Returns the sum of the weights.
@@ -259,6 +268,12 @@ std::span<const menu::Page> pages_for(const Config& config, const PinnedSettings
 }
 
 }  // namespace
+
+void rule_out_rare_losses(LayerForecast& forecast, double most) {
+  const auto is_safe = [&](const Outlook& outlook) { return outlook.open && outlook.rare_loss <= most; };
+  if (std::ranges::none_of(forecast, is_safe)) return;
+  for (Outlook& outlook : forecast) outlook.open = is_safe(outlook);
+}
 
 LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const Config& config,
                              double whole_cost, const PinnedSettings& pins) {

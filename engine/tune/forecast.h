@@ -24,9 +24,10 @@ struct LayerProbe;
 struct Outlook {
   double detection = 0;  // This and the next are overhead.
   double recovery = 0;
-  double escaped = 0;  // The distortion from errors that stay.
-  double zeroed = 0;   // That from elements which are replaced.
-  bool open = true;    // Whether the layer's method and pins allow the choice.
+  double escaped = 0;   // The distortion from errors that stay.
+  double zeroed = 0;    // That from elements which are replaced.
+  bool open = true;     // Whether the layer's method and pins allow the choice.
+  float rare_loss = 0;  // In a language model's head, from the windows that cancellation.h describes.
 
   double overhead() const { return detection + recovery; }
   double distortion() const { return escaped + zeroed; }
@@ -46,5 +47,9 @@ using LayerForecast = std::vector<Outlook>;
 // Overheads are shares of `whole_cost`, which is the unprotected network's in what the config minimises.
 LayerForecast forecast_layer(const Layer& layer, const LayerProbe& probe, const Config& config,
                              double whole_cost, const PinnedSettings& pins = {});
+
+// Closes the choices with more, since checks would pass them by luck. Where the pins leave no others, it
+// closes none.
+void rule_out_rare_losses(LayerForecast& forecast, double most);
 
 }  // namespace abft

@@ -56,7 +56,7 @@ class BatchProbe {
     sample_errors(all_samples);
     for (int layer = 0; layer < std::ssize(layers_); ++layer) {
       const Calibration& calibration = layers_[layer].calibration;
-      const bool is_head = subject_.info().predicts_tokens() && layer + 1 == std::ssize(layers_);
+      const bool is_head = layers_[layer].is_head;
       const double size = is_head ? kPokeOfALogitInSigma : kPokeInSigma;
       const auto add_error = [&](float& value) {
         value += static_cast<float>((random_() % 2 == 0 ? size : -size) * calibration.sigma);
@@ -162,6 +162,7 @@ std::vector<LayerProbe> probe_layers(Evaluator& evaluator, const Config& config,
   std::vector<LayerProbe> probes;
   for (const Calibration& calibration : evaluator.calibrations(config, monitor))
     probes.push_back({calibration});
+  probes.back().is_head = subject.info().predicts_tokens();
   const PointKey idle = PointKey::of(config.unharmed(), subject.info(), false);
   const std::vector<LayerAction> actions = actions_for(idle, subject, evaluator.threads(), monitor);
 

@@ -25,6 +25,7 @@ struct LayerProbe {
   double change_per_error = 0;  // The `logit_change` from an error of 1σ. It grows with the error's square.
   double change_per_zero = 0;   // The same from one zeroed element.
   std::array<Outliers, menu::kRanges.size()> outliers{};
+  bool is_head = false;  // Of a language model.
 };
 
 // Runs about 32 × (layers + 2) samples, on the first of the study's.

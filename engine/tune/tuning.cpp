@@ -21,6 +21,7 @@ constexpr double kSmallestStep = 0.04;      // Of the overhead. No check is made
 constexpr int kMostStepsBack = 3;
 constexpr double kNoticeablySafer = 0.85;              // As a share of the distortion.
 constexpr std::array kRoomOfReserves{0.2, 0.2, 0.45};  // In their checks, as shares of the allowed loss.
+constexpr double kShareForRareLosses = 0.5;            // Of the allowed loss.
 constexpr int kTrialsPerRivalTrial = 4;
 constexpr double kMostSdcsPerDistortion = 4;
 
@@ -85,6 +86,8 @@ class Tuning {
           forecast_layer(model.layers[layer], probes[layer], job_.config, whole_cost, goal_.pins);
       monitor_.report("Forecasting", ++done, probes.size());
     });
+    if (goal_.limit == Limit::perplexity_rise)
+      rule_out_rare_losses(forecasts.back(), kShareForRareLosses * runner_.allowed_loss());
     return forecasts;
   }
 

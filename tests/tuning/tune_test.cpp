@@ -4,6 +4,7 @@
 #include "engine/common/text.h"
 #include "engine/results/report.h"
 #include "engine/tune/account.h"
+#include "engine/tune/cancellation.h"
 #include "engine/tune/probe.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
@@ -94,6 +95,28 @@ TEST_F(HugeLayer, AUniformSettingOfOneTileGivesItTheLargestBlocks) {
   EXPECT_TRUE(std::ranges::any_of(ladders, [](const Ladder& ladder) {
     return ladder.front().choices == Choices{{1, 1, 0}, {1, 1, 128}};
   }));
+}
+
+TEST(Cancellation, TwoErrorsThatCancelCostWhatTheLargerOvertakesBy) {
+  // At this mean, a window with more than two errors is negligible. Half of all pairs cancel.
+  const double mean = 0.05;
+  const double pairs = mean * mean / 2 * std::exp(-mean);
+  const std::vector<double> losses = loss_from_cancellation({{-132, 132}, mean, 0.5, 10}, std::array{1.0});
+  EXPECT_NEAR(losses[0] / (pairs / 2 * (132 - 32) * 0.5 / 10), 1, 0.15);
+  EXPECT_EQ(loss_from_cancellation({{132, 200}, mean, 0.5, 10}, std::array{1.0})[0], 0);
+}
+
+TEST_F(HugeLayer, AHeadMayNotHideItsHugeErrorsFromTheAlarm) {
+  probe.is_head = true;
+  probe.errors.clear();
+  for (int flip = 0; flip < 1000; ++flip) {
+    const float size = flip % 10 == 0 ? 1e30F : static_cast<float>(flip - 500) / 2;
+    probe.errors.push_back({size, std::abs(size) / 1000});
+  }
+  LayerForecast outlooks = forecast();
+  rule_out_rare_losses(outlooks, 0.005);
+  EXPECT_FALSE(outlooks[menu::nearest_to({0.5, 0.5, 16, true, 1})].open);
+  EXPECT_TRUE(outlooks[menu::nearest_to({0.5, 0.5, 16, true, 0})].open);
 }
 
 TEST(Optimiser, LearnsWhereTheForecastIsWrong) {
