@@ -5,7 +5,7 @@
 #include <random>
 
 #include "engine/model/token_summary.h"
-#include "kernels/common/fault_stream.h"
+#include "engine/tune/error_sampler.h"
 
 namespace abft {
 namespace {
@@ -33,8 +33,7 @@ std::vector<double> loss_from_cancellation(HeadErrors errors, std::span<const do
   const auto windows =
       static_cast<int>(std::clamp(kErrorsWanted / errors.mean, kFewestWindows, kMostWindows));
   for (int window = 0; window < windows; ++window) {
-    const Count count = std::max<Count>(
-        poisson_quantile(errors.mean, std::lerp(std::exp(-errors.mean), 1, uniform(random))), 1);
+    const Count count = at_least_one_error(errors.mean, uniform(random));
     double sum = 0;
     double harm = 0;
     for (Count other = 1; other < count; ++other) {

@@ -6,13 +6,16 @@
 
 namespace abft {
 
+// Quantiles up to exp(−mean) would give no error at all.
+Count at_least_one_error(double mean, double uniform) {
+  return std::max<Count>(poisson_quantile(mean, std::lerp(std::exp(-mean), 1, uniform)), 1);
+}
+
 void ErrorSampler::draw(FaultyGemm& gemm) {
   constexpr double kMostFavoured = 64;
   std::uniform_real_distribution uniform;
   do {
-    // Quantiles up to exp(−mean) would give no error at all.
-    gemm.errors.resize(
-        std::max<Count>(poisson_quantile(mean_, std::lerp(std::exp(-mean_), 1, uniform(random_))), 1));
+    gemm.errors.resize(at_least_one_error(mean_, uniform(random_)));
     gemm.sum = gemm.squares = 0;
     for (PlacedError& error : gemm.errors) {
       error.size = pool_[below(pool_.size())];

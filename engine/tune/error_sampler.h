@@ -22,6 +22,9 @@ struct FaultyGemm {
   double weight = 0;  // How much this draw counts in a mean.
 };
 
+// A Poisson count, given that it is not 0, from a uniform number in [0, 1).
+Count at_least_one_error(double mean, double uniform);
+
 // A GEMM gets a Poisson number of errors from the pool, at least one, at uniform places.
 //
 // GEMMs whose errors cancel are rare, but they pass T1 whole and so do most of the harm. They are therefore
