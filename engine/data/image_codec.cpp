@@ -7,6 +7,7 @@
 
 #include "engine/common/error.h"
 #include "engine/data/other_images.h"
+#include "engine/data/portable_map.h"
 
 namespace abft {
 namespace {
@@ -77,7 +78,8 @@ Image to_grey(const Image& image) {
 }  // namespace
 
 bool is_image(std::string_view head) {
-  return head.starts_with(kJpegMark) || head.starts_with(kPngMark) || is_other_image(head);
+  return head.starts_with(kJpegMark) || head.starts_with(kPngMark) || is_portable_map(head) ||
+         is_other_image(head);
 }
 
 bool holds_image(const Path& file) { return is_image(InputFile(file).head(kImageHeadBytes)); }
@@ -94,6 +96,7 @@ Image decode_image(std::string_view bytes, int channels) {
     throw InputError("is not a JPEG, PNG, BMP, TIFF, WebP or PPM image. Convert, replace or remove it.");
   Image image = bytes.starts_with(kJpegMark)  ? decode_jpeg(bytes)
                 : bytes.starts_with(kPngMark) ? decode_png(bytes)
+                : is_portable_map(bytes)      ? decode_portable_map(bytes)
                                               : decode_other_image(bytes);
   if (image.size.channels == 4)
     image = {.size = {3, image.size.height, image.size.width},

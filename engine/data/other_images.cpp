@@ -3,8 +3,6 @@
 #include <vips/vips.h>
 
 #include <algorithm>
-#include <cctype>
-#include <cmath>
 #include <memory>
 #include <mutex>
 
@@ -29,10 +27,6 @@ const char* loader_for(std::string_view head) {
   if (start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv)
     return "tiffload_source";
   if (start == "RIFF" && head.substr(8, 4) == "WEBP") return "webpload_source";
-  const std::size_t size = head.find_first_not_of(" \t\r\n", 2);
-  if (head[0] == 'P' && head[1] >= '1' && head[1] <= '6' && size > 2 && size < head.size() &&
-      (head[size] == '#' || std::isdigit(static_cast<unsigned char>(head[size])) != 0))
-    return "ppmload_source";
   const bool is_bitmap =
       head.starts_with("BM") && head.size() >= kImageHeadBytes && head.substr(15, 3) == "\0\0\0"sv;
   return is_bitmap ? "magickload_buffer" : nullptr;
@@ -68,28 +62,6 @@ Held<VipsImage> load(std::string_view bytes) {
   return Held<VipsImage>(image);
 }
 
-// The level that stands for white.
-double white_of(VipsImage* image) {
-  double stated = 0;
-  if (vips_image_get_typeof(image, "ppm-max-value") != 0)
-    vips_image_get_double(image, "ppm-max-value", &stated);
-  return stated > 0 ? stated : image->BandFmt == VIPS_FORMAT_USHORT ? 65535 : 255;
-}
-
-template <class Level>
-std::vector<std::uint8_t> bytes_of(const Level* levels, ImageSize size, int bands, double white) {
-  std::vector<std::uint8_t> pixels(size.values());
-  const double factor = 255 / white;
-  for (std::size_t pixel = 0; pixel < pixels.size() / size.channels; ++pixel) {
-    for (int channel = 0; channel < size.channels; ++channel) {
-      const double level = levels[pixel * bands + (bands < 3 ? 0 : channel)] * factor;
-      const auto byte = static_cast<std::uint8_t>(std::lrint(std::min(level, 255.0)));
-      pixels[pixel * size.channels + channel] = size.channels == 4 ? 255 - byte : byte;
-    }
-  }
-  return pixels;
-}
-
 }  // namespace
 
 void refuse_damaged_image(const std::string& cause) {
@@ -117,7 +89,7 @@ Image decode_other_image(std::string_view bytes) {
   if (image->Type == VIPS_INTERPRETATION_CMYK && image->Bands >= 4) size.channels = 4;
   const void* levels = vips_image_get_data(image.get());
   check(levels != nullptr);
-  const double white = white_of(image.get());
+  const double white = is_wide ? 65535 : 255;
   return {.size = size,
           .pixels = is_wide ? bytes_of(static_cast<const std::uint16_t*>(levels), size, image->Bands, white)
                             : bytes_of(static_cast<const std::uint8_t*>(levels), size, image->Bands, white)};

@@ -85,17 +85,30 @@ def test_other_formats_decode_as_in_pillow(tmp_path):
         b"P6\n# deep\n16 16 1020\n" + (levels.astype(">u2") * 4).astype(">u2").tobytes()
     )
     (folder / "21").write_text("P3 16 16 15\n" + " ".join(map(str, levels.ravel() // 17)) + "\n")
+    (folder / "22").write_text(
+        "P2\r\n16 16 # grey\r\n100\r\n" + "\r\n".join(map(str, levels[..., 0].ravel() // 3))
+    )
+    (folder / "23").write_text("P1\n16 16\n" + "".join(map(str, levels[..., 0].ravel() // 128)))
+    (folder / "24").write_bytes(
+        b"P5 16 16 65535\n" + (levels[..., 0].astype(int) * 257).astype(">u2").tobytes()
+    )
     model = mirror(tmp_path, crop_pct=1.0)
     logits, _ = clean_logits(tmp_path, "--model", model, "--data", folder)
     paths = sorted(folder.iterdir())
     for path, row in zip(paths, logits, strict=True):
-        assert grey_levels_apart(row, [Image.open(path)]) < 1.01, path.name
+        # Pillow clips 16-bit grey where it should scale.
+        expected = Image.fromarray(levels[..., 0]) if path.name == "24" else Image.open(path)
+        assert grey_levels_apart(row, [expected]) < 1.01, path.name
 
-    for path in (paths[0], paths[5], paths[11], paths[13]):
+    for path in (paths[0], paths[5], paths[11], *paths[13:]):
         whole = path.read_bytes()
         path.write_bytes(whole[: len(whole) // 2])
         assert path.name in refusal("eval", "--model", model, "--data", folder)
         path.write_bytes(whole)
+
+    for header, cause in (("P2\n9999 9999\n255\n7 7", "cut short"), ("P3 4 0 255 1 2 3", "header")):
+        paths[0].write_text(header)
+        assert cause in refusal("eval", "--model", model, "--data", folder)
 
 
 def test_arrays_read_in_every_layout(tmp_path):
