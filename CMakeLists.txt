@@ -26,18 +26,12 @@ if(ABFT_SANITIZE)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
-# sources_in(VARIABLE FOLDER...) lists the C++ files under those folders, so that a new file needs no edit here.
-function(sources_in variable)
-  list(TRANSFORM ARGN APPEND /*.cpp)
-  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
-  set(${variable} ${found} PARENT_SCOPE)
-endfunction()
-
 if(SKBUILD)
   include(packaging/PythonRoots.cmake)
 endif()
 include(packaging/LibTorch.cmake)
 include(packaging/PlainLibrary.cmake)
+include(packaging/Sources.cmake)
 
 # The programs look for the demo and the export helper in ../share/abft-explorer.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share)

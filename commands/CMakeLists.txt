@@ -11,3 +11,4 @@ target_link_libraries(abft_commands PUBLIC abft_options abft_paper abft_numerics
 # Parsing and printing are never the slow part, but they are slow to optimise.
 target_compile_options(abft_commands PRIVATE -O1)
 target_precompile_headers(abft_commands PRIVATE commands.h <fmt/format.h>)
+compile_by_folder(abft_commands)

@@ -18,7 +18,7 @@ Setup unprotected_by_default(const Options& options) {
   return options.setup({.config = {.defaults = {.method = Method::none, .ber = 0}}});
 }
 
-void print_map(std::span<const ElementHarm> map, const SystolicArray& array) {
+void print_elements(std::span<const ElementHarm> map, const SystolicArray& array) {
   std::vector<Row> rows(array.rows + 1, Row(array.columns + 1));
   rows[0][0] = "Row \\ column";
   for (int column = 0; column < array.columns; ++column) rows[0][column + 1] = std::to_string(column);
@@ -71,7 +71,7 @@ void run_elements(const Invocation& invocation) {
         "{}\nSDC rate in %, with one element of {} broken: {} in the bits {}, in {}, with the method {}\n\n",
         heading_of(of), text_of(array), setting(Field::fault), setting(Field::bits), setting(Field::format),
         setting(Field::method));
-    print_map(map, array);
+    print_elements(map, array);
     print_notes(of.known);
   }
   if (csv) write_file(*csv, csv_text(rows));

@@ -11,12 +11,12 @@
 namespace abft {
 namespace {
 
-struct Finding {
+struct MethodTolerance {
   Config config;
   Tolerated found;
 };
 
-OrderedJson row_of(const Finding& finding, const ModelInfo& model, double allowed) {
+OrderedJson row_of(const MethodTolerance& finding, const ModelInfo& model, double allowed) {
   const auto known = [](double ber) { return std::isnormal(ber) ? OrderedJson(ber) : OrderedJson(); };
   const Tolerance& tolerance = finding.found.tolerance;
   OrderedJson row{{"method", common_text(finding.config, model, Field::method)},
@@ -31,10 +31,11 @@ OrderedJson row_of(const Finding& finding, const ModelInfo& model, double allowe
   return row;
 }
 
-std::vector<std::string> notes_on(std::span<const Finding> findings, const RunInfo& of) {
+std::vector<std::string> notes_on(std::span<const MethodTolerance> findings, const RunInfo& of) {
   std::vector<std::string> notes = of.known;
-  if (std::ranges::any_of(
-          findings, [](const Finding& one) { return !one.found.tolerance.is_within(kTolerancePrecision); })) {
+  if (std::ranges::any_of(findings, [](const MethodTolerance& one) {
+        return !one.found.tolerance.is_within(kTolerancePrecision);
+      })) {
     notes.push_back(
         fmt::format("The {} ran out before every interval was within a factor of {}. More of them narrow it.",
                     of.task->samples, kTolerancePrecision));
@@ -42,7 +43,7 @@ std::vector<std::string> notes_on(std::span<const Finding> findings, const RunIn
   return notes;
 }
 
-void print_findings(std::span<const Finding> findings, const RunInfo& of, double allowed) {
+void print_findings(std::span<const MethodTolerance> findings, const RunInfo& of, double allowed) {
   const ModelInfo& model = of.model;
   const Config& first = findings.front().config;
   fmt::print("{}\nThe highest BER with a {} of at most {}, in {}{}, seed {}\n\n", heading_of(of),
@@ -77,16 +78,16 @@ void run_tolerance(const Invocation& invocation) {
 
   const Stopwatch watch;
   const std::vector<Config> configs = configs_for(methods, setup.config, of.model, options);
-  std::vector<Finding> findings;
+  std::vector<MethodTolerance> findings;
   for (const Tolerated& found : finder.find(configs, allowed, progress.monitor()))
     findings.push_back({configs[findings.size()], found});
   progress.clear();
   std::ranges::stable_sort(findings, std::greater(),
-                           [](const Finding& one) { return one.found.tolerance.ber.value; });
+                           [](const MethodTolerance& one) { return one.found.tolerance.ber.value; });
 
   std::vector<OrderedJson> rows;
   rows.reserve(findings.size());
-  for (const Finding& finding : findings) rows.push_back(row_of(finding, of.model, allowed));
+  for (const MethodTolerance& finding : findings) rows.push_back(row_of(finding, of.model, allowed));
   if (invocation.json) {
     invocation.emit({{"seconds", watch.seconds()},
                      {"model", of.model.source.name},

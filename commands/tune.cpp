@@ -56,7 +56,7 @@ Goal goal_of(const Invocation& invocation, Goal goal) {
   return goal;
 }
 
-void print_layers(const ModelInfo& model, const Tuned& tuned) {
+void print_choices(const ModelInfo& model, const Tuned& tuned) {
   const bool has_checksums = tuned.result.tally.checked > 0;
   const bool has_ranges = tuned.result.tally.range_tested > 0;
   std::vector<Row> rows;
@@ -204,7 +204,7 @@ void run_tune(const Invocation& invocation) {
   fmt::print("{} on {}\n{}, after {} trials\n\n", printable(model.source.name), printable(subject.data->name),
              conditions_text(tuned.result.config, model),
              std::ranges::count(tuned.trials, Stage::search, &Trial::stage));
-  print_layers(model, tuned);
+  print_choices(model, tuned);
   print_coverage(model);
   fmt::print("\n");
   print_trials(tuned, goal);

@@ -11,6 +11,7 @@ plain_library(Mpfr mpfr.h mpfr gmp)
 plain_library(NLopt nlopt.h nlopt)
 plain_library(Pcre pcre2.h pcre2-8)
 plain_library(Png spng.h spng)
+plain_library(XxHash xxhash.h xxhash)
 plain_library(Zip zip.h zip)
 target_link_libraries(Plain::Zip INTERFACE z)  # By name, as OpenMP is: PyTorch brings its own.
 
@@ -37,7 +38,7 @@ set_source_files_properties(data/resize.cpp PROPERTIES COMPILE_OPTIONS -O3)  # F
 target_link_libraries(abft_core
   PUBLIC abft_kernels fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE CURL::libcurl OpenSSL::Crypto Plain::Icu Plain::Jpeg Plain::Pcre Plain::Png Plain::Zip Plain::Vips
-          $<TARGET_NAME_IF_EXISTS:Arrow::Parquet>)
+          Plain::XxHash $<TARGET_NAME_IF_EXISTS:Arrow::Parquet>)
 
 sources_in(sources model)
 list(FILTER sources EXCLUDE REGEX ${without_torch})
@@ -78,3 +79,5 @@ target_link_libraries(abft_paper PUBLIC abft_tune abft_figure)
 sources_in(sources numerics)
 add_library(abft_numerics STATIC ${sources})
 target_link_libraries(abft_numerics PUBLIC abft_run PRIVATE Boost::headers Plain::Mpfr abft_cuda)
+
+compile_by_folder(abft_core abft_model abft_run abft_tune abft_figure abft_paper abft_numerics)

@@ -24,7 +24,7 @@ target_compile_options(abft_simulator PRIVATE -fno-strict-aliasing)
 if(ABFT_HAS_CUDA)
   add_library(abft_cuda STATIC cuda/cuda_device.cu cuda/operators.cu)
   set_target_properties(abft_cuda PROPERTIES CUDA_RUNTIME_LIBRARY None)
-  target_compile_options(abft_cuda PRIVATE --expt-relaxed-constexpr)
+  target_compile_options(abft_cuda PRIVATE --expt-relaxed-constexpr --threads=0)
   # Where warnings are errors, a kernel that spills registers fails the build.
   set_source_files_properties(cuda/cuda_device.cu PROPERTIES COMPILE_OPTIONS -Xptxas=--warn-on-spills)
   target_compile_definitions(abft_cuda INTERFACE ABFT_CUDA)

@@ -7,7 +7,7 @@ torch_version=2.14.1
 arrow_version=27.0.0
 libraries=(libboost-dev libboost-context-dev libcli11-dev libcurl4-openssl-dev libdnnl-dev libeigen3-dev libfmt-dev libgmock-dev libgtest-dev
   libhwy-dev libicu-dev libmpfr-dev libnlopt-dev libonnx-dev libpcre2-dev libprotobuf-dev librandom123-dev libspng-dev libssl-dev libturbojpeg0-dev
-  libvips-dev libzip-dev nlohmann-json3-dev protobuf-compiler zlib1g-dev)
+  libvips-dev libxxhash-dev libzip-dev nlohmann-json3-dev protobuf-compiler zlib1g-dev)
 os_release=/etc/os-release
 
 say() { echo "==> $*" >&2; }

@@ -17,8 +17,8 @@ constexpr auto kDataflowNames = std::to_array<std::string_view>({"ws", "os", "is
 constexpr auto kCostNames = std::to_array<std::string_view>({"operations", "cycles", "energy"});
 constexpr double kHighestBrokenRate = 0.5;
 
-using In = const Hardware&;
-using Out = Hardware&;
+using Given = const Hardware&;
+using Changed = Hardware&;
 using Text = std::string_view;
 
 // Those that are not empty.
@@ -32,7 +32,7 @@ std::vector<std::string> words_in(Text text, Text separators) {
   return words;
 }
 
-void set_array(Out hardware, Text text) {
+void set_array(Changed hardware, Text text) {
   std::vector<std::string> sides = words_in(text, "xX×*, ");
   const bool is_none = sides.empty() ? trim(text).empty() : lower_case(trim(text)) == "none";
   if (!is_none && sides.size() != 2)
@@ -43,7 +43,7 @@ void set_array(Out hardware, Text text) {
   hardware.array = {side(0), side(1), is_none ? SystolicArray().dataflow : hardware.array.dataflow};
 }
 
-void set_broken(Out hardware, Text text) {
+void set_broken(Changed hardware, Text text) {
   const std::vector<std::string> numbers =
       words_in(lower_case(trim(text)) == "none" ? "" : text, ",; \t()[]");
   if (numbers.size() % 2 != 0)
@@ -56,20 +56,20 @@ void set_broken(Out hardware, Text text) {
     hardware.broken.emplace(number(index), number(index + 1));
 }
 
-std::string broken_text(In hardware) {
+std::string broken_text(Given hardware) {
   std::string text;
   for (const auto& [row, column] : hardware.broken)
     text += fmt::format("{}{},{}", text.empty() ? "" : " ", row, column);
   return text;
 }
 
-void set_broken_rate(Out hardware, Text text) {
+void set_broken_rate(Changed hardware, Text text) {
   hardware.broken_rate = trim(text).empty() ? 0 : parse_share(text);
   if (hardware.broken_rate > kHighestBrokenRate)
     throw InputError(in_quotes(text) + " would break most of the array. Give up to 50%.");
 }
 
-void set_energies(Out hardware, Text text) {
+void set_energies(Changed hardware, Text text) {
   hardware.own_energies.clear();
   for (const std::string& row : words_in(text, ",; ")) {
     const std::vector<std::string> cells = words_in(row, "=/");
@@ -79,7 +79,7 @@ void set_energies(Out hardware, Text text) {
   }
 }
 
-std::string energies_text(In hardware) {
+std::string energies_text(Given hardware) {
   std::string text;
   for (const auto& [format, own] : hardware.own_energies)
     text += fmt::format("{}{}={}/{}", text.empty() ? "" : ",", format, exact_text(own.addition),
@@ -126,15 +126,17 @@ const std::vector<HardwareSetting>& hardware_settings() {
        "Array",
        "The systolic array, such as 32x32. Costs then come in cycles and energy too",
        {},
-       [](In in) { return in.array.exists() ? fmt::format("{}x{}", in.array.rows, in.array.columns) : ""; },
+       [](Given in) {
+         return in.array.exists() ? fmt::format("{}x{}", in.array.rows, in.array.columns) : "";
+       },
        set_array},
       {"dataflow",
        "NAME",
        "Dataflow",
        "What stays in each element: ws (default) the weights, os the outputs, is the inputs",
        {kDataflowNames.begin(), kDataflowNames.end()},
-       [](In in) { return name_in(kDataflowNames, in.array.dataflow); },
-       [](Out out, Text text) {
+       [](Given in) { return name_in(kDataflowNames, in.array.dataflow); },
+       [](Changed out, Text text) {
          out.array.dataflow = parse_name<Dataflow>(text, kDataflowNames, "a dataflow");
        }},
       {"broken-pe",
@@ -150,15 +152,15 @@ const std::vector<HardwareSetting>& hardware_settings() {
        "Rate of broken ones",
        "The chance that each element is broken, such as 0.1%",
        {},
-       [](In in) { return in.broken_rate > 0 ? exact_text(in.broken_rate) : ""; },
+       [](Given in) { return in.broken_rate > 0 ? exact_text(in.broken_rate) : ""; },
        set_broken_rate},
       {"chip",
        "N",
        "Chip",
        "Which chip is drawn at that rate (default 1)",
        {},
-       [](In in) { return std::to_string(in.chip); },
-       [](Out out, Text text) {
+       [](Given in) { return std::to_string(in.chip); },
+       [](Changed out, Text text) {
          out.chip = static_cast<int>(parse_whole_number(text, 1, Hardware::kMostChips));
        }},
       {"energy",
@@ -174,8 +176,8 @@ const std::vector<HardwareSetting>& hardware_settings() {
        "The tuner minimises",
        "The overhead that is tuned for: operations (default), cycles or energy",
        {kCostNames.begin(), kCostNames.end()},
-       [](In in) { return text_of(in.minimised); },
-       [](Out out, Text text) { out.minimised = parse_name<CostKind>(text, kCostNames, "a cost"); }}};
+       [](Given in) { return text_of(in.minimised); },
+       [](Changed out, Text text) { out.minimised = parse_name<CostKind>(text, kCostNames, "a cost"); }}};
   return kSettings;
 }
 

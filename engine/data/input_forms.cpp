@@ -38,7 +38,7 @@ std::optional<ImageSize> square_of(std::int64_t values, int channels) {
 }
 
 // The first axis stands for the channels, so that a table's columns can each have a mean.
-Preprocessing as_numbers(Preprocessing form, const Shape& shape) {
+Preprocessing for_numbers(Preprocessing form, const Shape& shape) {
   form.shape = shape;
   form.takes_pictures = false;
   form.size = {static_cast<int>(shape[0]), 1, static_cast<int>(values_in(shape) / shape[0])};
@@ -65,7 +65,7 @@ Preprocessing for_stated_shape(const Preprocessing& stated, const Dataset* data)
   const bool has_as_many = !given.empty() && values_in(given) == values;
   if (!data || (has_as_many && (without_ones(given) == without_ones(shape) || given.size() == 1 ||
                                 (is_flat && !data->not_pictures.empty()))))
-    return as_numbers(stated, shape);
+    return for_numbers(stated, shape);
   if (has_as_many && is_flat) return flattened(stated, data->image_size.value_or(ImageSize()), shape);
   if (stated.size.height > 0 && given.size() != 1) {
     const std::int64_t channels = values / stated.size.height / stated.size.width;
@@ -131,17 +131,17 @@ std::vector<Preprocessing> input_forms(const Preprocessing& stated, bool may_tak
   const Shape given = data ? data->sample_shape : Shape();
   const bool are_other_numbers = data && !data->not_pictures.empty() && stated.mean.empty();
   if (are_other_numbers && without_ones(given) == without_ones(stated.size.list()))
-    return {as_numbers(stated, stated.size.list())};
+    return {for_numbers(stated, stated.size.list())};
   if (!may_take_any_shape || !data) return {stated};
 
   std::vector<Preprocessing> forms{stated};
   if (!given.empty()) {
     const bool is_likelier = given.size() == 1 || !data->not_pictures.empty();
-    forms.insert(is_likelier ? forms.begin() : forms.end(), as_numbers(stated, given));
+    forms.insert(is_likelier ? forms.begin() : forms.end(), for_numbers(stated, given));
     Shape with_channel = given;
     with_channel.insert(with_channel.begin(), 1);
     if (is_likelier && (given.size() == 1 || are_other_numbers))
-      forms.insert(forms.begin() + 1, as_numbers(stated, with_channel));
+      forms.insert(forms.begin() + 1, for_numbers(stated, with_channel));
   }
   const std::optional<ImageSize> size = stated.size.height > 0 ? stated.size : data->image_size;
   for (const int channels : {3, 1}) {

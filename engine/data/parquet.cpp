@@ -26,7 +26,7 @@ bool is_bytes(const arrow::DataType& type) {
   return type.id() == arrow::Type::BINARY || type.id() == arrow::Type::LARGE_BINARY;
 }
 
-bool holds_images(const arrow::DataType& type) {
+bool is_image_type(const arrow::DataType& type) {
   return is_bytes(type) || std::ranges::any_of(type.fields(), [](const auto& part) {
            return part->name() == "bytes" && is_bytes(*part->type());
          });
@@ -37,24 +37,24 @@ bool holds_numbers(const arrow::DataType& type) {
   return arrow::is_numeric(type.id()) || type.id() == arrow::Type::BOOL;
 }
 
-struct Columns {
+struct ParquetColumns {
   std::vector<int> samples;
   std::optional<int> label;
   bool are_images = false;
 };
 
-Columns columns_of(const arrow::FieldVector& fields) {
+ParquetColumns columns_of(const arrow::FieldVector& fields) {
   std::vector<std::string> headings;
   for (const auto& field : fields) headings.push_back(bare_heading(field->name()));
   const std::optional<std::size_t> label = column_headed_as_labels(headings);
-  Columns columns{.label = label ? std::optional<int>(*label) : std::nullopt};
+  ParquetColumns columns{.label = label ? std::optional<int>(*label) : std::nullopt};
   columns.are_images =
-      std::ranges::any_of(fields, [](const auto& field) { return holds_images(*field->type()); });
+      std::ranges::any_of(fields, [](const auto& field) { return is_image_type(*field->type()); });
   std::vector<int> others;
   for (int column = 0; column < std::ssize(fields); ++column) {
     const arrow::DataType& type = *fields[column]->type();
     if (column == columns.label || numbers_rows(headings[column])) continue;
-    const bool is_sample = columns.are_images ? holds_images(type) : holds_numbers(type);
+    const bool is_sample = columns.are_images ? is_image_type(type) : holds_numbers(type);
     if (is_sample)
       columns.samples.push_back(column);
     else if (arrow::is_integer(type.id()) || !columns.are_images)
@@ -160,7 +160,7 @@ class Images {
 // What the shards hold, but for their images.
 struct Contents {
   arrow::FieldVector fields;
-  Columns columns;
+  ParquetColumns columns;
   std::int64_t rows = 0;
   std::vector<std::string> labels;
   std::vector<std::string> titles;

@@ -53,7 +53,8 @@ const Pickled* first_of(const Pickled& dictionary, std::initializer_list<const c
 }
 
 // The download has them in a file beside the batches. They are a nicety, so a damaged one stops nothing.
-std::vector<std::string> titles_in(const Path& path, const char* key, const std::vector<int>& labels) try {
+std::vector<std::string> pickled_titles_in(const Path& path, const char* key,
+                                           const std::vector<int>& labels) try {
   const Pickle meta{InputFile(path)};
   std::vector<std::string> titles;
   for (const Pickled* name : meta.root().at(key).items) {
@@ -88,8 +89,8 @@ Dataset open_pickled_data(const Path& path) {
   Dataset data = from_arrays(*images, labels);
   if (!is_cifar) return data;
   const bool is_fine = targets == &pickle.root().at("fine_labels");
-  data.label_titles = titles_in(path.parent_path() / (is_fine ? "meta" : "batches.meta"),
-                                is_fine ? "fine_label_names" : "label_names", data.labels.values);
+  data.label_titles = pickled_titles_in(path.parent_path() / (is_fine ? "meta" : "batches.meta"),
+                                        is_fine ? "fine_label_names" : "label_names", data.labels.values);
   return data;
 }
 

@@ -18,7 +18,7 @@ namespace {
 
 using Row = CsvReader::Row;
 
-constexpr int kRowsSearched = 20;
+constexpr int kSampleRowsSearched = 20;
 
 // Where commas do not part the cells, they may stand for decimal points.
 std::optional<double> number_in(std::string cell) {
@@ -26,7 +26,7 @@ std::optional<double> number_in(std::string cell) {
   return to_number(cell);
 }
 
-struct Layout {
+struct SampleLayout {
   char separator = ',';
   Row header;
   Row first;
@@ -48,10 +48,10 @@ bool counts_columns(const Row& row) {
 }
 
 // The first row of samples is mostly numbers. A row of units may lie between it and the header.
-Layout find_layout(std::string_view text, char separator) {
+SampleLayout find_sample_layout(std::string_view text, char separator) {
   CsvReader reader(text, separator);
-  Layout layout{separator};
-  for (int row = 0; row < kRowsSearched && reader.next(layout.first); ++row) {
+  SampleLayout layout{separator};
+  for (int row = 0; row < kSampleRowsSearched && reader.next(layout.first); ++row) {
     const std::vector<std::string>& cells = layout.first.cells;
     const std::size_t numbers = numbers_in(layout.first);
     const std::size_t words = cells.size() - numbers - std::ranges::count(cells, "");
@@ -70,7 +70,7 @@ Layout find_layout(std::string_view text, char separator) {
 }
 
 // A spreadsheet's error, such as #N/A, starts a row of samples and no comment.
-bool is_a_sample(const Row& row, const Layout& layout) {
+bool is_a_sample(const Row& row, const SampleLayout& layout) {
   const bool is_comment =
       row.cells[0].starts_with('#') && numbers_in(row) + 2 < std::max<std::size_t>(layout.numbers, 3);
   return row.line >= layout.first.line && !is_comment;
@@ -82,10 +82,10 @@ struct Columns {
 };
 
 // A column without any number in its first rows holds the labels, or else remarks.
-Columns columns_of(std::string_view text, const Layout& layout) {
+Columns columns_of(std::string_view text, const SampleLayout& layout) {
   std::vector<bool> has_number(layout.first.cells.size());
   CsvReader reader(text, layout.separator);
-  for (Row row; reader.next(row) && row.line < layout.first.line + kRowsSearched;) {
+  for (Row row; reader.next(row) && row.line < layout.first.line + kSampleRowsSearched;) {
     if (!is_a_sample(row, layout)) continue;
     for (std::size_t column = 0; column < has_number.size(); ++column)
       has_number[column] = has_number[column] || number_in(row.cell(column));
@@ -171,9 +171,9 @@ Dataset from_rows(std::span<const float> values, std::vector<std::int64_t> shape
 
 std::optional<Dataset> read_sample_table(std::string_view text, std::size_t fewest_numbers,
                                          const Monitor& monitor) {
-  Layout layout;
+  SampleLayout layout;
   for (const char separator : {';', '\t', '|', ',', ' '}) {
-    if (layout.numbers == 0) layout = find_layout(text, separator);
+    if (layout.numbers == 0) layout = find_sample_layout(text, separator);
   }
   if (layout.numbers < fewest_numbers) return std::nullopt;
   const Columns columns = columns_of(text, layout);

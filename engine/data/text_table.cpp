@@ -17,11 +17,11 @@ namespace {
 using Row = CsvReader::Row;
 
 constexpr int kMostTitleRows = 10;
-constexpr int kRowsSearched = 1000;
+constexpr int kTextRowsSearched = 1000;
 constexpr char kNoSeparator = '\n';
 
 // One way to read the text, and how well it fits.
-struct Reading {
+struct TextReading {
   char separator = kNoSeparator;
   CsvReader::Quotes quotes = CsvReader::Quotes::literal;
   std::size_t width = 1;  // Of most rows.
@@ -41,8 +41,8 @@ std::size_t width_of(const Row& row) {
   return width;
 }
 
-Reading try_reading(std::string_view text, char separator, CsvReader::Quotes quotes) {
-  Reading reading{separator, quotes};
+TextReading try_reading(std::string_view text, char separator, CsvReader::Quotes quotes) {
+  TextReading reading{separator, quotes};
   std::vector<std::pair<int, std::size_t>> widths;
   std::map<std::size_t, int> rows_by_width;
   CsvReader reader = reading.reader(text);
@@ -63,10 +63,10 @@ Reading try_reading(std::string_view text, char separator, CsvReader::Quotes quo
 }
 
 // A stray quote swallows the rows after it, so the reading with more rows is the right one.
-Reading best_reading(std::string_view text, char separator) {
-  const Reading quoted = try_reading(text, separator, CsvReader::Quotes::enclose);
-  const Reading literal = try_reading(text, separator, CsvReader::Quotes::literal);
-  const auto merit = [](const Reading& one) {
+TextReading best_reading(std::string_view text, char separator) {
+  const TextReading quoted = try_reading(text, separator, CsvReader::Quotes::enclose);
+  const TextReading literal = try_reading(text, separator, CsvReader::Quotes::literal);
+  const auto merit = [](const TextReading& one) {
     return std::tuple(one.width > 1, one.misfits == 0, one.fitting, !one.has_stray_quotes);
   };
   return merit(literal) > merit(quoted) ? literal : quoted;
@@ -84,17 +84,17 @@ std::vector<ColumnFacts> facts_of(std::span<const Row> rows, std::size_t width) 
   return columns;
 }
 
-std::vector<Row> first_rows(std::string_view text, const Reading& reading) {
+std::vector<Row> first_rows(std::string_view text, const TextReading& reading) {
   std::vector<Row> rows;
   CsvReader reader = reading.reader(text);
-  for (Row row; rows.size() < kRowsSearched && reader.next(row);) {
+  for (Row row; rows.size() < kTextRowsSearched && reader.next(row);) {
     if (row.line >= reading.first_line && width_of(row) == reading.width) rows.push_back(row);
   }
   return rows;
 }
 
 // Prose has commas too, but no column of numbers or of words that repeat.
-bool is_a_table(std::string_view text, const Reading& reading) {
+bool is_a_table(std::string_view text, const TextReading& reading) {
   if (reading.width < 2 || reading.misfits > reading.fitting * 3) return false;
   const std::vector<Row> rows = first_rows(text, reading);
   if (reading.separator == '\t' || std::ranges::any_of(rows.front().cells, is_heading_of_text_or_labels))
@@ -107,10 +107,10 @@ bool is_a_table(std::string_view text, const Reading& reading) {
   return false;
 }
 
-Reading choose_reading(std::string_view text, bool is_csv) {
-  std::optional<Reading> flawed;
+TextReading choose_reading(std::string_view text, bool is_csv) {
+  std::optional<TextReading> flawed;
   for (const char separator : {'\t', ';', '|', ','}) {
-    const Reading reading = best_reading(text, separator);
+    const TextReading reading = best_reading(text, separator);
     if (!is_a_table(text, reading)) continue;
     if (reading.misfits == 0) return reading;
     if (!flawed || reading.fitting > flawed->fitting) flawed = reading;
@@ -139,7 +139,7 @@ bool starts_with_header(std::span<const Row> rows, const std::vector<ColumnFacts
 
 void read_text_table(const Path& path, const VisitText& visit) {
   const std::string text = read_text(path, 512);
-  const Reading reading = choose_reading(text, extension_of(path) == ".csv");
+  const TextReading reading = choose_reading(text, extension_of(path) == ".csv");
   const std::vector<Row> rows = first_rows(text, reading);
   std::vector<ColumnFacts> facts = facts_of(std::span(rows).subspan(rows.size() > 1 ? 1 : 0), reading.width);
   const bool has_header = starts_with_header(rows, facts);

@@ -1,48 +1,59 @@
 #include "engine/model/product_memory.h"
 
+#include <xxhash.h>
+#ifdef __x86_64__
+#include <xxh_x86dispatch.h>
+#endif
+
 #include <algorithm>
 #include <bit>
-#include <cstring>
-#include <vector>
+#include <utility>
+
+#include "kernels/cpu/simd.h"
 
 namespace abft {
 namespace {
 
-constexpr std::size_t kKeptForEachSample = 4;
+std::shared_ptr<float> aligned_floats(std::size_t count) {
+  constexpr std::align_val_t kCacheLine{64};
+  return {static_cast<float*>(::operator new(count * sizeof(float), kCacheLine)),
+          [](float* values) { ::operator delete(values, kCacheLine); }};
+}
 
 }  // namespace
 
-ProductMemory::Product ProductMemory::find(Place place, std::span<const float> x) {
-  std::unique_lock lock(mutex_);
-  std::list<Product>& kept = products_[place];
-  const std::vector<Product> candidates(kept.begin(), kept.end());
-  lock.unlock();
-  const auto same = std::ranges::find_if(candidates, [&](const Product& product) {
-    return std::memcmp(product.get(), x.data(), x.size_bytes()) == 0;
-  });
-  if (same == candidates.end()) return nullptr;
-  lock.lock();
-  if (kept.remove(*same) > 0) kept.push_front(*same);
-  return *same;
+void ProductMemory::find(const Convolution& convolution, std::span<Product> products, Idle idle) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Recent>& slots = by_slot_[&convolution];
+  slots.resize(std::max(slots.size(), products.size()));
+  for (int slot = 0; slot < idle.batch; ++slot) {
+    Recent& recent = slots[slot];
+    auto* same = std::ranges::find(recent, products[slot].hash_of_x, &Product::hash_of_x);
+    if (idle.has(slot, idle.batch) || same == recent.end()) continue;
+    products[slot].y = same->y;
+    std::rotate(recent.begin(), same, same + 1);
+  }
 }
 
-void ProductMemory::keep(Place place, std::span<const float> x, std::span<const float> y) {
-  const std::size_t bytes = x.size_bytes() + y.size_bytes();
+void ProductMemory::keep(const Convolution& convolution, int slot, Product product,
+                         std::span<const float> y) {
   std::unique_lock lock(mutex_);
-  std::list<Product>& kept = products_[place];
-  if (kept.size() < kKeptForEachSample && bytes <= free_bytes_) {
-    free_bytes_ -= bytes;
-  } else if (!kept.empty()) {
-    kept.pop_back();
-  } else {
+  Recent& recent = by_slot_[&convolution][slot];
+  auto* end = std::ranges::find(recent, nullptr, &Product::y);
+  if (end != recent.end() && y.size_bytes() <= free_bytes_)
+    free_bytes_ -= y.size_bytes();
+  else if (end != recent.begin())
+    product.y = std::exchange(end[-1], {}).y;
+  else
     return;
-  }
   lock.unlock();
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-  const auto product = std::make_shared_for_overwrite<float[]>(x.size() + y.size());
-  std::ranges::copy(y, std::ranges::copy(x, product.get()).out);
+  // Another pass may still be reading the one that has made room.
+  if (product.y.use_count() != 1) product.y = aligned_floats(y.size());
+  simd::put_away(y, product.y.get());
   lock.lock();
-  kept.push_front(product);
+  Recent& now = by_slot_[&convolution][slot];
+  std::shift_right(now.begin(), now.end(), 1);
+  now.front() = std::move(product);
 }
 
 void ProductMemory::multiply(const Convolution& convolution, std::span<const float> x, std::span<float> y,
@@ -51,20 +62,23 @@ void ProductMemory::multiply(const Convolution& convolution, std::span<const flo
   const auto of_slot = [&](auto values, int slot) {
     return values.subspan(slot * values.size() / idle.batch, values.size() / idle.batch);
   };
-  std::vector<Product> known(idle.batch);
-  Idle left_out = idle;
+  std::vector<Product> products(idle.batch);
   for (int slot = 0; slot < idle.batch; ++slot) {
-    if (!idle.has(slot, idle.batch)) known[slot] = find({&convolution, slot}, of_slot(x, slot));
-    if (known[slot]) left_out.bits |= Count{1} << slot;
+    if (idle.has(slot, idle.batch)) continue;
+    const XXH128_hash_t hash = XXH3_128bits(of_slot(x, slot).data(), of_slot(x, slot).size_bytes());
+    products[slot].hash_of_x = {hash.low64, hash.high64};
   }
+  find(convolution, products, idle);
+  Idle left_out = idle;
+  for (int slot = 0; slot < idle.batch; ++slot) left_out.bits |= products[slot].y ? Count{1} << slot : 0;
   if (std::popcount(left_out.bits) < idle.batch) convolution.run(x, y.data(), left_out);
   for (int slot = 0; slot < idle.batch; ++slot) {
     const std::span<float> outputs = of_slot(y, slot);
-    if (known[slot]) {
-      std::copy_n(known[slot].get() + x.size() / idle.batch, outputs.size(), outputs.data());
+    if (products[slot].y) {
+      simd::copy({products[slot].y.get(), outputs.size()}, outputs.data());
       ++recalled_;
     } else if (remember && !idle.has(slot, idle.batch)) {
-      keep({&convolution, slot}, of_slot(x, slot), outputs);
+      keep(convolution, slot, products[slot], outputs);
     }
   }
 }

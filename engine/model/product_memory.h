@@ -1,18 +1,20 @@
 #pragma once
 
+#include <array>
 #include <atomic>
-#include <list>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
+#include <unordered_map>
+#include <vector>
 
 #include "kernels/convolution.h"
 
 namespace abft {
 
-// Lets the passes over one batch share their clean GEMMs. A sample whose X is, bit for bit, what it was in a
-// recent pass takes that pass's Y. Thread-safe.
+// Lets the passes over one batch share their clean GEMMs. A sample whose X is what it was in a recent pass
+// takes that pass's Y. X is known by a hash of 128 bits, as a copy would cost more than many GEMMs do.
+// Thread-safe.
 class ProductMemory {
  public:
   explicit ProductMemory(std::size_t bytes) : free_bytes_(bytes) {}
@@ -25,14 +27,20 @@ class ProductMemory {
   Count recalled() const { return recalled_; }
 
  private:
-  using Product = std::shared_ptr<const float[]>;  // NOLINT(modernize-avoid-c-arrays): X, and then Y.
-  using Place = std::pair<const Convolution*, int>;
+  static constexpr std::size_t kKeptForEachSample = 4;
 
-  Product find(Place place, std::span<const float> x);
-  void keep(Place place, std::span<const float> x, std::span<const float> y);
+  struct Product {
+    std::array<std::uint64_t, 2> hash_of_x{};
+    std::shared_ptr<float> y;
+  };
+  using Recent = std::array<Product, kKeptForEachSample>;  // The last used first, and the empty ones last.
+
+  // Fills in the Y of each product that is known. There is one for each slot.
+  void find(const Convolution& convolution, std::span<Product> products, Idle idle);
+  void keep(const Convolution& convolution, int slot, Product product, std::span<const float> y);
 
   std::mutex mutex_;
-  std::map<Place, std::list<Product>> products_;  // The last used first.
+  std::unordered_map<const Convolution*, std::vector<Recent>> by_slot_;
   std::size_t free_bytes_;
   std::atomic<Count> recalled_ = 0;
 };

@@ -64,9 +64,9 @@ struct Widths {
   Function in_double = nullptr;
 };
 
-class Table {
+class OperatorRows {
  public:
-  explicit Table(bool with_gpu) : with_gpu_(with_gpu) {}
+  explicit OperatorRows(bool with_gpu) : with_gpu_(with_gpu) {}
 
   void add_math(const std::string& name, Domain domain, const std::array<Bound, 2>& bounds, Exact exact,
                 const std::string& torch, Widths in_c) {
@@ -185,7 +185,7 @@ constexpr Exact kExactfloor = mpfr_rint_floor;
 
 std::vector<Operator> all_operators(bool with_gpu) {
   using std::erf, std::exp, std::fmax, std::sqrt;
-  Table table(with_gpu);
+  OperatorRows table(with_gpu);
 // NOLINTBEGIN(bugprone-macro-parentheses, modernize-avoid-c-style-cast)
 #define ABFT_IN_C(name)                                                                                     \
   {                                                                                                         \

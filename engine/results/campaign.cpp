@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Uncovered, operation, reason, calls)  // NOLI
 namespace {
 
 // Version 2 states the engine's revision. Releases that would pass over that stamp refuse the version.
-constexpr int kVersion = 2;
+constexpr int kCampaignVersion = 2;
 
 [[noreturn]] void refuse_as_damaged() {
   throw InputError("has figures that do not fit it. Run that shard again.");
@@ -201,16 +201,16 @@ Json Campaign::identity() const {
 }
 
 Json to_json(const Campaign& campaign) {
-  Json json{{"version", kVersion},        {"index", campaign.shard.index},
-            {"run", campaign.identity()}, {"model", campaign.of.model.source.name},
-            {"data", campaign.of.data},   {"notes", campaign.of.known},
+  Json json{{"version", kCampaignVersion}, {"index", campaign.shard.index},
+            {"run", campaign.identity()},  {"model", campaign.of.model.source.name},
+            {"data", campaign.of.data},    {"notes", campaign.of.known},
             {"seconds", campaign.seconds}};
   for (const StratifiedSums& sums : campaign.sums) json["sums"].push_back(json_of(sums, *campaign.of.task));
   return json;
 }
 
 Campaign campaign_in(const Json& saved) try {
-  if (saved.at("version") < 1 || saved.at("version") > kVersion)
+  if (saved.at("version") < 1 || saved.at("version") > kCampaignVersion)
     throw InputError("is from a later release. Update ABFT Explorer.");
   const Json json = migrated_campaign(saved);
   const Json& run = json.at("run");

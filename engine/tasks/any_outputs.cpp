@@ -15,7 +15,7 @@ constexpr double kUsualMaxError = 0.01;
 constexpr double kStepsOfGist = 100;  // For each factor of e.
 constexpr double kSmallestError = 1e-12;
 
-constexpr auto kMeasures = measures_of_right_answers({{
+constexpr auto kOutputMeasures = measures_of_right_answers({{
     {"Intact outputs", "The share of samples whose outputs stay within the allowed error."},
     {"Intact without faults", "All samples, by definition."},
     {"Drop", "The same as the SDC rate, since no output can get better."},
@@ -90,7 +90,7 @@ class AnyOutputs final : public DataTask {
 
 }  // namespace
 
-const TaskInfo kAnyOutputs{"any-outputs", "samples", kMeasures,
+const TaskInfo kAnyOutputs{"any-outputs", "samples", kOutputMeasures,
                            [](const ModelInfo&, bool, Index, double) { return std::vector<std::string>(); }};
 
 std::shared_ptr<const Task> open_any_outputs(std::shared_ptr<const Model> model,

@@ -16,7 +16,7 @@ using enum Measure::Scale;
 constexpr Index kStepsInScore = 1 << 24;
 constexpr Index kTokensWorthAnImage = 4;
 
-constexpr auto kMeasures = std::to_array<Measure>({
+constexpr auto kTokenMeasures = std::to_array<Measure>({
     {"perplexity", "loss", "Perplexity",
      "e to the mean loss of a token, with faults and protection. Lower is better.", mean, true, exponential},
     {"clean_perplexity", "clean_loss", "Clean perplexity", "The same without faults.", mean, false,
@@ -45,8 +45,8 @@ constexpr auto kMeasures = std::to_array<Measure>({
      failure_rate},
 });
 
-std::vector<std::string> notes_on(const ModelInfo& /*model*/, bool /*labelled*/, Index /*windows*/,
-                                  double perplexity) {
+std::vector<std::string> notes_on_text(const ModelInfo& /*model*/, bool /*labelled*/, Index /*windows*/,
+                                       double perplexity) {
   constexpr double kPoorPerplexity = 2000;
   if (!(perplexity > kPoorPerplexity)) return {};
   return {"Clean perplexity is " + rounded_text(perplexity) +
@@ -143,7 +143,7 @@ class NextToken final : public DataTask {
 
 }  // namespace
 
-const TaskInfo kNextToken{"next-token", "windows", kMeasures, notes_on, kStepsInScore};
+const TaskInfo kNextToken{"next-token", "windows", kTokenMeasures, notes_on_text, kStepsInScore};
 
 std::shared_ptr<const Task> open_next_token(std::shared_ptr<const Model> model,
                                             std::shared_ptr<const Dataset> data) {

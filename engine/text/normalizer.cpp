@@ -9,8 +9,6 @@
 namespace abft::tokens {
 namespace {
 
-using Step = Normalizer::Step;
-
 // Without these limits, a few Replace steps could fill the memory.
 constexpr std::size_t kLongestLiteral = 16;
 constexpr std::size_t kMostGrowth = 16;
@@ -22,14 +20,14 @@ std::string literal(const Section& section, const char* key) {
   return text;
 }
 
-Step prepend_step(const Section& step) {
+Normalizer::Step prepend_step(const Section& step) {
   step.allow_only({"prepend"});
   return [prefix = literal(step, "prepend")](std::string_view text) {
     return text.empty() ? std::string() : prefix + std::string(text);
   };
 }
 
-Step replace_step(const Section& step) {
+Normalizer::Step replace_step(const Section& step) {
   step.allow_only({"pattern", "content"});
   const Section pattern(step.object("pattern"), "pattern of Replace");
   pattern.allow_only({"String"});
@@ -68,7 +66,7 @@ std::string without_accents(std::string_view text) {
   });
 }
 
-void add_bert_steps(const Section& step, std::vector<Step>& steps) {
+void add_bert_steps(const Section& step, std::vector<Normalizer::Step>& steps) {
   step.allow_only({"clean_text", "handle_chinese_chars", "strip_accents", "lowercase"});
   const bool lowercase = step.flag("lowercase", true);
   if (step.flag("clean_text", true)) steps.emplace_back(cleaned);

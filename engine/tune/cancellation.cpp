@@ -10,7 +10,7 @@
 namespace abft {
 namespace {
 
-constexpr double kErrorsWanted = 1 << 21;
+constexpr double kErrorsSummed = 1 << 21;
 constexpr double kMostWindows = 1 << 14;
 constexpr double kFewestWindows = 16;
 constexpr double kUsualLead = 32;  // Of the likeliest logit over any other, in σ.
@@ -31,7 +31,7 @@ std::vector<double> loss_from_cancellation(HeadErrors errors, std::span<const do
   std::mt19937_64 random(pool.size());
   std::uniform_real_distribution uniform;
   const auto windows =
-      static_cast<int>(std::clamp(kErrorsWanted / errors.mean, kFewestWindows, kMostWindows));
+      static_cast<int>(std::clamp(kErrorsSummed / errors.mean, kFewestWindows, kMostWindows));
   for (int window = 0; window < windows; ++window) {
     const Count count = at_least_one_error(errors.mean, uniform(random));
     double sum = 0;

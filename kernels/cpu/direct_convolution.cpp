@@ -99,12 +99,32 @@ class Primitive {
   dnnl::memory packed_;
 };
 
+// Where W stays in the cache, nothing is gained by taking samples together, and idle ones can be left out.
 class DirectConvolution final : public Convolution {
  public:
-  DirectConvolution(const Form& form, const float* w) : primitive_(form, {}, w) {}
-  void run(std::span<const float> x, float* y, Idle /*idle*/) const override { primitive_.run(x.data(), y); }
+  DirectConvolution(const Form& form, const float* w)
+      : calls_(goes_sample_by_sample(form.shape) ? form.samples : 1),
+        x_each_(static_cast<Index>(form.shape.input_values()) * form.shape.gemms),
+        y_each_(Index{form.shape.m} * form.shape.n() * form.shape.gemms),
+        primitive_({form.shape, form.samples / calls_}, {}, w) {}
+
+  void run(std::span<const float> x, float* y, Idle idle) const override {
+    for (int call = 0; call < calls_; ++call) {
+      if (calls_ == 1 || !idle.has(call, calls_)) primitive_.run(&x[call * x_each_], y + call * y_each_);
+    }
+  }
 
  private:
+  static bool goes_sample_by_sample(const GemmShape& shape) {
+    constexpr Index kMostWeights = 1 << 16;
+    constexpr Count kMultiplyAddsWorthACall = 400'000;
+    return Index{shape.m} * shape.k() * shape.gemms <= kMostWeights &&
+           shape.multiply_adds() * shape.gemms >= kMultiplyAddsWorthACall;
+  }
+
+  int calls_;
+  Index x_each_;
+  Index y_each_;
   Primitive primitive_;
 };
 

@@ -1,5 +1,6 @@
 #include "kernels/cpu/injector.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/common/inject.h"
@@ -29,6 +30,7 @@ HWY_EXPORT(draw_places);
 namespace {
 
 constexpr Count kFewestForLoops = 8;
+constexpr std::size_t kFewestForVectorSort = 64;
 constexpr Index kMostWeightsInCache = 1 << 17;
 
 bool pays_to_go_by_row(const GemmShape& shape, Count faults) {
@@ -38,6 +40,9 @@ bool pays_to_go_by_row(const GemmShape& shape, Count faults) {
 }  // namespace
 
 void Injector::sort_from(std::size_t first) {
+  // The vectorised sort asks the operating system for random bytes at each call.
+  if (places_.size() - first < kFewestForVectorSort)
+    return std::sort(&places_[first], places_.data() + places_.size());
   sort_(reinterpret_cast<std::uint64_t*>(&places_[first]), places_.size() - first, hwy::SortAscending());
 }
 

@@ -1,5 +1,7 @@
 #include "kernels/cpu/simd.h"
 
+#include <hwy/cache_control.h>
+
 #include <array>
 #include <cmath>
 
@@ -217,6 +219,17 @@ HWY_FLATTEN void sum_blocks_of(const float* values, Blocks terms, Index step, St
     sum_terms_of(values + terms[block].begin * step, {terms[block].size(), step}, lanes, false, sums);
 }
 
+void copy_floats(const float* from, Index count, float* to, bool past_cache) {
+  const auto step = static_cast<Index>(hn::Lanes(kFloats));
+  Index done = 0;
+  for (; done + step <= count; done += step) {
+    const auto next = hn::LoadU(kFloats, from + done);
+    past_cache ? hn::Stream(next, kFloats, to + done) : hn::StoreU(next, kFloats, to + done);
+  }
+  std::copy(from + done, from + count, to + done);
+  if (past_cache) hwy::FlushStream();
+}
+
 template <class Tag>
 HWY_INLINE void finish_lanes(Tag tag, float* y, Index at, Index channel, const Finish& steps) {
   auto value = hn::MulAdd(hn::LoadU(tag, y + at), hn::LoadU(tag, steps.scale + channel),
@@ -257,6 +270,7 @@ HWY_EXPORT(count_steps);
 HWY_EXPORT(scale_steps);
 HWY_EXPORT(sum_terms_of);
 HWY_EXPORT(sum_blocks_of);
+HWY_EXPORT(copy_floats);
 HWY_EXPORT(finish_pixels);
 
 double dot(const float* a, const float* b, int length) { return ABFT_DISPATCH(dot_floats)(a, b, length); }
@@ -297,6 +311,13 @@ void sum_terms(const float* values, Strided terms, Strided lanes, double* sums) 
 
 void sum_blocks(const float* values, Blocks terms, Index step, Strided lanes, double* sums) {
   ABFT_DISPATCH(sum_blocks_of)(values, terms, step, lanes, sums);
+}
+
+void copy(std::span<const float> from, float* to) {
+  ABFT_DISPATCH(copy_floats)(from.data(), std::ssize(from), to, false);
+}
+void put_away(std::span<const float> from, float* to) {
+  ABFT_DISPATCH(copy_floats)(from.data(), std::ssize(from), to, true);
 }
 
 void finish(float* y, Index pixels, int channels, const Finish& steps) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 
 #include "kernels/common/checksums.h"
 #include "kernels/common/pointwise.h"
@@ -58,6 +59,11 @@ struct Window {
 void sum_three_windows(const Window& window, int channels, double* sums);
 
 void add(const double* values, double* sums, int length);
+
+// Both are for memory that is not in the cache, where the C library's string instruction is slow on AMD's
+// cores. The second writes past the cache, which is twice as fast, and its target starts on a cache line.
+void copy(std::span<const float> from, float* to);
+void put_away(std::span<const float> from, float* to);
 
 void finish(float* y, Index pixels, int channels, const Finish& steps);
 

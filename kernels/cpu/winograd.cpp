@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 #include <utility>
 #include <vector>
@@ -55,9 +56,16 @@ HWY_FLATTEN void spread_patch(const float* sample, const int* offsets, const flo
   }
 }
 
+// The weights that are fetched meanwhile, so many for each channel. Those of a wide layer come from memory.
+struct Upcoming {
+  const float* weights;
+  Index step;
+};
+
 // Rows × Vectors sums stay in registers. The weights of 16 outputs lie together, channel by channel.
 template <int Rows, int Vectors>
-HWY_INLINE void multiply_block(const float* x, const float* w, Index channels, float* y, Index outputs) {
+HWY_INLINE void multiply_block(const float* x, const float* w, Index channels, float* y, Index outputs,
+                               Upcoming next) {
   constexpr Index kLanes = hn::MaxLanes(kFloats);
   std::array<std::array<Floats, Vectors>, Rows> sums;
 #pragma GCC unroll 32
@@ -65,6 +73,8 @@ HWY_INLINE void multiply_block(const float* x, const float* w, Index channels, f
   for (Index step = 0; step < channels; step += 16, x += 16 * kRowsTogether, w += 256) {
 #pragma GCC unroll 4
     for (Index channel = 0; channel < 16; ++channel) {
+      __builtin_prefetch(next.weights, 0, 2);
+      next.weights += next.step;
       std::array<Floats, Vectors> weights;
 #pragma GCC unroll 4
       for (int vector = 0; vector < Vectors; ++vector)
@@ -88,11 +98,14 @@ HWY_INLINE void multiply_block(const float* x, const float* w, Index channels, f
 template <int Rows, int Vectors>
 HWY_INLINE void multiply_in_blocks(const float* x, const float* w, Index channels, float* y, Index outputs,
                                    Index tiles) {
-  for (Index output = 0; output < outputs; output += Vectors * Index{hn::MaxLanes(kFloats)}) {
+  constexpr Index kWidth = Vectors * Index{hn::MaxLanes(kFloats)};
+  const Index step = divide_up(kWidth, divide_up(tiles, Index{Rows}));
+  for (Index output = 0; output < outputs; output += kWidth) {
+    const float* own = w + output / 16 * 16 * channels + output % 16;
     for (Index tile = 0; tile < tiles; tile += Rows) {
       multiply_block<Rows, Vectors>(
-          x + tile / kRowsTogether * kRowsTogether * channels + tile % kRowsTogether * 16,
-          w + output / 16 * 16 * channels + output % 16, channels, y + tile * outputs + output, outputs);
+          x + tile / kRowsTogether * kRowsTogether * channels + tile % kRowsTogether * 16, own, channels,
+          y + tile * outputs + output, outputs, {own + (kWidth + tile / Rows * step) * channels, step});
     }
   }
 }
@@ -219,7 +232,9 @@ class WinogradConvolution final : public Convolution {
     const Index y_sample = Index{shape_.m} * shape_.n();
     for (int sample = 0; sample < samples_; ++sample) {
       for (const Tile& tile : idle.has(sample, samples_) ? std::span<const Tile>() : tiles_) {
-        jobs[waiting++] = {&tile, &x[sample * x_sample], y + sample * y_sample};
+        jobs[waiting] = {&tile, &x[sample * x_sample], y + sample * y_sample};
+        if (passes_on_nan(jobs[waiting])) continue;
+        ++waiting;
         if (waiting == chunk_) run_chunk(std::span(jobs).first(std::exchange(waiting, 0)));
       }
     }
@@ -236,6 +251,18 @@ class WinogradConvolution final : public Convolution {
     const float* x;
     float* y;
   };
+
+  // An error that got through spreads as NaN. All of a tile's outputs read the pixels in its middle, and
+  // then need no arithmetic.
+  bool passes_on_nan(const Job& job) const {
+    constexpr int kMiddle = 5;
+    const int middle = job.tile->inputs[kMiddle];
+    if (middle < 0 || !std::isnan(job.x[middle])) return false;
+    for (const int output : job.tile->outputs) {
+      if (output >= 0) std::fill_n(job.y + output, shape_.m, job.x[middle]);
+    }
+    return true;
+  }
 
   void run_chunk(std::span<const Job> jobs) const {
     // The odd step keeps the planes out of each other's cache sets.

@@ -28,6 +28,18 @@ TEST(Convolution, TheLibrarysMatchesThePlainLoops) {
   }
 }
 
+TEST(Convolution, TheLibrarysLeavesOutIdleSamplesOfALightLayer) {
+  const Axis side = Axis::of(32, 3, 2, 1);
+  for (const int groups : {1, 2}) {
+    const Problem problem({{16, 16, side, side, groups}, 3}, groups);
+    std::vector<float> y(problem.outputs.size(), -1);
+    make_direct_convolution({problem.form.shape, 3}, problem.weights.data())
+        ->run(problem.inputs, y.data(), {0b010, 3});
+    for (std::size_t index = 0; index < y.size(); ++index)
+      ASSERT_EQ(y[index], 3 * index / y.size() == 1 ? -1 : problem.outputs[index]) << index;
+  }
+}
+
 TEST(Convolution, OneThatReadsItsWeightInPlaceMatchesThePlainLoops) {
   for (unsigned seed = 0; seed < 30; ++seed) {
     std::mt19937 random(seed);

@@ -10,6 +10,8 @@ namespace abft::test {
 
 enum class Target : std::uint8_t { cpu, cuda_sim, cuda };
 
+inline constexpr NumberFormat kQ8 = NumberFormat::fixed(8, 8);
+
 // A batch of GEMMs with random operands, laid out channels first or channels last.
 class Problem {
  public:

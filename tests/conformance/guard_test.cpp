@@ -10,7 +10,6 @@ namespace abft::test {
 namespace {
 
 const Problem::Form kForm{GemmShape::plain(17, 40, 33)};
-constexpr NumberFormat kQ8 = NumberFormat::fixed(8, 8);
 
 Protection guarded(int block, double threshold) {
   return {.checksums = true,

@@ -6,7 +6,6 @@ namespace abft::test {
 namespace {
 
 constexpr NumberFormat kFp32;
-constexpr NumberFormat kQ8 = NumberFormat::fixed(8, 8);
 
 FaultSettings flips_per_gemm(double flips, const GemmShape& shape, NumberFormat format, std::uint64_t seed) {
   return with_flips_per_gemm(flips, shape, {0, format, seed, 7});

@@ -160,7 +160,7 @@ TEST(ProductMemory, ComputesOnlyTheImagesThatAreNewToTheirSlot) {
 
 TEST(ProductMemory, KeepsWithinItsBytes) {
   const Doubling layer;
-  ProductMemory memory(2 * (2 * sizeof(float)));
+  ProductMemory memory(2 * sizeof(float));
   EXPECT_EQ(layer.through(memory, {1, 2, 3}), 3);
   EXPECT_EQ(layer.through(memory, {1, 2, 3}), 1);
   EXPECT_EQ(layer.through(memory, {4, 2, 3}), 2);

@@ -17,7 +17,7 @@ fuzzed_library(fuzzed_readers
   config/hardware_settings.cpp hardware/integer_rules.cpp hardware/number_table.cpp
   data/array.cpp data/cifar.cpp data/csv.cpp data/idx.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
   data/label_readings.cpp data/splits.cpp data/input_forms.cpp data/other_images.cpp data/pickled_data.cpp
-  data/sample_table.cpp model/import/checkpoint_contents.cpp model/import/weight_files.cpp
+  data/portable_map.cpp data/sample_table.cpp model/import/checkpoint_contents.cpp model/import/weight_files.cpp
   data/text_columns.cpp data/text_data.cpp data/text_files.cpp data/text_table.cpp data/token_stream.cpp
   text/added_tokens.cpp text/bpe.cpp text/markers.cpp text/merges.cpp text/pattern_dialect.cpp text/vocabulary.cpp
   model/card.cpp model/card_text.cpp model/card_timm.cpp model/card_transformers.cpp
@@ -31,6 +31,8 @@ fuzzed_library(fuzzed_importers
   model/import/checkpoint.cpp model/onnx/layout.cpp model/onnx/onnx_file.cpp model/onnx/windows.cpp
   model/import/exported_graph.cpp model/import/exported_program.cpp model/import/safetensors.cpp)
 target_link_libraries(fuzzed_importers PUBLIC onnx_schema LibTorch::LibTorch)
+compile_by_folder(fuzzed_readers fuzzed_importers)
 
 add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz_readers.cpp)
 target_link_libraries(fuzz_readers PRIVATE fuzzed_readers fuzzed_importers)
+target_link_options(fuzz_readers PRIVATE LINKER:--allow-multiple-definition)  # The first one counts.

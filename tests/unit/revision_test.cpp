@@ -12,11 +12,11 @@ namespace abft::test {
 namespace {
 
 constexpr const char* kRecord = ABFT_TESTS_DIR "/unit/engine-figures.json";
-constexpr Index kSamples = 48;
+constexpr Index kPinnedSamples = 48;
 
 // A model, and the settings of all its layers. The exact methods get only large errors, since which small
 // ones pass their floors depends on the CPU's round-off.
-constexpr std::array kRuns{
+constexpr std::array kPinnedRuns{
     std::pair{"demo:cnn", "method=none,ber=1e-9"},
     std::pair{"demo:cnn", "method=accurate,ber=1e-7,bits=sign+30"},
     std::pair{"demo:cnn", "method=block-accurate,ber=1e-5,bits=sign+30,site=outputs"},
@@ -41,14 +41,14 @@ Config config_of(const std::string& settings, const ModelInfo& model) {
 }
 
 Json figures_of(const Subject& subject, const Config& config) {
-  Evaluator evaluator(subject, {.samples = kSamples}, {.keep_logits = true});
+  Evaluator evaluator(subject, {.samples = kPinnedSamples}, {.keep_logits = true});
   const Result result = evaluator.evaluate(config);
   const Tally& tally = result.tally;
   Json figures{{"exact", {tally.flips, tally.checked, result.cost.detection.total()}},
                {"images",
-                {result.measures[Role::quality].value * kSamples,
-                 result.measures[Role::clean_quality].value * kSamples,
-                 result.measures[Role::sdc_rate].value * kSamples}},
+                {result.measures[Role::quality].value * kPinnedSamples,
+                 result.measures[Role::clean_quality].value * kPinnedSamples,
+                 result.measures[Role::sdc_rate].value * kPinnedSamples}},
                {"counts",
                 {tally.alarms, tally.corrected, tally.zeroed, tally.ignored, tally.out_of_range,
                  tally.recomputed, tally.faulty_lines}},
@@ -61,7 +61,7 @@ Json figures_of(const Subject& subject, const Config& config) {
         static_cast<float>(layer.calibration->highest - layer.calibration->lowest));
   }
   const std::span<const float> logits = evaluator.logits_so_far(config);
-  for (Index sample = 0; sample < kSamples; ++sample) {
+  for (Index sample = 0; sample < kPinnedSamples; ++sample) {
     const float first = logits[sample * subject.info().classes.count];
     figures["logits"].push_back(
         std::isfinite(first) ? std::round(1e4 * std::clamp(first, -99.0F, 99.0F)) / 1e4 : 100);
@@ -86,7 +86,7 @@ std::vector<std::string> kinds_that_differ(const Json& recorded, const Json& mea
   for (const Leeway& leeway :
        {Leeway{"exact", 0, 0, 0}, Leeway{"images", 1.5, 0, 0}, Leeway{"counts", 2, 3e-3, 0},
         Leeway{"overhead", 0, 3e-3, 0}, Leeway{"calibration", 0, rounds ? 1e-3 : 1e-4, 0},
-        Leeway{"logits", rounds ? 0.02 : 1e-3, 0, kSamples / 8}}) {
+        Leeway{"logits", rounds ? 0.02 : 1e-3, 0, kPinnedSamples / 8}}) {
     const std::vector<double> old = recorded.at(leeway.kind);
     const std::vector<double> now = measured.at(leeway.kind);
     int moved = 0;
@@ -109,7 +109,7 @@ TEST(EngineRevision, ChangesWheneverFiguresDo) {
   const auto name_of = [](const auto& run) { return fmt::format("{} {}", run.first, run.second); };
   Json measured;
   std::string text = fmt::format("{{\"{}\": {}", kRevisionKey, kEngineRevision);
-  for (const auto& run : kRuns) {
+  for (const auto& run : kPinnedRuns) {
     const Subject& subject = subjects.at(run.first);
     measured[name_of(run)] = figures_of(subject, config_of(run.second, subject.info()));
     text += fmt::format(",\n\"{}\": {}", name_of(run), json_line(measured[name_of(run)]));
@@ -122,7 +122,7 @@ TEST(EngineRevision, ChangesWheneverFiguresDo) {
       "If the figures were meant to change, raise kEngineRevision in engine/common/revision.h to N, and run\n"
       "  ABFT_RECORD_REVISION=N build/bin/unit_tests --gtest_filter='EngineRevision.*'";
   ASSERT_EQ(revision_in(recorded), kEngineRevision) << remedy;
-  for (const auto& run : kRuns) {
+  for (const auto& run : kPinnedRuns) {
     const std::string name = name_of(run);
     EXPECT_THAT(kinds_that_differ(recorded.at(name), measured[name], run.second), testing::IsEmpty())
         << name << "\nrecorded: " << recorded[name] << "\nmeasured: " << measured[name] << '\n'

@@ -11,7 +11,7 @@ namespace {
 using testing::ElementsAre;
 using Labelled = std::pair<std::string, std::string>;
 
-std::vector<Labelled> rows_in(const std::string& name, const std::string& bytes) {
+std::vector<Labelled> labelled_rows_in(const std::string& name, const std::string& bytes) {
   const Scratch scratch;
   std::vector<Labelled> rows;
   const auto read = name.find("json") != std::string::npos ? read_json_rows : read_text_table;
@@ -38,31 +38,33 @@ TEST(TextTable, ReadsAsPeopleSaveIt) {
                           {"label": "0", "text": "So so"})"},
           {"a.json",
            R"( [{"t": "Good, I think", "y": 1}, {"t": "\"Bad\" is kind", "y": 0}, {"t": "So so", "y": 0}])"}})
-    EXPECT_EQ(rows_in(name, bytes), expected) << bytes;
+    EXPECT_EQ(labelled_rows_in(name, bytes), expected) << bytes;
 }
 
 TEST(TextTable, AStrayQuoteSwallowsNoRow) {
-  EXPECT_THAT(rows_in("a.txt", "\"One\t1\nTwo\u0085three\"\t0\nFour\t1\n"),
+  EXPECT_THAT(labelled_rows_in("a.txt", "\"One\t1\nTwo\u0085three\"\t0\nFour\t1\n"),
               ElementsAre(Labelled("\"One", "1"), Labelled("Two\u0085three\"", "0"), Labelled("Four", "1")));
 }
 
 TEST(TextTable, AQuotedTextMayHaveSeveralLines) {
-  EXPECT_THAT(rows_in("a.csv", "text,label\n\"One\ntwo\",1\nThree,0\n"),
+  EXPECT_THAT(labelled_rows_in("a.csv", "text,label\n\"One\ntwo\",1\nThree,0\n"),
               ElementsAre(Labelled("One\ntwo", "1"), Labelled("Three", "0")));
 }
 
 TEST(TextTable, ProseIsNoTable) {
-  EXPECT_THAT(rows_in("a.txt", "Well, no.\nYes, it is; quite.\nThen, again.\n"),
+  EXPECT_THAT(labelled_rows_in("a.txt", "Well, no.\nYes, it is; quite.\nThen, again.\n"),
               ElementsAre(Labelled("Well, no.", "none"), Labelled("Yes, it is; quite.", "none"),
                           Labelled("Then, again.", "none")));
 }
 
 TEST(TextTable, WhatIsAmbiguousIsRefused) {
-  EXPECT_THAT([] { rows_in("a.csv", "text,label\nFine,1\nGood, I think,1\nBad,0\n"); }, refuses("line 3"));
-  EXPECT_THAT([] { rows_in("a.tsv", "Fine\t1\nNo label\nBad\t0\n"); }, refuses("line 2"));
-  EXPECT_THAT([] { rows_in("a.tsv", "Fine\t1\t0\nBad\t0\t1\n"); }, refuses("column 2 or 3"));
-  EXPECT_THAT([] { rows_in("a.csv", "premise,hypothesis,label\nA,B,0\n"); }, refuses("pairs of texts"));
-  EXPECT_THAT([] { rows_in("a.jsonl", "{\"text\": \"A\"}\n{\"text\": 3}\n"); }, refuses("line 2"));
+  EXPECT_THAT([] { labelled_rows_in("a.csv", "text,label\nFine,1\nGood, I think,1\nBad,0\n"); },
+              refuses("line 3"));
+  EXPECT_THAT([] { labelled_rows_in("a.tsv", "Fine\t1\nNo label\nBad\t0\n"); }, refuses("line 2"));
+  EXPECT_THAT([] { labelled_rows_in("a.tsv", "Fine\t1\t0\nBad\t0\t1\n"); }, refuses("column 2 or 3"));
+  EXPECT_THAT([] { labelled_rows_in("a.csv", "premise,hypothesis,label\nA,B,0\n"); },
+              refuses("pairs of texts"));
+  EXPECT_THAT([] { labelled_rows_in("a.jsonl", "{\"text\": \"A\"}\n{\"text\": 3}\n"); }, refuses("line 2"));
 }
 
 // As Llama 2's, this tokenizer puts a space before a text, and does not split it into words. One of its

@@ -61,7 +61,7 @@ void show_about(QWidget& parent) {
       "libjpeg-turbo (BSD-3-Clause; the last also IJG), oneDNN, Highway and OpenSSL (Apache-2.0), Eigen "
       "(MPL-2.0), NLopt and librsvg (LGPL-2.1-or-later), Cairo (LGPL-2.1), MPFR and GMP (LGPL-3.0-or-later), "
       "Boost (BSL-1.0), fmt and "
-      "nlohmann-json (MIT), libspng "
+      "nlohmann-json (MIT), libspng and xxHash "
       "(BSD-2-Clause), curl and zlib (their own).</p>"
       "<p>The demo's images are from Fashion-MNIST, © 2017 Zalando SE (MIT).</p>");
 }

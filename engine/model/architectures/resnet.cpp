@@ -6,7 +6,7 @@
 namespace abft {
 namespace {
 
-struct Form {
+struct ResNetForm {
   std::vector<int> blocks;  // In each stage.
   bool bottleneck = false;
   bool cifar = false;
@@ -30,7 +30,7 @@ at::Tensor shortcut(const Scope& block, const at::Tensor& x, std::int64_t output
 }
 
 at::Tensor residual_block(const Scope& block, const at::Tensor& x, std::int64_t width, std::int64_t stride,
-                          const Form& form) {
+                          const ResNetForm& form) {
   // The weightless shortcut comes first, so that the last convolution can add it as it finishes.
   const at::Tensor early = form.cifar ? shortcut(block, x, width, stride, true) : at::Tensor();
   at::Tensor y = form.activate(
@@ -40,24 +40,24 @@ at::Tensor residual_block(const Scope& block, const at::Tensor& x, std::int64_t 
   return form.activate(y + (form.cifar ? early : shortcut(block, x, y.size(1), stride, false)));
 }
 
-std::optional<Form> form_of(const std::string& name) {
-  static const std::map<std::string, Form> kForms{{"resnet18", {{2, 2, 2, 2}}},
-                                                  {"resnet34", {{3, 4, 6, 3}}},
-                                                  {"resnet50", {{3, 4, 6, 3}, true}},
-                                                  {"resnet101", {{3, 4, 23, 3}, true}},
-                                                  {"resnet152", {{3, 8, 36, 3}, true}}};
+std::optional<ResNetForm> form_of(const std::string& name) {
+  static const std::map<std::string, ResNetForm> kForms{{"resnet18", {{2, 2, 2, 2}}},
+                                                        {"resnet34", {{3, 4, 6, 3}}},
+                                                        {"resnet50", {{3, 4, 6, 3}, true}},
+                                                        {"resnet101", {{3, 4, 23, 3}, true}},
+                                                        {"resnet152", {{3, 8, 36, 3}, true}}};
   if (kForms.contains(name)) return kForms.at(name);
   std::smatch match;
   if (!std::regex_match(name, match, std::regex(R"(cifar_resnet(\d{1,4}))"))) return std::nullopt;
   const int depth = std::stoi(match[1]);
   if (depth < 8 || depth % 6 != 2) return std::nullopt;
-  return Form{std::vector(3, depth / 6), false, true};
+  return ResNetForm{std::vector(3, depth / 6), false, true};
 }
 
 }  // namespace
 
 Architecture resnet(const Card& card) {
-  std::optional<Form> known = form_of(card.architecture);
+  std::optional<ResNetForm> known = form_of(card.architecture);
   if (!known) return {};
   Arguments arguments(card);
   known->activate = arguments.activation("relu");

@@ -23,28 +23,6 @@ struct PlainCalls {
   at::NoTF32Guard exact;
 };
 
-// What an operator needs, found once as most take only microseconds.
-struct Treatment {
-  enum class Kind : std::uint8_t { plain, gemm, softmax, sum, view };
-
-  Kind kind = Kind::plain;
-  std::string name;
-  const char* why_unprotected = nullptr;
-
-  explicit Treatment(const c10::OperatorHandle& op) : name(plain_name_of(op)) {
-    const auto& [full, overload] = op.operator_name();
-    kind = holds_gemm(op)                                              ? Kind::gemm
-           : is_softmax(full)                                          ? Kind::softmax
-           : name == "add" && overload == "Tensor"                     ? Kind::sum
-           : (name == "view" && overload.empty()) || name == "view_as" ? Kind::view
-                                                                       : Kind::plain;
-    const bool is_torchs =
-        full.starts_with("aten::") || full.starts_with("prim") || full.starts_with("profiler::");
-    why_unprotected = is_torchs ? abft::why_unprotected(name)
-                                : "is not one of PyTorch's own operators, so it is not opened";
-  }
-};
-
 bool is_empty(const c10::IValue& value) {
   return value.isTensor() && value.toTensor().defined() && value.toTensor().numel() == 0;
 }
@@ -73,6 +51,28 @@ void clear_masked_scores(const c10::OperatorHandle& op, Interceptor::Stack& stac
 }
 
 }  // namespace
+
+// What an operator needs, found once as most take only microseconds.
+struct OperatorTreatment {
+  enum class Kind : std::uint8_t { plain, gemm, softmax, sum, view };
+
+  Kind kind = Kind::plain;
+  std::string name;
+  const char* why_unprotected = nullptr;
+
+  explicit OperatorTreatment(const c10::OperatorHandle& op) : name(plain_name_of(op)) {
+    const auto& [full, overload] = op.operator_name();
+    kind = holds_gemm(op)                                              ? Kind::gemm
+           : is_softmax(full)                                          ? Kind::softmax
+           : name == "add" && overload == "Tensor"                     ? Kind::sum
+           : (name == "view" && overload.empty()) || name == "view_as" ? Kind::view
+                                                                       : Kind::plain;
+    const bool is_torchs =
+        full.starts_with("aten::") || full.starts_with("prim") || full.starts_with("profiler::");
+    why_unprotected = is_torchs ? abft::why_unprotected(name)
+                                : "is not one of PyTorch's own operators, so it is not opened";
+  }
+};
 
 class LiveModel::Execution final : public Interceptor {
  public:
@@ -105,23 +105,24 @@ class LiveModel::Execution final : public Interceptor {
   }
 
   void dispatch(const c10::OperatorHandle& op, Stack& stack) override {
-    const Treatment& treatment = treatments_.try_emplace(&op.schema(), op).first->second;
-    if (treatment.kind == Treatment::Kind::gemm && std::ranges::none_of(stack, is_empty) &&
+    const OperatorTreatment& treatment = treatments_.try_emplace(&op.schema(), op).first->second;
+    if (treatment.kind == OperatorTreatment::Kind::gemm && std::ranges::none_of(stack, is_empty) &&
         lower(*this, op, stack))
       return;
     const Unintercepted unintercepted;
-    if (treatment.kind == Treatment::Kind::softmax) names.note_softmax(stack[0].toTensor());
-    if (treatment.kind == Treatment::Kind::sum && call_.is_of_text && names.are_scores(stack[0].toTensor()))
+    if (treatment.kind == OperatorTreatment::Kind::softmax) names.note_softmax(stack[0].toTensor());
+    if (treatment.kind == OperatorTreatment::Kind::sum && call_.is_of_text &&
+        names.are_scores(stack[0].toTensor()))
       clear_masked_scores(op, stack);
     // A convolution's output has its channels last, where the model may expect them first.
-    if (treatment.kind == Treatment::Kind::view && !stack[0].toTensor().is_nested() &&
+    if (treatment.kind == OperatorTreatment::Kind::view && !stack[0].toTensor().is_nested() &&
         !stack[0].toTensor().is_contiguous()) {
       const at::Tensor& whole = stack[0].toTensor();
       stack = {stack[1].isTensor() ? whole.reshape_as(stack[1].toTensor())
                                    : whole.reshape(stack[1].toDimVector())};
       return;
     }
-    if (treatment.why_unprotected && treatment.kind == Treatment::Kind::plain)
+    if (treatment.why_unprotected && treatment.kind == OperatorTreatment::Kind::plain)
       note_uncovered(treatment.name, treatment.why_unprotected);
     op.callBoxed(stack);
   }
@@ -235,7 +236,7 @@ class LiveModel::Execution final : public Interceptor {
   LiveCall call_;
   const LivePlan* plan_ = nullptr;
   std::optional<std::string> sequence_first_in_;
-  std::unordered_map<const c10::FunctionSchema*, Treatment> treatments_;
+  std::unordered_map<const c10::FunctionSchema*, OperatorTreatment> treatments_;
   std::map<int, std::unique_ptr<Backend>> gpus_;
   std::list<Finished> finished_;
 };

@@ -97,7 +97,7 @@ Values run_with_bias(Op op, const std::string& type, std::int64_t channel_axis, 
   return run_twin(op, type, operands, output_scale);
 }
 
-Values concatenate(Op op) {
+Values concatenate_quantised(Op op) {
   std::vector<std::size_t> places;
   for (std::size_t place = 2; place < op.inputs.size(); place += 3) places.push_back(place);
   return run_twin(op, "Concat", operands_at(op, places), 0);
@@ -141,7 +141,7 @@ Rules quantised_rules() {
        [](Op op) { return Values{dequantised(op, op.input(0), 1, op.integer("axis", 1))}; }},
       {"QLinearConv", [](Op op) { return run_with_bias(op, "Conv", 0, 8, 6); }},
       {"QGemm", [](Op op) { return run_with_bias(op, "Gemm", op.integer("transB", 0) != 0 ? 0 : 1, 6, 7); }},
-      {"QLinearConcat", concatenate}};
+      {"QLinearConcat", concatenate_quantised}};
   for (const std::string type : {"MatMul", "Add", "Mul"})
     all["QLinear" + type] = [type](Op op) { return run_twin(op, type, operands_at(op, {0, 3}), 6); };
   for (const std::string type : {"Sigmoid", "LeakyRelu", "Softmax", "AveragePool", "GlobalAveragePool"})
