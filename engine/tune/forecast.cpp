@@ -9,6 +9,7 @@
 #include "engine/tune/probe.h"
 #include "engine/tune/stretch_sums.h"
 #include "engine/tune/tile_outcomes.h"
+#include "engine/tune/vote.h"
 #include "kernels/common/guard.h"
 
 namespace abft {
@@ -63,10 +64,11 @@ class PageForecast {
                  range.zeroed + scale * outlook.zeroed};
     }
     const double always = detection_of({.checksums = protection.checksums, .runs = protection.runs});
+    // A vote acts on transient errors. Otherwise they stay, as they do without checksums.
+    const Outlook unseen =
+        protection.runs > 1 && repair_.faults_are_transient ? outlook_of_vote() : forecast_.back();
     for (Outlook& outlook : std::span(forecast_).first(menu::kUnchecked)) {
-      // A vote removes transient errors. Otherwise they stay, as they do without checksums.
-      if (!sees_errors)
-        outlook = protection.runs > 1 && repair_.faults_are_transient ? Outlook() : forecast_.back();
+      if (!sees_errors) outlook = unseen;
       outlook.detection += always;
     }
     if (sees_errors && probe_.is_head) add_cancellation();
@@ -74,7 +76,7 @@ class PageForecast {
   }
 
  private:
-  double sigma() const { return std::max(probe_.calibration.sigma, 1e-30); }
+  double sigma() const { return probe_.sigma(); }
   bool recomputes() const { return repair_.protection.uncorrectable == Uncorrectable::recompute; }
   bool replaces() const { return !recomputes() && repair_.protection.uncorrectable != Uncorrectable::ignore; }
   bool repeats_errors() const { return recomputes() && !repair_.faults_are_transient; }
@@ -98,13 +100,24 @@ class PageForecast {
            whole_cost_;
   }
 
+  // How often a GEMM meets an error like any one of the probe's.
+  double rate_of_each_error() const {
+    return expected_flips(layer_.shape,
+                          {.ber = settings_.ber, .format = settings_.format, .model = settings_.faults}) /
+           std::max(static_cast<double>(probe_.flips), 1.0);
+  }
+
+  Outlook outlook_of_vote() const {
+    const double elements = static_cast<double>(layer_.shape.m) * layer_.shape.n();
+    const Vote vote = vote_on(probe_, rate_of_each_error() / elements, repair_.protection.runs);
+    return {.recovery = vote.recomputed * elements * layer_.shape.gemms * cost_of_recomputing_ / whole_cost_,
+            .escaped = -std::expm1(-vote.distortion * elements * layer_.shape.gemms)};
+  }
+
   // Splits the probe's errors into those that the range test catches and those that reach the checksums.
   // Errors far below the lowest T2 matter to neither.
   void pool_errors() {
-    const double per_error =
-        expected_flips(shape_,
-                       {.ber = settings_.ber, .format = settings_.format, .model = settings_.faults}) /
-        std::max(static_cast<double>(probe_.flips), 1.0);
+    const double per_error = rate_of_each_error();
     const bool range_acts = range_step_ > 0 && (replaces() || recomputes());
     const double edge = share_in_force(repeats_errors() ? std::max(range(), kHarmlessRange) : range());
     double harm = 0;

@@ -12,7 +12,7 @@ namespace abft {
 namespace {
 
 // The overhead that is worth paying for one unit less of distortion, as natural logarithms. A
-// stricter target than the usual one raises the highest.
+// stricter target than the usual one raises the highest, and so do dearer repairs.
 constexpr double kLowestRate = -12;
 constexpr double kHighestRate = 6;
 // Trials aim at losses between these shares of the allowed one.
@@ -58,7 +58,8 @@ std::vector<Rung> rungs_of(std::span<const Numbers> points, std::span<const Surr
 Optimiser::Optimiser(std::vector<LayerForecast> forecasts, const Settings& settings)
     : forecasts_(std::move(forecasts)),
       settings_(settings),
-      highest_rate_(kHighestRate + std::max(0.0, std::log(Settings().allowed_loss / settings.allowed_loss))) {
+      highest_rate_(kHighestRate + std::log(settings.dearness) +
+                    std::max(0.0, std::log(Settings().allowed_loss / settings.allowed_loss))) {
   for (const LayerForecast& forecast : forecasts_) {
     Numbers open;
     for (int number = 0; number < std::ssize(forecast); ++number) {

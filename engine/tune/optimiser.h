@@ -29,6 +29,7 @@ class Optimiser {
     std::uint64_t seed = 1;
     double most_loss_per_distortion = 1.2;  // More is put down to chance.
     std::optional<double> most_overhead;    // Where set, trials aim at this, and not at the loss.
+    double dearness = 1;                    // How many times as much as in operations a repair may cost.
   };
 
   Optimiser(std::vector<LayerForecast> forecasts, const Settings& settings);

@@ -26,6 +26,8 @@ struct LayerProbe {
   double change_per_zero = 0;   // The same from one zeroed element.
   std::array<Outliers, menu::kRanges.size()> outliers{};
   bool is_head = false;  // Of a language model.
+
+  double sigma() const { return std::max(calibration.sigma, 1e-30); }
 };
 
 // Runs about 32 × (layers + 2) samples, on the first of the study's.

@@ -151,6 +151,9 @@ class Tuning {
     Optimiser::Settings settings{runner_.allowed_loss(), job_.config.seed};
     if (goal_.limit == Limit::sdc_rate) settings.most_loss_per_distortion = kMostSdcsPerDistortion;
     if (is_within_budget()) settings.most_overhead = goal_.target;
+    // The whole array waits while one of its elements recomputes an output.
+    if (const Hardware& hardware = job_.config.hardware; hardware.minimised == CostKind::cycles)
+      settings.dearness = hardware.array.rows * hardware.array.columns;
     Optimiser optimiser(std::move(forecasts), settings);
     int resumed = 0;
     for (const Trial& trial : runner_.trials()) {

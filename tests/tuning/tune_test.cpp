@@ -5,9 +5,11 @@
 #include "engine/results/report.h"
 #include "engine/tune/account.h"
 #include "engine/tune/cancellation.h"
+#include "engine/tune/distortion.h"
 #include "engine/tune/probe.h"
 #include "engine/tune/study_file.h"
 #include "engine/tune/tuning.h"
+#include "engine/tune/vote.h"
 #include "tests/support/files.h"
 
 namespace abft::test {
@@ -49,6 +51,36 @@ TEST_F(Tuner, ForecastsTheOverheadThatTheEngineCounts) {
       EXPECT_NEAR(outlook.detection * result.cost.gemm_operations / cost.detection.total(), 1, 1e-9);
     }
   }
+}
+
+TEST_F(Tuner, ForecastsTheThirdComputationsOfTwoRuns) {
+  Evaluator study(subject, {.samples = 64});
+  const Config config{.defaults = {.method = Method::dmr, .ber = 1e-5}};
+  const LayerProbe probe = probe_layers(study, config, {})[2];
+  const Outlook outlook = forecast_layer(model.layers[2], probe, config, 2 * model.multiply_adds()).front();
+  const Result result = study.evaluate(config);
+  EXPECT_NEAR(outlook.recovery * result.cost.gemm_operations / result.layers[2].cost.recovery.total(), 1,
+              0.1);
+}
+
+TEST(Vote, LeavesWhatTheMedianOfThreeRunsDoes) {
+  constexpr double kRate = 0.005;
+  constexpr int kDraws = 4'000'000;
+  const LayerProbe probe{
+      .calibration = {.sigma = 2}, .errors = {{8, 0}, {-4, 0}, {2, 0}, {-100, 0}}, .change_per_error = 0.01};
+  std::mt19937_64 random(1);
+  const auto one_run = [&] {
+    const auto drawn = static_cast<std::size_t>(std::uniform_real_distribution()(random) / kRate);
+    return drawn < probe.errors.size() ? probe.errors[drawn].size / 2 : 0;
+  };
+  double distortion = 0;
+  for (int draw = 0; draw < kDraws; ++draw) {
+    std::array runs{one_run(), one_run(), one_run()};
+    std::ranges::sort(runs);
+    distortion += distortion_of(0.01 * runs[1] * runs[1]) / kDraws;
+  }
+  EXPECT_NEAR(vote_on(probe, kRate, 3).distortion / distortion, 1, 0.15);
+  EXPECT_EQ(vote_on(probe, kRate, 3).recomputed, 0);
 }
 
 // Errors of 3σ, about 400 in each GEMM. Their sum mostly exceeds a floor of 5σ, which none does alone.
