@@ -80,4 +80,6 @@ sources_in(sources numerics)
 add_library(abft_numerics STATIC ${sources})
 target_link_libraries(abft_numerics PUBLIC abft_run PRIVATE Boost::headers Plain::Mpfr abft_cuda)
 
+# libabft links the rest of that folder, and should not need libzip for it.
+set_source_files_properties(common/zip_archive.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 compile_by_folder(abft_core abft_model abft_run abft_tune abft_figure abft_paper abft_numerics)

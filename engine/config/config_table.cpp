@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/common/csv.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
-#include "engine/data/csv.h"
 
 namespace abft {
 namespace {

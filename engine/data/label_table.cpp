@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "engine/common/csv.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
-#include "engine/data/csv.h"
 #include "engine/data/formats.h"
 #include "engine/data/image_codec.h"
 #include "engine/data/image_finder.h"

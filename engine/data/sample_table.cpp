@@ -6,10 +6,10 @@
 #include <cctype>
 #include <cmath>
 
+#include "engine/common/csv.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/data/array.h"
-#include "engine/data/csv.h"
 #include "engine/data/formats.h"
 #include "engine/data/image_codec.h"
 

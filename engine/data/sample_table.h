@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "engine/data/csv.h"
+#include "engine/common/csv.h"
 #include "engine/data/dataset.h"
 
 // Reads tables that hold the samples themselves, one in each row.

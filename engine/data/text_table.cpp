@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/common/csv.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
-#include "engine/data/csv.h"
 #include "engine/data/sample_table.h"
 #include "engine/data/text_rows.h"
 

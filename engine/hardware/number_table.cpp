@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <regex>
 
+#include "engine/common/csv.h"
 #include "engine/common/error.h"
 #include "engine/common/text.h"
 #include "engine/config/values.h"
-#include "engine/data/csv.h"
 
 namespace abft {
 namespace {

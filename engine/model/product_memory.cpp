@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 #include "kernels/cpu/simd.h"
 
@@ -43,12 +42,11 @@ void ProductMemory::keep(const Convolution& convolution, int slot, Product produ
   if (end != recent.end() && y.size_bytes() <= free_bytes_)
     free_bytes_ -= y.size_bytes();
   else if (end != recent.begin())
-    product.y = std::exchange(end[-1], {}).y;
+    end[-1] = {};
   else
     return;
   lock.unlock();
-  // Another pass may still be reading the one that has made room.
-  if (product.y.use_count() != 1) product.y = aligned_floats(y.size());
+  product.y = aligned_floats(y.size());
   simd::put_away(y, product.y.get());
   lock.lock();
   Recent& now = by_slot_[&convolution][slot];

@@ -60,14 +60,14 @@ TrialRunner::TrialRunner(const Subject& subject, const TuningJob& job, const Mon
 
   const Config without_faults = job.config.unharmed();
   Evaluator fault_free(subject, {split_.search.skip, split_.search.samples}, keeping_logits(job.options));
-  fault_free.evaluate(without_faults, monitor_);
+  fault_free.evaluate(without_faults, monitor);
   const std::span<const float> logits = fault_free.logits_so_far(without_faults);
   clean_logits_.assign(logits.begin(), logits.end());
 
   const Goal& goal = job.goal;
   allowed_loss_ = goal.limit == Limit::overhead ? Goal().target : goal.target;
   if (goal.limit == Limit::accuracy)
-    allowed_loss_ = check_.evaluate(without_faults, monitor_).measures[Role::quality].value - goal.target;
+    allowed_loss_ = check_.evaluate(without_faults, monitor).measures[Role::quality].value - goal.target;
   allowed_loss_ = std::max(allowed_loss_, goal.limit == Limit::sdc_rate ? 1e-30 : kLeastDrop);
 }
 

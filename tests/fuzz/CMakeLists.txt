@@ -12,10 +12,10 @@ function(fuzzed_library name)
 endfunction()
 
 fuzzed_library(fuzzed_readers
-  common/files.cpp common/journal.cpp common/json.cpp common/pickle.cpp common/text.cpp common/zip_archive.cpp
+  common/csv.cpp common/files.cpp common/journal.cpp common/json.cpp common/pickle.cpp common/text.cpp common/zip_archive.cpp
   config/config_file.cpp config/export_forms.cpp config/migrations.cpp config/shipment.cpp config/values.cpp
   config/hardware_settings.cpp hardware/integer_rules.cpp hardware/number_table.cpp
-  data/array.cpp data/cifar.cpp data/csv.cpp data/idx.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
+  data/array.cpp data/cifar.cpp data/idx.cpp data/label_table.cpp data/labels.cpp data/numpy.cpp
   data/label_readings.cpp data/splits.cpp data/input_forms.cpp data/other_images.cpp data/pickled_data.cpp
   data/portable_map.cpp data/sample_table.cpp model/import/checkpoint_contents.cpp model/import/weight_files.cpp
   data/text_columns.cpp data/text_data.cpp data/text_files.cpp data/text_table.cpp data/token_stream.cpp

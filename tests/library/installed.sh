@@ -12,7 +12,7 @@ cd "$scratch"
 cmake -S "$prefix/share/doc/abft-explorer/examples/protect_gemm" -B example -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build example
 example/protect_gemm tuned.json layer1.0.conv1
-if ldd example/protect_gemm | grep -E 'torch|Qt'; then exit 1; fi
+if ldd example/protect_gemm | grep -E 'torch|Qt|vips|arrow|libzip|icu'; then exit 1; fi
 
 grep -q 'shard' "$prefix/share/man/man1/abft.1"
 # shellcheck source=/dev/null

@@ -4,10 +4,10 @@
 #include <numeric>
 #include <sstream>
 
+#include "engine/common/csv.h"
 #include "engine/common/text.h"
 #include "engine/config/export_forms.h"
 #include "engine/config/values.h"
-#include "engine/data/csv.h"
 #include "engine/results/report.h"
 #include "engine/run/evaluator.h"
 #include "engine/run/setup.h"

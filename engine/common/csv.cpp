@@ -1,4 +1,4 @@
-#include "engine/data/csv.h"
+#include "engine/common/csv.h"
 
 #include <algorithm>
 
