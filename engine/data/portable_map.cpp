@@ -15,10 +15,10 @@ int take_number(std::string_view& text, std::size_t most_digits = 10) {
     text.remove_prefix(text[0] == '#' ? std::min(text.find_first_of("\r\n"), text.size()) : 1);
   if (text.empty()) refuse_damaged_image("it is cut short");
   int number = 0;
-  const auto [end, error] =
-      std::from_chars(text.data(), text.data() + std::min(text.size(), most_digits), number);
+  const std::string_view digits = text.substr(0, most_digits);
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
   if (error != std::errc{} || number < 0) refuse_damaged_image("it has other text in place of a number");
-  text.remove_prefix(end - text.data());
+  text.remove_prefix(end - digits.begin());
   return number;
 }
 

@@ -50,7 +50,7 @@ void ProductMemory::keep(const Convolution& convolution, int slot, Product produ
   simd::put_away(y, product.y.get());
   lock.lock();
   Recent& now = by_slot_[&convolution][slot];
-  std::shift_right(now.begin(), now.end(), 1);
+  std::ranges::rotate(now, now.end() - 1);
   now.front() = std::move(product);
 }
 

@@ -68,7 +68,7 @@ TEST(Vote, LeavesWhatTheMedianOfThreeRunsDoes) {
   constexpr int kDraws = 4'000'000;
   const LayerProbe probe{
       .calibration = {.sigma = 2}, .errors = {{8, 0}, {-4, 0}, {2, 0}, {-100, 0}}, .change_per_error = 0.01};
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(probe.errors.size());
   const auto one_run = [&] {
     const auto drawn = static_cast<std::size_t>(std::uniform_real_distribution()(random) / kRate);
     return drawn < probe.errors.size() ? probe.errors[drawn].size / 2 : 0;
