@@ -8,15 +8,15 @@
 #include <algorithm>
 #include <bit>
 
+#include "kernels/cpu/scratch.h"
 #include "kernels/cpu/simd.h"
 
 namespace abft {
 namespace {
 
 std::shared_ptr<float> aligned_floats(std::size_t count) {
-  constexpr std::align_val_t kCacheLine{64};
-  return {static_cast<float*>(::operator new(count * sizeof(float), kCacheLine)),
-          [](float* values) { ::operator delete(values, kCacheLine); }};
+  CacheLineAllocator<float> allocator;
+  return {allocator.allocate(count), [=](float* values) mutable { allocator.deallocate(values, count); }};
 }
 
 }  // namespace

@@ -122,7 +122,7 @@ class PageForecast {
     const double edge = share_in_force(repeats_errors() ? std::max(range(), kHarmlessRange) : range());
     double harm = 0;
     for (const auto& [error, reach] : probe_.errors) {
-      const double size = std::isfinite(error) ? std::abs(error) / sigma() : 1e40;
+      const double size = probe_.size_in_sigma(error);
       if (range_acts && reach > edge) {
         caught_ += per_error;
       } else if (size > repair_.t2.front() / 4) {

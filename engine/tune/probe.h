@@ -28,6 +28,8 @@ struct LayerProbe {
   bool is_head = false;  // Of a language model.
 
   double sigma() const { return std::max(calibration.sigma, 1e-30); }
+  // Inf and NaN count as huge.
+  double size_in_sigma(float error) const { return std::isfinite(error) ? std::abs(error) / sigma() : 1e40; }
 };
 
 // Runs about 32 × (layers + 2) samples, on the first of the study's.

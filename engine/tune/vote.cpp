@@ -9,13 +9,10 @@ namespace abft {
 
 // Where two of three values have errors of one sign, their median has the smaller error.
 Vote vote_on(const LayerProbe& probe, double rate, int runs) {
-  constexpr double kLargest = 1e40;  // In σ. It stands for Inf and NaN.
   constexpr int kPairsOfRuns = 3;
   std::array<std::vector<double>, 2> sizes_by_sign;
-  for (const LayerProbe::Error& error : probe.errors) {
-    sizes_by_sign.at(error.size < 0 ? 1 : 0)
-        .push_back(std::isfinite(error.size) ? std::abs(error.size) / probe.sigma() : kLargest);
-  }
+  for (const LayerProbe::Error& error : probe.errors)
+    sizes_by_sign.at(error.size < 0 ? 1 : 0).push_back(probe.size_in_sigma(error.size));
   double harm = 0;
   for (std::vector<double>& sizes : sizes_by_sign) {
     std::ranges::sort(sizes, std::greater());
