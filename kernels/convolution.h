@@ -18,6 +18,8 @@ class Convolution {
     // For a linear layer that is too large for a packed copy of W. That W then has to outlive the
     // convolution, which takes any number of columns.
     bool reads_weight_in_place = false;
+
+    bool has_many_zeros = false;  // In a typical X, as after a ReLU.
   };
 
   virtual ~Convolution() = default;

@@ -21,7 +21,7 @@ using simd::Math;
 
 constexpr int kWeightsPerOutput = 16;  // With more, W is what a batch has to keep in the cache.
 constexpr int kSmallestCheapBlock = 8;
-constexpr Index kMostCheapSums = 8192;
+constexpr Index kMostCheapSums = 1 << 16;
 
 void sum_weight_blocks(const Gemm& gemm, const Blocks& rows, double* sums) {
   for (int block = 0; block < rows.count; ++block) {

@@ -128,6 +128,8 @@ class DirectConvolution final : public Convolution {
   Primitive primitive_;
 };
 
+int offset_of(Scales scales) { return scales.input_zero_point + 128; }
+
 // Multiplies signed weights by unsigned inputs. Those are X's steps plus an offset, which adds offset × Σ W
 // to each output, and that is taken off again in integers.
 class Int8Convolution final : public Convolution {
@@ -150,18 +152,7 @@ class Int8Convolution final : public Convolution {
                      static_cast<float>(power_of_two(-scales_.weight - scales_.input)));
   }
 
-  // Without VNNI, oneDNN halves the weights or saturates its sums. Its names for instruction sets are masks.
-  // Padding would lack the offset, which is 0 after a ReLU. Longer sums than these could overflow.
-  static bool is_exact(const GemmShape& shape, Scales scales) {
-    const bool is_padded = shape.vertical.padding > 0 || shape.horizontal.padding > 0;
-    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_vnni) == dnnl_cpu_isa_avx512_core_vnni &&
-           shape.gemms == 1 && !shape.is_typical && shape.k() <= 1 << 15 && scales.weight_zero_point == 0 &&
-           (!is_padded || offset_of(scales) == 0);
-  }
-
  private:
-  static int offset_of(Scales scales) { return scales.input_zero_point + 128; }
-
   static const std::uint8_t* in_steps(const float* values, Index count, int scale, int offset) {
     auto* steps = scratch_of_this_thread<std::uint8_t>(count);
     simd::to_steps(values, count, static_cast<float>(power_of_two(scale)), offset, steps);
@@ -204,8 +195,16 @@ std::unique_ptr<Convolution> make_direct_convolution(const Convolution::Form& fo
 
 std::unique_ptr<Convolution> make_int8_convolution(const Convolution::Form& form, const float* w,
                                                    Scales scales) {
-  if (Int8Convolution::is_exact(form.shape, scales)) return make<Int8Convolution>(form, w, scales);
-  return form.reads_weight_in_place ? make_linear_in_place(form.shape, w) : make<DirectConvolution>(form, w);
+  return make<Int8Convolution>(form, w, scales);
+}
+
+// Without VNNI, oneDNN halves the weights or saturates its sums. Its names for instruction sets are masks.
+// Padding would lack the offset, which is 0 after a ReLU. Longer sums than these could overflow.
+bool multiplies_integers_exactly(const GemmShape& shape, Scales scales) {
+  const bool is_padded = shape.vertical.padding > 0 || shape.horizontal.padding > 0;
+  return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_vnni) == dnnl_cpu_isa_avx512_core_vnni &&
+         shape.gemms == 1 && !shape.is_typical && shape.k() <= 1 << 15 && scales.weight_zero_point == 0 &&
+         (!is_padded || offset_of(scales) == 0);
 }
 
 }  // namespace abft

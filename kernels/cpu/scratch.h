@@ -15,6 +15,8 @@ struct CacheLineAllocator {
 
   T* allocate(std::size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), kLine)); }
   void deallocate(T* values, std::size_t /*count*/) { ::operator delete(values, kLine); }
+  // Scratch grows and shrinks with each layer, and is written before it is read, so `resize` clears nothing.
+  void construct(T* /*value*/) {}
   bool operator==(const CacheLineAllocator&) const = default;
 };
 

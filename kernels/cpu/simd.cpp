@@ -196,7 +196,7 @@ void sum_terms_of(const float* values, Strided terms, Strided lanes, bool add, d
   }
   // A few terms at a time, so that each cache line is fetched once however far apart the terms lie. Long
   // terms are fetched fastest nearly in order.
-  const int per_sweep = lanes.step != 1 ? 16 : lanes.count > 8 * width() ? 2 : terms.count;
+  const int per_sweep = lanes.step != 1 ? 16 : lanes.count > 8 * width() ? 4 : terms.count;
   for (int first = 0; first < terms.count; first += per_sweep, add = true) {
     const float* from = values + first * terms.step;
     const Strided some{smaller(per_sweep, terms.count - first), terms.step};
@@ -242,6 +242,14 @@ HWY_INLINE void finish_lanes(Tag tag, float* y, Index at, Index channel, const F
 
 void finish_pixels(float* y, Index pixels, int channels, Finish steps) {
   const auto step = static_cast<Index>(hn::Lanes(kFloats));
+  // One loop for all pixels, as a narrow layer's would end every other vector.
+  if (channels % step == 0) {
+    for (Index at = 0, channel = 0; at < pixels * channels; at += step) {
+      finish_lanes(kFloats, y, at, channel, steps);
+      channel = channel + step == channels ? 0 : channel + step;
+    }
+    return;
+  }
   for (Index start = 0; start < pixels * channels; start += channels) {
     Index channel = 0;
     for (; channel + step <= channels; channel += step)

@@ -74,7 +74,8 @@ TEST(Convolution, Int8sIsExactOverItsWholeRange) {
     for (float& input : problem.inputs) input = (steps() - static_cast<float>(zero_point)) * 2;
     problem.multiply();
     std::vector<float> y(problem.outputs.size(), NAN);
-    make_int8_convolution({form.shape, form.samples}, problem.weights.data(), {6, -1, 0, zero_point})
+    cpu_gemm_library()
+        .pack({form.shape, form.samples}, problem.weights.data(), Scales{6, -1, 0, zero_point})
         ->run(problem.inputs, y.data(), {});
     EXPECT_TRUE(equal(y, problem)) << "seed " << seed;
   }
@@ -88,7 +89,9 @@ TEST(Convolution, Int8sIsExactWhereAllWeightsAreLarge) {
     std::ranges::fill(problem.weights, 127);
     problem.multiply();
     std::vector<float> y(problem.outputs.size(), NAN);
-    make_int8_convolution({shape}, problem.weights.data(), {0, 3})->run(problem.inputs, y.data(), {});
+    cpu_gemm_library()
+        .pack({shape, 1, false, true}, problem.weights.data(), Scales{0, 3})
+        ->run(problem.inputs, y.data(), {});
     EXPECT_TRUE(equal(y, problem));
   }
 }
@@ -109,6 +112,72 @@ TEST(Convolution, ActivationsMultiplyWhicheverWayTheyLie) {
             << layout;
     }
   }
+}
+
+// As a ReLU leaves it, with whole pixels of zeros too.
+Problem rectified_problem(const GemmShape& shape, int samples, unsigned seed) {
+  Problem problem({shape, samples}, seed);
+  for (Index place = 0; float& input : problem.inputs)
+    input = place++ / shape.channels % 5 == 3 ? 0 : std::max(input, 0.0F);
+  problem.multiply();
+  return problem;
+}
+
+TEST(Convolution, TheSparseOneMatchesThePlainLoops) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    std::mt19937 random(seed);
+    const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
+    // The first have several trips through W.
+    const auto axis = [&] {
+      const int kernel = up_to(3);
+      const int stride = seed < 3 ? 1 : up_to(2);
+      const int padding = up_to(3) - 1;
+      return Axis::of(seed < 3 ? 14 : 4 + up_to(4), kernel, stride, padding, up_to(2));
+    };
+    const GemmShape shape{64 * up_to(2), 8 * up_to(18), axis(), axis()};
+    const Problem problem = rectified_problem(shape, seed < 3 ? 3 : up_to(3), seed);
+    EXPECT_TRUE(equal(product(problem, make_sparse_convolution), problem)) << "seed " << seed;
+  }
+}
+
+TEST(Convolution, TheSparseOneKeepsAFaultyValueWithinItsPatches) {
+  const GemmShape shape{64, 72, Axis::of(4, 3, 1, 1), Axis::of(5, 3, 2, 1)};
+  for (std::size_t pixel = 0; pixel < 20; ++pixel) {
+    for (const float wild : {NAN, INFINITY}) {
+      Problem problem = rectified_problem(shape, 1, 1);
+      problem.inputs[72 * pixel + std::array{0, 7, 71}.at(pixel % 3)] = wild;
+      problem.multiply();
+      const std::vector<float> found = product(problem, make_sparse_convolution);
+      for (std::size_t index = 0; index < found.size(); ++index)
+        ASSERT_TRUE(matches(found[index], problem.outputs[index], 0)) << pixel;
+    }
+  }
+}
+
+TEST(Convolution, TheSparseOnesRoundOffDoesNotDependOnOtherSamples) {
+  const Axis side = Axis::of(9, 3, 1, 1);
+  Problem problem = rectified_problem({64, 128, side, side}, 5, 1);
+  for (float& input : problem.inputs) input /= 3;
+  const std::vector<float> together = product(problem, make_sparse_convolution);
+  std::vector<float> y(together.size(), -1);
+  const Idle idle{0b01101, 5};
+  make_sparse_convolution({problem.form.shape, 5}, problem.weights.data())
+      ->run(problem.inputs, y.data(), idle);
+  for (int index = 0; index < std::ssize(y); ++index)
+    ASSERT_EQ(y[index], idle.has(index, static_cast<int>(y.size())) ? -1 : together[index]) << index;
+}
+
+// A narrow format may round a weight to Inf, and 0 × Inf is NaN.
+TEST(Convolution, ZerosAreMultipliedWhereAWeightIsInfinite) {
+  Problem problem({GemmShape::plain(64, 64, 3)}, 1);
+  std::ranges::fill(problem.inputs, 0);
+  problem.weights[5] = INFINITY;
+  std::vector<float> y(problem.outputs.size());
+  cpu_gemm_library()
+      .pack({problem.form.shape, 1, false, true}, problem.weights.data(), {})
+      ->run(problem.inputs, y.data(), {});
+  for (std::size_t index = 0; index < y.size(); ++index)
+    ASSERT_EQ(std::isnan(y[index]), index % 64 == 0) << index;
 }
 
 TEST(Convolution, WinogradsMatchesThePlainLoops) {

@@ -9,7 +9,7 @@
 namespace abft {
 namespace {
 
-constexpr Index kMultiplyAddsPerCopy = 64;
+constexpr Index kMultiplyAddsPerCopy = 16;
 constexpr Index kFewPixels = 1024;  // With more in a call, packing W hardly counts.
 
 int narrow(std::int64_t size) { return c10::checked_convert<int>(size, "a layer's size"); }
@@ -138,7 +138,9 @@ std::unique_ptr<PackedWeight> GemmKernel::pack(at::Tensor weight, at::Tensor sca
   form.shape.is_typical = node_.varies;
   if (node_.kind == GemmKind::convolution)
     form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(node_.groups)},
-            narrow(node_.rows())};
+            narrow(node_.rows()),
+            false,
+            node_.has_many_zeros};
   auto convolution = library_->pack(form, weight.const_data_ptr<float>(), int8);
   return std::make_unique<PackedWeight>(std::move(weight), std::move(scale), std::move(convolution));
 }
