@@ -19,7 +19,7 @@ class Convolution {
     // convolution, which takes any number of columns.
     bool reads_weight_in_place = false;
 
-    bool has_many_zeros = false;  // In a typical X, as after a ReLU.
+    double density = 1;  // The share of a typical X that is not zero. After a ReLU it is about half.
   };
 
   virtual ~Convolution() = default;

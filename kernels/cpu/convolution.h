@@ -25,7 +25,7 @@ std::unique_ptr<Convolution> make_linear_in_place(const GemmShape& shape, const 
 // Ours, which leaves out the zeros of X. It is for one group, with outputs in multiples of 64, channels in
 // multiples of 8, and finite weights.
 std::unique_ptr<Convolution> make_sparse_convolution(const Convolution::Form& form, const float* w);
-bool sparse_beats_direct(const Convolution::Form& form, const float* w);
+bool suits_sparse_convolution(const Convolution::Form& form, const float* w);
 
 // Winograd's F(2×2, 3×3), for an undilated, ungrouped 3×3 kernel at stride 1.
 std::unique_ptr<Convolution> make_winograd_convolution(const Convolution::Form& form, const float* w);

@@ -24,7 +24,9 @@ HWY_INLINE std::array<Doubles, Count> zeros() {
   return sums;
 }
 
-constexpr int kTogether = 4;
+// Their sums stay in registers, of which only the widest vectors have more than 16.
+constexpr int kVectorsTogether = 4;
+constexpr int kLinesTogether = hn::MaxLanes(kDoubles) < 8 ? 3 : 4;
 
 // Lines × Vectors dot products, each summed in the same order whatever those two are.
 template <int Lines, int Vectors, class Value>
@@ -34,12 +36,12 @@ HWY_INLINE void dot_block(const Value* values, Index line_step, const double* ve
   const Index whole = k / width() * width();
   for (Index i = 0; i < whole; i += width()) {
 #pragma GCC unroll 8
-    for (int line = 0; line < Lines; ++line) {
-      const Doubles next = load(values + line * line_step + i);
+    for (int vector = 0; vector < Vectors; ++vector) {
+      const Doubles next = load(vectors + vector * k + i);
 #pragma GCC unroll 8
-      for (int vector = 0; vector < Vectors; ++vector) {
+      for (int line = 0; line < Lines; ++line) {
         Doubles& sum = sums[vector * Lines + line];
-        sum = hn::MulAdd(next, load(vectors + vector * k + i), sum);
+        sum = hn::MulAdd(load(values + line * line_step + i), next, sum);
       }
     }
   }
@@ -70,14 +72,14 @@ HWY_INLINE void dot_any_lines(const Value* values, Strided lines, const double* 
     in_blocks<8>(lines.count, [&](Index line, auto size)
                                   HWY_ATTR { dot(line, size, 0, std::integral_constant<int, 1>()); });
   } else if (2 * of_vectors.count > lines.count) {
-    in_blocks<kTogether>(of_vectors.count, [&](Index vector, auto some_vectors) HWY_ATTR {
-      in_blocks<kTogether>(lines.count,
-                           [&](Index line, auto size) HWY_ATTR { dot(line, size, vector, some_vectors); });
+    in_blocks<kVectorsTogether>(of_vectors.count, [&](Index vector, auto some_vectors) HWY_ATTR {
+      in_blocks<kLinesTogether>(
+          lines.count, [&](Index line, auto size) HWY_ATTR { dot(line, size, vector, some_vectors); });
     });
   } else {
-    in_blocks<kTogether>(lines.count, [&](Index line, auto some_lines) HWY_ATTR {
-      in_blocks<kTogether>(of_vectors.count,
-                           [&](Index vector, auto size) HWY_ATTR { dot(line, some_lines, vector, size); });
+    in_blocks<kLinesTogether>(lines.count, [&](Index line, auto some_lines) HWY_ATTR {
+      in_blocks<kVectorsTogether>(
+          of_vectors.count, [&](Index vector, auto size) HWY_ATTR { dot(line, some_lines, vector, size); });
     });
   }
   for (Index i = k / width() * width(); i < k; ++i) {

@@ -100,8 +100,11 @@ std::size_t LoneFaults::patch(const GemmJob& job, std::span<Count> places) {
   const Exposure exposure = job.layer.exposure();
   operations_.resize(kTogether);
   values_.resize(kTogether);
-  for (simd::Operation* operation = operations_.data(); const int fault : faults)
-    *operation++ = {decoded.rows[fault], decoded.columns[fault], decoded.steps[fault]};
+  for (simd::Operation* operation = operations_.data(); const int fault : faults) {
+    // NaN stays NaN whatever is added to it, so the shortest sum will do.
+    const bool is_lost = std::isnan(job.gemm.output(decoded.rows[fault], decoded.columns[fault]));
+    *operation++ = {decoded.rows[fault], decoded.columns[fault], is_lost ? 0 : decoded.steps[fault]};
+  }
   (in_sums ? simd::running_sums : simd::terms)(job.gemm, std::span(operations_).first(faults.size()),
                                                values_.data());
 

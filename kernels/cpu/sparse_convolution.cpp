@@ -205,13 +205,13 @@ class SparseConvolution final : public Convolution {
 }  // namespace
 }  // namespace sparse
 
-bool sparse_beats_direct(const Convolution::Form& form, const float* w) {
+bool suits_sparse_convolution(const Convolution::Form& form, const float* w) {
   const GemmShape& shape = form.shape;
   // With wider vectors, 64 outputs are too few sums to keep the multipliers busy. The best target's bit is
   // the lowest.
   const std::int64_t targets = hwy::SupportedTargets();
-  return form.has_many_zeros && (targets & -targets) == HWY_AVX2 && shape.gemms == 1 &&
-         shape.m % sparse::kSide == 0 && shape.channels % 8 == 0 && shape.channels >= sparse::kSide &&
+  return (targets & -targets) == HWY_AVX2 && shape.gemms == 1 && shape.m % sparse::kSide == 0 &&
+         shape.channels % 8 == 0 && shape.channels >= sparse::kSide &&
          std::all_of(w, w + Index{shape.m} * shape.k(), [](float value) { return std::isfinite(value); });
 }
 

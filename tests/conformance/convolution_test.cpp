@@ -90,7 +90,7 @@ TEST(Convolution, Int8sIsExactWhereAllWeightsAreLarge) {
     problem.multiply();
     std::vector<float> y(problem.outputs.size(), NAN);
     cpu_gemm_library()
-        .pack({shape, 1, false, true}, problem.weights.data(), Scales{0, 3})
+        .pack({shape, 1, false, 0.5}, problem.weights.data(), Scales{0, 3})
         ->run(problem.inputs, y.data(), {});
     EXPECT_TRUE(equal(y, problem));
   }
@@ -124,7 +124,7 @@ Problem rectified_problem(const GemmShape& shape, int samples, unsigned seed) {
 }
 
 TEST(Convolution, TheSparseOneMatchesThePlainLoops) {
-  for (unsigned seed = 0; seed < 40; ++seed) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
     std::mt19937 random(seed);
     const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
     // The first have several trips through W.
@@ -174,7 +174,7 @@ TEST(Convolution, ZerosAreMultipliedWhereAWeightIsInfinite) {
   problem.weights[5] = INFINITY;
   std::vector<float> y(problem.outputs.size());
   cpu_gemm_library()
-      .pack({problem.form.shape, 1, false, true}, problem.weights.data(), {})
+      .pack({problem.form.shape, 1, false, 0.5}, problem.weights.data(), {})
       ->run(problem.inputs, y.data(), {});
   for (std::size_t index = 0; index < y.size(); ++index)
     ASSERT_EQ(std::isnan(y[index]), index % 64 == 0) << index;

@@ -64,6 +64,21 @@ def test_both_formats_match_pytorch_and_each_other(name, tmp_path):
     assert modules <= set(names)
 
 
+def test_max_pools_of_every_form(tmp_path):
+    pools = [
+        nn.MaxPool2d((3, 2), stride=(1, 2), padding=(1, 0)),
+        nn.MaxPool2d(3, stride=1, padding=1, dilation=(1, 2)),
+        nn.MaxPool2d(3, stride=2, ceil_mode=True),
+        nn.MaxPool2d(2),
+    ]
+    # No ReLU comes first, so padding would win if it counted as 0.
+    stages = [part for pool in pools for part in (nn.LazyConv2d(11, 1), pool)]
+    model = nn.Sequential(*stages, nn.Flatten(), nn.LazyLinear(5))
+    model(torch.randn(1, *SMALL))
+    save_fixed(randomised(model, SMALL), tmp_path / "model.pt2", SMALL)
+    check(model, SMALL, tmp_path / "model.pt2", tmp_path)
+
+
 @pytest.mark.parametrize("save", [save_fixed, save_scripted, save_decomposed])
 @pytest.mark.parametrize("name", ["encoder", "encoder_sequence_first", "oddities"])
 def test_other_ways_of_saving(name, save, tmp_path):

@@ -100,7 +100,8 @@ Compiled compile_for(const Program& program, int batch, Device device, const Mon
   name_sites(graph);
   fuse_into_sites(graph);
   if (card.text) fit_to_text(graph, *card.text);
-  if (graph.predicts_tokens && program.built_in && device != Device::cuda) use_cpu_operators(graph);
+  if (graph.predicts_tokens && program.built_in && device != Device::cuda) use_cpu_exponentials(graph);
+  if (device != Device::cuda) use_cpu_pooling(graph);
   std::vector<Uncovered> uncovered = graph.uncovered;
   const bool is_probability = ends_in_sigmoid(graph);
   Compiled compiled{Runner(std::move(graph), device), batch, logits.sizes().slice(1).vec(), is_probability,

@@ -6,6 +6,7 @@
 
 #include "kernels/cpu/convolution.h"
 #include "kernels/cpu/exponentials.h"
+#include "kernels/cpu/max_pool.h"
 
 namespace abft {
 namespace {
@@ -33,6 +34,28 @@ at::Tensor masked_softmax(const at::Tensor& scores, const at::Tensor& hidden, do
   return dense;
 }
 
+at::Tensor pool_maxima(const at::Tensor& x, at::IntArrayRef kernel, at::IntArrayRef stride,
+                       at::IntArrayRef padding, at::IntArrayRef dilation, bool rounds_up) {
+  if (rounds_up || x.scalar_type() != at::kFloat || !x.is_contiguous(at::MemoryFormat::ChannelsLast))
+    return at::max_pool2d(x, kernel, stride, padding, dilation, rounds_up);
+  const auto axis = [&](int index) {
+    const auto of = [=](at::IntArrayRef both) {
+      return static_cast<int>(index == 2 ? both.front() : both.back());
+    };
+    return Axis::of(static_cast<int>(x.size(index)), of(kernel), of(stride.empty() ? kernel : stride),
+                    of(padding), of(dilation));
+  };
+  const Axis down = axis(2);
+  const Axis across = axis(3);
+  at::Tensor y = at::empty({x.size(0), x.size(1), down.outputs, across.outputs}, x.options(),
+                           at::MemoryFormat::ChannelsLast);
+  for (std::int64_t sample = 0; sample < x.size(0); ++sample) {
+    simd::max_pool(x.const_data_ptr<float>() + sample * x.stride(0), down, across,
+                   static_cast<int>(x.size(1)), y.data_ptr<float>() + sample * y.stride(0));
+  }
+  return y;
+}
+
 c10::OperatorHandle our_operator(const char* name) {
   return c10::Dispatcher::singleton().findSchemaOrThrow(name, "");
 }
@@ -41,10 +64,18 @@ c10::OperatorHandle our_operator(const char* name) {
 
 TORCH_LIBRARY(abft, library) {
   library.def("gelu", gelu);
+  library.def("max_pool", pool_maxima);
   library.def("masked_softmax", masked_softmax);
 }
 
-void use_cpu_operators(Graph& graph) {
+void use_cpu_pooling(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    auto* call = std::get_if<Call>(&node.work);
+    if (call && call->name() == "aten::max_pool2d") call->op = our_operator("abft::max_pool");
+  }
+}
+
+void use_cpu_exponentials(Graph& graph) {
   std::map<Slot, const Call*> makers;
   const auto maker_of = [&](const Call* reader, std::string_view name) {
     const Call* maker = reader ? makers[reader->arguments[0].slots.at(0)] : nullptr;

@@ -2,11 +2,13 @@
 
 #include "engine/model/graph/graph.h"
 
-// Puts the CPU's faster exponentials in the place of LibTorch's, for language models.
+// Puts the CPU's faster operators in the place of LibTorch's.
 namespace abft {
 
-// For a built-in model, in whose masks each row sees one stretch of tokens.
-void use_cpu_operators(Graph& graph);
+void use_cpu_pooling(Graph& graph);
+
+// For a built-in language model, in whose masks each row sees one stretch of tokens.
+void use_cpu_exponentials(Graph& graph);
 
 // Of each row of a matrix, on any device.
 at::Tensor log_softmax_of_rows(const at::Tensor& rows);

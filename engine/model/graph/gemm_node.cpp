@@ -140,7 +140,7 @@ std::unique_ptr<PackedWeight> GemmKernel::pack(at::Tensor weight, at::Tensor sca
     form = {{shape_.m, shape_.channels, shape_.vertical, shape_.horizontal, narrow(node_.groups)},
             narrow(node_.rows()),
             false,
-            node_.has_many_zeros};
+            node_.density};
   auto convolution = library_->pack(form, weight.const_data_ptr<float>(), int8);
   return std::make_unique<PackedWeight>(std::move(weight), std::move(scale), std::move(convolution));
 }

@@ -37,8 +37,8 @@ struct GemmNode {
   std::vector<std::int64_t> y_sizes;
   std::int64_t run = 0;  // Row r is sample (r / run) mod batch's. 0: all of a sample's rows lie together.
   bool is_of_text = false;
-  bool has_many_zeros = false;  // In a convolution's X, when it was traced.
-  bool varies = false;          // With each sample's length. The sizes above are then those of a typical one.
+  double density = 1;   // The share of a convolution's X that was not zero when it was traced.
+  bool varies = false;  // With each sample's length. The sizes above are then those of a typical one.
 
   // y = relu(y × scale + shift + residual), by output channel.
   at::Tensor scale;

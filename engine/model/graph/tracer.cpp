@@ -38,9 +38,6 @@ at::Tensor stand_in_for_linear(const at::Tensor& x, const at::Tensor& w, const a
   return at::full(sizes, 0 * all.item<float>());
 }
 
-// Leaving zeros out pays from about a quarter on.
-bool has_many_zeros(const at::Tensor& x) { return 4 * x.count_nonzero().item<Index>() <= 3 * x.numel(); }
-
 at::Tensor row_sums(const at::Tensor& operand, std::int64_t rows) {
   return operand.reshape({rows, -1}).to(at::kDouble).square().sum(1);
 }
@@ -203,7 +200,7 @@ at::Tensor Tracer::add_gemm(GemmNode gemm, const at::Tensor& w, const at::Tensor
   switch (gemm.kind) {
     case GemmKind::convolution:
       y = at::conv2d(x, w, bias, gemm.stride, gemm.padding, gemm.dilation, gemm.groups);
-      gemm.has_many_zeros = has_many_zeros(x);
+      gemm.density = x.count_nonzero().item<double>() / static_cast<double>(x.numel());
       break;
     case GemmKind::linear:
       y = wanted_ == Logits::exact ? at::linear(x, w, bias) : stand_in_for_linear(x, w, bias);
