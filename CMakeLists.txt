@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(AbftExplorer VERSION 0.7.0 LANGUAGES CXX)
+project(AbftExplorer VERSION 0.7.1 LANGUAGES CXX)
 
 option(ABFT_GUI "Build the window" ON)
 option(ABFT_TESTS "Build the tests" ON)

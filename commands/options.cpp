@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <ranges>
+#include <regex>
 
 #include "engine/common/error.h"
 #include "engine/common/text.h"
@@ -20,6 +21,11 @@ namespace {
 constexpr int kBadInput = 2;
 constexpr int kMostThreads = 1024;
 constexpr int kLongestList = 1000;
+
+std::string complaint_of(const CLI::ParseError& error) {
+  static const std::regex kRepeated(R"(At Most 1 required but received (\d+)$)");
+  return printable(std::regex_replace(error.what(), kRepeated, "takes one value, but was given $1"));
+}
 constexpr std::array kProtectionFields{Field::t1, Field::t2, Field::block, Field::range, Field::stages};
 
 }  // namespace
@@ -210,7 +216,7 @@ Setup Options::setup(Setup start) const {
 void parse_words(CLI::App& app, const std::vector<std::string>& words) try {
   app.parse(std::vector(words.rbegin(), words.rend()));
 } catch (const CLI::ParseError& error) {
-  throw InputError(printable(error.what()) + '.');
+  throw InputError(complaint_of(error) + '.');
 }
 
 Setup injection_setup(const std::vector<std::string>& words) {
@@ -231,7 +237,7 @@ int run_program(CLI::App& app, int argc, char** argv, const std::function<int()>
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    fmt::print(stderr, "{}: {}. See `{} --help`.\n", name, printable(error.what()), name);
+    fmt::print(stderr, "{}: {}. See `{} --help`.\n", name, complaint_of(error), name);
     return kBadInput;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}: {}\n", name, explain(error));

@@ -68,6 +68,10 @@ foreach(name against_uniform ask_latency tuning_objective)
   target_compile_options(${name} PRIVATE -O0)
 endforeach()
 
+add_executable(library_speed bench/library_speed.cpp)
+target_link_libraries(library_speed PRIVATE abft_library abft_core)
+target_compile_options(library_speed PRIVATE -O0)
+
 add_executable(print_tokens oracle/print_tokens.cpp)
 target_link_libraries(print_tokens PRIVATE abft_core)
 

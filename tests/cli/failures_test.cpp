@@ -29,6 +29,10 @@ TEST(Failures, AnAbsentGpuIsNamed) {
     expect_refusal({command, "--device", "cuda"}, "--device", "CUDA_VISIBLE_DEVICES=");
 }
 
+TEST(Failures, AnOptionThatIsGivenTwiceIsRefused) {
+  expect_refusal({"eval", "--ber", "1e-8", "--ber", "1e-7"}, "--ber: takes one value, but was given 2.");
+}
+
 TEST(Failures, DeepNestingIsRefused) {
   const Scratch scratch;
   const std::string deep = scratch.write("deep.json", "{\"layers\":" + std::string(1'000'000, '['));

@@ -300,7 +300,8 @@ void GemmKernel::multiply(Product& product, Backend& backend, Idle idle, Product
     y = output_tensor({x.size(0), shape.m, shape.n()});
     library_->multiply({view(product), batch_});
   } else if (!product.packed) {
-    y = at::bmm(product.w, x).contiguous();
+    y = large_tensor({x.size(0), shape.m, shape.n()}, x.options());
+    at::bmm_out(y, product.w, x);
   } else if (product.packed->convolution) {
     y = convolution ? at::empty(node_.y_sizes, x.options(), at::MemoryFormat::ChannelsLast)
                     : output_tensor({x.size(0), shape.m});
