@@ -182,6 +182,7 @@ HWY_EXPORT(dot_columns);
 namespace {
 
 constexpr int kMostGathered = 16;
+constexpr int kFewVectors = 4;  // For more, it pays to gather each column once.
 
 // For lines whose K values do not lie together. copy(line, to) has to put them in the vectors' order.
 template <class Copy>
@@ -238,7 +239,8 @@ void column_checksums(const Gemm& gemm, Span columns, const double* w_sums, int 
                                   w_sums + vector * shape.k(), checksums + vector * columns.size());
     return;
   }
-  if (gemm.x.channel == 1 && shape.channels % 16 == 0 && across == Axis::of(across.size, 3, 1, 1)) {
+  if (vectors <= kFewVectors && gemm.x.channel == 1 && shape.channels % 16 == 0 &&
+      across == Axis::of(across.size, 3, 1, 1)) {
     for (Index vector = 0; vector < vectors; ++vector)
       ABFT_DISPATCH(dot_columns)(gemm, columns, w_sums + vector * shape.k(),
                                  checksums + vector * columns.size());
