@@ -131,8 +131,7 @@ TEST_P(Demo, TheSweepsPointsShareProductsAndNoFigureChanges) {
       EXPECT_THAT(quick.logits(result.config),
                   testing::Pointwise(testing::NanSensitiveFloatNear(0), plain.logits(result.config)));
     }
-    // The transformer's layers are quicker to compute than to copy.
-    EXPECT_EQ(quick.products_shared() > 70 * requests.size() / 2, subject.info().source.name == "demo:cnn");
+    EXPECT_GT(quick.products_shared(), 70 * requests.size() / 2);
   }
 }
 
