@@ -121,6 +121,7 @@ class SparseConvolution final : public Convolution {
   void run(std::span<const float> x, float* y, Idle idle) const override {
     Chunk chunk{x.data(), scratch_of_this_thread<Channels>(blocks_ * inputs_), std::vector<bool>(inputs_),
                 std::vector<int>(shape_.taps() * kMostPixels)};
+    chunk.used_by_any.resize(blocks_);
     Index busy = 0;
     for (int sample = 0; sample < samples_; ++sample) busy += idle.has(sample, samples_) ? 0 : shape_.n();
     if (busy == 0) return;
@@ -141,8 +142,8 @@ class SparseConvolution final : public Convolution {
     Channels* used;  // [block][input pixel]
     std::vector<bool> is_scanned;
     std::vector<int> sources;  // [tap][kMostPixels]
-    std::vector<float*> results = {};
-    std::vector<Channels> used_by_any = {};  // By block, of the pixels so far.
+    std::vector<float*> results;
+    std::vector<Channels> used_by_any;  // By block, of the pixels so far.
   };
 
   void add_pixel(Chunk& chunk, int sample, int pixel, float* result) const {
@@ -150,7 +151,6 @@ class SparseConvolution final : public Convolution {
     const Axis& across = shape_.horizontal;
     const int row = pixel / across.outputs;
     Index place = std::ssize(chunk.results);
-    chunk.used_by_any.resize(blocks_);
     for (int i = 0; i < down.kernel; ++i) {
       for (int j = 0; j < across.kernel; ++j, place += kMostPixels) {
         const int v = down.input_at(row, i);

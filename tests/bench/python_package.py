@@ -65,6 +65,25 @@ def time_models() -> None:
     time_injection("GPT-2, generating 32 tokens", gpt2, tokens, generate, 1e-9)
 
 
+def time_other_models() -> None:
+    images = torch.nn.functional.interpolate(torch.randn(2, 3, 28, 28), size=224, mode="bicubic")
+    mobilenet = timm.create_model("mobilenetv3_large_100").eval()
+    time_injection("MobileNetV3, a batch of 2", mobilenet, images, lambda: mobilenet(images), 1e-8)
+    dino = transformers.AutoModel.from_pretrained("facebook/dinov2-small")
+    time_injection("DINOv2-small, a batch of 2", dino, images, lambda: dino(images), 1e-9)
+
+    t5 = transformers.AutoModelForSeq2SeqLM.from_pretrained("google-t5/t5-small")
+    tokenizer = transformers.AutoTokenizer.from_pretrained("google-t5/t5-small")
+    tokens = tokenizer(TEXT, return_tensors="pt").input_ids
+    generate = partial(t5.generate, tokens, min_new_tokens=16, max_new_tokens=16)
+    both_sides = {"input_ids": tokens, "decoder_input_ids": tokens}
+    time_injection("T5-small, generating 16 tokens", t5, both_sides, generate, 1e-9)
+
+    whisper = transformers.AutoModelForSpeechSeq2Seq.from_pretrained("openai/whisper-tiny")
+    sound = {"input_features": 0.3 * torch.randn(1, 80, 3000), "decoder_input_ids": tokens}
+    time_injection("Whisper-tiny, 30 s of noise", whisper, sound, lambda: whisper(**sound), 1e-9)
+
+
 def time_sweep(model: str = "demo:cnn", data: str = "demo") -> None:
     program = Path(abft_explorer.__file__).parent / "bin/abft"
     words = [program, "sweep", "--model", model, "--data", data, "--samples", "1000"]
@@ -79,4 +98,5 @@ def time_sweep(model: str = "demo:cnn", data: str = "demo") -> None:
 if __name__ == "__main__":
     with torch.no_grad():
         time_models()
+        time_other_models()
     time_sweep(*sys.argv[1:])
